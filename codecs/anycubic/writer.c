@@ -4,7 +4,7 @@
 #include "codecs/anycubic/pw0.h"
 #include "codecs/anycubic/tables.h"
 #include "engine/context.h"
-#include "engine/geometry.h"
+#include "engine/layer/geometry.h"
 
 /* How each encoded layer begins. Its image follows. */
 typedef struct {

@@ -4,9 +4,9 @@
 
 #include "codecs/archive/program.h"
 #include "codecs/archive/series.h"
-#include "codecs/archive/zip.h"
 #include "codecs/common/footprint.h"
 #include "codecs/png/png.h"
+#include "codecs/zip/zip.h"
 
 enum { LP_MOST_DOCUMENTS = 8 };
 

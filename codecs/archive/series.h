@@ -1,7 +1,7 @@
 /* Layer images that are named by a number, such as job00017.png. */
 #pragma once
 
-#include "codecs/archive/entries.h"
+#include "codecs/zip/entries.h"
 
 typedef struct {
     char prefix[LP_NAME_BYTES / 2], suffix[16];

@@ -1,7 +1,7 @@
 #include "codecs/common/footprint.h"
 
-#include "engine/join.h"
-#include "engine/regions.h"
+#include "engine/layer/join.h"
+#include "engine/layer/regions.h"
 
 void lp_footprint_enclose(lp_footprint *footprint, lp_footprint more) {
     bool is_first = !footprint->right;

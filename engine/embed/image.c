@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/join.h"
+#include "engine/layer/join.h"
 
 void lp_image_pixels(const lp_image *image, uint8_t *pixels, size_t stride) {
     uint32_t x = 0;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "engine/codec.h"
-#include "engine/geometry.h"
 #include "engine/io/printers.h"
+#include "engine/layer/geometry.h"
 
 /* What must happen to each layer on its way to the codec. */
 typedef struct {

@@ -1,5 +1,5 @@
 #include "engine/cuda/rows.cuh"
-#include "engine/geometry.h"
+#include "engine/layer/geometry.h"
 #include "ops/geometry/transpose.h"
 
 /* Neighbouring threads walk down neighbouring columns, so they search the same runs. */

@@ -1,7 +1,7 @@
 /* The tasks that the geometry operations are made of. */
 #pragma once
 
-#include "engine/geometry.h"
+#include "engine/layer/geometry.h"
 #include "engine/op.h"
 
 /* Each replaces `*layers` by the result, and loses what leaves the screen. */

@@ -1,6 +1,6 @@
 #include "ops/neighbourhood/kernels.h"
 
-#include "engine/masks.h"
+#include "engine/layer/masks.h"
 #include "ops/neighbourhood/round.h"
 #include "ops/neighbourhood/sweep.h"
 

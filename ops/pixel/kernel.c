@@ -1,6 +1,6 @@
 /* Chooses how the CPU runs a per-pixel program on a layer. */
-#include "engine/join.h"
-#include "engine/masks.h"
+#include "engine/layer/join.h"
+#include "engine/layer/masks.h"
 #include "ops/pixel/merge.h"
 #include "ops/pixel/row.h"
 #include "ops/pixel/tiling.h"

@@ -1,6 +1,6 @@
 #include "ops/pixel/merge.h"
 
-#include "engine/join.h"
+#include "engine/layer/join.h"
 
 /* For loops that are only fast once a count or a rule is a constant. */
 #define SPECIALISED static inline __attribute__((always_inline))

@@ -1,7 +1,7 @@
 /* Picking out the regions of a mask by their kind, size and place. */
 #pragma once
 
-#include "engine/regions.h"
+#include "engine/layer/regions.h"
 #include "engine/rows.h"
 
 LP_BEGIN_C

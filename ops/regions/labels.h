@@ -1,8 +1,9 @@
-/* Tasks that label masks and relate their regions; engine/regions.h defines what they give. */
+/* Tasks that label masks and relate their regions; engine/layer/regions.h defines what they give.
+ */
 #pragma once
 
 #include "engine/kernel.h"
-#include "engine/regions.h"
+#include "engine/layer/regions.h"
 
 LP_BEGIN_C
 

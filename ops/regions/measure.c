@@ -5,7 +5,7 @@
 
 #include "engine/base/json.h"
 #include "engine/base/text.h"
-#include "ops/detect/levels.h"
+#include "ops/check/levels.h"
 #include "ops/pixel/pixel.h"
 #include "ops/regions/survey.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/cuda/work.cuh"
-#include "engine/regions.h"
+#include "engine/layer/regions.h"
 
 enum { LP_PIECE_RUNS = 8 };
 

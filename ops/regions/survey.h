@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/kernel.h"
-#include "engine/regions.h"
+#include "engine/layer/regions.h"
 
 LP_BEGIN_C
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "engine/codec.h"
-#include "ops/detect/levels.h"
+#include "ops/check/levels.h"
 #include "ops/repair/patch.h"
 
 typedef struct {

@@ -57,7 +57,7 @@ static lp_status build_survey(const lp_build *build, void *user) {
 }
 
 lp_status lp_look_at(const lp_mender *mender, uint32_t kinds, lp_purpose purpose, lp_look *look) {
-    lp_detect_settings settings = mender->settings->check;
+    lp_check_rules settings = mender->settings->check;
     settings.only = kinds;
     look->errors = look->empties = (lp_buffer){.pool = mender->work->ctx->pool};
     surveying survey = {.request = {.settings = &settings,

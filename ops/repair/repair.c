@@ -3,7 +3,7 @@
 #include "engine/context.h"
 #include "engine/run/builtin.h"
 #include "engine/run/run.h"
-#include "ops/detect/builtin.h"
+#include "ops/check/builtin.h"
 #include "ops/repair/state.h"
 #include "ops/report/page.h"
 

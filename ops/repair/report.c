@@ -4,7 +4,7 @@
 
 #include "engine/base/json.h"
 #include "engine/base/text.h"
-#include "ops/detect/wording.h"
+#include "ops/check/wording.h"
 #include "ops/repair/state.h"
 
 enum { MOST_PICTURES = 120 };

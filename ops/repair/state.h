@@ -7,12 +7,12 @@
 #pragma once
 
 #include "engine/run/nested.h"
-#include "ops/detect/survey.h"
+#include "ops/check/survey.h"
 #include "ops/repair/draft.h"
 
 /* Millimetres and mm³; 0 turns a step off. */
 typedef struct {
-    lp_detect_settings check;
+    lp_check_rules check;
     double delete_up_to, fill_up_to, bridge;
     double vent_diameter, vent_length, vent_volume, vent_depth;
     bool drop_empty, guard, pictures;

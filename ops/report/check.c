@@ -4,7 +4,7 @@
 #include "engine/base/json.h"
 #include "engine/run/nested.h"
 #include "engine/run/spread.h"
-#include "ops/detect/exposures.h"
+#include "ops/check/exposures.h"
 #include "ops/report/page.h"
 
 /* Findings come worst first. Those beyond these counts are listed without a picture. */

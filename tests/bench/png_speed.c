@@ -14,8 +14,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "codecs/archive/zip.h"
 #include "codecs/png/chunks.h"
+#include "codecs/zip/zip.h"
 #include "engine/embed/image.h"
 
 enum { LAYERS = 3, QUICK_TRIES = 3 };

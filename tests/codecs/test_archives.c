@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "codecs/archive/zip.h"
 #include "codecs/png/chunks.h"
+#include "codecs/zip/zip.h"
 #include "tests/codecs/support/archives.h"
 
 #define CONFIG                                                                                     \

@@ -1,7 +1,7 @@
 /* Unions, differences and boxes of masks against bitmaps, at every level of SIMD. */
 #include <stdlib.h>
 
-#include "engine/masks.h"
+#include "engine/layer/masks.h"
 #include "tests/support/support.h"
 
 typedef struct {

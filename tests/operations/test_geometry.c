@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "engine/geometry.h"
+#include "engine/layer/geometry.h"
 #include "tests/operations/support/jobs.h"
 
 /* 100 x 40 pixels. From layer 2 on, a bar lies over columns 60 to 89 and rows 15 to 24. */

@@ -1,6 +1,6 @@
 /* What the random graphs do not reach: each SIMD level, large layers, fusion and refusals. */
 #include "engine/base/picture.h"
-#include "engine/join.h"
+#include "engine/layer/join.h"
 #include "tests/neighbourhood/support/near.h"
 #include "tests/operations/support/jobs.h"
 

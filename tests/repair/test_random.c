@@ -3,7 +3,7 @@
  */
 #include <stdlib.h>
 
-#include "tests/detect/support/reference.h"
+#include "tests/check/support/reference.h"
 #include "tests/repair/support/mend.h"
 
 static const double voxel_mm3 = 0.05 * 0.05 * 0.05;

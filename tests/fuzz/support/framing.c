@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "codecs/archive/zip.h"
 #include "codecs/chitu/chitu.h"
+#include "codecs/zip/zip.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { LARGEST_FILE = 1 << 20, LPZ_HEADER = 0x184D2A5C };

@@ -1,7 +1,7 @@
 /* Repairing files, and reading the results. */
 #pragma once
 
-#include "tests/detect/support/shapes.h"
+#include "tests/check/support/shapes.h"
 
 /* lp_repair(), with `settings` as "name=value ...". A NULL `output` makes it a dry run. The report
  * is to be released with json_decref(). */

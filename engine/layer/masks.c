@@ -1,0 +1,242 @@
+/* A mask's runs are taken as one list, through all its rows. Where two lists are alike, each pair
+ * of runs gives one, a vector at a time. In what follows, solid is the grey that spreads. */
+#include "engine/layer/masks.h"
+
+#include "engine/layer/join.h"
+#include "engine/layer/patterns.h"
+
+/* Whole rows, in which greys alternate. */
+typedef struct {
+    const lp_run *next, *end;
+} run_list;
+
+typedef struct {
+    lp_run row_end; /* the least run that ends a row */
+    uint32_t spreads;
+} mask_rule;
+
+static run_list list_of(const lp_layer *mask) {
+    return (run_list){lp_layer_row(mask, 0), lp_layer_row(mask, mask->height)};
+}
+
+/* Whether a vector can be read, with the run after it. */
+static inline bool has_lanes(run_list list) {
+    return list.end - list.next > LP_RUN_LANES;
+}
+
+/* ---- Uniting two lists. The next run of each holds the result's next pixel. ---- */
+
+static inline uint32_t united_grey(lp_run a, lp_run b, mask_rule rule) {
+    return lp_run_grey(rule.spreads ? a | b : a & b);
+}
+
+/* Goes on to the nearer of the two ends. If the grey stays, the next run overwrites this one. */
+static inline lp_run *merge_one(run_list *a, run_list *b, mask_rule rule, lp_run *to) {
+    lp_run ours = *a->next | 255, theirs = *b->next | 255, nearer = LP_MIN(ours, theirs);
+    uint32_t grey = united_grey(*a->next, *b->next, rule);
+    *to = nearer - 255 + grey;
+    a->next += ours == nearer;
+    b->next += theirs == nearer;
+    return to + (nearer >= rule.row_end || united_grey(*a->next, *b->next, rule) != grey);
+}
+
+/* While the lists keep one pattern, solid reaches to the farther end, and void to the nearer.
+ * Returns for how many lanes they do. */
+LP_VECTOR_BODY uint32_t pair_lanes(const lp_run *a, const lp_run *b, mask_rule rule, lp_run *to) {
+    lp_run_lanes broken = {0}, ours = LP_LANES_AT(a, 0), theirs = LP_LANES_AT(b, 0);
+    lp_compare_patterns(a, b, lp_run_end(rule.row_end), &broken);
+    lp_run_lanes is_void = (ours ^ (int32_t)rule.spreads) << 31;
+    lp_run_lanes take_theirs = ((ours - theirs) ^ is_void) >> 31;
+    LP_LANES_AT(to, 0) = ours ^ ((ours ^ theirs) & take_theirs);
+    return lp_lanes_before_negative(&broken);
+}
+
+/* Gives as many rows as `b` has, and returns their end. `a` has at least as many. */
+LP_VECTOR_BODY lp_run *unite(run_list a, run_list b, mask_rule rule, lp_run *to) {
+    while (has_lanes(a) && has_lanes(b)) {
+        uint32_t paired = pair_lanes(a.next, b.next, rule, to);
+        if (paired == LP_RUN_LANES) { /* a branch, so that the next load need not wait */
+            a.next += LP_RUN_LANES, b.next += LP_RUN_LANES, to += LP_RUN_LANES;
+            continue;
+        }
+        a.next += paired, b.next += paired, to += paired;
+        to = merge_one(&a, &b, rule, to);
+        to = merge_one(&a, &b, rule, to); /* a piece that only one list has takes two */
+    }
+    while (b.next < b.end)
+        to = merge_one(&a, &b, rule, to);
+    return to;
+}
+
+/* ---- Subtracting one list from another. lp_join() drops the runs that change nothing. ---- */
+
+static inline lp_run *subtract_one(run_list *a, run_list *b, lp_run *to) {
+    lp_run ours = *a->next | 255, theirs = *b->next | 255, nearer = LP_MIN(ours, theirs);
+    *to = nearer - 255 + lp_run_grey(*a->next & ~*b->next);
+    a->next += ours == nearer;
+    b->next += theirs == nearer;
+    return to + 1;
+}
+
+/* Each pair of runs gives black up to the nearer end, and a sliver up to the farther. Only the
+ * sliver may end the row. */
+LP_VECTOR_BODY uint32_t subtract_lanes(const lp_run *a, const lp_run *b, lp_run row_end,
+                                       lp_run *to) {
+    lp_run_lanes broken = {0}, ours = LP_LANES_AT(a, 0), theirs = LP_LANES_AT(b, 0);
+    lp_compare_patterns(a, b, lp_run_end(row_end), &broken);
+    lp_run_lanes black = (lp_run_lanes){0} + (int32_t)(row_end - 1), sliver = ours;
+    lp_keep_least(&black, &ours);
+    lp_keep_least(&black, &theirs);
+    lp_keep_most(&sliver, &theirs);
+    lp_run_lanes lit = ((theirs - ours) >> 31 & ours) | ((ours - theirs) >> 31 & ~ours);
+    black &= ~255;
+    sliver = (sliver & ~255) | (lit & 255);
+    LP_LANES_AT(to, 0) = __builtin_shufflevector(black, sliver, 0, 8, 1, 9, 2, 10, 3, 11);
+    LP_LANES_AT(to, LP_RUN_LANES) =
+        __builtin_shufflevector(black, sliver, 4, 12, 5, 13, 6, 14, 7, 15);
+    return lp_lanes_before_negative(&broken);
+}
+
+LP_VECTOR_BODY lp_run *subtract(run_list a, run_list b, lp_run row_end, lp_run *to) {
+    while (has_lanes(a) && has_lanes(b)) {
+        size_t paired = subtract_lanes(a.next, b.next, row_end, to);
+        if (paired == LP_RUN_LANES) { /* a branch, as in unite() */
+            a.next += LP_RUN_LANES, b.next += LP_RUN_LANES, to += (size_t)2 * LP_RUN_LANES;
+            continue;
+        }
+        a.next += paired, b.next += paired;
+        to = subtract_one(&a, &b, subtract_one(&a, &b, to + 2 * paired));
+    }
+    while (b.next < b.end)
+        to = subtract_one(&a, &b, to);
+    return to;
+}
+
+/* ---- Widening solid ---- */
+
+/* How far the end of each kind of run moves. */
+typedef struct {
+    int32_t of_solid, of_void;
+} end_moves;
+
+/* Void that has no pixel left turns solid. Only the last end of such a stretch is right, and that
+ * is the one that lp_join() keeps. */
+LP_VECTOR_BODY lp_run widened(lp_run before, lp_run run, mask_rule rule, end_moves by) {
+    int32_t width = (int32_t)lp_run_end(rule.row_end), end = (int32_t)lp_run_end(run);
+    int32_t start = (int32_t)lp_run_end(before), is_solid = lp_run_grey(run) == rule.spreads;
+    start = start < width ? start + by.of_solid : 0;
+    int32_t moved = end + (is_solid ? by.of_solid : by.of_void);
+    end = end < width ? LP_CLAMP(moved, 0, width - 1) : width;
+    return lp_run_make(end, is_solid | (end <= start) ? rule.spreads : 255 - rule.spreads);
+}
+
+LP_VECTOR_BODY lp_run *widen(run_list from, mask_rule rule, end_moves by, lp_run *restrict to) {
+    size_t count = (size_t)(from.end - from.next);
+    to[0] = widened(rule.row_end, from.next[0], rule, by);
+    for (size_t i = 1; i < count; i++)
+        to[i] = widened(from.next[i - 1], from.next[i], rule, by);
+    return to + count;
+}
+
+/* ---- Layers ---- */
+
+static lp_run *unite_plain(run_list a, run_list b, mask_rule rule, lp_run *to) {
+    return unite(a, b, rule, to);
+}
+
+static lp_run *subtract_plain(run_list a, run_list b, lp_run row_end, lp_run *to) {
+    return subtract(a, b, row_end, to);
+}
+
+static lp_run *widen_plain(run_list from, mask_rule rule, end_moves by, lp_run *to) {
+    return widen(from, rule, by, to);
+}
+
+#ifdef LP_X86
+LP_TARGET_AVX2 static lp_run *unite_avx2(run_list a, run_list b, mask_rule rule, lp_run *to) {
+    return unite(a, b, rule, to);
+}
+
+LP_TARGET_AVX2 static lp_run *subtract_avx2(run_list a, run_list b, lp_run row_end, lp_run *to) {
+    return subtract(a, b, row_end, to);
+}
+
+LP_TARGET_AVX2 static lp_run *widen_avx2(run_list from, mask_rule rule, end_moves by, lp_run *to) {
+    return widen(from, rule, by, to);
+}
+#endif
+
+static mask_rule rule_for(const lp_layer *mask, lp_mask_work work) {
+    return (mask_rule){lp_run_make(mask->width, 0), work.spreads};
+}
+
+static lp_status make_room(lp_buffer *buffer, size_t runs, lp_run **to, lp_error *err) {
+    buffer->size = 0;
+    LP_TRY(lp_buffer_reserve(buffer, sizeof(lp_run) * (runs + LP_RUN_LANES), err));
+    *to = (lp_run *)buffer->data;
+    return LP_OK;
+}
+
+static lp_status unite_into(run_list a, run_list b, mask_rule rule, lp_mask_work work,
+                            lp_buffer *buffer, run_list *out) {
+    lp_run *to;
+    LP_TRY(make_room(buffer, (size_t)(a.end - a.next + (b.end - b.next)), &to, work.err));
+    *out = (run_list){to,
+                      LP_SIMD_PICK(work.simd, unite_plain, unite_avx2, unite_avx2)(a, b, rule, to)};
+    return LP_OK;
+}
+
+static lp_status make_layer(run_list list, uint32_t width, uint32_t height, lp_mask_work work,
+                            lp_buffer *out) {
+    lp_join_rows rows = {list.next, .count = (size_t)(list.end - list.next)};
+    LP_TRY(lp_layer_start(out, width, height, rows.count, work.err));
+    return lp_join(work.simd, &rows, out, work.err);
+}
+
+lp_status lp_mask_unite(const lp_layer *a, const lp_layer *b, lp_mask_work work, lp_buffer *out) {
+    run_list both;
+    LP_TRY(unite_into(list_of(a), list_of(b), rule_for(a, work), work, work.scratch, &both));
+    return make_layer(both, a->width, a->height, work, out);
+}
+
+lp_status lp_mask_subtract(const lp_layer *a, const lp_layer *b, lp_mask_work work,
+                           lp_buffer *out) {
+    lp_run *to;
+    LP_TRY(make_room(work.scratch, (size_t)lp_layer_runs(a) + lp_layer_runs(b), &to, work.err));
+    run_list rest = {to, LP_SIMD_PICK(work.simd, subtract_plain, subtract_avx2, subtract_avx2)(
+                             list_of(a), list_of(b), rule_for(a, work).row_end, to)};
+    return make_layer(rest, a->width, a->height, work, out);
+}
+
+static lp_run *add_void_rows(lp_run *to, uint32_t count, mask_rule rule) {
+    while (count--)
+        *to++ = rule.row_end | (255 - rule.spreads);
+    return to;
+}
+
+static run_list without_rows(run_list list, uint32_t count, mask_rule rule) {
+    while (count)
+        count -= *list.next++ >= rule.row_end;
+    return list;
+}
+
+/* Void rows above and below make the list as much taller as the box is. Each step then unites every
+ * row with one farther down, twice as far each time, and so uses those rows up. */
+lp_status lp_mask_box(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
+                      lp_mask_work work, lp_buffer *out) {
+    const mask_rule rule = rule_for(mask, work);
+    const end_moves by = {(int32_t)LP_MIN(before[0], mask->width),
+                          -(int32_t)LP_MIN(after[0], mask->width)};
+    const uint32_t rows = before[1] + 1 + after[1];
+    lp_run *first;
+    LP_TRY(make_room(&work.scratch[1], (size_t)lp_layer_runs(mask) + rows, &first, work.err));
+    lp_run *end = LP_SIMD_PICK(work.simd, widen_plain, widen_avx2, widen_avx2)(
+        list_of(mask), rule, by, add_void_rows(first, before[1], rule));
+    run_list list = {first, add_void_rows(end, after[1], rule)};
+    LP_TRY(make_layer(list, mask->width, mask->height + rows - 1, work, work.scratch));
+    list = list_of(lp_layer_in(work.scratch));
+    for (uint32_t taken = 1, side = 1; taken < rows; taken *= 2, side ^= 1)
+        LP_TRY(unite_into(list, without_rows(list, LP_MIN(taken, rows - taken), rule), rule, work,
+                          &work.scratch[side], &list));
+    return make_layer(list, mask->width, mask->height, work, out);
+}

@@ -1,0 +1,201 @@
+/* Overlaps on the CPU. A band is consecutive rows that have one pattern in both masks, and keep
+ * their labels: its overlaps are summed a vector of runs at a time. Other rows are merged. */
+#include <string.h>
+
+#include "engine/layer/patterns.h"
+#include "engine/layer/regions.h"
+
+static lp_labelled_row row_of(lp_labelled layer, uint32_t y) {
+    return (lp_labelled_row){lp_layer_row(layer.mask, y),
+                             lp_labels_row(layer.labels, layer.mask, y),
+                             lp_layer_row_runs(layer.mask, y)};
+}
+
+/* Each upper region keeps a running tally for the lower one that it met last. */
+typedef struct {
+    uint32_t lower, pixels;
+} tally;
+
+/* `tallies[-1]` exists, and swallows the runs that have no region. */
+static inline lp_overlap *add_overlap(tally *tallies, lp_overlap *next, uint32_t upper,
+                                      uint32_t lower, uint32_t pixels) {
+    tally *open = &tallies[(int32_t)upper];
+    if (__builtin_expect(open->lower != lower, 0)) {
+        *next = (lp_overlap){upper, open->lower, open->pixels};
+        next += open->pixels != 0;
+        *open = (tally){lower, 0};
+    }
+    open->pixels += pixels;
+    return next;
+}
+
+static lp_overlap *merge_rows(tally *tallies, lp_overlap *next, lp_labelled_row upper,
+                              lp_labelled_row lower) {
+    for (uint32_t i = 0, j = 0, start = 0; i < upper.count;) {
+        uint32_t upper_end = lp_run_end(upper.runs[i]), lower_end = lp_run_end(lower.runs[j]);
+        uint32_t end = LP_MIN(upper_end, lower_end), farther = LP_MAX(upper_end, lower_end);
+        if (!lp_run_grey(upper.runs[i] ^ lower.runs[j])) {
+            next = add_overlap(tallies, next, upper.labels[i], lower.labels[j], end - start);
+            /* Even in rows that differ, most runs keep one pattern, and both can be left. */
+            if (i + 1 < upper.count && j + 1 < lower.count &&
+                farther < lp_run_end(LP_MIN(upper.runs[i + 1], lower.runs[j + 1]))) {
+                start = farther;
+                i++, j++;
+                continue;
+            }
+        }
+        start = end;
+        i += upper_end == end;
+        j += lower_end == end;
+    }
+    return next;
+}
+
+/* How many rows, from `a` and `b` on, have one pattern in both masks and the labels of the first.
+ * It passes over their runs as one list. */
+LP_VECTOR_BODY uint32_t band_rows(const lp_layer *upper, const lp_layer *lower, lp_labelled_row a,
+                                  lp_labelled_row b) {
+    const size_t count = a.count;
+    if (b.count != count || a.runs - count < lp_layer_row(upper, 0) ||
+        b.runs - count < lp_layer_row(lower, 0))
+        return 0;
+    const int32_t row_end = (int32_t)lp_run_make(upper->width, 0);
+    size_t most = LP_MIN(lp_runs_with_slack(upper, a.runs), lp_runs_with_slack(lower, b.runs));
+    size_t kept = 0;
+    lp_run_lanes in_later_row = (int32_t)count - 1 - LP_LANE_NUMBERS; /* if negative */
+    for (; kept < most; kept += LP_RUN_LANES, in_later_row -= LP_RUN_LANES) {
+        lp_run_lanes relabelled =
+            (LP_LANES_AT(a.labels, kept) ^ LP_LANES_AT(a.labels - count, kept)) |
+            (LP_LANES_AT(b.labels, kept) ^ LP_LANES_AT(b.labels - count, kept));
+        lp_run_lanes resized =
+            (LP_LANES_AT(a.runs, kept) - row_end) ^ (LP_LANES_AT(a.runs - count, kept) - row_end);
+        lp_run_lanes broken = in_later_row & ((relabelled != 0) | resized);
+        lp_compare_patterns(a.runs + kept, b.runs + kept, upper->width, &broken);
+        uint32_t lanes = lp_lanes_before_negative(&broken);
+        if (lanes < LP_RUN_LANES) {
+            kept += lanes;
+            break;
+        }
+    }
+    return (uint32_t)LP_MIN(kept, most) / a.count;
+}
+
+/* Sums a vector of a band's columns, down its rows, which are `count` runs apart. */
+LP_VECTOR_BODY void sum_lanes(const lp_run *a, const lp_run *b, size_t count, uint32_t rows,
+                              uint32_t *nearer, uint32_t *farther) {
+    lp_run_lanes greater = {0}, lesser = {0};
+    for (; rows > 0; rows--, a += count, b += count) {
+        lp_run_lanes ours = LP_LANES_AT(a, 0) >> 8, theirs = LP_LANES_AT(b, 0) >> 8;
+        lp_run_lanes least = ours;
+        lp_keep_least(&least, &theirs);
+        lesser += least;
+        greater += ours + theirs - least;
+    }
+    LP_LANES_AT(nearer, 0) = lesser;
+    LP_LANES_AT(farther, 0) = greater;
+}
+
+/* Tallies row `*y`, with as many after it as make a band, and moves `*y` past them. In a band, two
+ * runs overlap from the farther of the ends before them to the nearer of their own. */
+LP_VECTOR_BODY lp_overlap *tally_band(lp_labelled upper, lp_labelled lower, uint32_t *y,
+                                      tally *tallies, lp_overlap *next, uint32_t *sums) {
+    const lp_labelled_row a = row_of(upper, *y), b = row_of(lower, *y);
+    const uint32_t rows = band_rows(upper.mask, lower.mask, a, b);
+    *y += LP_MAX(rows, 1U);
+    if (!rows)
+        return merge_rows(tallies, next, a, b);
+    if (a.count == 1)
+        return add_overlap(tallies, next, *a.labels, *b.labels, rows * upper.mask->width);
+    uint32_t *nearer = sums, *farther = sums + a.count + LP_RUN_LANES;
+    for (size_t i = 0; i < a.count; i += LP_RUN_LANES)
+        sum_lanes(a.runs + i, b.runs + i, a.count, rows, nearer + i, farther + i);
+    for (size_t i = 0; i < a.count; i++)
+        next = add_overlap(tallies, next, a.labels[i], b.labels[i],
+                           nearer[i] - (i ? farther[i - 1] : 0));
+    return next;
+}
+
+/* Lists the overlaps in no order, some pairs more than once. */
+LP_VECTOR_BODY lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_buffer *list,
+                                     lp_buffer *scratch, lp_error *err) {
+    uint32_t count = upper.labels->region_count;
+    size_t sums_size = sizeof(uint32_t) * 2 * (upper.mask->width + LP_RUN_LANES);
+    LP_TRY(lp_buffer_resize(scratch, sums_size + sizeof(tally) * ((size_t)count + 1), err));
+    tally *tallies = (tally *)(scratch->data + sums_size) + 1;
+    for (int64_t i = -1; i < count; i++)
+        tallies[i] = (tally){LP_NO_REGION, 0};
+
+    for (uint32_t y = 0; y < upper.mask->height;) {
+        size_t most = lp_layer_row_runs(upper.mask, y) + lp_layer_row_runs(lower.mask, y);
+        LP_TRY(lp_buffer_reserve(list, sizeof(lp_overlap) * most, err));
+        lp_overlap *next = (lp_overlap *)(list->data + list->size);
+        next = tally_band(upper, lower, &y, tallies, next, (uint32_t *)scratch->data);
+        list->size = (size_t)((uint8_t *)next - list->data);
+    }
+    size_t open = 1;
+    for (uint32_t i = 0; i < count; i++)
+        open += tallies[i].pixels != 0;
+    LP_TRY(lp_buffer_reserve(list, sizeof(lp_overlap) * open, err));
+    lp_overlap *next = (lp_overlap *)(list->data + list->size);
+    for (uint32_t i = 0; i < count; i++)
+        next = add_overlap(tallies, next, i, LP_NO_REGION, 0);
+    list->size = (size_t)((uint8_t *)next - list->data);
+    return LP_OK;
+}
+
+static lp_status gather(lp_labelled upper, lp_labelled lower, lp_buffer *list, lp_buffer *scratch,
+                        lp_error *err) {
+    return gather_rows(upper, lower, list, scratch, err);
+}
+
+#ifdef LP_X86
+LP_TARGET_AVX2 static lp_status gather_avx2(lp_labelled upper, lp_labelled lower, lp_buffer *list,
+                                            lp_buffer *scratch, lp_error *err) {
+    return gather_rows(upper, lower, list, scratch, err);
+}
+#endif
+
+/* A stable counting sort. `starts` has room for one more than `key_count`. */
+static void sort_overlaps(const lp_overlap *from, lp_overlap *to, size_t count, bool by_upper,
+                          uint32_t *starts, uint32_t key_count) {
+    memset(starts, 0, sizeof *starts * ((size_t)key_count + 1));
+    for (size_t i = 0; i < count; i++)
+        starts[(by_upper ? from[i].upper : from[i].lower) + 1]++;
+    for (uint32_t key = 0; key < key_count; key++)
+        starts[key + 1] += starts[key];
+    for (size_t i = 0; i < count; i++)
+        to[starts[by_upper ? from[i].upper : from[i].lower]++] = from[i];
+}
+
+static uint32_t merge_repeats(lp_overlap *list, size_t count) {
+    uint32_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (kept && list[kept - 1].upper == list[i].upper && list[kept - 1].lower == list[i].lower)
+            list[kept - 1].pixels += list[i].pixels;
+        else
+            list[kept++] = list[i];
+    return kept;
+}
+
+lp_status lp_regions_overlap(lp_labelled upper, lp_labelled lower, lp_buffer *out,
+                             lp_buffer scratch[3], lp_error *err) {
+    uint32_t upper_count = upper.labels->region_count, lower_count = lower.labels->region_count;
+    if (!upper_count || !lower_count)
+        return lp_regions_list(upper.labels, out, err);
+    scratch[0].size = scratch[1].size = scratch[2].size = 0;
+    LP_TRY(LP_SIMD_PICK(lp_simd_best(), gather, gather_avx2, gather_avx2)(upper, lower, &scratch[0],
+                                                                          &scratch[1], err));
+    size_t count = scratch[0].size / sizeof(lp_overlap);
+    LP_TRY(lp_buffer_resize(&scratch[1], sizeof(uint32_t) * (LP_MAX(upper_count, lower_count) + 1),
+                            err));
+    LP_TRY(lp_buffer_resize(&scratch[2], scratch[0].size, err));
+    lp_overlap *list = (lp_overlap *)scratch[0].data, *spare = (lp_overlap *)scratch[2].data;
+    sort_overlaps(list, spare, count, false, (uint32_t *)scratch[1].data, lower_count);
+    sort_overlaps(spare, list, count, true, (uint32_t *)scratch[1].data, upper_count);
+    uint32_t kept = merge_repeats(list, count);
+
+    LP_TRY(lp_buffer_reserve(out, lp_regions_bytes(upper_count, kept), err));
+    LP_TRY(lp_regions_list(upper.labels, out, err));
+    ((lp_regions *)out->data)->overlap_count = kept;
+    return lp_buffer_append(out, list, sizeof *list * kept, err);
+}

@@ -1,0 +1,253 @@
+/* Labelling on the CPU. A band is consecutive rows of one pattern: only its first row is connected
+ * to the row above, and the others are just measured, a vector of runs at a time. */
+#include "engine/layer/regions.h"
+
+#include <string.h>
+
+#include "engine/layer/patterns.h"
+
+/* A strand starts at each run that touches nothing above. Strands that meet are joined under the
+ * earliest, which therefore holds the region's first pixel. */
+typedef struct {
+    lp_region *strands;
+    uint32_t *parents;
+    uint32_t count;
+} strand_set;
+
+static void join(uint32_t *parents, uint32_t a, uint32_t b) {
+    a = lp_root_of(parents, a);
+    b = lp_root_of(parents, b);
+    parents[LP_MAX(a, b)] = LP_MIN(a, b);
+}
+
+/* Joins the strands above that touch the columns from `start` to `end`, and gives one, if any. `j`
+ * is the first run of the right grey that does not end before them. */
+static uint32_t join_above(uint32_t *parents, lp_labelled_row above, uint32_t j, uint32_t start,
+                           uint32_t end, uint32_t reach) {
+    uint32_t label = LP_NO_REGION;
+    for (; j < above.count && (!j || lp_run_end(above.runs[j - 1]) < end + reach); j += 2) {
+        if (lp_run_end(above.runs[j]) + reach <= start)
+            continue;
+        if (label == LP_NO_REGION)
+            label = above.labels[j];
+        else if (label != above.labels[j])
+            join(parents, label, above.labels[j]);
+    }
+    return label;
+}
+
+static void connect_row(strand_set *set, lp_labelled_row above, lp_labelled_row row,
+                        uint32_t *labels, uint32_t y, bool diagonal) {
+    for (uint32_t i = 0, first = 0, start = 0; i < row.count; start = lp_run_end(row.runs[i++])) {
+        while (first < above.count && lp_run_end(above.runs[first]) < start)
+            first++;
+        uint32_t j = first + (first < above.count && ((above.runs[first] ^ row.runs[i]) & 1));
+        /* Even where the pattern changes, most runs touch just the next one above. */
+        for (; i + 1 < row.count && j + 1 < above.count; first = j++) {
+            uint32_t end = lp_run_end(row.runs[i]);
+            if (lp_run_end(above.runs[j]) <= start || lp_run_end(above.runs[j + 1]) <= end ||
+                (j && lp_run_end(above.runs[j - 1]) >= end))
+                break;
+            labels[i++] = above.labels[j];
+            start = end;
+        }
+        uint32_t solid = row.runs[i] & 1;
+        uint32_t label =
+            join_above(set->parents, above, j, start, lp_run_end(row.runs[i]), solid & diagonal);
+        if (label == LP_NO_REGION) {
+            label = set->count++;
+            set->parents[label] = label;
+            set->strands[label] =
+                (lp_region){.left = start, .top = y, .first_x = start, .solid = solid};
+        }
+        labels[i] = label;
+    }
+}
+
+static void absorb(lp_region *region, const lp_region *strand) {
+    region->pixels += strand->pixels;
+    region->left = LP_MIN(region->left, strand->left);
+    region->right = LP_MAX(region->right, strand->right);
+    region->bottom = LP_MAX(region->bottom, strand->bottom);
+}
+
+/* Turns strands into regions, and `parents` into each strand's region, both in place. */
+static uint32_t number_regions(strand_set *set, bool voids) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < set->count; i++) {
+        if (!voids && !set->strands[i].solid) {
+            set->parents[i] = LP_NO_REGION;
+        } else if (set->parents[i] == i) {
+            set->strands[count] = set->strands[i];
+            set->parents[i] = count++;
+        } else {
+            set->parents[i] = set->parents[set->parents[i]];
+            absorb(&set->strands[set->parents[i]], &set->strands[i]);
+        }
+    }
+    return count;
+}
+
+/* For each run of a band's pattern, what its ends come to over the band's rows. */
+typedef struct {
+    uint32_t *sums, *least, *most;
+} columns;
+
+/* How many rows have the pattern of row y, which counts. It passes over their runs as one list. */
+LP_VECTOR_BODY uint32_t band_rows(const lp_layer *mask, uint32_t y) {
+    const lp_run *runs = lp_layer_row(mask, y), *below = lp_layer_row(mask, y + 1);
+    size_t most = lp_runs_with_slack(mask, below), kept = 0;
+    for (; kept < most; kept += LP_RUN_LANES) {
+        lp_run_lanes broken = {0};
+        lp_compare_patterns(runs + kept, below + kept, mask->width, &broken);
+        uint32_t lanes = lp_lanes_before_negative(&broken);
+        if (lanes < LP_RUN_LANES) {
+            kept += lanes;
+            break;
+        }
+    }
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): every row has a run */
+    return 1 + (uint32_t)LP_MIN(kept, most) / lp_layer_row_runs(mask, y);
+}
+
+/* Measures a vector of a band's columns, down its rows, which are `count` runs apart. */
+LP_VECTOR_BODY void measure_lanes(const lp_run *runs, size_t count, uint32_t rows, columns ends,
+                                  size_t first) {
+    lp_run_lanes sums = {0}, least = sums + INT32_MAX, most = sums;
+    for (runs += first; rows > 0; rows--, runs += count) {
+        lp_run_lanes end = LP_LANES_AT(runs, 0) >> 8;
+        sums += end;
+        lp_keep_least(&least, &end);
+        lp_keep_most(&most, &end);
+    }
+    LP_LANES_AT(ends.sums, first) = sums;
+    LP_LANES_AT(ends.least, first) = least;
+    LP_LANES_AT(ends.most, first) = most;
+}
+
+/* Measures the band that starts with row y, and returns the row after it. */
+LP_VECTOR_BODY uint32_t measure_band(const lp_layer *mask, uint32_t y, columns ends) {
+    const lp_run *runs = lp_layer_row(mask, y);
+    const uint32_t count = lp_layer_row_runs(mask, y), rows = band_rows(mask, y);
+    if (count == 1 || lp_runs_with_slack(mask, runs) < count) /* its rows are all the same */
+        for (size_t i = 0; i < count; i++) {
+            ends.least[i] = ends.most[i] = lp_run_end(runs[i]);
+            ends.sums[i] = rows * ends.most[i];
+        }
+    else
+        for (size_t i = 0; i < count; i += LP_RUN_LANES)
+            measure_lanes(runs, count, rows, ends, i);
+    return y + rows;
+}
+
+static void add_band(lp_region *strands, lp_labelled_row row, columns ends, uint32_t bottom) {
+    for (uint32_t i = 0, starts = 0, left = 0; i < row.count; i++) {
+        lp_region *strand = &strands[row.labels[i]];
+        strand->pixels += ends.sums[i] - starts;
+        strand->left = LP_MIN(strand->left, left);
+        strand->right = LP_MAX(strand->right, ends.most[i]);
+        strand->bottom = bottom;
+        starts = ends.sums[i];
+        left = ends.least[i];
+    }
+}
+
+typedef struct {
+    const lp_layer *mask;
+    lp_label_rule rule;
+    strand_set set;
+    columns ends;
+    uint32_t *band_ends; /* the row after each band */
+    lp_buffer *out, *scratch;
+    size_t fixed_scratch; /* the bytes of `ends` and `band_ends`, which `parents` follows */
+    lp_error *err;
+} labeller;
+
+/* Makes room for `more` strands. They grow at the end of `out`, where the regions will stand. */
+static lp_status make_room(labeller *at, uint32_t more) {
+    size_t labels = lp_labels_bytes(lp_layer_runs(at->mask), 0);
+    size_t column = at->mask->width + LP_RUN_LANES;
+    at->out->size = labels + sizeof(lp_region) * at->set.count;
+    at->scratch->size = at->fixed_scratch + sizeof(uint32_t) * at->set.count;
+    LP_TRY(lp_buffer_reserve(at->out, sizeof(lp_region) * more, at->err));
+    LP_TRY(lp_buffer_reserve(at->scratch, sizeof(uint32_t) * more, at->err));
+    uint32_t *words = (uint32_t *)at->scratch->data;
+    at->ends = (columns){words, words + column, words + 2 * column};
+    at->band_ends = words + 3 * column;
+    at->set.parents = at->band_ends + at->mask->height;
+    at->set.strands = (lp_region *)(at->out->data + labels);
+    return LP_OK;
+}
+
+static uint32_t *labels_of_row(const labeller *at, uint32_t y) {
+    return (uint32_t *)lp_labels_row((const lp_labels *)at->out->data, at->mask, y);
+}
+
+/* Leaves a strand for each run of each band's first row. */
+LP_VECTOR_BODY lp_status find_strands(labeller *at) {
+    const lp_layer *mask = at->mask;
+    for (uint32_t y = 0, band = 0, band_above = 0; y < mask->height;) {
+        lp_labelled_row row = {lp_layer_row(mask, y), NULL, lp_layer_row_runs(mask, y)};
+        LP_TRY(make_room(at, row.count));
+        uint32_t above_count = y ? lp_layer_row_runs(mask, y - 1) : 0;
+        lp_labelled_row above = {row.runs - above_count, labels_of_row(at, band_above),
+                                 above_count};
+        row.labels = labels_of_row(at, y);
+        connect_row(&at->set, above, row, labels_of_row(at, y), y, at->rule.diagonal);
+        uint32_t end = at->band_ends[band++] = measure_band(mask, y, at->ends);
+        add_band(at->set.strands, row, at->ends, end);
+        band_above = y;
+        y = end;
+    }
+    return LP_OK;
+}
+
+/* Turns each band's strands into regions, and copies them to all its rows. */
+LP_VECTOR_BODY void spread_labels(const labeller *at) {
+    uint32_t *pattern = at->ends.sums;
+    for (uint32_t y = 0, band = 0; y < at->mask->height; y = at->band_ends[band++]) {
+        uint32_t *to = labels_of_row(at, y), *end = labels_of_row(at, at->band_ends[band]);
+        size_t count = lp_layer_row_runs(at->mask, y);
+        for (size_t i = 0; i < count; i++)
+            pattern[i] = at->set.parents[to[i]];
+        for (; to + count + LP_RUN_LANES <= end; to += count)
+            for (size_t i = 0; i < count; i += LP_RUN_LANES)
+                LP_LANES_AT(to, i) = LP_LANES_AT(pattern, i);
+        for (; to < end; to += count)
+            memcpy(to, pattern, sizeof *to * count);
+    }
+}
+
+LP_VECTOR_BODY lp_status label(labeller *at) {
+    LP_TRY(find_strands(at));
+    lp_labels *labels = (lp_labels *)at->out->data;
+    *labels = (lp_labels){lp_layer_runs(at->mask), number_regions(&at->set, at->rule.voids)};
+    spread_labels(at);
+    at->out->size = lp_labels_bytes(labels->run_count, labels->region_count);
+    return LP_OK;
+}
+
+#ifdef LP_X86
+LP_TARGET_AVX2 static lp_status label_avx2(labeller *at) {
+    return label(at);
+}
+#endif
+
+lp_status lp_label(const lp_layer *mask, lp_label_rule rule, lp_buffer *out, lp_buffer *scratch,
+                   lp_error *err) {
+    size_t runs = lp_layer_runs(mask), words = 3 * (mask->width + LP_RUN_LANES) + mask->height;
+    labeller at = {.mask = mask, .rule = rule, .out = out, .scratch = scratch, .err = err};
+    at.fixed_scratch = sizeof(uint32_t) * words;
+    out->size = scratch->size = 0;
+    LP_TRY(lp_buffer_reserve(out, lp_labels_bytes(runs, runs / 16), err));
+    LP_TRY(lp_buffer_reserve(scratch, at.fixed_scratch + runs / 4, err));
+    return LP_SIMD_PICK(lp_simd_best(), label(&at), label_avx2(&at), label_avx2(&at));
+}
+
+lp_status lp_regions_list(const lp_labels *labels, lp_buffer *out, lp_error *err) {
+    LP_TRY(lp_buffer_resize(out, lp_regions_bytes(labels->region_count, 0), err));
+    lp_regions *regions = (lp_regions *)out->data;
+    *regions = (lp_regions){.count = labels->region_count};
+    memcpy(regions->regions, lp_labels_regions(labels), sizeof(lp_region) * regions->count);
+    return LP_OK;
+}

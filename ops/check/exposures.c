@@ -1,0 +1,35 @@
+#include "ops/check/exposures.h"
+
+static lp_status brightest(const lp_layer *one, const lp_layer *other, lp_buffer *out,
+                           lp_error *err) {
+    LP_TRY(lp_layer_start(out, one->width, one->height, lp_layer_runs(one), err));
+    for (uint32_t y = 0; y < one->height; y++) {
+        const lp_run *a = lp_layer_row(one, y), *b = lp_layer_row(other, y);
+        lp_row row;
+        LP_TRY(lp_layer_open_row(out, &row, err));
+        for (uint32_t end = 0; end < one->width;
+             a += lp_run_end(*a) == end, b += lp_run_end(*b) == end) {
+            end = lp_run_end(LP_MIN(*a, *b));
+            lp_row_put(&row, end, LP_MAX(lp_run_grey(*a), lp_run_grey(*b)));
+        }
+        lp_layer_close_row(out, y, &row);
+    }
+    return LP_OK;
+}
+
+lp_status lp_level_decode(const lp_reader *reader, const lp_level *level, lp_buffer *scratch,
+                          lp_buffer *out, lp_error *err) {
+    lp_buffer exposure = lp_buffer_like(out), so_far = exposure;
+    lp_status status = lp_reader_decode(reader, level->first, scratch, out, err);
+    for (uint32_t layer = level->first + 1; status == LP_OK && layer <= level->last; layer++) {
+        lp_buffer_release(&so_far);
+        so_far = *out;
+        *out = lp_buffer_like(out);
+        status = lp_reader_decode(reader, layer, scratch, &exposure, err);
+        if (status == LP_OK)
+            status = brightest(lp_layer_in(&so_far), lp_layer_in(&exposure), out, err);
+    }
+    lp_buffer_release(&exposure);
+    lp_buffer_release(&so_far);
+    return status;
+}

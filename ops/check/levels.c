@@ -1,0 +1,245 @@
+#include "ops/check/levels.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "ops/pixel/pixel.h"
+
+enum { TICKS_PER_MM = 10000, SAME_Z = 10, LEAP = 5000 /* ticks */ };
+
+static int64_t ticks_of(double mm) {
+    return isfinite(mm) ? llround(LP_CLAMP(mm, -1e4, 1e4) * TICKS_PER_MM) : 0;
+}
+
+static int64_t z_of(const lp_stack *stack, uint32_t layer) {
+    return ticks_of(stack->layers[layer].of[LP_Z]);
+}
+
+/* Stands in where Z gives no thickness: the header's layer height, or else the first rise. */
+static int64_t usual_thickness(const lp_stack *stack, bool *rises) {
+    int64_t rise = 0, low = stack->layer_count ? z_of(stack, 0) : 0;
+    for (uint32_t i = 1; i < stack->layer_count && rise <= SAME_Z; i++) {
+        rise = z_of(stack, i) - low;
+        low = LP_MIN(low, z_of(stack, i));
+    }
+    *rises = rise > SAME_Z;
+    if (ticks_of(stack->layer_height_mm) > 0)
+        return ticks_of(stack->layer_height_mm);
+    return *rises ? rise : LP_MAX(low, 0);
+}
+
+lp_status lp_levels_init(lp_levels *levels, const lp_stack *stack, lp_error *err) {
+    bool rises;
+    int64_t usual = usual_thickness(stack, &rises), z = 0;
+    *levels = (lp_levels){.levels = calloc(stack->layer_count + 1, sizeof(lp_level)),
+                          .of_layer = calloc(stack->layer_count + 1, sizeof(uint32_t)),
+                          .tick_mm = usual ? 1.0 / TICKS_PER_MM : NAN,
+                          .never_rises = !rises && stack->layer_count > 1};
+    if (!levels->levels || !levels->of_layer)
+        return lp_fail_memory(err);
+    uint64_t top = 0;
+    for (uint32_t i = 0; i < stack->layer_count; i++) {
+        int64_t step = z_of(stack, i) - z;
+        if (i == 0 || !rises || llabs(step) > SAME_Z) {
+            uint32_t thickness = rises && step > SAME_Z ? step : LP_MAX(usual, 1);
+            if (!levels->first_fall && step < -SAME_Z)
+                levels->first_fall = i;
+            if (!levels->first_leap && step > LP_MAX(LEAP, 4 * usual))
+                levels->first_leap = i;
+            levels->levels[levels->count++] = (lp_level){i, i, thickness, top += thickness};
+            z += step;
+        }
+        levels->levels[levels->count - 1].last = i;
+        levels->of_layer[i] = levels->count - 1;
+    }
+    return LP_OK;
+}
+
+void lp_levels_release(lp_levels *levels) {
+    free(levels->levels);
+    free(levels->of_layer);
+}
+
+static int64_t twice_middle(const lp_level *level) {
+    return 2 * (int64_t)level->top - level->thickness;
+}
+
+void lp_levels_around(const lp_levels *levels, uint32_t level, double mm, uint32_t range[2]) {
+    const lp_level *all = levels->levels;
+    int64_t middle = twice_middle(&all[level]), reach = ticks_of(2 * mm);
+    range[0] = range[1] = level;
+    while (range[0] > 0 && middle - twice_middle(&all[range[0] - 1]) <= reach)
+        range[0]--;
+    while (range[1] + 1 < levels->count && twice_middle(&all[range[1] + 1]) - middle <= reach)
+        range[1]++;
+}
+
+static uint32_t level_lower(const lp_levels *levels, uint32_t level, double mm) {
+    const lp_level *all = levels->levels;
+    int64_t target = (int64_t)all[level].top - ticks_of(mm);
+    uint32_t lower = level - (level > 0);
+    while (lower > 0 && twice_middle(&all[lower]) >= 2 * target)
+        lower--;
+    return lower;
+}
+
+/* ---- Tasks ---- */
+
+/* The arguments hold, for each layer, the input to give. */
+static lp_status pick_cpu(const lp_work *work) {
+    *work->forward = ((const uint16_t *)work->args)[work->layer];
+    return LP_OK;
+}
+
+static const lp_kernel pick_kernel = {.name = "pick-layer", .cpu = pick_cpu};
+
+static uint32_t layer_count(lp_level_build by) {
+    return by.build->stack->layer_count;
+}
+
+/* Whether each layer's source is `offset` away, as far as the stack goes. Above the top a plain
+ * offset gives black, which is as good in a union, unless it makes a level's exposures differ. */
+static bool is_shift(lp_level_build by, const uint32_t *sources, int32_t offset) {
+    if (offset > 0 && by.levels->count < layer_count(by))
+        return false;
+    for (int32_t i = 0, count = layer_count(by); i < count; i++)
+        if ((int32_t)sources[i] != LP_CLAMP(i + offset, 0, count - 1))
+            return false;
+    return abs(offset) <= LP_MAX_OFFSET;
+}
+
+/* Frees `choices`, which may be the NULL of a failed allocation. */
+static lp_status build_choice(lp_level_build by, uint16_t *choices, const lp_ref *inputs,
+                              uint32_t count, lp_ref *out) {
+    lp_task_def def = {&pick_kernel,
+                       LP_MASK,
+                       {choices, sizeof *choices * layer_count(by)},
+                       inputs,
+                       .input_count = count};
+    lp_status status = choices ? lp_build_task(by.build, &def, out) : lp_fail_memory(by.build->err);
+    free(choices);
+    return status;
+}
+
+/* Gives, on each layer i, layer `sources[i]` of `mask`. */
+static lp_status build_pick(lp_level_build by, lp_ref mask, const uint32_t *sources, lp_ref *out) {
+    uint16_t *choices = calloc(layer_count(by) + 1, sizeof *choices);
+    if (!choices)
+        return lp_fail_memory(by.build->err);
+    lp_ref inputs[2 * LP_MAX_OFFSET + 1];
+    uint16_t input_of[2 * LP_MAX_OFFSET + 1] = {0}, count = 0;
+    for (uint32_t i = 0; i < layer_count(by); i++) {
+        int32_t wanted = (int32_t)(sources[i] - i);
+        int32_t offset = LP_CLAMP(wanted, -LP_MAX_OFFSET, LP_MAX_OFFSET);
+        *by.cut |= offset != wanted;
+        if (!input_of[offset + LP_MAX_OFFSET]) {
+            inputs[count] = mask;
+            inputs[count].offset = offset;
+            input_of[offset + LP_MAX_OFFSET] = ++count;
+        }
+        choices[i] = input_of[offset + LP_MAX_OFFSET] - 1;
+    }
+    return build_choice(by, choices, inputs, count, out);
+}
+
+/* In nearly every file the sources are a plain shift, which needs no task and suits the GPU. */
+static lp_status build_sources(lp_level_build by, lp_ref mask, const uint32_t *sources,
+                               lp_ref *out) {
+    uint32_t last = layer_count(by) - 1;
+    int32_t offset = sources[0] ? (int32_t)sources[0] : (int32_t)(sources[last] - last);
+    if (!is_shift(by, sources, offset))
+        return build_pick(by, mask, sources, out);
+    *out = mask;
+    out->offset = mask.fixed ? 0 : offset;
+    return LP_OK;
+}
+
+/* A rule that names a layer to read: the nth of a level's, or the last of them if it has fewer. */
+typedef uint32_t source_rule(const lp_levels *levels, uint32_t level, double mm, uint32_t nth);
+
+static uint32_t nth_exposure(const lp_levels *levels, uint32_t level, double mm, uint32_t nth) {
+    (void)mm;
+    return LP_MIN(levels->levels[level].first + nth, levels->levels[level].last);
+}
+
+/* From the middle outwards, so that each is a plain shift at the ends of the stack too. */
+static uint32_t nth_around(const lp_levels *levels, uint32_t level, double mm, uint32_t nth) {
+    uint32_t range[2], step = (nth + 1) / 2;
+    lp_levels_around(levels, level, mm, range);
+    if (nth % 2)
+        return levels->levels[level - LP_MIN(step, level - range[0])].last;
+    return levels->levels[LP_MIN(level + step, range[1])].first;
+}
+
+static uint32_t only_lower(const lp_levels *levels, uint32_t level, double mm, uint32_t nth) {
+    (void)nth;
+    return levels->levels[level_lower(levels, level, mm)].last;
+}
+
+/* Fills `refs` with the first `count` sources that `rule` names. */
+static lp_status build_each(lp_level_build by, lp_ref mask, source_rule *rule, double mm,
+                            uint32_t count, lp_ref *refs) {
+    uint32_t *sources = calloc(layer_count(by) + 1, sizeof *sources);
+    lp_status status = sources ? LP_OK : lp_fail_memory(by.build->err);
+    mask.shared = true;
+    for (uint32_t nth = 0; nth < count && status == LP_OK; nth++) {
+        for (uint32_t i = 0; i < layer_count(by); i++)
+            sources[i] = rule(by.levels, by.levels->of_layer[i], mm, nth);
+        status = build_sources(by, mask, sources, &refs[nth]);
+    }
+    free(sources);
+    return status;
+}
+
+/* The union of the layers up to `reach` away, by doubling a window that looks upward. */
+static lp_status build_even_window(const lp_build *build, lp_ref mask, int32_t reach, lp_ref *out) {
+    for (int32_t taken = 1; taken <= reach; taken *= 2) {
+        lp_ref higher = {mask.task, LP_MIN(taken, reach + 1 - taken), .shared = true};
+        mask.shared = true;
+        LP_TRY(lp_pixel_pair(build, LP_PIXEL_MAX, mask, higher, &mask));
+    }
+    mask.shared = true;
+    return lp_pixel_pair(build, LP_PIXEL_MAX, mask, (lp_ref){mask.task, -reach, .shared = true},
+                         out);
+}
+
+static lp_status build_union(lp_level_build by, lp_ref mask, source_rule *rule, double mm,
+                             uint32_t count, lp_ref *out) {
+    lp_ref refs[2 * LP_MAX_OFFSET + 1];
+    *by.cut |= count > LP_COUNT(refs);
+    count = LP_MIN(count, LP_COUNT(refs));
+    LP_TRY(build_each(by, mask, rule, mm, count, refs));
+    return lp_pixel_fold(by.build, LP_PIXEL_MAX, refs, count, out);
+}
+
+lp_status lp_build_exposures(lp_level_build by, lp_ref mask, lp_ref *out) {
+    uint32_t most = 1;
+    for (uint32_t i = 0; i < by.levels->count; i++)
+        most = LP_MAX(most, by.levels->levels[i].last - by.levels->levels[i].first + 1);
+    if (mask.offset) { /* shifts would not add up at the ends of the stack */
+        uint16_t *first = calloc(layer_count(by), sizeof *first);
+        LP_TRY(build_choice(by, first, (lp_ref[]){mask}, 1, &mask));
+    }
+    *out = mask;
+    return most == 1 ? LP_OK : build_union(by, mask, nth_exposure, 0, most, out);
+}
+
+lp_status lp_build_around(lp_level_build by, lp_ref mask, double mm, lp_ref *out) {
+    uint32_t most = 0, range[2], count = by.levels->count;
+    for (uint32_t i = 0; i < count; i++) {
+        lp_levels_around(by.levels, i, mm, range);
+        most = LP_MAX(most, LP_MAX(i - range[0], range[1] - i));
+    }
+    bool even = count == layer_count(by) && most <= LP_MAX_OFFSET && !mask.fixed;
+    for (uint32_t i = 0; i < count && even; i++) {
+        lp_levels_around(by.levels, i, mm, range);
+        even = range[0] == i - LP_MIN(i, most) && range[1] == LP_MIN(i + most, count - 1);
+    }
+    if (even)
+        return build_even_window(by.build, mask, (int32_t)most, out);
+    return build_union(by, mask, nth_around, mm, 2 * most + 1, out);
+}
+
+lp_status lp_build_lower(lp_level_build by, lp_ref mask, double mm, lp_ref *out) {
+    return build_each(by, mask, only_lower, mm, 1, out);
+}

@@ -1,0 +1,77 @@
+/* `finding-mask`: a second pass that draws the findings of the first. */
+#include <math.h>
+
+#include "ops/check/state.h"
+#include "ops/pixel/pixel.h"
+
+static lp_status paint_cpu(const lp_work *work) {
+    lp_labelled layer = lp_work_labelled(work, 0);
+    uint32_t count = layer.labels->region_count;
+    LP_TRY(lp_buffer_resize(&work->scratch[0], sizeof(uint32_t) * count, work->err));
+    LP_TRY(lp_buffer_resize(&work->scratch[1], count, work->err));
+    uint32_t *marks = (uint32_t *)work->scratch[0].data;
+    if (!lp_survey_marks(work->prior, *(const lp_region_set *)work->args, work->layer, marks,
+                         count))
+        return lp_layer_flat(work->out, layer.mask->width, layer.mask->height, 0, work->err);
+    uint8_t *chosen = work->scratch[1].data;
+    for (uint32_t i = 0; i < count; i++)
+        chosen[i] = marks[i] != 0;
+    return lp_paint_regions(layer, chosen, work->out, work->err);
+}
+
+static const lp_kernel paint_kernel = {.name = "paint-findings", .cpu = paint_cpu};
+
+static lp_status build_set_mask(const lp_build *build, const lp_survey_ref *survey,
+                                lp_region_set set, lp_ref *out) {
+    lp_ref inputs[] = {survey->sets[set].mask, survey->sets[set].labels};
+    lp_task_def def = {&paint_kernel, LP_MASK, {&set, sizeof set}, inputs, 2, survey->task};
+    LP_TRY(lp_build_task(build, &def, out));
+    if (set != LP_SET_WIDE)
+        return LP_OK;
+    bool cut = false; /* the survey has met the same limit, and reports it */
+    return lp_build_grown((lp_level_build){build, survey->levels, &cut}, survey->plan, *out, out);
+}
+
+static lp_status build_chosen_mask(const lp_build *build, const lp_survey_ref *survey,
+                                   lp_ref *out) {
+    lp_ref masks[LP_SET_COUNT];
+    uint32_t count = 0;
+    for (lp_region_set set = 0; set < LP_SET_COUNT; set++)
+        if (survey->sets[set].labels.task)
+            LP_TRY(build_set_mask(build, survey, set, &masks[count++]));
+    return lp_pixel_fold(build, LP_PIXEL_MAX, masks, count, out);
+}
+
+static bool is_wanted(const void *rule, const lp_found *found) {
+    const lp_check_rules *settings = rule;
+    double volume = found->finding.volume_mm3;
+    return (int32_t)found->finding.severity >= settings->severity &&
+           (isnan(settings->min_volume) || lp_reaches(volume, settings->min_volume)) &&
+           (isnan(settings->max_volume) || lp_reaches(settings->max_volume, volume));
+}
+
+static lp_status build_mask(const lp_build *build, lp_ref *result) {
+    lp_survey_request request = {
+        .settings = build->params, .from = build->from[0], .reports = true, .choose = is_wanted};
+    lp_survey_ref survey;
+    LP_TRY(lp_build_survey(build, &request, &survey));
+    return build_chosen_mask(build, &survey, result);
+}
+
+const lp_op lp_op_finding_mask = {
+    .name = "finding-mask",
+    .summary = "Check the layers, and give a mask of what is found.",
+    .details = "It reports what `check` would, and gives 255 in the voxels of the findings that "
+               "`only`, `severity` and the volumes select: an island's whole body for as long as "
+               "it floats, a cavity's void, an overhang's patches, a weak region, the solid within "
+               "the margin or above the machine's height. A finding is known only once it is "
+               "final, so the input is read twice. All the exposures of one Z get the same mask.",
+    .params = lp_detect_params,
+    .param_count = LP_MASK_PARAM_COUNT,
+    .params_size = sizeof(lp_check_rules),
+    .min_from = 1,
+    .max_from = 1,
+    .reports = true,
+    .whole_stack = true,
+    .build = build_mask,
+};

@@ -1,0 +1,187 @@
+/* A survey's results as JSON; docs/schema/check.json describes them. */
+#include <math.h>
+
+#include "engine/base/json.h"
+#include "ops/check/state.h"
+
+static json_t *mm(double value) {
+    return lp_json_number(value, 4);
+}
+
+/* A pixel's area and volume are tiny, and must not round to nothing. */
+static json_t *fine(double value) {
+    return lp_json_number(value, 8);
+}
+
+static json_t *box_json(const uint32_t box[4]) {
+    return json_pack("[iiii]", box[0], box[1], box[2], box[3]);
+}
+
+static json_t *or_null(uint64_t number) {
+    return number ? json_integer((json_int_t)number) : json_null();
+}
+
+static double z_of(const lp_work *work, uint32_t layer) {
+    return work->stack->layers[layer].of[LP_Z];
+}
+
+/* What only this kind has. */
+static json_t *particulars(const lp_finding *finding) {
+    switch (finding->kind) {
+    case LP_KIND_ISLAND:
+        return json_pack("{sI so so}", "body", (json_int_t)finding->body, "body_box",
+                         box_json(finding->body_box), "joins_layer", or_null(finding->joins_layer));
+    case LP_KIND_TRAP:
+        return json_pack("{so}", "peak_area_mm2", fine(finding->area_mm2));
+    case LP_KIND_CUP:
+        return json_pack("{so sb so}", "peak_area_mm2", fine(finding->area_mm2), "closed",
+                         finding->is_closed, "trap", or_null(finding->trap));
+    case LP_KIND_CHOKED:
+        return json_pack("{so sb ss}", "peak_area_mm2", fine(finding->area_mm2), "closed",
+                         finding->is_closed, "as",
+                         finding->is_closed && finding->first_layer ? "trap" : "cup");
+    case LP_KIND_WEAK:
+        return json_pack("{si sb}", "contact_pixels", finding->contact_pixels, "neck",
+                         finding->is_neck);
+    default:
+        return json_object();
+    }
+}
+
+static lp_status add_finding(const lp_work *work, const lp_finding *finding, json_t *list) {
+    const double *pitch = ((const lp_survey *)work->state)->plan->pixel_mm;
+    const uint32_t *box = finding->box;
+    char text[160];
+    lp_finding_text(finding, text, sizeof text);
+    json_t *item = json_pack(
+        "{sI ss ss ss si si sI so si si s[ii] si s[ooo] s[ooo] so so so}", "id",
+        (json_int_t)finding->id, "kind", lp_kind_name(finding->kind), "severity",
+        lp_severity_name(finding->severity), "text", text, "first_layer", finding->first_layer,
+        "last_layer", finding->last_layer, "voxels", (json_int_t)finding->voxels, "box",
+        box_json(box), "show_layer", finding->show_layer, "exposures", finding->exposures, "point",
+        finding->point[0], finding->point[1], "pixels", finding->pixels, "position_mm",
+        mm((box[0] + box[2] / 2.0) * pitch[0]), mm((box[1] + box[3] / 2.0) * pitch[1]),
+        mm(z_of(work, finding->first_layer)), "size_mm", mm(box[2] * pitch[0]),
+        mm(box[3] * pitch[1]), mm(finding->depth_mm), "area_mm2", fine(finding->area_mm2),
+        "depth_mm", mm(finding->depth_mm), "volume_mm3", fine(finding->volume_mm3));
+    LP_TRY(lp_json_append(list, item, work->err));
+    return json_object_update_new(item, particulars(finding)) ? lp_fail_memory(work->err) : LP_OK;
+}
+
+static json_t *tally_json(const uint64_t counts[LP_SEVERITY_COUNT]) {
+    json_int_t errors = (json_int_t)counts[LP_SEVERITY_ERROR];
+    json_int_t warnings = (json_int_t)counts[LP_SEVERITY_WARNING];
+    json_int_t notes = (json_int_t)counts[LP_SEVERITY_NOTE];
+    return json_pack("{sI sI sI sI}", "error", errors, "warning", warnings, "note", notes, "total",
+                     errors + warnings + notes);
+}
+
+static uint64_t count_of(const lp_findings *findings, lp_severity severity) {
+    uint64_t count = 0;
+    for (int kind = 0; kind < LP_KIND_COUNT; kind++)
+        count += findings->counts[kind][severity];
+    return count;
+}
+
+static lp_status add_counts(const lp_survey *survey, json_t *node, lp_error *err) {
+    const lp_findings *findings = &survey->findings;
+    uint64_t all[LP_SEVERITY_COUNT];
+    for (int severity = 0; severity < LP_SEVERITY_COUNT; severity++)
+        all[severity] = count_of(findings, severity);
+    json_t *counts = tally_json(all);
+    LP_TRY(lp_json_set(node, "counts", counts, err));
+    json_t *by_kind = json_object();
+    LP_TRY(lp_json_set(counts, "by_kind", by_kind, err));
+    for (int kind = 0; kind < LP_KIND_COUNT; kind++) {
+        if (!lp_survey_seeks(survey->plan, kind))
+            continue;
+        json_t *tally = tally_json(findings->counts[kind]);
+        LP_TRY(lp_json_set(by_kind, lp_kind_name(kind), tally, err));
+        LP_TRY(lp_json_set(tally, "voxels", json_integer((json_int_t)findings->voxels[kind]), err));
+    }
+    return LP_OK;
+}
+
+/* Why the check could not judge everything that it was asked to. */
+static lp_status add_reasons(const lp_survey_plan *plan, const lp_stack *stack, json_t *reasons,
+                             lp_error *err) {
+    uint32_t by_volume = 1U << LP_KIND_ISLAND | 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP |
+                         1U << LP_KIND_CHOKED | 1U << LP_KIND_OVERHANG;
+    uint32_t by_area =
+        by_volume | 1U << LP_KIND_WEAK | (uint32_t)plan->settings.margin.in_mm << LP_KIND_EDGE;
+    const struct {
+        bool holds;
+        const char *text;
+    } cases[] = {
+        {isnan(plan->pixel_mm2) && plan->settings.only & by_area,
+         "The file gives no pixel size, so islands, traps and cups are not graded, and choked, "
+         "overhang and weak are not looked for. Give --pixel-size."},
+        {isnan(plan->levels.tick_mm) && plan->settings.only & by_volume,
+         "The file gives no layer height, so islands, traps and cups are not graded, and choked "
+         "and overhang are not looked for. Give --layer-height."},
+        {stack->lacks_layers,
+         "The file tells of more layers than it prints, so the top may be missing."},
+        {plan->cut, "Some layers that must be judged together are over 256 layers apart."},
+        {plan->settings.only == 1U << LP_KIND_HEIGHT && !plan->sought,
+         "The file does not give the machine's height. Set machine_height."},
+    };
+    for (size_t i = 0; i < LP_COUNT(cases); i++)
+        if (cases[i].holds)
+            LP_TRY(lp_json_append(reasons, json_string(cases[i].text), err));
+    return LP_OK;
+}
+
+static lp_status add_verdict(const lp_survey *survey, const lp_stack *stack, json_t *node,
+                             lp_error *err) {
+    json_t *reasons = json_array();
+    lp_status status =
+        reasons ? add_reasons(survey->plan, stack, reasons, err) : lp_fail_memory(err);
+    bool complete = json_array_size(reasons) == 0;
+    const char *verdict = count_of(&survey->findings, LP_SEVERITY_ERROR)     ? "error"
+                          : count_of(&survey->findings, LP_SEVERITY_WARNING) ? "warning"
+                          : complete                                         ? "clean"
+                                                                             : "incomplete";
+    json_t *fields =
+        json_pack("{ss sb so}", "verdict", verdict, "complete", complete, "reasons", reasons);
+    return json_object_update_new(node, fields) ? lp_fail_memory(err) : status;
+}
+
+static lp_status add_advice(const lp_findings *findings, json_t *node, lp_error *err) {
+    json_t *advice = json_object();
+    LP_TRY(lp_json_set(node, "advice", advice, err));
+    for (int kind = 0; kind < LP_KIND_COUNT; kind++) {
+        const uint64_t *counts = findings->counts[kind];
+        if (counts[LP_SEVERITY_NOTE] || counts[LP_SEVERITY_WARNING] || counts[LP_SEVERITY_ERROR])
+            LP_TRY(lp_json_set(advice, lp_kind_name(kind), json_string(lp_kind_advice(kind)), err));
+    }
+    return LP_OK;
+}
+
+static lp_status add_areas(const lp_work *work, json_t *node) {
+    const lp_survey *survey = work->state;
+    json_t *areas = json_pack("{s[] s[] s[]}", "z_mm", "pixels", "area_mm2");
+    LP_TRY(lp_json_set(node, "areas", areas, work->err));
+    for (uint32_t layer = 0; layer < work->stack->layer_count; layer++) {
+        uint32_t pixels =
+            ((const uint32_t *)survey->areas.data)[survey->plan->levels.of_layer[layer]];
+        LP_TRY(lp_json_append(json_object_get(areas, "z_mm"), mm(z_of(work, layer)), work->err));
+        LP_TRY(lp_json_append(json_object_get(areas, "pixels"), json_integer(pixels), work->err));
+        LP_TRY(lp_json_append(json_object_get(areas, "area_mm2"),
+                              mm(pixels * survey->plan->pixel_mm2), work->err));
+    }
+    return LP_OK;
+}
+
+lp_status lp_survey_report(const lp_work *work, json_t *node) {
+    const lp_survey *survey = work->state;
+    const lp_buffer *listed = &survey->findings.serious;
+    LP_TRY(add_verdict(survey, work->stack, node, work->err));
+    LP_TRY(add_counts(survey, node, work->err));
+    json_t *list = json_array();
+    LP_TRY(lp_json_set(node, "findings", list, work->err));
+    for (size_t i = 0; i < listed->size / sizeof(lp_finding); i++)
+        LP_TRY(add_finding(work, (const lp_finding *)listed->data + i, list));
+    LP_TRY(add_advice(&survey->findings, node, work->err));
+    LP_TRY(lp_json_set(node, "settings", lp_check_rules_json(&survey->plan->settings), work->err));
+    return survey->plan->settings.areas ? add_areas(work, node) : LP_OK;
+}

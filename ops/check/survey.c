@@ -1,0 +1,224 @@
+/* Plans a survey: the per-layer tasks that the wanted kinds need, and the ordered one. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "ops/check/margin.h"
+#include "ops/check/state.h"
+#include "ops/neighbourhood/build.h"
+#include "ops/pixel/pixel.h"
+
+typedef struct {
+    const lp_build *build;
+    lp_survey_plan *plan;
+    lp_survey_ref *out;
+    lp_ref inputs[LP_IN_COUNT];
+    uint32_t input_count;
+} planning;
+
+/* Where to put the ref of one of the ordered task's inputs. */
+static lp_ref *new_input(planning *at, lp_survey_input input) {
+    at->plan->input[input] = ++at->input_count;
+    return &at->inputs[at->input_count - 1];
+}
+
+static lp_level_build by_level(const planning *at) {
+    return (lp_level_build){at->build, &at->plan->levels, &at->plan->cut};
+}
+
+/* The pixels whose grey reaches `grey` in any exposure of their level. */
+static lp_status build_from_grey(const planning *at, int32_t grey, lp_ref *out) {
+    LP_TRY(lp_pixel_threshold(at->build, at->plan->request.from, grey, out));
+    LP_TRY(lp_build_exposures(by_level(at), *out, out));
+    out->shared = true;
+    return LP_OK;
+}
+
+static lp_status plan_solid(planning *at) {
+    uint32_t cavities = 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP | 1U << LP_KIND_CHOKED;
+    lp_label_rule rule = {.diagonal = true, .voids = (at->plan->sought & cavities) != 0};
+    lp_labelled_ref *sets = at->out->sets;
+    lp_ref mask;
+    LP_TRY(build_from_grey(at, at->plan->settings.solid, &mask));
+    LP_TRY(lp_build_labels(at->build, mask, rule, &sets[LP_SET_PARTS]));
+    if (lp_survey_seeks(at->plan, LP_KIND_WEAK))
+        sets[LP_SET_WEAK] = sets[LP_SET_PARTS];
+    if (lp_survey_seeks(at->plan, LP_KIND_HEIGHT))
+        sets[LP_SET_TALL] = sets[LP_SET_PARTS];
+    return lp_build_overlaps(at->build, sets[LP_SET_PARTS], new_input(at, LP_IN_SOLID));
+}
+
+/* A set whose regions are linked, and each lie within one region of the solid mask. */
+static lp_status plan_hosted(planning *at, lp_ref mask, lp_label_rule rule, lp_region_set set,
+                             lp_survey_input regions, lp_survey_input hosts) {
+    lp_labelled_ref *sets = at->out->sets;
+    LP_TRY(lp_build_labels(at->build, mask, rule, &sets[set]));
+    LP_TRY(lp_build_overlaps(at->build, sets[set], new_input(at, regions)));
+    return lp_build_locate(at->build, sets[set], sets[LP_SET_PARTS], new_input(at, hosts));
+}
+
+lp_status lp_build_grown(lp_level_build by, const lp_survey_plan *plan, lp_ref mask, lp_ref *out) {
+    lp_element box = lp_element_round(LP_SHAPE_BOX, plan->half_box[0], plan->half_box[1]);
+    /* X and Y first: that closes fine detail, so the layers held for Z are small. */
+    LP_TRY(lp_build_dilate(by.build, mask, box, &mask));
+    return lp_build_around(by, mask, plan->half_box_mm, out);
+}
+
+/* The box fits where the solid, grown by that box, is not. */
+static lp_status plan_choked(planning *at) {
+    lp_survey_plan *plan = at->plan;
+    plan->half_box_mm = plan->settings.vent / sqrt(2) / 2;
+    for (int axis = 0; axis < 2; axis++)
+        plan->half_box[axis] =
+            (int32_t)LP_MIN(plan->half_box_mm / plan->pixel_mm[axis], LP_MAX_RADIUS);
+    lp_ref grown;
+    LP_TRY(lp_build_grown(by_level(at), plan, at->out->sets[LP_SET_PARTS].mask, &grown));
+    return plan_hosted(at, grown, (lp_label_rule){.diagonal = true, .voids = true}, LP_SET_WIDE,
+                       LP_IN_WIDE, LP_IN_WIDE_HOSTS);
+}
+
+static lp_status plan_overhang(planning *at) {
+    const lp_check_rules *settings = &at->plan->settings;
+    lp_ref solid = at->out->sets[LP_SET_PARTS].mask, lower, far;
+    uint32_t reach[2];
+    LP_TRY(lp_build_radius(at->build, "reach", settings->reach, reach));
+    LP_TRY(lp_build_lower(by_level(at), solid, settings->overhang_drop, &lower));
+    LP_TRY(lp_build_uncovered(at->build, solid, lower,
+                              lp_element_round(LP_SHAPE_DISC, reach[0], reach[1]), &far));
+    return plan_hosted(at, far, (lp_label_rule){.diagonal = true}, LP_SET_OVERHANG, LP_IN_OVERHANG,
+                       LP_IN_OVERHANG_HOSTS);
+}
+
+static lp_status margin_cpu(const lp_work *work) {
+    return lp_rows_cpu(work, lp_margin_row, (lp_rows_options){0});
+}
+
+static const lp_kernel margin_kernel = {
+    .name = "margin", .cpu = margin_cpu, .cuda = LP_IF_CUDA(lp_margin_cuda)};
+
+static lp_status plan_edge(planning *at) {
+    int32_t margin[2];
+    lp_labelled_ref *sets = at->out->sets;
+    lp_ref within;
+    LP_TRY(lp_build_pixels(at->build, "margin", at->plan->settings.margin, margin));
+    lp_task_def def = {&margin_kernel,
+                       LP_MASK,
+                       {margin, sizeof margin},
+                       &sets[LP_SET_PARTS].mask,
+                       .input_count = 1};
+    LP_TRY(lp_build_task(at->build, &def, &within));
+    LP_TRY(
+        lp_build_labels(at->build, within, (lp_label_rule){.diagonal = true}, &sets[LP_SET_EDGE]));
+    return lp_build_regions(at->build, sets[LP_SET_EDGE], new_input(at, LP_IN_EDGE));
+}
+
+static lp_status lit_cpu(const lp_work *work) {
+    const lp_layer *layer = lp_work_layer(work, 0);
+    bool lit = lp_layer_runs(layer) > layer->height;
+    for (uint32_t y = 0; y < layer->height && !lit; y++)
+        lit = lp_run_grey(*lp_layer_row(layer, y));
+    return lp_buffer_append(work->out, &lit, sizeof lit, work->err);
+}
+
+static const lp_kernel lit_kernel = {.name = "any-lit", .cpu = lit_cpu};
+
+static lp_status plan_empty(planning *at) {
+    lp_task_def def = {&lit_kernel, LP_DATA, .inputs = &at->plan->request.from, .input_count = 1};
+    return lp_build_task(at->build, &def, new_input(at, LP_IN_LIT));
+}
+
+/* Black connects as void does, so each black region lies within one void region. */
+static lp_status plan_black(planning *at) {
+    lp_ref mask;
+    lp_labelled_ref black;
+    LP_TRY(build_from_grey(at, 1, &mask));
+    LP_TRY(lp_pixel_invert(at->build, mask, &mask));
+    LP_TRY(lp_build_labels(at->build, mask, (lp_label_rule){0}, &black));
+    return lp_build_locate(at->build, black, at->out->sets[LP_SET_PARTS],
+                           new_input(at, LP_IN_BLACK_HOSTS));
+}
+
+/* Works out the scale, and drops the kinds that cannot be looked for without it. */
+static void measure(lp_survey_plan *plan, const lp_stack *stack) {
+    bool has_pitch = stack->pixel_mm[0] > 0 && stack->pixel_mm[1] > 0;
+    for (int axis = 0; axis < 2; axis++)
+        plan->pixel_mm[axis] = has_pitch ? stack->pixel_mm[axis] : NAN;
+    plan->pixel_mm2 = plan->pixel_mm[0] * plan->pixel_mm[1];
+    if (isnan(plan->settings.machine_height) && stack->machine_z_mm > 0)
+        plan->settings.machine_height = stack->machine_z_mm;
+
+    plan->sought = plan->settings.only;
+    if (!has_pitch)
+        plan->sought &=
+            ~(1U << LP_KIND_WEAK | (uint32_t)plan->settings.margin.in_mm << LP_KIND_EDGE);
+    if (!has_pitch || isnan(plan->levels.tick_mm))
+        plan->sought &= ~(1U << LP_KIND_CHOKED | 1U << LP_KIND_OVERHANG);
+    if (isnan(plan->settings.machine_height))
+        plan->sought &= ~(1U << LP_KIND_HEIGHT);
+}
+
+static lp_status plan_inputs(planning *at) {
+    const lp_survey_plan *plan = at->plan;
+    LP_TRY(plan_solid(at));
+    if (lp_survey_seeks(plan, LP_KIND_CHOKED))
+        LP_TRY(plan_choked(at));
+    if (lp_survey_seeks(plan, LP_KIND_OVERHANG))
+        LP_TRY(plan_overhang(at));
+    if (lp_survey_seeks(plan, LP_KIND_EDGE))
+        LP_TRY(plan_edge(at));
+    if (lp_survey_seeks(plan, LP_KIND_EMPTY))
+        LP_TRY(plan_empty(at));
+    if (plan->request.black &&
+        (lp_survey_seeks(plan, LP_KIND_TRAP) || lp_survey_seeks(plan, LP_KIND_CUP)))
+        LP_TRY(plan_black(at));
+    return LP_OK;
+}
+
+static void release_plan(void *object) {
+    lp_survey_plan *plan = object;
+    lp_levels_release(&plan->levels);
+    free(plan);
+}
+
+static void warn_of_odd_z(const lp_build *build, const lp_levels *levels) {
+    uint32_t fall = levels->first_fall, leap = levels->first_leap;
+    if (levels->never_rises)
+        lp_build_warn(build, "Z never rises, so each layer is judged as a layer of its own");
+    if (fall)
+        lp_build_warn(build,
+                      "Z falls from %g to %g mm at layer %u, and layers are judged in the order of "
+                      "the file. If layer %u only lifts the plate, as in some exposure tests, the "
+                      "empty layer and the islands found there may be harmless",
+                      build->stack->layers[fall - 1].of[LP_Z], build->stack->layers[fall].of[LP_Z],
+                      fall, fall - 1);
+    else if (leap)
+        lp_build_warn(build,
+                      "Z leaps from %g to %g mm at layer %u. The layers are judged as if they "
+                      "touched, but resin does not cure across such a gap",
+                      build->stack->layers[leap - 1].of[LP_Z], build->stack->layers[leap].of[LP_Z],
+                      leap);
+}
+
+lp_status lp_build_survey(const lp_build *build, const lp_survey_request *request,
+                          lp_survey_ref *out) {
+    lp_survey_plan *plan = malloc(sizeof *plan);
+    if (!plan)
+        return lp_fail_memory(build->err);
+    *plan = (lp_survey_plan){.request = *request, .settings = *request->settings};
+    LP_TRY(lp_build_own(build, plan, release_plan));
+    LP_TRY(lp_levels_init(&plan->levels, build->stack, build->err));
+    measure(plan, build->stack);
+    if (request->reports)
+        warn_of_odd_z(build, &plan->levels);
+
+    *out = (lp_survey_ref){.levels = &plan->levels, .plan = plan};
+    planning at = {.build = build, .plan = plan, .out = out};
+    plan->request.from.shared |= request->black || lp_survey_seeks(plan, LP_KIND_EMPTY);
+    LP_TRY(plan_inputs(&at));
+    lp_task_def def = {&lp_survey_kernel,
+                       LP_NOTHING,
+                       {&plan, sizeof(lp_survey_plan *)},
+                       at.inputs,
+                       .input_count = at.input_count};
+    LP_TRY(lp_build_task(build, &def, &out->task));
+    return request->reports ? lp_build_report(build, out->task) : LP_OK;
+}

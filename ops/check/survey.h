@@ -1,0 +1,74 @@
+/* A survey finds everything in one upward pass: the per-layer work is ordinary tasks, and one
+ * ordered task links and judges. Operations that act on findings then run a second pass, in which
+ * they can ask which finding each region belongs to. */
+#pragma once
+
+#include "ops/check/levels.h"
+#include "ops/check/settings.h"
+#include "ops/regions/labels.h"
+
+/* A finding, with what else a repair needs to know. */
+typedef struct {
+    lp_finding finding;
+    /* Of an island: where its body joins, a region lies on it that does not also lie on the bonded
+     * part. Deleting the body could leave that region floating. */
+    bool carries;
+    /* Of a trap or cup, if the request asks for `black`: some voxel of it has grey 0. */
+    bool has_black;
+} lp_found;
+
+typedef struct {
+    const lp_check_rules *settings; /* copied */
+    lp_ref from;                    /* grey or mask */
+    bool reports; /* the findings go into the node's results, and to the caller's `on_finding` */
+    bool black;
+
+    /* Picks the findings for the second pass; NULL if there is none. A body is offered once, as
+     * its graded island. A trap is offered before its own cup, and keeps the regions that they
+     * share. `rule` must last as long as the plan; NULL stands for the settings. */
+    bool (*choose)(const void *rule, const lp_found *found);
+    const void *rule;
+    bool lists; /* keep the chosen findings, for lp_survey_chosen() */
+    /* Optional. Picks, of the findings that were not chosen, those to be marked LP_FLAGGED. */
+    bool (*flag)(const void *rule, const lp_found *found);
+
+    /* Optional. Sees every finding, whether or not the survey `reports`. */
+    lp_status (*see)(void *seer, const lp_finding *finding, lp_error *err);
+    void *seer;
+} lp_survey_request;
+
+enum { LP_FLAGGED = INT32_MAX };
+
+/* The sets of regions that findings are made of. */
+typedef enum {
+    LP_SET_PARTS,    /* bodies, traps and cups: regions of the solid mask */
+    LP_SET_WEAK,     /* likewise */
+    LP_SET_TALL,     /* likewise */
+    LP_SET_WIDE,     /* the middles of the boxes that fit in void */
+    LP_SET_OVERHANG, /* patches */
+    LP_SET_EDGE,     /* solid within the margin */
+    LP_SET_COUNT
+} lp_region_set;
+
+typedef struct lp_survey_plan lp_survey_plan;
+
+typedef struct {
+    lp_ref task; /* name it as `after` in a task that calls the functions below */
+    /* Each is the same on all the exposures of one Z, and empty if no kind needs it. */
+    lp_labelled_ref sets[LP_SET_COUNT];
+    const lp_levels *levels; /* both last as long as the plan */
+    const lp_survey_plan *plan;
+} lp_survey_ref;
+
+lp_status lp_build_survey(const lp_build *build, const lp_survey_request *request,
+                          lp_survey_ref *out);
+
+/* ---- For the second pass. `prior` is the kernel's work->prior; any thread may call. ---- */
+
+/* Gives each of the `count` regions that `set` has on `layer` its mark: 0 if it belongs to no
+ * chosen finding, else that finding's index in lp_survey_chosen() plus 1, or just 1 if the request
+ * does not ask for `lists`. Returns whether any is marked. */
+bool lp_survey_marks(const void *prior, lp_region_set set, uint32_t layer, uint32_t *marks,
+                     uint32_t count);
+
+const lp_found *lp_survey_chosen(const void *prior, size_t *count);

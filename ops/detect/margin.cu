@@ -1,6 +1,0 @@
-#include "engine/cuda/rows.cuh"
-#include "ops/detect/margin.h"
-
-extern "C" lp_status lp_margin_cuda(lp_device_work *work) {
-    return lp_rows_cuda<lp_margin_row>(work);
-}
