@@ -13,8 +13,8 @@ struct lp_nested {
     lp_source source;
     lp_node node, *order;
     lp_graph graph;
-    lp_runner run, *outer;
-    uint64_t steps; /* its share of the outer run's progress */
+    lp_runner run;
+    uint64_t steps, told; /* its share of the outer run's progress, and how much is reported */
 };
 
 static lp_status build_node(const lp_build *build, lp_ref *result) {
@@ -24,13 +24,15 @@ static lp_status build_node(const lp_build *build, lp_ref *result) {
 }
 
 static bool tell_progress(void *user, uint64_t done, uint64_t total) {
-    const lp_nested *nested = user;
-    uint64_t share = total ? nested->steps * done / total : 0;
-    return lp_runner_progress(nested->outer, nested->outer->done + share, NULL) == LP_OK;
+    lp_nested *nested = user;
+    const lp_runner *outer = nested->run.outer;
+    /* `total` grows when a further run is nested in this one, and progress must not go back. */
+    nested->told = LP_MAX(nested->told, total ? nested->steps * done / total : 0);
+    return lp_runner_progress(outer, outer->done + nested->told, NULL) == LP_OK;
 }
 
 static void tell_finding(void *user, const lp_finding *finding) {
-    const lp_run_params *params = &((const lp_nested *)user)->outer->params;
+    const lp_run_params *params = &((const lp_nested *)user)->run.outer->params;
     if (params->on_finding)
         params->on_finding(params->user, finding);
 }
@@ -85,10 +87,12 @@ static lp_status execute(lp_nested *nested, lp_context *ctx, const lp_reader *in
 
 lp_status lp_nested_run(const lp_work *work, const lp_reader *input, lp_nested_build *build,
                         void *user, lp_nested **out) {
+    /* The tasks of a run that is itself nested name no node, but its graph has only one. */
     const lp_node *parent = work->run->plan.tasks[work->task]->node;
+    parent = parent ? parent : work->run->plan.graph->nodes;
     LP_TRY(create(parent->name, parent->op->name, build, user, out, work->err));
     lp_nested *nested = *out;
-    lp_runner *outer = nested->outer = (lp_runner *)work->run;
+    lp_runner *outer = nested->run.outer = (lp_runner *)work->run;
     nested->steps = input->stack.layer_count;
     uint64_t counted = LP_MIN(outer->expected, nested->steps);
     outer->expected -= counted;
@@ -99,8 +103,6 @@ lp_status lp_nested_run(const lp_work *work, const lp_reader *input, lp_nested_b
     if (status != LP_OK)
         unplace(outer, work->err);
     outer->done += nested->steps;
-    outer->cpu_steps += nested->run.cpu_steps;
-    outer->device_steps += nested->run.device_steps;
     return status;
 }
 

@@ -1,6 +1,6 @@
 /* Runs within a run, for a task that cannot know beforehand how many passes it needs. They may
  * start wherever no pass is under way: in a kernel's `finish`, `verify` or `report`. They share the
- * outer run's context, progress and cancellation. */
+ * outer run's context, progress, cancellation and timings, and may be nested in turn. */
 #pragma once
 
 #include "engine/op.h"

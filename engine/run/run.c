@@ -95,9 +95,7 @@ static lp_status run_pass(lp_runner *run, uint32_t number, lp_error *err) {
     return LP_OK;
 }
 
-static lp_status report_nodes(const lp_runner *run, json_t *report, lp_error *err) {
-    json_t *nodes = json_object();
-    LP_TRY(lp_json_set(report, "nodes", nodes, err));
+static lp_status report_nodes(const lp_runner *run, json_t *nodes, lp_error *err) {
     for (const lp_reporter *from = run->plan.reporters; from; from = from->next) {
         const char *name = from->node->name;
         if (!json_object_get(nodes, name))
@@ -114,32 +112,29 @@ static lp_status report_nodes(const lp_runner *run, json_t *report, lp_error *er
     return LP_OK;
 }
 
-/* Seconds summed over threads, or over streams. */
-static lp_status report_timings(const lp_runner *run, double read, json_t *report, lp_error *err) {
-    double decode = -read, compute = 0, in_order = 0, encode = 0, write = 0;
+static void add_task_times(lp_runner *run) {
+    lp_usage *usage = &run->usage;
     for (uint32_t id = 1; id < run->plan.task_count; id++) {
         const lp_task *task = run->plan.tasks[id];
         const lp_kernel *kernel = task->def.kernel;
-        *(kernel == &lp_kernel_read     ? &decode
-          : kernel == &lp_kernel_encode ? &encode
-          : kernel == &lp_kernel_write  ? &write
-          : kernel->ordered             ? &in_order
-                                        : &compute) += task->seconds;
+        *(kernel == &lp_kernel_read     ? &usage->decode
+          : kernel == &lp_kernel_encode ? &usage->encode
+          : kernel == &lp_kernel_write  ? &usage->write
+          : kernel->ordered             ? &usage->in_order
+                                        : &usage->compute) += task->seconds;
     }
-    const lp_device_times *device = &run->device_times;
+}
+
+static lp_status report_timings(const lp_usage *usage, json_t *report, lp_error *err) {
+    const lp_device_times *device = &usage->device;
     const struct {
         const char *name;
         double seconds;
-    } rows[] = {{"read", read},
-                {"decode", LP_MAX(decode, 0)},
-                {"compute", compute},
-                {"upload", device->upload},
-                {"kernels", device->kernels},
-                {"download", device->download},
-                {"overlap", device->overlap},
-                {"in_order", in_order},
-                {"encode", encode},
-                {"write", write}};
+    } rows[] = {{"read", usage->read},        {"decode", LP_MAX(usage->decode - usage->read, 0)},
+                {"compute", usage->compute},  {"upload", device->upload},
+                {"kernels", device->kernels}, {"download", device->download},
+                {"overlap", device->overlap}, {"in_order", usage->in_order},
+                {"encode", usage->encode},    {"write", usage->write}};
     json_t *timings = json_object();
     LP_TRY(lp_json_set(report, "timings", timings, err));
     for (size_t i = 0; i < LP_COUNT(rows); i++)
@@ -147,26 +142,61 @@ static lp_status report_timings(const lp_runner *run, double read, json_t *repor
     return LP_OK;
 }
 
-static lp_status report_backend(const lp_runner *run, json_t *report, lp_error *err) {
-    const char *backend = !run->device_steps ? "cpu" : run->cpu_steps ? "cpu+cuda" : "cuda";
+static lp_status report_backend(const lp_usage *usage, json_t *report, lp_error *err) {
+    const char *backend = !usage->device_steps ? "cpu" : usage->cpu_steps ? "cpu+cuda" : "cuda";
     LP_TRY(lp_json_set(report, "backend", json_string(backend), err));
-    if (run->device_failure.status == LP_OK)
+    if (usage->gpu_failure.status == LP_OK)
         return LP_OK;
-    return lp_json_set(report, "gpu_failure", lp_json_text(run->device_failure.message), err);
+    return lp_json_set(report, "gpu_failure", lp_json_text(usage->gpu_failure.message), err);
 }
 
-lp_status lp_runner_execute(lp_runner *run, lp_error *err) {
+/* The nodes' reports count as work, since they may start nested runs. */
+static lp_status do_work(lp_runner *run, json_t *nodes, lp_error *err) {
     const lp_plan *plan = &run->plan;
-    double started = lp_now(), read_before = lp_file_seconds(&plan->input->file);
     for (const lp_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++)
         run->total += (uint64_t)(pass->steps.end - pass->steps.first);
     for (uint32_t number = 0; number < plan->pass_count; number++)
         LP_TRY(run_pass(run, number, err));
     LP_TRY(lp_outlets_finish(run, err));
-    LP_TRY(report_backend(run, run->report, err));
-    LP_TRY(report_nodes(run, run->report, err));
+    return report_nodes(run, nodes, err);
+}
+
+/* Whether an outer run has the same input, and so times its reading already. */
+static bool shares_input(const lp_runner *run) {
+    for (const lp_runner *outer = run->outer; outer; outer = outer->outer)
+        if (outer->plan.input == run->plan.input)
+            return true;
+    return false;
+}
+
+/* A nested run carries on from the outer run's usage, and hands it back. So a GPU that has failed
+ * is not tried again anywhere in the job. */
+static lp_status do_timed_work(lp_runner *run, json_t *nodes, lp_error *err) {
+    const lp_file *file = &run->plan.input->file;
+    double read_before = lp_file_seconds(file);
+    if (run->outer)
+        run->usage = run->outer->usage;
+    lp_status status = do_work(run, nodes, err);
+    add_task_times(run);
+    run->usage.read += shares_input(run) ? 0 : lp_file_seconds(file) - read_before;
+    if (run->outer)
+        run->outer->usage = run->usage;
+    return status;
+}
+
+lp_status lp_runner_execute(lp_runner *run, lp_error *err) {
+    double started = lp_now();
+    json_t *nodes = json_object();
+    lp_status status = nodes ? do_timed_work(run, nodes, err) : lp_fail_memory(err);
+    if (status == LP_OK)
+        status = report_backend(&run->usage, run->report, err);
+    if (status != LP_OK) {
+        json_decref(nodes);
+        return status;
+    }
+    LP_TRY(lp_json_set(run->report, "nodes", nodes, err));
     LP_TRY(lp_json_set(run->report, "seconds", lp_json_number(lp_now() - started, 4), err));
-    return report_timings(run, lp_file_seconds(&plan->input->file) - read_before, run->report, err);
+    return report_timings(&run->usage, run->report, err);
 }
 
 lp_status lp_runner_plan(lp_runner *run, lp_context *ctx, const lp_job *job, const lp_reader *input,

@@ -3,24 +3,31 @@
 
 #include "engine/plan/plan.h"
 
+/* Where a run's time went, and which back ends worked on it. */
+typedef struct {
+    double read, decode, compute, in_order, encode, write; /* seconds, summed over threads */
+    lp_device_times device;
+    uint64_t cpu_steps, device_steps; /* of those with work that either could do */
+    lp_error gpu_failure;             /* why `auto` gave up the GPU */
+} lp_usage;
+
 struct lp_runner {
     lp_context *ctx;
+    lp_runner *outer; /* the run that this one is nested in, or NULL */
     lp_run_params params;
     _Atomic bool cancelled; /* any thread may set it */
     json_t *report;
     lp_graph graph;
     lp_plan plan;
-    uint64_t done, total;             /* steps, over all passes */
-    uint64_t expected;                /* of `total`: those of nested runs yet to start */
-    uint64_t cpu_steps, device_steps; /* of those with work that either could do */
-    lp_device_times device_times;
-    lp_error device_failure; /* why `auto` gave up the GPU */
+    uint64_t done, total; /* steps, over all passes */
+    uint64_t expected;    /* of `total`: those of nested runs yet to start */
+    lp_usage usage;       /* that of the runs nested in it included */
 };
 
 /* Plans the job; after that it is no longer needed. Release the runner even if this fails. */
 lp_status lp_runner_plan(lp_runner *run, lp_context *ctx, const lp_job *job, const lp_reader *input,
                          const lp_run_params *params, lp_error *err);
-/* Runs the passes and fills the report. */
+/* Runs the passes and fills the report. A nested run adds its usage to the outer run's. */
 lp_status lp_runner_execute(lp_runner *run, lp_error *err);
 /* Gives the report as text, if asked, and as the last thing that can fail, the outputs their names.
  */

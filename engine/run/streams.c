@@ -19,7 +19,7 @@ static void let_go(lp_sweep *sweep) {
     if (--sweep->claims)
         return;
     if (sweep->gpu != LP_GPU_UNUSED && run->ctx->device) {
-        lp_device_times times = lp_device_take_times(run->ctx->device), *sum = &run->device_times;
+        lp_device_times times = lp_device_take_times(run->ctx->device), *sum = &run->usage.device;
         sum->upload += times.upload;
         sum->kernels += times.kernels;
         sum->download += times.download;
@@ -44,7 +44,7 @@ static void give_up(lp_sweep *sweep, const lp_error *err) {
     if (sweep->gpu == LP_GPU_READY)
         lp_warn(run->ctx, "the CPU takes over from the GPU: %s", err->message);
     if (sweep->gpu != LP_GPU_GIVEN_UP)
-        run->device_failure = *err;
+        run->usage.gpu_failure = *err;
     sweep->gpu = LP_GPU_GIVEN_UP;
     lp_batch_fit(sweep);
     stop_holding(sweep);
@@ -86,7 +86,7 @@ static void land(lp_sweep *sweep, lp_flight *flight, lp_status status, lp_error 
         for (int32_t number = steps.first; number < steps.end; number++)
             lp_step_at(sweep, number)->route = LP_FROM_DEVICE;
         sweep->device_load -= count;
-        sweep->run->device_steps += (uint64_t)count;
+        sweep->run->usage.device_steps += (uint64_t)count;
     } else {
         set_steps(sweep, steps, LP_STEP_QUEUED);
         sweep->batch_most = LP_CLAMP(count / 2, 1, sweep->batch_most);
@@ -203,7 +203,8 @@ void lp_streams_consider(lp_sweep *sweep) {
         pthread_cond_signal(&sweep->device_work);
     if (sweep->gpu != LP_GPU_UNUSED || ctx->params.backend == LP_BACKEND_CPU || !claim(sweep))
         return;
-    bool usable = ctx->device_failure.status == LP_OK && sweep->run->device_failure.status == LP_OK;
+    bool usable =
+        ctx->device_failure.status == LP_OK && sweep->run->usage.gpu_failure.status == LP_OK;
     if (ctx->params.backend == LP_BACKEND_CUDA || (usable && lp_forecast_favours_device(sweep)))
         start_streams(sweep);
     else

@@ -227,7 +227,8 @@ static void put_down(lp_sweep *sweep, lp_step *step, outcome why, const lp_error
         sweep->bytes_up = step->weight;
         lp_batch_fit(sweep);
     } else if (why == FINISHED) {
-        sweep->run->cpu_steps += step->route == LP_FOR_CPU && lp_pass_uses_device(sweep->pass);
+        sweep->run->usage.cpu_steps +=
+            step->route == LP_FOR_CPU && lp_pass_uses_device(sweep->pass);
         step->state = LP_STEP_DONE;
         retire(sweep);
     }

@@ -73,6 +73,18 @@ Test(emulated_gpu, a_card_that_cannot_be_used) {
     }
 }
 
+/* A repair that writes nothing has no pass of its own: all its work is in nested runs. */
+Test(emulated_gpu, a_fault_in_a_nested_run_is_reported) {
+    gpu_plate plate = gpu_plate_make(60, 40, 30);
+    lp_context *ctx = context_with("no-card", LP_BACKEND_AUTO, NULL);
+    json_t *report = test_run(ctx, "node.mend = {op = 'repair', from = 'input'}", plate.input);
+    const char *failure = "";
+    cr_assert_eq(json_unpack(report, "{ss}", "gpu_failure", &failure), 0);
+    ASSERT_CONTAINS(failure, "finds no GPU");
+    json_decref(report);
+    destroy(ctx);
+}
+
 Test(emulated_gpu, an_error_in_mid_run) {
     gpu_plate plate = gpu_plate_make(60, 40, 150);
     for (uint32_t seed = 1; seed <= test_seeds(12); seed++) {
