@@ -19,10 +19,14 @@ static void print_coloured(const char *colour, const char *text, int width) {
         printf("%-*s", width, text);
 }
 
+static json_t *by_kind(const json_t *results) {
+    return json_object_get(json_object_get(results, "counts"), "by_kind");
+}
+
 /* Of one kind, or of all if that is NULL. */
 static long long count_of(const json_t *results, const char *kind, lp_severity severity) {
     const json_t *counts = json_object_get(results, "counts");
-    return cli_number(kind ? json_object_get(json_object_get(counts, "by_kind"), kind) : counts,
+    return cli_number(kind ? json_object_get(by_kind(results), kind) : counts,
                       lp_severity_name(severity));
 }
 
@@ -38,7 +42,9 @@ const char *cli_plural(long long count) {
 static void print_scope(const json_t *results) {
     const json_t *kinds = json_object_get(json_object_get(results, "settings"), "only");
     size_t count = json_array_size(kinds);
-    for (size_t i = 0; i < count && count <= LP_KIND_HEIGHT; i++)
+    size_t all = json_object_size(by_kind(results)) +
+                 json_array_size(json_object_get(results, "not_judged"));
+    for (size_t i = 0; i < count && count < all; i++)
         printf("%s%s", i ? "," : ", looking only for ",
                json_string_value(json_array_get(kinds, i)));
 }
@@ -133,15 +139,15 @@ static size_t print_group(const json_t *results, size_t next, const char *indent
 }
 
 static void print_notes(const json_t *results, const char *indent) {
-    const char *separator = NULL;
-    for (lp_kind kind = LP_KIND_ISLAND; kind <= LP_KIND_HEIGHT; kind++) {
-        long long count = count_of(results, lp_kind_name(kind), LP_SEVERITY_NOTE);
+    const char *separator = NULL, *kind;
+    json_t *tally;
+    json_object_foreach(by_kind(results), kind, tally) {
+        long long count = count_of(results, kind, LP_SEVERITY_NOTE);
         if (!count)
             continue;
         if (!separator)
             printf("\n%sNotes%s: ", indent, is_complete(results) ? ", minor or counted above" : "");
-        const char *noun = kind == LP_KIND_CHOKED ? " void" : kind == LP_KIND_EMPTY ? " end" : "";
-        printf("%s%lld %s%s%s", separator ? separator : "", count, lp_kind_name(kind), noun,
+        printf("%s%lld %s%s", separator ? separator : "", count, cli_text(tally, "noun"),
                cli_plural(count));
         separator = ", ";
     }

@@ -184,6 +184,7 @@ typedef enum {
     LP_KIND_EDGE,
     LP_KIND_EMPTY,
     LP_KIND_HEIGHT,
+    LP_KIND_SETTINGS,
 } lp_kind;
 
 typedef enum { LP_SEVERITY_NOTE, LP_SEVERITY_WARNING, LP_SEVERITY_ERROR } lp_severity;

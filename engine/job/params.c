@@ -128,9 +128,14 @@ static lp_status parse_set(const lp_param *param, const json_t *value, uint32_t 
         int32_t index;
         size_t length = strcspn(text, ", ");
         lp_text_print(word, sizeof word, "%.*s", (int)length, text);
+        text += length;
+        if (strcasecmp(word, "all") == 0) {
+            for (index = 0; param->choices[index]; index++)
+                *set |= 1U << index;
+            continue;
+        }
         LP_TRY(find_choice(param, word, &index, err));
         *set |= 1U << index;
-        text += length;
     }
     if (!*set || !(json_is_array(value) || json_is_string(value)))
         return lp_fail(err, LP_ERR_USAGE, "must list one or more names, such as \"%s\"",

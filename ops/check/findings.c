@@ -3,7 +3,8 @@
 
 #include "ops/check/state.h"
 
-void lp_findings_init(lp_findings *findings, lp_pool *pool) {
+void lp_findings_init(lp_findings *findings, const lp_survey_plan *plan, lp_pool *pool) {
+    findings->plan = plan;
     findings->serious = findings->chosen = (lp_buffer){.pool = pool};
     for (int kind = 0; kind < LP_KIND_COUNT; kind++)
         findings->notes[kind] = (lp_buffer){.pool = pool};
@@ -38,18 +39,12 @@ lp_found lp_found_from(const lp_survey_plan *plan, lp_kind kind, const lp_part *
         .has_black = part->has_black};
 }
 
-/* Within a severity, causes come before their effects, and lost prints before blemishes. */
-static const uint8_t kind_rank[LP_KIND_COUNT] = {
-    [LP_KIND_HEIGHT] = 0, [LP_KIND_EMPTY] = 1,    [LP_KIND_ISLAND] = 2,
-    [LP_KIND_TRAP] = 3,   [LP_KIND_CHOKED] = 4,   [LP_KIND_CUP] = 5,
-    [LP_KIND_WEAK] = 6,   [LP_KIND_OVERHANG] = 7, [LP_KIND_EDGE] = 8};
-
 static int worse_first(const void *one, const void *other) {
     const lp_finding *a = one, *b = other;
     if (a->severity != b->severity)
         return (int)b->severity - (int)a->severity;
     if (a->kind != b->kind)
-        return kind_rank[a->kind] - kind_rank[b->kind];
+        return lp_kind_ranks[a->kind] - lp_kind_ranks[b->kind];
     if (a->voxels != b->voxels)
         return a->voxels > b->voxels ? -1 : 1;
     return (a->id > b->id) - (a->id < b->id);
@@ -93,16 +88,15 @@ static lp_status offer(lp_survey *survey, const lp_found *found, lp_region_set s
     return LP_OK;
 }
 
-lp_status lp_survey_emit(lp_survey *survey, lp_found *found, lp_region_set set, uint32_t token) {
-    const lp_survey_plan *plan = survey->plan;
-    const lp_run_params *params = survey->work->params;
-    lp_findings *findings = &survey->findings;
-    lp_finding *finding = &found->finding;
+static lp_status record(lp_findings *findings, lp_finding *finding) {
+    const lp_survey_plan *plan = findings->plan;
+    const lp_run_params *params = findings->work->params;
+    const lp_kind_def *kind = lp_kinds[finding->kind];
     finding->id = ++findings->last_id;
-    if (plan->request.choose && set != LP_SET_COUNT)
-        LP_TRY(offer(survey, found, set, token));
+    if (kind->grade)
+        finding->severity = kind->grade(&plan->settings, finding);
     if (plan->request.see)
-        LP_TRY(plan->request.see(plan->request.seer, finding, survey->work->err));
+        LP_TRY(plan->request.see(plan->request.seer, finding, findings->work->err));
     if (!plan->request.reports)
         return LP_OK;
     findings->counts[finding->kind][finding->severity]++;
@@ -110,7 +104,18 @@ lp_status lp_survey_emit(lp_survey *survey, lp_found *found, lp_region_set set, 
         findings->voxels[finding->kind] += finding->voxels;
     if (params->on_finding)
         params->on_finding(params->user, finding);
-    return keep(findings, finding, plan->settings.notes, survey->work->err);
+    return keep(findings, finding, plan->settings.notes, findings->work->err);
+}
+
+lp_status lp_findings_add(lp_findings *findings, const lp_finding *finding) {
+    lp_finding copy = *finding;
+    return lp_survey_seeks(findings->plan, copy.kind) ? record(findings, &copy) : LP_OK;
+}
+
+lp_status lp_survey_emit(lp_survey *survey, lp_found *found, lp_region_set set, uint32_t token) {
+    LP_TRY(record(&survey->findings, &found->finding));
+    bool has_regions = survey->plan->request.choose && set != LP_SET_COUNT;
+    return has_regions ? offer(survey, found, set, token) : LP_OK;
 }
 
 lp_status lp_findings_rank(lp_findings *findings, size_t notes, lp_error *err) {

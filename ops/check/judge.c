@@ -4,7 +4,7 @@
 
 static lp_survey *resume(const lp_work *work) {
     lp_survey *survey = work->state;
-    survey->work = work;
+    survey->work = survey->findings.work = work;
     return survey;
 }
 
@@ -12,7 +12,7 @@ static lp_status start(const lp_work *work) {
     lp_survey *survey = resume(work);
     lp_pool *pool = work->ctx->pool;
     survey->plan = *(const lp_survey_plan *const *)work->args;
-    lp_findings_init(&survey->findings, pool);
+    lp_findings_init(&survey->findings, survey->plan, pool);
     for (int set = 0; set < LP_SET_COUNT; set++)
         lp_trail_init(&survey->trails[set], pool);
     lp_linker_init(&survey->parts, lp_survey_trail(survey, LP_SET_PARTS), pool);
@@ -57,6 +57,10 @@ static lp_status finish(const lp_work *work) {
     LP_TRY(lp_finish_parts(survey));
     LP_TRY(lp_finish_surfaces(survey));
     release_links(survey);
+    const lp_survey_plan *plan = survey->plan;
+    for (uint32_t i = 0; i < plan->detector_count; i++)
+        LP_TRY(
+            plan->detectors[i].hooks->collect(plan->detectors[i].state, work, &survey->findings));
     for (int set = 0; set < LP_SET_COUNT; set++)
         lp_trail_settle(&survey->trails[set]);
     return lp_findings_rank(&survey->findings, survey->plan->settings.notes, work->err);

@@ -1,25 +1,6 @@
 /* The rules for what is connected in 3D: islands and their bodies, traps, cups, choked cavities. */
 #include "ops/check/state.h"
 
-static lp_severity grade(bool error, bool warning) {
-    return error ? LP_SEVERITY_ERROR : warning ? LP_SEVERITY_WARNING : LP_SEVERITY_NOTE;
-}
-
-static lp_severity grade_cup(const lp_check_rules *limits, const lp_finding *cup) {
-    return grade(lp_reaches(cup->area_mm2, limits->cup_error_area) &&
-                     lp_reaches(cup->depth_mm, limits->cup_error_depth),
-                 lp_reaches(cup->area_mm2, limits->cup_warning_area) &&
-                     lp_reaches(cup->depth_mm, limits->cup_warning_depth));
-}
-
-/* A trap answers for its own cup too. */
-static lp_severity grade_trap(const lp_check_rules *limits, const lp_finding *trap) {
-    lp_severity own = grade(lp_reaches(trap->volume_mm3, limits->trap_error),
-                            lp_reaches(trap->volume_mm3, limits->trap_warning));
-    lp_severity as_cup = grade_cup(limits, trap);
-    return LP_MAX(own, as_cup);
-}
-
 /* ---- Islands ---- */
 
 /* Each island rides on its body, the lowest first, and that one carries the grade. */
@@ -39,10 +20,6 @@ static lp_status end_body(lp_survey *survey, lp_part *body, lp_fate how) {
         finding->joins_layer = how == LP_PART_ANCHORS ? finding->last_layer + 1 : 0;
         for (int i = 0; i < 4; i++)
             finding->body_box[i] = whole.finding.box[i];
-        if (first)
-            finding->severity =
-                grade(lp_reaches(finding->volume_mm3, plan->settings.island_error),
-                      lp_reaches(finding->volume_mm3, plan->settings.island_warning));
         LP_TRY(lp_survey_emit(survey, &found, first ? LP_SET_PARTS : LP_SET_COUNT, body->token));
     }
     return LP_OK;
@@ -73,11 +50,8 @@ static lp_found found_choked(const lp_survey *survey, lp_part wide) {
 }
 
 static lp_status emit_choked(lp_survey *survey, const lp_part *wide, bool closed) {
-    const lp_check_rules *limits = &survey->plan->settings;
     lp_found found = found_choked(survey, *wide);
     found.finding.is_closed = closed;
-    found.finding.severity = closed && wide->first_level ? grade_trap(limits, &found.finding)
-                                                         : grade_cup(limits, &found.finding);
     return lp_survey_emit(survey, &found, LP_SET_WIDE, wide->token);
 }
 
@@ -112,16 +86,13 @@ static lp_status end_void(lp_survey *survey, lp_part *part, lp_fate how) {
     const lp_survey_plan *plan = survey->plan;
     bool is_trap = how == LP_PART_CLOSES && part->first_level > 0;
     lp_found found = lp_found_from(plan, LP_KIND_TRAP, part);
-    if (is_trap && lp_survey_seeks(plan, LP_KIND_TRAP)) {
-        found.finding.severity = grade_trap(&plan->settings, &found.finding);
+    if (is_trap && lp_survey_seeks(plan, LP_KIND_TRAP))
         LP_TRY(lp_survey_emit(survey, &found, LP_SET_PARTS, part->token));
-    }
     if (lp_survey_seeks(plan, LP_KIND_CUP)) {
         lp_finding *cup = &found.finding;
         cup->kind = LP_KIND_CUP;
         cup->trap = cup->id;
         cup->is_closed = how == LP_PART_CLOSES;
-        cup->severity = cup->trap ? LP_SEVERITY_NOTE : grade_cup(&plan->settings, cup);
         LP_TRY(lp_survey_emit(survey, &found, LP_SET_PARTS, part->token));
     }
     for (lp_part wide; lp_linker_detach(&survey->parts, part, &wide);)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "engine/base/json.h"
+#include "engine/base/text.h"
 #include "ops/check/state.h"
 
 static json_t *mm(double value) {
@@ -17,42 +18,16 @@ static json_t *box_json(const uint32_t box[4]) {
     return json_pack("[iiii]", box[0], box[1], box[2], box[3]);
 }
 
-static json_t *or_null(uint64_t number) {
-    return number ? json_integer((json_int_t)number) : json_null();
-}
-
 static double z_of(const lp_work *work, uint32_t layer) {
     return work->stack->layers[layer].of[LP_Z];
-}
-
-/* What only this kind has. */
-static json_t *particulars(const lp_finding *finding) {
-    switch (finding->kind) {
-    case LP_KIND_ISLAND:
-        return json_pack("{sI so so}", "body", (json_int_t)finding->body, "body_box",
-                         box_json(finding->body_box), "joins_layer", or_null(finding->joins_layer));
-    case LP_KIND_TRAP:
-        return json_pack("{so}", "peak_area_mm2", fine(finding->area_mm2));
-    case LP_KIND_CUP:
-        return json_pack("{so sb so}", "peak_area_mm2", fine(finding->area_mm2), "closed",
-                         finding->is_closed, "trap", or_null(finding->trap));
-    case LP_KIND_CHOKED:
-        return json_pack("{so sb ss}", "peak_area_mm2", fine(finding->area_mm2), "closed",
-                         finding->is_closed, "as",
-                         finding->is_closed && finding->first_layer ? "trap" : "cup");
-    case LP_KIND_WEAK:
-        return json_pack("{si sb}", "contact_pixels", finding->contact_pixels, "neck",
-                         finding->is_neck);
-    default:
-        return json_object();
-    }
 }
 
 static lp_status add_finding(const lp_work *work, const lp_finding *finding, json_t *list) {
     const double *pitch = ((const lp_survey *)work->state)->plan->pixel_mm;
     const uint32_t *box = finding->box;
-    char text[160];
-    lp_finding_text(finding, text, sizeof text);
+    const lp_kind_def *kind = lp_kinds[finding->kind];
+    char text[320];
+    kind->describe(finding, text, sizeof text);
     json_t *item = json_pack(
         "{sI ss ss ss si si sI so si si s[ii] si s[ooo] s[ooo] so so so}", "id",
         (json_int_t)finding->id, "kind", lp_kind_name(finding->kind), "severity",
@@ -65,7 +40,9 @@ static lp_status add_finding(const lp_work *work, const lp_finding *finding, jso
         mm(box[3] * pitch[1]), mm(finding->depth_mm), "area_mm2", fine(finding->area_mm2),
         "depth_mm", mm(finding->depth_mm), "volume_mm3", fine(finding->volume_mm3));
     LP_TRY(lp_json_append(list, item, work->err));
-    return json_object_update_new(item, particulars(finding)) ? lp_fail_memory(work->err) : LP_OK;
+    if (kind->members && json_object_update_new(item, kind->members(finding)))
+        return lp_fail_memory(work->err);
+    return LP_OK;
 }
 
 static json_t *tally_json(const uint64_t counts[LP_SEVERITY_COUNT]) {
@@ -98,27 +75,51 @@ static lp_status add_counts(const lp_survey *survey, json_t *node, lp_error *err
         json_t *tally = tally_json(findings->counts[kind]);
         LP_TRY(lp_json_set(by_kind, lp_kind_name(kind), tally, err));
         LP_TRY(lp_json_set(tally, "voxels", json_integer((json_int_t)findings->voxels[kind]), err));
+        LP_TRY(lp_json_set(tally, "noun", json_string(lp_kinds[kind]->noun), err));
     }
-    return LP_OK;
+    return lp_json_set(node, "not_judged", lp_kinds_json(~survey->plan->sought), err);
+}
+
+typedef struct {
+    char text[256];
+} sentence;
+
+/* "island, trap and cup". */
+static sentence listed(uint32_t kinds) {
+    sentence list = {""};
+    for (int kind = 0, used = 0; kind < LP_KIND_COUNT; kind++) {
+        if (!(kinds >> kind & 1))
+            continue;
+        const char *separator = !used ? "" : kinds >> kind == 1 ? " and " : ", ";
+        used += lp_text_print(list.text + used, sizeof list.text - (size_t)used, "%s%s", separator,
+                              lp_kind_names[kind]);
+    }
+    return list;
+}
+
+static sentence without_scale(const char *lacking, lp_kind_trait need, const char *remedy) {
+    sentence reason;
+    lp_text_print(reason.text, sizeof reason.text,
+                  "The file gives no %s, so %s are not graded, and %s are not looked for. Give %s.",
+                  lacking, listed(lp_kinds_with(LP_GRADED_BY_VOLUME)).text,
+                  listed(lp_kinds_with(need)).text, remedy);
+    return reason;
 }
 
 /* Why the check could not judge everything that it was asked to. */
 static lp_status add_reasons(const lp_survey_plan *plan, const lp_stack *stack, json_t *reasons,
                              lp_error *err) {
-    uint32_t by_volume = 1U << LP_KIND_ISLAND | 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP |
-                         1U << LP_KIND_CHOKED | 1U << LP_KIND_OVERHANG;
-    uint32_t by_area =
-        by_volume | 1U << LP_KIND_WEAK | (uint32_t)plan->settings.margin.in_mm << LP_KIND_EDGE;
+    uint32_t by_height = lp_kinds_with(LP_GRADED_BY_VOLUME | LP_NEEDS_HEIGHTS);
+    uint32_t by_area = lp_kinds_with(LP_GRADED_BY_VOLUME | LP_NEEDS_PIXEL_SIZE) |
+                       (uint32_t)plan->settings.margin.in_mm << LP_KIND_EDGE;
+    sentence no_pixel_size = without_scale("pixel size", LP_NEEDS_PIXEL_SIZE, "--pixel-size");
+    sentence no_heights = without_scale("layer height", LP_NEEDS_HEIGHTS, "--layer-height");
     const struct {
         bool holds;
         const char *text;
     } cases[] = {
-        {isnan(plan->pixel_mm2) && plan->settings.only & by_area,
-         "The file gives no pixel size, so islands, traps and cups are not graded, and choked, "
-         "overhang and weak are not looked for. Give --pixel-size."},
-        {isnan(plan->levels.tick_mm) && plan->settings.only & by_volume,
-         "The file gives no layer height, so islands, traps and cups are not graded, and choked "
-         "and overhang are not looked for. Give --layer-height."},
+        {isnan(plan->pixel_mm2) && plan->settings.only & by_area, no_pixel_size.text},
+        {isnan(plan->levels.tick_mm) && plan->settings.only & by_height, no_heights.text},
         {stack->lacks_layers,
          "The file tells of more layers than it prints, so the top may be missing."},
         {plan->cut, "Some layers that must be judged together are over 256 layers apart."},
@@ -152,7 +153,8 @@ static lp_status add_advice(const lp_findings *findings, json_t *node, lp_error 
     for (int kind = 0; kind < LP_KIND_COUNT; kind++) {
         const uint64_t *counts = findings->counts[kind];
         if (counts[LP_SEVERITY_NOTE] || counts[LP_SEVERITY_WARNING] || counts[LP_SEVERITY_ERROR])
-            LP_TRY(lp_json_set(advice, lp_kind_name(kind), json_string(lp_kind_advice(kind)), err));
+            LP_TRY(
+                lp_json_set(advice, lp_kind_name(kind), json_string(lp_kinds[kind]->advice), err));
     }
     return LP_OK;
 }
@@ -174,14 +176,20 @@ static lp_status add_areas(const lp_work *work, json_t *node) {
 
 lp_status lp_survey_report(const lp_work *work, json_t *node) {
     const lp_survey *survey = work->state;
-    const lp_buffer *listed = &survey->findings.serious;
+    const lp_buffer *kept = &survey->findings.serious;
     LP_TRY(add_verdict(survey, work->stack, node, work->err));
     LP_TRY(add_counts(survey, node, work->err));
     json_t *list = json_array();
     LP_TRY(lp_json_set(node, "findings", list, work->err));
-    for (size_t i = 0; i < listed->size / sizeof(lp_finding); i++)
-        LP_TRY(add_finding(work, (const lp_finding *)listed->data + i, list));
+    for (size_t i = 0; i < kept->size / sizeof(lp_finding); i++)
+        LP_TRY(add_finding(work, (const lp_finding *)kept->data + i, list));
     LP_TRY(add_advice(&survey->findings, node, work->err));
     LP_TRY(lp_json_set(node, "settings", lp_check_rules_json(&survey->plan->settings), work->err));
-    return survey->plan->settings.areas ? add_areas(work, node) : LP_OK;
+    const lp_survey_plan *plan = survey->plan;
+    if (plan->settings.areas)
+        LP_TRY(add_areas(work, node));
+    for (uint32_t i = 0; i < plan->detector_count; i++)
+        if (plan->detectors[i].hooks->report)
+            LP_TRY(plan->detectors[i].hooks->report(plan->detectors[i].state, work, node));
+    return LP_OK;
 }

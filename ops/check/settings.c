@@ -5,14 +5,9 @@
 
 #include "engine/base/json.h"
 #include "engine/base/text.h"
+#include "ops/check/kinds.h"
 
-const char *const lp_kind_names[LP_KIND_COUNT + 1] = {
-    "island", "trap", "cup", "choked", "overhang", "weak", "edge", "empty", "height"};
 static const char *const severity_names[LP_SEVERITY_COUNT + 1] = {"note", "warning", "error"};
-
-const char *lp_kind_name(lp_kind kind) {
-    return (unsigned)kind < LP_KIND_COUNT ? lp_kind_names[kind] : "unknown";
-}
 
 const char *lp_severity_name(lp_severity severity) {
     return (unsigned)severity < LP_SEVERITY_COUNT ? severity_names[severity] : "unknown";
@@ -27,23 +22,12 @@ const lp_param lp_detect_params[] = {
     {FIGURE(max_volume, "", "mm3", 1e9), .help = "The largest findings to draw."},
 };
 
-static json_t *kinds_json(uint32_t only) {
-    json_t *list = json_array();
-    for (int kind = 0; kind < LP_KIND_COUNT; kind++)
-        if (only >> kind & 1 &&
-            json_array_append_new(list, json_string(lp_kind_names[kind])) != 0) {
-            json_decref(list);
-            return NULL;
-        }
-    return list;
-}
-
 static json_t *setting_json(const lp_param *param, const void *value) {
     const lp_length *length = value;
     char text[40];
     switch (param->type) {
     case LP_PARAM_SET:
-        return kinds_json(*(const uint32_t *)value);
+        return lp_kinds_json(*(const uint32_t *)value);
     case LP_PARAM_INT:
         return json_integer(*(const int32_t *)value);
     case LP_PARAM_BOOL:

@@ -3,9 +3,7 @@
 
 #include "engine/op.h"
 
-enum { LP_KIND_COUNT = LP_KIND_HEIGHT + 1, LP_SEVERITY_COUNT = LP_SEVERITY_ERROR + 1 };
-
-extern const char *const lp_kind_names[LP_KIND_COUNT + 1]; /* ends with NULL */
+enum { LP_SEVERITY_COUNT = LP_SEVERITY_ERROR + 1 };
 
 /* Millimetres, mm², mm³ and percent. */
 typedef struct {

@@ -1,6 +1,5 @@
 /* What the files of the survey share. survey.c plans it, judge.c runs it level by level, parts.c
- * and surfaces.c hold the rules, findings.c keeps what they find, and report.c and wording.c tell
- * it. */
+ * and surfaces.c hold the rules, findings.c keeps what they find, and report.c tells it. */
 #pragma once
 
 #include "ops/check/linker.h"
@@ -29,16 +28,23 @@ struct lp_survey_plan {
     int32_t half_box[2];
     bool cut;                   /* see lp_level_build */
     uint8_t input[LP_IN_COUNT]; /* the index of each, plus 1; or 0 */
+    struct {
+        const lp_detector *hooks;
+        void *state;
+    } detectors[LP_KIND_COUNT];
+    uint32_t detector_count;
 };
 
-typedef struct {
+struct lp_findings {
+    const lp_survey_plan *plan;
+    const lp_work *work; /* the call under way */
     uint64_t last_id;
     uint64_t counts[LP_KIND_COUNT][LP_SEVERITY_COUNT], voxels[LP_KIND_COUNT];
     lp_buffer serious;                  /* lp_finding: every error and warning */
     lp_buffer notes[LP_KIND_COUNT];     /* the largest so far */
     uint64_t least_note[LP_KIND_COUNT]; /* voxels that a note needs to be kept */
     lp_buffer chosen;                   /* lp_found */
-} lp_findings;
+};
 
 /* The ordered task's state. */
 typedef struct {
@@ -92,7 +98,7 @@ lp_status lp_judge_empty(lp_survey *survey, uint32_t level); /* after its last e
 lp_status lp_finish_surfaces(lp_survey *survey);
 
 /* findings.c */
-void lp_findings_init(lp_findings *findings, lp_pool *pool);
+void lp_findings_init(lp_findings *findings, const lp_survey_plan *plan, lp_pool *pool);
 void lp_findings_release(lp_findings *findings);
 
 /* A note that has the extent and size of `part`. */
@@ -104,10 +110,6 @@ lp_status lp_survey_emit(lp_survey *survey, lp_found *found, lp_region_set set, 
 
 /* Leaves in `serious` all that the report lists, worst first. */
 lp_status lp_findings_rank(lp_findings *findings, size_t notes, lp_error *err);
-
-/* wording.c */
-void lp_finding_text(const lp_finding *finding, char *text, size_t size);
-const char *lp_kind_advice(lp_kind kind);
 
 /* report.c */
 lp_status lp_survey_report(const lp_work *work, json_t *node);

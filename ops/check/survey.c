@@ -34,8 +34,8 @@ static lp_status build_from_grey(const planning *at, int32_t grey, lp_ref *out) 
 }
 
 static lp_status plan_solid(planning *at) {
-    uint32_t cavities = 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP | 1U << LP_KIND_CHOKED;
-    lp_label_rule rule = {.diagonal = true, .voids = (at->plan->sought & cavities) != 0};
+    lp_label_rule rule = {.diagonal = true,
+                          .voids = (at->plan->sought & lp_kinds_with(LP_NEEDS_VOIDS)) != 0};
     lp_labelled_ref *sets = at->out->sets;
     lp_ref mask;
     LP_TRY(build_from_grey(at, at->plan->settings.solid, &mask));
@@ -146,12 +146,12 @@ static void measure(lp_survey_plan *plan, const lp_stack *stack) {
     if (isnan(plan->settings.machine_height) && stack->machine_z_mm > 0)
         plan->settings.machine_height = stack->machine_z_mm;
 
-    plan->sought = plan->settings.only;
+    plan->sought = plan->settings.only & ~(1U << LP_KIND_SETTINGS);
     if (!has_pitch)
-        plan->sought &=
-            ~(1U << LP_KIND_WEAK | (uint32_t)plan->settings.margin.in_mm << LP_KIND_EDGE);
-    if (!has_pitch || isnan(plan->levels.tick_mm))
-        plan->sought &= ~(1U << LP_KIND_CHOKED | 1U << LP_KIND_OVERHANG);
+        plan->sought &= ~(lp_kinds_with(LP_NEEDS_PIXEL_SIZE) | (uint32_t)plan->settings.margin.in_mm
+                                                                   << LP_KIND_EDGE);
+    if (isnan(plan->levels.tick_mm))
+        plan->sought &= ~lp_kinds_with(LP_NEEDS_HEIGHTS);
     if (isnan(plan->settings.machine_height))
         plan->sought &= ~(1U << LP_KIND_HEIGHT);
 }
@@ -170,6 +170,27 @@ static lp_status plan_inputs(planning *at) {
     if (plan->request.black &&
         (lp_survey_seeks(plan, LP_KIND_TRAP) || lp_survey_seeks(plan, LP_KIND_CUP)))
         LP_TRY(plan_black(at));
+    return LP_OK;
+}
+
+static lp_status plan_detectors(const planning *at) {
+    lp_survey_plan *plan = at->plan;
+    lp_detector_input input = {.rules = &plan->settings,
+                               .sought = plan->sought,
+                               .levels = &plan->levels,
+                               .from = plan->request.from,
+                               .solid = at->out->sets[LP_SET_PARTS],
+                               .overlaps = at->inputs[plan->input[LP_IN_SOLID] - 1]};
+    for (int kind = 0; kind < LP_KIND_COUNT; kind++) {
+        const lp_detector *detector = lp_kinds[kind]->detector;
+        uint32_t i = 0;
+        while (i < plan->detector_count && plan->detectors[i].hooks != detector)
+            i++;
+        if (!detector || !lp_survey_seeks(plan, kind) || i < plan->detector_count)
+            continue;
+        plan->detectors[plan->detector_count++].hooks = detector;
+        LP_TRY(detector->build(at->build, &input, &plan->detectors[i].state));
+    }
     return LP_OK;
 }
 
@@ -214,6 +235,8 @@ lp_status lp_build_survey(const lp_build *build, const lp_survey_request *reques
     planning at = {.build = build, .plan = plan, .out = out};
     plan->request.from.shared |= request->black || lp_survey_seeks(plan, LP_KIND_EMPTY);
     LP_TRY(plan_inputs(&at));
+    /* Ordered tasks finish in the order in which they were added, so the detectors come first. */
+    LP_TRY(plan_detectors(&at));
     lp_task_def def = {&lp_survey_kernel,
                        LP_NOTHING,
                        {&plan, sizeof(lp_survey_plan *)},

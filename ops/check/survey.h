@@ -3,9 +3,7 @@
  * they can ask which finding each region belongs to. */
 #pragma once
 
-#include "ops/check/levels.h"
-#include "ops/check/settings.h"
-#include "ops/regions/labels.h"
+#include "ops/check/detector.h"
 
 /* A finding, with what else a repair needs to know. */
 typedef struct {

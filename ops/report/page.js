@@ -35,12 +35,12 @@ const legend = (both, upper, lower) =>
     ([swatch, words]) => h("span", {}, h("i", { class: swatch }), words)));
 
 // A verdict must not seem to speak for kinds that were not looked for.
-const KIND_COUNT = 9;
 function banner(tone, verdict, ...lines) {
   const name = data.input.split("/").filter(Boolean).pop() || data.input;
   document.title = `${name}: ${verdict}`;
   const { only } = data.settings;
-  if (only.length < KIND_COUNT) lines.push(`This looked only for: ${only.join(", ")}.`);
+  const all = Object.keys(data.counts.by_kind).length + data.not_judged.length;
+  if (only.length < all) lines.push(`This looked only for: ${only.join(", ")}.`);
   return h("header", { class: tone }, h("p", { id: "name" }, name), h("h1", {}, verdict),
     lines.map((line) => h("p", {}, line)));
 }
