@@ -4,63 +4,33 @@
 #include <string.h>
 
 #include "engine/base/json.h"
-#include "engine/base/text.h"
-
-typedef struct {
-    char text[64];
-} name_key;
-
-/* Only the letters and digits, in lower case. */
-static name_key key_of(const char *maker, const char *model) {
-    name_key key = {0};
-    char name[2 * sizeof key.text];
-    snprintf(name, sizeof name, "%s%s", maker, model);
-    size_t length = 0;
-    for (const char *at = name; *at && length + 1 < sizeof key.text; at++) {
-        char lower = *at >= 'A' && *at <= 'Z' ? (char)(*at - 'A' + 'a') : *at;
-        if ((lower >= 'a' && lower <= 'z') || (lower >= '0' && lower <= '9'))
-            key.text[length++] = lower;
-    }
-    return key;
-}
-
-const lp_printer *lp_printer_named(const char *name) {
-    name_key key = key_of("", name);
-    for (const lp_printer *row = lp_printers; row->model; row++)
-        if (strcmp(key.text, key_of("", row->model).text) == 0 ||
-            strcmp(key.text, key_of(row->maker, row->model).text) == 0 ||
-            (row->model_code && strcmp(key.text, key_of("", row->model_code).text) == 0))
-            return row;
-    return NULL;
-}
-
-lp_status lp_printer_find(const char *name, const lp_printer **out, lp_error *err) {
-    *out = lp_printer_named(name);
-    if (*out)
-        return LP_OK;
-    name_key typed = key_of("", name);
-    const lp_printer *nearest = NULL;
-    size_t distance = SIZE_MAX;
-    for (const lp_printer *row = lp_printers; row->model; row++) {
-        name_key keys[] = {key_of("", row->model), key_of(row->maker, row->model)};
-        lp_guess guess = {.typed = typed.text};
-        lp_guess_offer(&guess, keys[0].text);
-        lp_guess_offer(&guess, keys[1].text);
-        if (guess.best && guess.distance < distance) {
-            nearest = row;
-            distance = guess.distance;
-        }
-    }
-    return lp_fail(err, LP_ERR_USAGE,
-                   "there is no printer '%s' in the table%s%s%s; `layerpipe printers` lists them, "
-                   "and --like takes a file of any other",
-                   name, nearest ? " (did you mean '" : "", nearest ? nearest->model : "",
-                   nearest ? "'?)" : "");
-}
 
 bool lp_printer_reads(const lp_printer *printer, const char *extension) {
     return strcmp(printer->extension, extension) == 0 ||
            (printer->also && strcmp(printer->also, extension) == 0);
+}
+
+const char *lp_printer_variant(const lp_printer *printer, const char *extension) {
+    if (strcmp(printer->extension, extension) == 0)
+        return printer->variant;
+    return lp_printer_reads(printer, extension) && printer->also_variant ? printer->also_variant
+                                                                         : "";
+}
+
+/* Anycubic gives each screen an extension, since the first Photon, whose format is Chitu's. */
+static bool owns_extension(const lp_printer *row) {
+    if (strcmp(row->maker, "Anycubic") == 0)
+        return strcmp(row->extension, "photon") != 0;
+    return strcmp(row->extension, "sl1s") == 0;
+}
+
+const lp_printer *lp_printer_of_extension(const char *extension) {
+    const lp_printer *found = NULL;
+    /* Of the two pwmb models, the last row has the version that suits both. */
+    for (const lp_printer *row = lp_printers; row->model; row++)
+        if (strcmp(row->extension, extension) == 0 && owns_extension(row))
+            found = row;
+    return found;
 }
 
 lp_stack lp_printer_stack(const lp_printer *printer) {
@@ -86,11 +56,12 @@ lp_stack lp_printer_stack(const lp_printer *printer) {
 }
 
 static json_t *printer_json(const lp_printer *row) {
-    return json_pack("{ss ss si si s[ff] sf ss ss? ss ss?}", "maker", row->maker, "model",
+    return json_pack("{ss ss si si s[ff] sf ss ss? ss ss? ss? sb}", "maker", row->maker, "model",
                      row->model, "width", row->pixels[0], "height", row->pixels[1], "display_mm",
                      row->display_mm[0], row->display_mm[1], "machine_z_mm", row->z_mm, "extension",
                      row->extension, "also_reads", row->also, "variant", row->variant, "mirror",
-                     lp_stack_mirror_name(row->mirror));
+                     lp_stack_mirror_name(row->mirror), "model_code", row->model_code, "tilts",
+                     row->tilts);
 }
 
 lp_status lp_printers_describe(char **json, lp_error *err) {

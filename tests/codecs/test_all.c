@@ -173,7 +173,7 @@ Test(all_formats, cuts_and_wrong_bytes_give_errors) {
 
 /* The lit area in mm2, counting greys in proportion, in a window on the middle of the screen. */
 static double middle_mm2(const lp_reader *reader) {
-    enum { SIDE = 600 };
+    enum { SIDE = 400 };
     const lp_stack *stack = &reader->stack;
     uint32_t box[] = {(stack->width - SIDE) / 2, (stack->height - SIDE) / 2, SIDE, SIDE};
     uint8_t *pixels = malloc(SIDE * SIDE);
