@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "engine/base/host.h"
 #include "engine/device.h"
@@ -55,7 +54,7 @@ lp_status lp_context_create(const lp_context_params *params, lp_context **out, l
         lp_pool_destroy(pool);
         return lp_fail_memory(err);
     }
-    *ctx = (lp_context){.params = own, .pool = pool, .warning_lock = PTHREAD_MUTEX_INITIALIZER};
+    *ctx = (lp_context){.params = own, .pool = pool};
     *out = ctx;
     return LP_OK;
 }
@@ -89,13 +88,7 @@ void lp_warn(lp_context *ctx, const char *format, ...) {
     va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
     va_end(args);
-    pthread_mutex_lock(&ctx->warning_lock);
+    lp_mutex_lock(&ctx->warning_lock);
     ctx->params.on_warning(ctx->params.user, message);
-    pthread_mutex_unlock(&ctx->warning_lock);
-}
-
-double lp_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    lp_mutex_unlock(&ctx->warning_lock);
 }

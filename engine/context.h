@@ -1,8 +1,7 @@
 #pragma once
 
-#include <pthread.h>
-
 #include "engine/base/buffer.h"
+#include "engine/os/thread.h"
 
 LP_BEGIN_C
 
@@ -11,7 +10,7 @@ typedef struct lp_device lp_device;
 struct lp_context {
     lp_context_params params; /* with the defaults filled in */
     lp_pool *pool;
-    pthread_mutex_t warning_lock;
+    lp_mutex warning_lock;
     bool device_taken;       /* atomic: one run at a time has the GPU, and the next three members */
     lp_device *device;       /* opened on first need, then kept warm */
     lp_error device_failure; /* why it could not be opened, so that it is tried only once */
@@ -23,8 +22,5 @@ void lp_warn(lp_context *ctx, const char *format, ...) LP_PRINTF(2, 3);
 
 /* Copies a caller's parameter struct, which may be NULL, older or newer, into ours. */
 void lp_params_copy(void *ours, size_t our_size, const void *theirs);
-
-/* Seconds on a steady clock. */
-double lp_now(void);
 
 LP_END_C

@@ -13,7 +13,7 @@ typedef struct {
     summer add;
     uint64_t at, size;
     uint32_t sum;
-    pthread_t thread;
+    lp_thread_id thread;
     bool has_thread;
     lp_error error;
 } share;
@@ -56,13 +56,12 @@ static lp_status sum_file(lp_context *ctx, const lp_file *file, uint64_t size, s
         uint64_t each = size / count, at = i * each;
         shares[i] = (share){.file = file, .add = add, .at = at};
         shares[i].size = i + 1 < count ? each : size - at;
-        shares[i].has_thread =
-            i && pthread_create(&shares[i].thread, NULL, sum_share, &shares[i]) == 0;
+        shares[i].has_thread = i && lp_thread_start(&shares[i].thread, sum_share, &shares[i]);
     }
     lp_status status = LP_OK;
     for (share *part = shares; part < shares + count; part++) {
         if (part->has_thread)
-            pthread_join(part->thread, NULL);
+            lp_thread_join(part->thread);
         else
             sum_share(part);
         if (part->error.status != LP_OK)
