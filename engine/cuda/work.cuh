@@ -125,8 +125,10 @@ lp_status lp_launch(lp_device_work *work, const char *doing, void (*kernel)(Para
     if (!grid.x || !grid.y || !grid.z)
         return LP_OK;
     void *list[] = {&params...};
-    return lp_cuda_check(cudaLaunchKernel(kernel, grid, block, list, 0, lp_device_stream(work)),
-                         doing, work->err);
+    /* CUDA 12.0 declares `const T *`, from which a function's type cannot be deduced. */
+    return lp_cuda_check(
+        cudaLaunchKernel<void(Params...)>(kernel, grid, block, list, 0, lp_device_stream(work)),
+        doing, work->err);
 }
 
 /* Launches a grid, or returns from the calling function. An empty grid is allowed. */

@@ -87,8 +87,12 @@ std::function<void()> emulated_call(void (*kernel)(Params...), void **arguments,
 }
 
 template <typename... Params>
-cudaError_t cudaLaunchKernel(void (*kernel)(Params...), dim3 grid, dim3 block, void **arguments,
-                             size_t, cudaStream_t stream) {
-    return emulated_launch(stream, grid, block,
-                           emulated_call(kernel, arguments, std::index_sequence_for<Params...>()));
+std::function<void()> emulated_call(void (*kernel)(Params...), void **arguments) {
+    return emulated_call(kernel, arguments, std::index_sequence_for<Params...>());
+}
+
+template <typename Kernel>
+cudaError_t cudaLaunchKernel(const Kernel *kernel, dim3 grid, dim3 block, void **arguments, size_t,
+                             cudaStream_t stream) {
+    return emulated_launch(stream, grid, block, emulated_call(kernel, arguments));
 }
