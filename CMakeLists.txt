@@ -17,8 +17,9 @@ include(cmake/Compiler.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LP_JSON REQUIRED IMPORTED_TARGET jansson>=2.14)
-pkg_check_modules(LP_LIBS REQUIRED IMPORTED_TARGET liblz4 libpng libdeflate libzip libcrypto)
+pkg_check_modules(LP_JSON REQUIRED IMPORTED_TARGET jansson>=2.13)
+pkg_check_modules(LP_LIBS REQUIRED IMPORTED_TARGET liblz4 libpng libdeflate libzip
+  libcrypto>=3)
 find_path(LP_TOML_INCLUDE toml++/toml.h REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS engine/*.c engine/*.cpp ops/*.c codecs/*.c)

@@ -52,8 +52,10 @@ lp_status lp_append_text(lp_buffer *text, lp_error *err, const char *format, ...
 static json_t *json_within(const json_t *json, const char *path, const char *end) {
     while (json && path < end) {
         size_t length = strcspn(path, ".");
-        json = json_is_array(json) ? json_array_get(json, strtoul(path, NULL, 10))
-                                   : json_object_getn(json, path, length);
+        char key[256]; /* json_object_getn() would need Jansson 2.14 */
+        lp_text_print(key, sizeof key, "%.*s", (int)length, path);
+        json = json_is_array(json) ? json_array_get(json, strtoul(key, NULL, 10))
+                                   : json_object_get(json, key);
         path += length + (path[length] == '.');
     }
     return (json_t *)json;
