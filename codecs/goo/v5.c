@@ -46,7 +46,9 @@ static lp_status digest(const lp_file *file, uint64_t size, const bool *give_up,
     lp_buffer piece = {0};
     uint8_t sum[EVP_MAX_MD_SIZE];
     EVP_MD_CTX *md5 = EVP_MD_CTX_new();
-    bool hashed = md5 && EVP_DigestInit_ex(md5, EVP_md5(), NULL);
+    /* The sum finds damage and guards no secret, so a system in FIPS mode may compute it too. */
+    EVP_MD *method = EVP_MD_fetch(NULL, "MD5", "-fips");
+    bool hashed = md5 && method && EVP_DigestInit_ex(md5, method, NULL);
     lp_status status = LP_OK;
     for (uint64_t at = 0; hashed && status == LP_OK && at < size; at += HASHED_BYTES) {
         if (give_up && __atomic_load_n(give_up, __ATOMIC_RELAXED))
@@ -57,6 +59,7 @@ static lp_status digest(const lp_file *file, uint64_t size, const bool *give_up,
     }
     hashed = hashed && EVP_DigestFinal_ex(md5, sum, NULL);
     EVP_MD_CTX_free(md5);
+    EVP_MD_free(method);
     lp_buffer_release(&piece);
     LP_TRY(status);
     if (!hashed)

@@ -240,6 +240,14 @@ Test(goo, v5_is_read_and_rewritten_with_its_blocks) {
     ASSERT_CONTAINS(run(0, "info old.prz").out, "goo30");
 }
 
+Test(goo, v5_is_read_where_openssl_asks_for_fips_algorithms) {
+    const char *path = save("a.goo", make_v5(strip));
+    const char *config = test_write_text("fips.cnf", "openssl_conf = a\n[a]\nalg_section = b\n"
+                                                     "[b]\ndefault_properties = fips=yes\n");
+    test_result result = test_shell("OPENSSL_CONF='%s' layerpipe info --layers '%s'", config, path);
+    cr_assert_eq(result.status, 0, "%s", result.err);
+}
+
 Test(goo, v5_is_guarded_by_its_md5) {
     draft file = make_v5(strip);
     file.bytes[195336]++;
