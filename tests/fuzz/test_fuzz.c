@@ -18,8 +18,9 @@ TestSuite(fuzz, .init = archive_set_up, .fini = archive_tear_down);
 
 static void replay(const char *name, lp_bytes input) {
     const fuzz_target *target = fuzz_targets;
-    while (strcmp(target->name, name) != 0)
+    while (target->name && strcmp(target->name, name) != 0)
         target++;
+    cr_assert_not_null(target->name, "there is no fuzz target named %s", name);
     mkdir(test_path("scratch"), 0777);
     fuzz_run(target, test_path("scratch"), input);
 }
@@ -297,11 +298,11 @@ Test(fuzz, job_seeds) {
 }
 
 Test(fuzz, past_findings_stay_mended) {
-    for (const fuzz_target *target = fuzz_targets; target->name; target++) {
-        glob_t found = {0};
-        glob(test_format("tests/fuzz/found/%s-*", target->name), 0, NULL, &found);
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            replay(target->name, test_read(found.gl_pathv[i]));
-        globfree(&found);
+    glob_t found;
+    cr_assert_eq(glob("tests/fuzz/found/*", 0, NULL, &found), 0, "tests/fuzz/found has no inputs");
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *name = strrchr(found.gl_pathv[i], '/') + 1;
+        replay(test_format("%.*s", (int)strcspn(name, "-"), name), test_read(found.gl_pathv[i]));
     }
+    globfree(&found);
 }
