@@ -50,11 +50,8 @@ int cli_main(const cli_command *const *commands, int argc, char **argv);
 /* Reads a size such as "512M" or "2 GB", in powers of 1024. */
 bool cli_parse_size(const char *text, uint64_t *bytes);
 
-/* Reads a pixel size such as "0.05mm" or "19x24um". */
-bool cli_parse_pixel_size(const char *typed, double mm[2]);
-
-/* Likewise, a single length. */
-bool cli_parse_layer_height(const char *typed, double *mm);
+/* Whether `name` is an option that lp_reader_params_set() takes. */
+bool cli_is_reader_option(const char *name);
 
 /* Reads an option that is a whole number from 1; 0 if it is not given. Prints why it cannot. */
 bool cli_parse_count(const cli_call *call, const char *name, uint32_t *count);
@@ -95,7 +92,19 @@ void cli_print_json(const json_t *value);
 /* Text from a file or a file name, with control characters replaced, for a terminal. */
 void cli_print_text(FILE *stream, const char *text);
 
-/* Any thread. One line on standard error: the program's name, `label`, and `message` as above. */
+/* The library names a setting in backquotes: "give `pixel-size`". Where the running command has an
+ * option of that name, this puts the option in its place: "give --pixel-size". */
+typedef struct {
+    char text[2048];
+} cli_message;
+
+cli_message cli_with_options(const char *message);
+
+/* Tells cli_with_options() the running command's options. Call it before any thread starts. */
+void cli_name_options(const cli_option *own, const cli_option *common);
+
+/* Any thread. One line on standard error: the program's name, `label`, and `message` with its
+ * options, as cli_print_text() prints it. */
 void cli_say(const char *label, const char *message);
 
 /* For lp_run_params: draws a progress bar on a terminal, and cancels after Ctrl-C. `user` is a

@@ -55,36 +55,9 @@ bool cli_parse_count(const cli_call *call, const char *name, uint32_t *count) {
     return false;
 }
 
-/* No printer's pixel is a millimetre wide, so a bare number from 1 could only be a mistake. */
-bool cli_parse_pixel_size(const char *typed, double mm[2]) {
-    char text[64], *rest = text;
-    snprintf(text, sizeof text, "%s", typed);
-    for (char *comma; (comma = strchr(text, ','));)
-        *comma = '.';
-    size_t split = strcspn(text, "xX");
-    bool two = text[split];
-    text[split] = '\0';
-    mm[0] = mm[1] = strtod(text, &rest);
-    if (two && !*rest)
-        mm[1] = strtod(text + split + 1, &rest);
-    else if (two)
-        return false;
-    rest += strspn(rest, " ");
-    bool microns = strcasecmp(rest, "um") == 0 || strcmp(rest, "\xC2\xB5m") == 0;
-    for (int axis = 0; axis < 2; axis++) {
-        mm[axis] /= microns ? 1000 : 1;
-        if (!(mm[axis] >= 1e-4 && mm[axis] < 1))
-            return false;
-    }
-    return microns || !*rest || strcasecmp(rest, "mm") == 0;
-}
-
-bool cli_parse_layer_height(const char *typed, double *mm) {
-    double both[2];
-    if (strpbrk(typed, "xX") || !cli_parse_pixel_size(typed, both))
-        return false;
-    *mm = both[0];
-    return true;
+bool cli_is_reader_option(const char *name) {
+    return strcmp(name, "pixel-size") == 0 || strcmp(name, "layer-height") == 0 ||
+           strcmp(name, "ignore-checksums") == 0;
 }
 
 static void print_warning(void *user, const char *message) {
@@ -98,24 +71,20 @@ static int apply_common_options(cli_call *call) {
         [LP_BACKEND_AUTO] = "auto", [LP_BACKEND_CPU] = "cpu", [LP_BACKEND_CUDA] = "cuda"};
     lp_context_params *params = &call->context_params;
     *params = (lp_context_params){LP_INIT(lp_context_params), .on_warning = print_warning};
-    call->reader_params = (lp_reader_params){
-        LP_INIT(lp_reader_params), .ignore_checksums = cli_value(call, "ignore-checksums"),
-        .defer_checksum = true};
+    call->reader_params = (lp_reader_params){LP_INIT(lp_reader_params), .defer_checksum = true};
     const char *backend = cli_value(call, "backend"), *memory = cli_value(call, "memory");
-    const char *pixel_size = cli_value(call, "pixel-size");
     while (backend && strcmp(backend, backends[params->backend]) != 0)
         if (params->backend++ == LP_BACKEND_CUDA)
             return cli_usage_error("--backend takes auto, cpu or cuda, not '%s'", backend);
     if (memory && (!cli_parse_size(memory, &params->memory) || params->memory < 1 << 20))
         return cli_usage_error("--memory takes a size from 1M, such as 512M or 2G, not '%s'",
                                memory);
-    if (pixel_size && !cli_parse_pixel_size(pixel_size, call->reader_params.pixel_mm))
-        return cli_usage_error(
-            "--pixel-size takes a size such as 0.05mm, 50um or 19x24um, not '%s'", pixel_size);
-    const char *layer_height = cli_value(call, "layer-height");
-    if (layer_height && !cli_parse_layer_height(layer_height, &call->reader_params.layer_height_mm))
-        return cli_usage_error("--layer-height takes a length such as 0.05mm or 50um, not '%s'",
-                               layer_height);
+    for (const cli_setting *s = call->settings; s < call->settings + call->setting_count; s++) {
+        lp_error err;
+        if (cli_is_reader_option(s->name) &&
+            lp_reader_params_set(&call->reader_params, s->name, s->value, &err) != LP_OK)
+            return cli_error(&err);
+    }
     bool counts = cli_parse_count(call, "threads", &params->threads) &&
                   cli_parse_count(call, "streams", &params->streams) &&
                   cli_parse_count(call, "batch", &params->batch);
@@ -175,6 +144,7 @@ static int run_command(const cli_command *command, cli_call *call) {
     if (call->operand_count < command->min_operands || call->operand_count > command->max_operands)
         return cli_usage_error("usage: layerpipe %s [OPTION...] %s", command->name,
                                command->operands);
+    cli_name_options(command->options, cli_common_options);
     int status = apply_common_options(call);
     if (status != EXIT_DONE)
         return status;

@@ -13,10 +13,42 @@ void cli_print_text(FILE *stream, const char *text) {
     }
 }
 
+static const cli_option *named_options[2];
+
+void cli_name_options(const cli_option *own, const cli_option *common) {
+    named_options[0] = own;
+    named_options[1] = common;
+}
+
+/* The option whose name opens `text` and ends at a backquote, or NULL. A setting may have _ where
+ * its option has -. */
+static const char *option_at(const char *text) {
+    for (int list = 0; list < 2; list++)
+        for (const cli_option *option = named_options[list]; option && option->name; option++) {
+            size_t i = 0;
+            while (option->name[i] && option->name[i] == (text[i] == '_' ? '-' : text[i]))
+                i++;
+            if (!option->name[i] && text[i] == '`')
+                return option->name;
+        }
+    return NULL;
+}
+
+cli_message cli_with_options(const char *message) {
+    cli_message shown;
+    snprintf(shown.text, sizeof shown.text, "%s", message);
+    for (char *at = shown.text; (at = strchr(at, '`')); at++) {
+        const char *option = at == shown.text || strchr(" (", at[-1]) ? option_at(at + 1) : NULL;
+        if (option) /* two dashes take the room of the two backquotes */
+            memcpy(mempcpy(at, "--", 2), option, strlen(option));
+    }
+    return shown;
+}
+
 void cli_say(const char *label, const char *message) {
     flockfile(stderr);
     fprintf(stderr, "layerpipe: %s", label);
-    cli_print_text(stderr, message);
+    cli_print_text(stderr, cli_with_options(message).text);
     fputc('\n', stderr);
     funlockfile(stderr);
 }

@@ -19,19 +19,10 @@ bool settings_read(json_t *settings, job_settings *read, problem *why) {
     read->check = (lp_check_params){LP_INIT(lp_check_params), .settings = read->pairs};
     for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
         const char *name = json_object_iter_key(at), *value = cli_text(settings, name);
-        if (strcmp(name, "pixel-size") == 0) {
-            if (!cli_parse_pixel_size(value, read->reader.pixel_mm))
-                return fail(why, PROBLEM_INVALID,
-                            "pixel-size takes a size such as 0.05mm, 50um or 19x24um, not '%s'",
-                            value);
-        } else if (strcmp(name, "layer-height") == 0) {
-            if (!cli_parse_layer_height(value, &read->reader.layer_height_mm))
-                return fail(why, PROBLEM_INVALID,
-                            "layer-height takes a length such as 0.05mm or 50um, not '%s'", value);
-        } else if (strcmp(name, "ignore-checksums") == 0) {
-            read->reader.ignore_checksums = !*value || strcmp(value, "true") == 0;
-            if (!read->reader.ignore_checksums && strcmp(value, "false") != 0)
-                return fail(why, PROBLEM_INVALID, "%s takes true or false, not '%s'", name, value);
+        if (cli_is_reader_option(name)) {
+            lp_error err;
+            if (lp_reader_params_set(&read->reader, name, value, &err) != LP_OK)
+                return fail(why, PROBLEM_INVALID, "%s", err.message);
         } else if (read->check.setting_count == MOST_SETTINGS) {
             return fail(why, PROBLEM_INVALID, "at most %d settings", MOST_SETTINGS);
         } else {
@@ -67,11 +58,8 @@ bool settings_of_call(json_t *settings, const cli_call *call, problem *why) {
         const char *name = call->settings[i].name, *value = call->settings[i].value;
         if (strcmp(name, "set") == 0)
             ok = add_assignment(settings, value, why);
-        else if (strcmp(name, "only") == 0 || strcmp(name, "pixel-size") == 0 ||
-                 strcmp(name, "layer-height") == 0)
+        else if (strcmp(name, "only") == 0 || cli_is_reader_option(name))
             ok = settings_add(settings, name, value, why);
-        else if (strcmp(name, "ignore-checksums") == 0)
-            ok = settings_add(settings, name, "true", why);
     }
     return ok && settings_validate(settings, why);
 }

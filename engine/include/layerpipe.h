@@ -104,6 +104,11 @@ typedef struct {
     bool defer_checksum;
 } lp_reader_params;
 
+/* Sets a member from what a person typed: ("pixel-size", "19x24um"), ("layer-height", "0.05mm") or
+ * ("ignore-checksums", "true"). A wrong name or value gives LP_ERR_USAGE, and changes nothing. */
+LP_API lp_status lp_reader_params_set(lp_reader_params *params, const char *name, const char *value,
+                                      lp_error *err);
+
 /* Opens the slice file or folder of PNGs at `path`, recognised by content. Layers are decoded
  * later, on demand. Release `*out` with lp_reader_close(), before destroying `ctx`.
  * Threads: calls may share a reader. */

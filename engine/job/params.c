@@ -6,15 +6,7 @@
 
 #include "engine/base/text.h"
 
-/* Reads a number, or text such as "0.1 mm", and gives the unit that follows it. */
-static lp_status parse_quantity(const json_t *value, double *number, char unit[16], lp_error *err) {
-    *number = json_number_value(value);
-    *unit = '\0';
-    if (json_is_number(value))
-        return LP_OK;
-    if (!json_is_string(value))
-        return lp_fail(err, LP_ERR_USAGE, "must be a number");
-    const char *typed = json_string_value(value);
+lp_status lp_parse_quantity(const char *typed, double *number, char unit[16], lp_error *err) {
     char text[64];
     lp_text_print(text, sizeof text, "%s", typed);
     char *comma = strchr(text, ',');
@@ -39,6 +31,17 @@ static lp_status parse_quantity(const json_t *value, double *number, char unit[1
     return LP_OK;
 }
 
+/* Reads a number, or text such as "0.1 mm", and gives the unit that follows it. */
+static lp_status parse_quantity(const json_t *value, double *number, char unit[16], lp_error *err) {
+    *number = json_number_value(value);
+    *unit = '\0';
+    if (json_is_number(value))
+        return LP_OK;
+    if (!json_is_string(value))
+        return lp_fail(err, LP_ERR_USAGE, "must be a number");
+    return lp_parse_quantity(json_string_value(value), number, unit, err);
+}
+
 static lp_status check_range(const lp_param *param, double number, lp_error *err) {
     if (number >= param->min && number <= param->max)
         return LP_OK;
@@ -46,8 +49,7 @@ static lp_status check_range(const lp_param *param, double number, lp_error *err
                    param->max);
 }
 
-/* With the micro sign, or the Greek letter that looks the same. */
-static bool is_microns(const char *unit) {
+bool lp_is_microns(const char *unit) {
     return strcasecmp(unit, "um") == 0 || strcmp(unit, "µm") == 0 || strcmp(unit, "μm") == 0;
 }
 
@@ -63,7 +65,7 @@ static lp_status parse_number(const lp_param *param, const json_t *value, double
     LP_TRY(parse_quantity(value, number, unit, err));
     if (*unit && !param->unit)
         return lp_fail(err, LP_ERR_USAGE, "takes no unit, but has '%s'", unit);
-    if (is_microns(unit) && is_unit("mm", param->unit))
+    if (lp_is_microns(unit) && is_unit("mm", param->unit))
         *number /= 1000;
     else if (*unit && !is_unit(unit, param->unit))
         return lp_fail(err, LP_ERR_USAGE, "is in %s, not '%s'", param->unit, unit);
@@ -77,8 +79,8 @@ static lp_status parse_length(const lp_param *param, const json_t *value, lp_len
     char unit[16];
     double number;
     LP_TRY(parse_quantity(value, &number, unit, err));
-    length->value = is_microns(unit) ? number / 1000 : number;
-    length->in_mm = is_microns(unit) || is_unit(unit, "mm");
+    length->value = lp_is_microns(unit) ? number / 1000 : number;
+    length->in_mm = lp_is_microns(unit) || is_unit(unit, "mm");
     if (length->in_mm || is_unit(unit, "px") || (!*unit && number == 0))
         return check_range(param, length->value, err);
     if (*unit)

@@ -4,6 +4,12 @@
 #include "engine/job/job.h"
 #include "engine/op.h"
 
+/* Reads text such as "0.1 mm" or "0,1mm", and gives the unit that follows the number. */
+lp_status lp_parse_quantity(const char *typed, double *number, char unit[16], lp_error *err);
+
+/* Whether `unit` is um, or that with the micro sign or the Greek letter that looks the same. */
+bool lp_is_microns(const char *unit);
+
 /* Parses `value`, which is at `key`, or the default if it is NULL, into `first` and `last`, the
  * parameters at the two ends of the node's range. Text stays in the job's tree. */
 lp_status lp_param_parse(lp_job *job, const lp_job_key *key, const lp_param *param, json_t *value,

@@ -58,7 +58,7 @@ class Results(ServiceTest):
         for key, value, words in [
             ("vnet", "1mm", "did you mean 'vent'"),
             ("only", "ghosts", "ghosts"),
-            ("pixel-size", "big", "pixel-size takes"),
+            ("pixel-size", "big", "`pixel-size` takes"),
             ("layer-height", "thin", "layer-height takes"),
             ("path", "part.goo", "no setting 'path'"),
             ("only", "x" * 200, "128 bytes"),
