@@ -4,8 +4,8 @@
 #pragma once
 
 #include "ops/check/kinds.h"
-#include "ops/check/levels.h"
 #include "ops/regions/labels.h"
+#include "ops/window/levels.h"
 
 /* What the check has planned. The pointers last as long as the plan. */
 typedef struct {

@@ -5,9 +5,9 @@
 
 #include "engine/base/json.h"
 #include "engine/base/text.h"
-#include "ops/check/levels.h"
 #include "ops/pixel/pixel.h"
 #include "ops/regions/survey.h"
+#include "ops/window/levels.h"
 
 typedef struct {
     int32_t at;

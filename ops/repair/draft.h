@@ -4,7 +4,7 @@
 #pragma once
 
 #include "engine/codec.h"
-#include "ops/check/levels.h"
+#include "engine/layer/levels.h"
 #include "ops/repair/patch.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "ops/repair/section.h"
 
+#include "engine/io/exposures.h"
 #include "engine/layer/join.h"
-#include "ops/check/exposures.h"
 
 void lp_section_init(lp_section *section, const lp_mender *mender, const lp_look *look,
                      const lp_buffer *like, const lp_work *work) {

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "engine/base/json.h"
+#include "engine/io/exposures.h"
 #include "engine/run/nested.h"
 #include "engine/run/spread.h"
-#include "ops/check/exposures.h"
 #include "ops/report/page.h"
 
 /* Findings come worst first. Those beyond these counts are listed without a picture. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/codec.h"
-#include "ops/check/levels.h"
+#include "engine/layer/levels.h"
 
 /* Any thread. `scratch` is as for lp_reader_decode(). */
 lp_status lp_level_decode(const lp_reader *reader, const lp_level *level, lp_buffer *scratch,

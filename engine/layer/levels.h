@@ -1,7 +1,7 @@
 /* Physical layers, here called levels: consecutive layers at one Z are exposures of one level. */
 #pragma once
 
-#include "engine/op.h"
+#include "engine/stack.h"
 
 /* Heights are whole ticks of 0.1 µm, so that sums of them are exact. */
 typedef struct {
@@ -27,17 +27,5 @@ void lp_levels_release(lp_levels *levels);
 /* The levels, inclusive, whose middles lie within `mm` of that of `level`. */
 void lp_levels_around(const lp_levels *levels, uint32_t level, double mm, uint32_t range[2]);
 
-/* Tasks that read masks by level. Each gives the same mask on all the layers of a level, which the
- * last two also expect of `mask`. `*cut` is set if a layer that they need is too far off to read.
- */
-typedef struct {
-    const lp_build *build;
-    const lp_levels *levels;
-    bool *cut;
-} lp_level_build;
-
-/* The union of a level's exposures; that of lp_levels_around(); the mask of the level, under this
- * one unless it is the first, whose top is nearest to `mm` lower. */
-lp_status lp_build_exposures(lp_level_build by, lp_ref mask, lp_ref *out);
-lp_status lp_build_around(lp_level_build by, lp_ref mask, double mm, lp_ref *out);
-lp_status lp_build_lower(lp_level_build by, lp_ref mask, double mm, lp_ref *out);
+/* The level whose top is nearest to `mm` lower. It is under `level`, unless that is the first. */
+uint32_t lp_levels_lower(const lp_levels *levels, uint32_t level, double mm);

@@ -1,4 +1,4 @@
-#include "ops/check/exposures.h"
+#include "engine/io/exposures.h"
 
 static lp_status brightest(const lp_layer *one, const lp_layer *other, lp_buffer *out,
                            lp_error *err) {
