@@ -72,6 +72,28 @@ LP_SHARED uint32_t lp_labels_at(const lp_labels *labels, const lp_layer *mask, u
     return labels->of_run[lp_layer_find(mask, x, y) - lp_layer_row(mask, 0)];
 }
 
+/* A region's middle is a pixel that lies well inside it, whatever its shape: the centre of its
+ * longest run in the row halfway down its box. Being connected, it has a run in every such row. */
+LP_SHARED uint32_t lp_region_middle_y(const lp_region *region) {
+    return (region->top + region->bottom - 1U) / 2;
+}
+
+LP_SHARED uint16_t lp_region_middle_x(const lp_labels *labels, const lp_layer *mask,
+                                      uint32_t index) {
+    const lp_region *region = &lp_labels_regions(labels)[index];
+    uint32_t width = region->right - region->left, longest = 0, middle = 0;
+    if (region->pixels == width * (region->bottom - region->top))
+        return (uint16_t)(region->left + (width - 1) / 2);
+    const lp_run *run = lp_layer_find(mask, region->left, lp_region_middle_y(region));
+    const uint32_t *label = &labels->of_run[run - lp_layer_row(mask, 0)];
+    for (uint32_t start = region->left; start < region->right; start = lp_run_end(*run++), label++)
+        if (*label == index && lp_run_end(*run) - start > longest) {
+            longest = lp_run_end(*run) - start;
+            middle = start + (longest - 1) / 2;
+        }
+    return (uint16_t)middle;
+}
+
 LP_SHARED size_t lp_regions_bytes(size_t count, size_t overlap_count) {
     return sizeof(lp_regions) + sizeof(lp_region) * count + sizeof(lp_overlap) * overlap_count;
 }

@@ -33,6 +33,15 @@ static lp_status moments_cpu(const lp_work *work) {
     return LP_OK;
 }
 
+static lp_status middles_cpu(const lp_work *work) {
+    lp_labelled layer = lp_work_labelled(work, 0);
+    LP_TRY(lp_buffer_resize(work->out, sizeof(uint16_t) * layer.labels->region_count, work->err));
+    uint16_t *columns = (uint16_t *)work->out->data;
+    for (uint32_t i = 0; i < layer.labels->region_count; i++)
+        columns[i] = lp_region_middle_x(layer.labels, layer.mask, i);
+    return LP_OK;
+}
+
 static lp_status locate_cpu(const lp_work *work) {
     const lp_labels *inner = work->in[0].data;
     const lp_region *regions = lp_labels_regions(inner);
@@ -52,6 +61,8 @@ static const lp_kernel overlap_kernel = {
     .name = "overlap", .cpu = overlap_cpu, .cuda = LP_IF_CUDA(lp_overlap_cuda)};
 static const lp_kernel moments_kernel = {
     .name = "moments", .cpu = moments_cpu, .cuda = LP_IF_CUDA(lp_moments_cuda)};
+static const lp_kernel middles_kernel = {
+    .name = "middles", .cpu = middles_cpu, .cuda = LP_IF_CUDA(lp_middles_cuda)};
 static const lp_kernel locate_kernel = {
     .name = "locate", .cpu = locate_cpu, .cuda = LP_IF_CUDA(lp_locate_cuda)};
 
@@ -81,6 +92,10 @@ lp_status lp_build_overlaps(const lp_build *build, lp_labelled_ref layer, lp_ref
 
 lp_status lp_build_moments(const lp_build *build, lp_labelled_ref layer, lp_ref *out) {
     return build_data(build, &moments_kernel, (lp_ref[]){layer.mask, layer.labels}, 2, out);
+}
+
+lp_status lp_build_middles(const lp_build *build, lp_labelled_ref layer, lp_ref *out) {
+    return build_data(build, &middles_kernel, (lp_ref[]){layer.mask, layer.labels}, 2, out);
 }
 
 lp_status lp_build_locate(const lp_build *build, lp_labelled_ref inner, lp_labelled_ref outer,

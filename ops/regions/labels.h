@@ -12,12 +12,14 @@ LP_BEGIN_C
  *   list:    labels                                       -> lp_regions, with no overlaps
  *   overlap: mask, labels, lower mask, lower labels       -> lp_regions
  *   moments: mask, labels                                 -> an lp_moments for each region
+ *   middles: mask, labels                                 -> a uint16_t for each region
  *   locate:  labels, another mask, that mask's labels     -> a uint32_t for each region of the
  *            first: the label that the other mask has at the region's first pixel */
 lp_status lp_label_cuda(lp_device_work *work);
 lp_status lp_list_cuda(lp_device_work *work);
 lp_status lp_overlap_cuda(lp_device_work *work);
 lp_status lp_moments_cuda(lp_device_work *work);
+lp_status lp_middles_cuda(lp_device_work *work);
 lp_status lp_locate_cuda(lp_device_work *work);
 
 LP_END_C
@@ -40,6 +42,9 @@ lp_status lp_build_regions(const lp_build *build, lp_labelled_ref layer, lp_ref 
 lp_status lp_build_overlaps(const lp_build *build, lp_labelled_ref layer, lp_ref *out);
 
 lp_status lp_build_moments(const lp_build *build, lp_labelled_ref layer, lp_ref *out);
+
+/* The lp_region_middle_x() of each region. */
+lp_status lp_build_middles(const lp_build *build, lp_labelled_ref layer, lp_ref *out);
 
 /* For each region of `inner`, the region of `outer` that holds its first pixel. */
 lp_status lp_build_locate(const lp_build *build, lp_labelled_ref inner, lp_labelled_ref outer,

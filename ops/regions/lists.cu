@@ -88,6 +88,22 @@ lp_status lp_locate_cuda(lp_device_work *work) {
     return LP_OK;
 }
 
+static __global__ void find_middles(lp_device_view view, void *const *results) {
+    const lp_labels *labels = labels_of(view, 1);
+    size_t i = lp_thread_index();
+    if (i < labels->region_count)
+        ((uint16_t *)results[blockIdx.y])[i] =
+            lp_region_middle_x(labels, lp_view_layer(view, blockIdx.y, 0), (uint32_t)i);
+}
+
+lp_status lp_middles_cuda(lp_device_work *work) {
+    uint32_t most;
+    void *const *results;
+    LP_TRY(one_for_each(work, 1, sizeof(uint16_t), &most, &results));
+    LP_LAUNCH_LAYERS(work, find_middles, most, work->view, results);
+    return LP_OK;
+}
+
 /* ---- Moments ---- */
 
 static __global__ void clear_moments(lp_device_view view, void *const *results) {
