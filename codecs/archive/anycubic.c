@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "codecs/anycubic/pw0.h"
+#include "codecs/archive/anycubic_profile.h"
 #include "codecs/archive/outline.h"
 #include "codecs/archive/scene.h"
 #include "codecs/common/totals.h"
@@ -75,27 +76,6 @@ static const lp_setting_key record_keys[] = {
     {"zup_speed", LP_LIFT_SPEED, PER_SECOND},
     {0},
 };
-
-#define BLANK_STAGE "{'height': 0.0, 'up_speed': 0.0, 'down_speed': 0.0}"
-
-static const char blank_machine[] =
-    "{'version': '3', 'machine_type': {'version': '3', 'name': '', 'key_suffix': '',"
-    "'key_image_format': 'pwszImg', 'res_x': 0, 'res_y': 0, 'xy_pixel': 0.0, 'xy_pixel_y': 0.0,"
-    "'rotate_z': 0.0, 'max_samples': 16, 'property': 119, 'print_xsize': 0.0, 'print_ysize': 0.0,"
-    "'print_zsize': 0.0, 'max_file_version': 518, 'prev_image_size': [224, 168],"
-    "'prev2_image_size': [336, 252], 'cloudprev_imag_size': [800, 600],"
-    "'child_screen': [{'x': 0, 'y': 0, 'width': 0, 'height': 0}], 'raster_antialiasing': 8,"
-    "'raster_segments_capacity': 0}, 'machine_extern': {'version': '3', 'factory_resins': [],"
-    "'active_resins': ['default_resin'], 'user_resins': [{'version': '2',"
-    "'property': {'version': '3', 'name': 'default_resin'},"
-    "'slicepara': {'anti_count': 16, 'blur_level': 0, 'gray_level': 0, 'bott_layers': 0,"
-    "'bott_time': 0.0, 'bott_time_dual': 0.0, 'exposure_time': 0.0, 'off_time': 0.0,"
-    "'bott_off_time': 0.0, 'wait_before_lift': 0.0, 'bott_wait_before_lift': 0.0,"
-    "'wait_after_lift': 0.0, 'bott_wait_after_lift': 0.0, 'use_indivi_layerpara': 0,"
-    "'zthick': 0.0, 'zup_height': 0.0, 'zup_speed': 0.0, 'zdown_speed': 0.0},"
-    "'slice_extpara': {'version': '3', 'multi_state_used': 0, 'transition_layercount': 0,"
-    "'transition_type': 0, 'intelli_mode': 0, 'multi_state_paras': {'bott_0': " BLANK_STAGE
-    ", 'bott_1': " BLANK_STAGE ", 'normal_0': " BLANK_STAGE ", 'normal_1': " BLANK_STAGE "}}}]}}";
 
 static const char blank_layers[] =
     "{'count': 0, 'paras': [{'exposure_time': 0.0, 'layer_index': 0, 'layer_minheight': 0.0,"
@@ -184,10 +164,14 @@ static lp_status read_layers(lp_reader *reader, lp_archive *archive, lp_error *e
     return LP_OK;
 }
 
+static bool is_vector(const lp_entry *image) {
+    return strstr(image->key, ".pwszimg") != NULL;
+}
+
 static lp_status decode(const lp_reader *reader, uint32_t index, lp_bytes image, lp_buffer *scratch,
                         lp_buffer *layer, lp_error *err) {
     const lp_archive *archive = reader->state;
-    if (!lp_outline_sniff(image) || !strstr(lp_archive_image(archive, index)->key, ".pwszimg"))
+    if (!lp_outline_sniff(image) || !is_vector(lp_archive_image(archive, index)))
         return lp_pw0_decode(reader, index, image, layer, err);
     return lp_outline_fill(image, reader->stack.width, reader->stack.height,
                            &archive->stated.of[LP_PIXEL_MM], scratch, layer, err);
@@ -205,6 +189,35 @@ static bool serves(const lp_reader *reader, const char *extension) {
     return lp_document_says(&archive->documents[MACHINE], "machine_type.key_suffix", extension);
 }
 
+static lp_status put_lcd_function(lp_writer *writer, lp_error *err) {
+    lp_document document = {.syntax = LP_JSON};
+    lp_status status = lp_document_start(&document, lp_anycubic_lcd_function, err);
+    if (status == LP_OK)
+        status = lp_document_print(&document, err);
+    if (status == LP_OK)
+        status = lp_archive_put(writer, "lcd_function.json", lp_buffer_bytes(&document.text), err);
+    lp_document_release(&document);
+    return status;
+}
+
+static lp_status start_profile(lp_writer *writer, lp_document *profile, lp_error *err) {
+    if (strncmp(writer->extension, "pp1", 3) == 0) /* it is reported to list two panels */
+        return lp_fail(err, LP_ERR_USAGE,
+                       "the Photon P1 and P1 Max need their own machine profile, which is not "
+                       "published; give `like` a .%s file from your slicer",
+                       writer->extension);
+    lp_warn(writer->ctx,
+            "%s: these printers are strict about their machine profile; `like` takes "
+            "it from a file of your own slicer, which is safer",
+            writer->output.path);
+    char picture[sizeof writer->stack.machine + sizeof ".png"];
+    snprintf(picture, sizeof picture, "%s.png", writer->stack.machine);
+    LP_TRY(lp_document_set_text(profile, "machine_extern.picture", picture, err));
+    LP_TRY(lp_document_set_text(profile, "machine_extern.alias", writer->stack.machine, err));
+    LP_TRY(lp_document_set_text(profile, "machine_type.key_suffix", writer->extension, err));
+    return put_lcd_function(writer, err);
+}
+
 static lp_status begin(lp_writer *writer, lp_archive_writer *out, lp_error *err) {
     lp_pw0_stored_greys(writer->stored_grey);
     const lp_stack *stack = &writer->stack;
@@ -214,14 +227,7 @@ static lp_status begin(lp_writer *writer, lp_archive_writer *out, lp_error *err)
                            "layer %u is no higher than the one before it, which Anycubic's "
                            "printers cannot print",
                            i);
-    if (out->base)
-        return LP_OK;
-    lp_warn(writer->ctx,
-            "%s: these printers are strict about their machine profile; --like takes "
-            "it from a file of your own slicer, which is safer",
-            writer->output.path);
-    return lp_document_set_text(&out->documents[MACHINE], "machine_type.key_suffix",
-                                writer->extension, err);
+    return out->base ? LP_OK : start_profile(writer, &out->documents[MACHINE], err);
 }
 
 static void describe_stages(const double *settings, double *stages) {
@@ -317,7 +323,7 @@ const lp_codec lp_codec_anycubic_zip = {
 const lp_format lp_format_anycubic_zip = {
     .codec = &lp_codec_anycubic_zip,
     .recognise = recognise,
-    .parts = {[MACHINE] = {"anycubic_photon_resins.pwsp", LP_JSON, true, blank_machine},
+    .parts = {[MACHINE] = {"anycubic_photon_resins.pwsp", LP_JSON, true, lp_anycubic_blank_machine},
               [LAYERS] = {"layers_controller.conf", LP_JSON, true, blank_layers},
               [PRINT_INFO] = {"print_info.json", LP_JSON, false, blank_print_info},
               [SOFTWARE] = {"software_info.conf", LP_JSON, false, blank_software}},
@@ -334,6 +340,7 @@ const lp_format lp_format_anycubic_zip = {
     .read_layers = read_layers,
     .decode = decode,
     .encode = encode,
+    .is_vector = is_vector,
     .begin = begin,
     .describe = describe,
     .finish = finish,

@@ -40,6 +40,7 @@ typedef struct {
     double mm3;
     lp_footprint extent;   /* if the format `measures` */
     bool is_copy, renamed; /* renamed: its image is now number `place` of the series */
+    bool was_vector;       /* a copy of a vector image, which has been encoded as a bitmap */
     uint32_t place;
 } lp_written;
 
@@ -54,6 +55,7 @@ typedef struct {
     lp_png_layout layout;
     lp_written *layers;
     uint32_t next_place;
+    bool is_edited;     /* a layer that is no copy has been appended */
     uint32_t *replaced; /* for each of the base's entries: not 0 if it is not to be carried over */
     lp_zip zip;
 } lp_archive_writer;
@@ -101,6 +103,8 @@ struct lp_format {
     lp_status (*decode)(const lp_reader *reader, uint32_t index, lp_bytes image, lp_buffer *scratch,
                         lp_buffer *layer, lp_error *err);
     lp_status (*encode)(const lp_layer *layer, lp_buffer *image, lp_error *err);
+    /* Whether it is an outline, which `decode` reads and `encode` cannot write. */
+    bool (*is_vector)(const lp_entry *image);
 
     lp_status (*begin)(lp_writer *writer, lp_archive_writer *out, lp_error *err);
     /* Adds the format's own values. */
@@ -167,6 +171,9 @@ lp_status lp_archive_copy(const lp_writer *writer, uint32_t index, const lp_laye
 lp_status lp_archive_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err);
 lp_status lp_archive_finish(lp_writer *writer, lp_error *err);
 void lp_archive_discard(void *state);
+
+/* Writes the vector layers below `end`, which lp_archive_append() has held back. */
+lp_status lp_archive_put_vectors(lp_writer *writer, uint32_t end, lp_error *err);
 
 /* Every format, in the order in which they are recognised, ending with NULL. */
 extern const lp_format *const lp_formats[];

@@ -203,6 +203,8 @@ static lp_status carry_over(lp_writer *writer, lp_archive_writer *out, lp_error 
 
 lp_status lp_archive_finish(lp_writer *writer, lp_error *err) {
     lp_archive_writer *out = writer->state;
+    if (!out->is_edited)
+        LP_TRY(lp_archive_put_vectors(writer, writer->stack.layer_count, err));
     compare_with_base(writer, out);
     LP_TRY(update_documents(writer, out, err));
     LP_TRY(put_documents(writer, out, err));

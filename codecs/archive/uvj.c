@@ -82,6 +82,7 @@ static lp_status read_layers(lp_reader *reader, lp_archive *archive, lp_error *e
 typedef struct {
     lp_stack stack; /* without layers */
     double z_offset;
+    bool states_all; /* other readers of UVJ take a missing key for 0, not for the header's value */
 } header;
 
 static lp_status write_record(const lp_writer *writer, uint32_t index, json_t *record,
@@ -94,7 +95,9 @@ static lp_status write_record(const lp_writer *writer, uint32_t index, json_t *r
     if (!json_is_object(json_object_get(record, "Exposure")))
         LP_TRY(lp_json_set(record, "Exposure", json_object(), err));
     return lp_settings_write(exposure_keys, json_object_get(record, "Exposure"), settings,
-                             lp_stack_header_settings(&head->stack, index), err);
+                             head->states_all ? lp_settings_unknown()
+                                              : lp_stack_header_settings(&head->stack, index),
+                             err);
 }
 
 static lp_status write_header(json_t *config, const lp_stack *stack, lp_error *err) {
@@ -109,10 +112,8 @@ static lp_status finish(lp_writer *writer, lp_archive_writer *out, lp_values *va
     lp_document *config = &out->documents[CONFIG];
     if (out->same_settings)
         return LP_OK;
-    header head = {0};
+    header head = {.states_all = out->format == &lp_format_uvj};
     lp_values_to_stack(values, &head.stack);
-    if (out->format == &lp_format_uvj) /* it has no key for a ramp */
-        head.stack.transition_layers = 0;
     if (values->of[LP_FIRST_HEIGHT] == values->of[LP_LAYER_HEIGHT])
         head.z_offset = z_offset(lp_json_at(config->json, "Layers"), values->of[LP_LAYER_HEIGHT]);
     LP_TRY(write_header(config->json, &head.stack, err));

@@ -91,25 +91,34 @@ static lp_status add_record(const lp_writer *writer, const lp_layer *layer, lp_w
 
 /* A PNG of long runs shrinks by much when it is deflated again. Run codes are stored: deflating
  * them would take many times longer than making them, to save a third. */
-lp_status lp_archive_encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                            lp_buffer *scratch, lp_buffer *encoded, lp_error *err) {
-    (void)index;
+static lp_status pack_image(const lp_writer *writer, const lp_layer *layer, lp_buffer *scratch,
+                            lp_packing *packing, lp_buffer *packed, lp_error *err) {
     const lp_archive_writer *out = writer->state;
     bool is_png = !out->format->encode;
     LP_TRY(is_png ? lp_png_write_layer(layer, &out->layout, &scratch[1], &scratch[0], err)
                   : out->format->encode(layer, &scratch[0], err));
+    return lp_zip_pack(lp_buffer_bytes(&scratch[0]), is_png && !writer->output.is_folder, packing,
+                       packed, err);
+}
+
+lp_status lp_archive_encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
+                            lp_buffer *scratch, lp_buffer *encoded, lp_error *err) {
+    (void)index;
     lp_written record = {0};
-    LP_TRY(lp_zip_pack(lp_buffer_bytes(&scratch[0]), is_png && !writer->output.is_folder,
-                       &record.packing, encoded, err));
+    LP_TRY(pack_image(writer, layer, scratch, &record.packing, encoded, err));
     return add_record(writer, layer, record, scratch, encoded, err);
 }
 
+/* A vector layer is encoded here, on any thread, in case an edit calls for its bitmap. */
 lp_status lp_archive_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                           lp_buffer *scratch, lp_buffer *encoded, lp_error *err) {
     const lp_archive *base = writer->base->state;
     const lp_entry *entry = lp_archive_image(base, writer->origin[index]);
-    LP_TRY(lp_entry_load_packed(&base->entries, entry, encoded, err));
-    lp_written record = {.packing = entry->packing, .is_copy = true};
+    lp_written record = {.packing = entry->packing,
+                         .is_copy = true,
+                         .was_vector = base->format->is_vector && base->format->is_vector(entry)};
+    LP_TRY(record.was_vector ? pack_image(writer, layer, scratch, &record.packing, encoded, err)
+                             : lp_entry_load_packed(&base->entries, entry, encoded, err));
     return add_record(writer, layer, record, scratch, encoded, err);
 }
 
@@ -151,11 +160,9 @@ static bool place_layer(lp_archive_writer *out, uint32_t index) {
     return true;
 }
 
-lp_status lp_archive_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err) {
+static lp_status put_layer(lp_writer *writer, uint32_t index, lp_bytes packed, lp_error *err) {
     lp_archive_writer *out = writer->state;
-    lp_written *layer = &out->layers[index];
-    encoded.size -= sizeof *layer;
-    memcpy(layer, (const uint8_t *)encoded.data + encoded.size, sizeof *layer);
+    const lp_written *layer = &out->layers[index];
     if (!place_layer(out, index))
         return LP_OK;
     lp_series series = out->series;
@@ -165,12 +172,60 @@ lp_status lp_archive_append(lp_writer *writer, uint32_t index, lp_bytes encoded,
               out->base->entries.root_length;
     /* Where images have several codings, the suffix tells which. */
     const char *dot = strrchr(own, '.');
-    if (out->format->encode && layer->is_copy && dot)
+    if (out->format->encode && layer->is_copy && !layer->was_vector && dot)
         snprintf(series.suffix, sizeof series.suffix, "%s", dot);
     char name[LP_NAME_BYTES];
     lp_series_name(&series, layer->place, name);
     return lp_archive_add(writer, layer->renamed || out->format->encode ? name : own,
-                          layer->packing, encoded, err);
+                          layer->packing, packed, err);
+}
+
+/* Gives a held layer's image: a bitmap if another layer is edited, or else the input's own. */
+static lp_status recall_vector(lp_writer *writer, uint32_t index, lp_buffer *scratch,
+                               lp_buffer *layer, lp_buffer *packed, lp_error *err) {
+    lp_archive_writer *out = writer->state;
+    lp_written *record = &out->layers[index];
+    packed->size = 0;
+    if (out->is_edited) {
+        LP_TRY(lp_reader_decode(writer->base, writer->origin[index], scratch, layer, err));
+        scratch[0].size = 0;
+        return pack_image(writer, lp_layer_in(layer), scratch, &record->packing, packed, err);
+    }
+    const lp_entry *entry = lp_archive_image(out->base, writer->origin[index]);
+    record->packing = entry->packing;
+    record->was_vector = false;
+    return lp_entry_load_packed(&out->base->entries, entry, packed, err);
+}
+
+lp_status lp_archive_put_vectors(lp_writer *writer, uint32_t end, lp_error *err) {
+    const lp_archive_writer *out = writer->state;
+    lp_buffer buffers[LP_SCRATCH_COUNT + 2], *layer = &buffers[LP_SCRATCH_COUNT],
+                                             *packed = layer + 1;
+    lp_buffers_start(buffers, LP_COUNT(buffers), writer->ctx->pool);
+    lp_status status = LP_OK;
+    for (uint32_t i = 0; status == LP_OK && i < end; i++) {
+        if (!out->layers[i].was_vector)
+            continue;
+        status = recall_vector(writer, i, buffers, layer, packed, err);
+        if (status == LP_OK)
+            status = put_layer(writer, i, lp_buffer_bytes(packed), err);
+    }
+    lp_buffers_release(buffers, LP_COUNT(buffers));
+    return status;
+}
+
+/* No known slicer mixes vector and bitmap layers, so a printer may not follow such a file. Vector
+ * layers are held back until the first edited layer shows that all must be bitmaps. */
+lp_status lp_archive_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err) {
+    lp_archive_writer *out = writer->state;
+    lp_written *layer = &out->layers[index];
+    encoded.size -= sizeof *layer;
+    memcpy(layer, (const uint8_t *)encoded.data + encoded.size, sizeof *layer);
+    if (!layer->is_copy && !out->is_edited) {
+        out->is_edited = true;
+        LP_TRY(lp_archive_put_vectors(writer, index, err));
+    }
+    return layer->was_vector && !out->is_edited ? LP_OK : put_layer(writer, index, encoded, err);
 }
 
 void lp_archive_discard(void *state) {

@@ -196,7 +196,7 @@ Test(all_formats, every_printer_gets_the_part_at_its_true_size) {
         lp_error err;
         if (lp_convert(ctx, input, path, &params, NULL, &err) != LP_OK) {
             /* A variant that is read-only, or needs its vendor's notice, says what to do. */
-            cr_expect(strstr(err.message, "--like") || strstr(err.message, "read"), "%s",
+            cr_expect(strstr(err.message, "like") || strstr(err.message, "read"), "%s",
                       err.message);
             continue;
         }

@@ -76,6 +76,37 @@ Test(records, a_uvj_that_counts_z_from_0_goes_on_doing_so) {
     archive_fails(zip_save(&zip, "short.uvj"), "lists 2 layers, but there are 1");
 }
 
+Test(records, each_layer_of_a_new_uvj_states_its_exposure_and_lift) {
+    zip = zip_load(test_stack_save(&pixels, "new.uvj", NULL));
+    lp_stack about = archive_about(test_path("new.uvj"));
+    for (int i = 0; i < 2; i++) {
+        ASSERT_NEAR(
+            number_in(&zip, "config.json", test_format("Layers.%d.Exposure.LightOnTime", i)),
+            about.layers[i].of[LP_EXPOSURE]);
+        cr_assert_gt(
+            number_in(&zip, "config.json", test_format("Layers.%d.Exposure.LiftHeight", i)), 0);
+    }
+}
+
+Test(records, a_new_anycubic_zip_is_complete_or_asks_for_a_file_to_imitate) {
+    char *path = test_stack_save(&pixels, "new.pm7", NULL);
+    zip = zip_load(path);
+    static const char *const keys[] = {"picture", "firmware_calc_print_time_paras",
+                                       "firmware_calc_exp_time_paras", "max_acceleration"};
+    for (size_t i = 0; i < LP_COUNT(keys); i++)
+        ASSERT_CONTAINS(zip_text(&zip, "anycubic_photon_resins.pwsp"), keys[i]);
+    cr_assert_eq(number_in(&zip, "lcd_function.json", "rerf_function.partition_num"), 0);
+
+    const char *convert =
+        test_format("layerpipe convert %s %s --resample --mirror none", path, test_path("out.pp1"));
+    test_result result = test_shell("%s --printer P1", convert);
+    cr_assert_eq(result.status, 2);
+    ASSERT_CONTAINS(result.err, "a .pp1 file from your slicer");
+    zip_edit(&zip, "anycubic_photon_resins.pwsp", "\"pm7\"", "\"pp1\"");
+    result = test_shell("%s --like %s", convert, zip_save(&zip, "own.pp1"));
+    cr_assert_eq(result.status, 0, "%s", result.err);
+}
+
 /* Segments are x0, y0, x1, y1 in pixels from the corner of the 20 x 10 screen. */
 static void put_outline(const char *name, const float (*segments)[4], size_t count) {
     size_t size = 56 + 17 * count;
@@ -90,7 +121,7 @@ static void put_outline(const char *name, const float (*segments)[4], size_t cou
     zip_put(&zip, name, (lp_bytes){data, size});
 }
 
-Test(records, vector_layers_are_filled_even_odd_and_become_bitmaps_when_edited) {
+Test(records, vector_layers_are_filled_even_odd_and_all_become_bitmaps_when_one_is_edited) {
     /* A frame, and a slanted shape that leaves the screen. */
     static const float frame[][4] = {
         {10, 2, 10, 8}, {2, 2, 2, 8}, {2, 2, 10, 2}, {4, 4, 4, 6}, {7, 4, 7, 6}};
@@ -108,12 +139,21 @@ Test(records, vector_layers_are_filled_even_odd_and_become_bitmaps_when_edited) 
     char *path = zip_save(&zip, "vectors.pwsz");
     archive_holds(path, &pixels);
 
-    fill(1, 0, 9, 2, 1);
-    test_zip got = zip_load(archive_rewrite(path, "out.pwsz", NULL, NULL, &pixels));
-    archive_holds(test_path("out.pwsz"), &pixels);
+    test_zip got = zip_load(archive_rewrite(path, "same.pwsz", NULL, NULL, &pixels));
     cr_assert_eq(got.count, zip.count);
     zip_bytes(&got, "layer_images/layer_0.pwszImg");
-    zip_bytes(&got, "layer_images/layer_1.pw0Img");
+    zip_bytes(&got, "layer_images/layer_1.pwszImg");
+    archive_holds(test_path("same.pwsz"), &pixels);
+
+    for (uint32_t edited = 0; edited < 2; edited++) { /* below the other layer, then above it */
+        memset(test_pixel(&pixels, 0, 9, 0), 0, 2);
+        fill(edited, 0, 9, 2, 1);
+        got = zip_load(archive_rewrite(path, "out.pwsz", NULL, NULL, &pixels));
+        archive_holds(test_path("out.pwsz"), &pixels);
+        cr_assert_eq(got.count, zip.count);
+        zip_bytes(&got, "layer_images/layer_0.pw0Img");
+        zip_bytes(&got, "layer_images/layer_1.pw0Img");
+    }
     const uint8_t *record = (const uint8_t *)zip_bytes(&got, "scene.slice").data + 396 + 64;
     ASSERT_NEAR(lp_load_f32(record + 4, LP_LITTLE), 24 * 0.0025);
     cr_assert_eq(lp_load(record + 24, 4, LP_LITTLE), 2);

@@ -12,6 +12,8 @@ const char **every_name(const char *stem) {
     size_t count = 0;
     for (const lp_codec *const *codec = lp_codecs; *codec; codec++)
         for (const char *const *known = (*codec)->extensions; (*codec)->begin && *known; known++) {
+            if (strncmp(*known, "pp1", 3) == 0) /* written only like a file of the printer's own */
+                continue;
             cr_assert_lt(count + 1, MOST);
             names[count++] = test_format("%s%s%s", stem, **known ? "." : "", *known);
         }
