@@ -11,11 +11,10 @@ struct lp_context {
     lp_context_params params; /* with the defaults filled in */
     lp_pool *pool;
     lp_mutex warning_lock;
-    bool device_taken;       /* atomic: one run at a time has the GPU, and the next three members */
-    lp_device *device;       /* opened on first need, then kept warm */
-    lp_error device_failure; /* why it could not be opened, so that it is tried only once */
-    double device_missed;    /* seconds that it would have spared, had it been open */
-    bool device_eager;       /* for tests: `auto` starts the GPU however small the job */
+    bool device_taken;    /* atomic: one run at a time has the GPU, and the next two members */
+    lp_device *device;    /* opened on first need, then kept warm */
+    double device_missed; /* seconds that it would have spared, had it been open */
+    bool device_eager;    /* for tests: `auto` starts the GPU however small the job */
 };
 
 void lp_warn(lp_context *ctx, const char *format, ...) LP_PRINTF(2, 3);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { ALIGNMENT = 256, PINNED_CHUNK = 256 << 10, DEVICE_CHUNK = 32 << 20 };
+enum { ALIGNMENT = 256, HOST_CHUNK = 256 << 10, DEVICE_CHUNK = 32 << 20 };
 
 /* Memory checkers see an overrun only if each allocation is a chunk of its own. */
 #ifdef LP_EXACT_BUFFERS
@@ -30,6 +30,18 @@ void *lp_arena_cut(lp_arena *arena, size_t size) {
     return best->data + best->used - size;
 }
 
+/* Some systems, such as WSL2, pin little memory, and the layers' slabs may have taken it all. */
+static lp_status allocate(lp_arena *arena, size_t size, void **data, lp_error *err) {
+    if (arena->memory == LP_DEVICE_MEMORY)
+        return lp_cuda_check(cudaMalloc(data, size), "allocating memory", err);
+    if (arena->memory == LP_PINNED_MEMORY &&
+        cudaHostAlloc(data, size, cudaHostAllocMapped) == cudaSuccess)
+        return LP_OK;
+    arena->memory = LP_PAGEABLE_MEMORY;
+    *data = malloc(size);
+    return *data ? LP_OK : lp_fail_memory(err);
+}
+
 lp_status lp_arena_grow(lp_arena *arena, size_t size, size_t limit, lp_error *err) {
     size_t least = padded(size), room = limit - LP_MIN(limit, arena->size);
     if (least > room)
@@ -37,7 +49,7 @@ lp_status lp_arena_grow(lp_arena *arena, size_t size, size_t limit, lp_error *er
                        "the work needs more than the %zu MB that the GPU has free for it",
                        limit >> 20);
     /* Room to spare, since the next batch is often a little larger. */
-    size_t usual = arena->pinned ? PINNED_CHUNK : DEVICE_CHUNK;
+    size_t usual = arena->memory == LP_DEVICE_MEMORY ? DEVICE_CHUNK : HOST_CHUNK;
     size_t roomy = LP_MAX(padded(least + least / 4), usual);
     size = roomy > room / 2 || exact ? least : roomy;
 
@@ -45,16 +57,13 @@ lp_status lp_arena_grow(lp_arena *arena, size_t size, size_t limit, lp_error *er
     if (!chunk)
         return lp_fail_memory(err);
     void *data = NULL;
-    lp_status status =
-        arena->pinned
-            ? lp_cuda_check(cudaHostAlloc(&data, size, cudaHostAllocMapped), "pinning memory", err)
-            : lp_cuda_check(cudaMalloc(&data, size), "allocating memory", err);
+    lp_status status = allocate(arena, size, &data, err);
+    cudaGetLastError(); /* the batch may go on, and CUB would take a refusal for its own failure */
     if (status != LP_OK) {
-        cudaGetLastError(); /* the batch may go on, and CUB would take this for its own failure */
         free(chunk);
         return status;
     }
-    *chunk = {arena->chunks, (uint8_t *)data, size, 0, 0};
+    *chunk = {arena->chunks, (uint8_t *)data, size, 0, 0, arena->memory};
     arena->chunks = chunk;
     arena->size += size;
     return LP_OK;
@@ -82,7 +91,10 @@ void lp_arena_drop_unused(lp_arena *arena) {
         }
         *link = chunk->next;
         arena->size -= chunk->size;
-        (void)(arena->pinned ? cudaFreeHost(chunk->data) : cudaFree(chunk->data));
+        if (chunk->memory == LP_PAGEABLE_MEMORY)
+            free(chunk->data);
+        else
+            (void)(chunk->memory == LP_PINNED_MEMORY ? cudaFreeHost : cudaFree)(chunk->data);
         free(chunk);
     }
 }

@@ -7,15 +7,19 @@
 
 #include "engine/cuda/work.cuh"
 
+/* Kernels can reach pinned memory on the host, but not pageable memory. */
+enum lp_memory_kind { LP_DEVICE_MEMORY, LP_PINNED_MEMORY, LP_PAGEABLE_MEMORY };
+
 struct lp_chunk {
     lp_chunk *next;
     uint8_t *data;
     size_t size, used;
     uint32_t last_step;
+    lp_memory_kind memory;
 };
 
 struct lp_arena {
-    bool pinned; /* host memory that the device can reach; otherwise the device's own */
+    lp_memory_kind memory; /* of its next chunk: pageable for good, once pinning is refused */
     lp_chunk *chunks;
     size_t size;
     uint32_t step;

@@ -8,6 +8,9 @@
 
 enum { OLDEST_CARD = 75, LEAST_MEMORY = 4 << 20 };
 
+/* About twice what a multiprocessor holds at once, so that it idles little as a launch ends. */
+enum { WATCHED_THREADS_PER_MULTIPROCESSOR = 4096 };
+
 static lp_status explain_start(cudaError_t result, lp_error *err) {
     int driver = 0;
     cudaDriverGetVersion(&driver);
@@ -24,12 +27,16 @@ static lp_status explain_start(cudaError_t result, lp_error *err) {
                    (int)result);
 }
 
+static int attribute(int ordinal, cudaDeviceAttr name) {
+    int value = 0;
+    cudaDeviceGetAttribute(&value, name, ordinal);
+    return value;
+}
+
 /* Such as 75 for 7.5. */
 static int capability(int ordinal) {
-    int major = 0, minor = 0;
-    cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, ordinal);
-    cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, ordinal);
-    return 10 * major + minor;
+    return 10 * attribute(ordinal, cudaDevAttrComputeCapabilityMajor) +
+           attribute(ordinal, cudaDevAttrComputeCapabilityMinor);
 }
 
 static lp_status refuse_card(int ordinal, const char *why, lp_error *err) {
@@ -63,12 +70,15 @@ static lp_status start_card(lp_device *device, lp_error *err) {
     result = result ? result : cudaMemGetInfo(&unused, &total);
     if (result == cudaSuccess && unused < LEAST_MEMORY)
         return lp_fail(err, LP_ERR_DEVICE, "the GPU has only %zu MB of memory free", unused >> 20);
-    result = result ? result : cudaEventCreate(&device->timeline.origin);
+    result = result ? result : lp_event_create(&device->timeline.origin);
     if (result != cudaSuccess)
         return explain_start(result, err);
     /* An eighth is left to the desktop and to the driver. */
     device->reserve = unused / 8 * 5;
     device->share = unused / 4 / (2 * device->stream_count);
+    if (attribute(device->ordinal, cudaDevAttrKernelExecTimeout))
+        device->watched_threads = (size_t)WATCHED_THREADS_PER_MULTIPROCESSOR *
+                                  attribute(device->ordinal, cudaDevAttrMultiProcessorCount);
     return LP_OK;
 }
 

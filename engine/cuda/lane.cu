@@ -2,7 +2,7 @@
 
 static lp_status create(lp_lane *lane, lp_device *device, lp_error *err) {
     lane->device = device;
-    lane->tables.pinned = true;
+    lane->tables.memory = LP_PINNED_MEMORY;
     /* Non-blocking, so that it and a host program's default stream never wait for each other. */
     LP_TRY(lp_cuda_check(cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking),
                          "starting", err));
@@ -31,7 +31,7 @@ lp_status lp_lane_wait(lp_lane *lane, lp_error *err) {
 void lp_lane_stop(lp_lane *lane) {
     if (!lane->stream)
         return;
-    cudaStreamSynchronize(lane->stream);
+    cudaStreamSynchronize(lane->stream); /* it is idle already, unless the batch failed */
     cudaGetLastError(); /* or CUB would take this batch's failure for the next one's */
     for (lp_stretch &stretch : lane->stretches)
         stretch.open = stretch.closed = false;

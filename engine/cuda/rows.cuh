@@ -44,12 +44,13 @@ static inline __device__ lp_run *lp_rows_open(const lp_rows_pass &pass, uint32_t
     return runs;
 }
 
-template <lp_row_function *function> static __global__ void lp_rows_kernel(lp_rows_pass pass) {
+template <lp_row_function *function>
+static __global__ void lp_rows_kernel(lp_rows_pass pass, size_t first, size_t end) {
     const lp_device_view &view = pass.view;
     size_t thread = lp_thread_index();
     if (thread >= pass.threads)
         return;
-    for (size_t at = thread; at < (size_t)view.count * view.height; at += pass.threads) {
+    for (size_t at = first + thread; at < end; at += pass.threads) {
         uint32_t index = (uint32_t)(at / view.height), y = (uint32_t)(at % view.height);
         lp_rows rows = {view.args,
                         view.in + (size_t)index * view.in_count,
@@ -65,13 +66,22 @@ template <lp_row_function *function> static __global__ void lp_rows_kernel(lp_ro
     }
 }
 
+template <lp_row_function *function>
+static lp_status lp_rows_launch(lp_device_work *work, const lp_rows_pass &pass) {
+    size_t rows = (size_t)pass.view.count * pass.view.height;
+    size_t most = lp_device_items_per_launch(work, pass.threads, 1);
+    for (size_t first = 0; first < rows; first += most)
+        LP_LAUNCH(work, lp_rows_kernel<function>, LP_MIN(pass.threads, most), pass, first,
+                  LP_MIN(first + most, rows));
+    return LP_OK;
+}
+
 /* `scratch` is in bytes for each row. The more it is, the fewer rows run at once. */
 template <lp_row_function *function>
 static lp_status lp_rows_cuda(lp_device_work *work, size_t scratch = 0) {
     lp_rows_pass pass;
     LP_TRY(lp_rows_prepare(work, scratch, &pass));
-    LP_LAUNCH(work, lp_rows_kernel<function>, pass.threads, pass);
+    LP_TRY(lp_rows_launch<function>(work, pass));
     LP_TRY(lp_rows_place(work, &pass));
-    LP_LAUNCH(work, lp_rows_kernel<function>, pass.threads, pass);
-    return LP_OK;
+    return lp_rows_launch<function>(work, pass);
 }

@@ -10,12 +10,14 @@ lp_status lp_device_scan(lp_device_work *work, uint32_t *values, size_t count) {
     int items = (int)count + 1;
     size_t size = 0;
     void *room = NULL;
-    cudaStream_t stream = lp_device_stream(work);
-    LP_TRY(lp_cuda_check(cub::DeviceScan::ExclusiveSum(room, size, values, values, items, stream),
-                         "starting a scan", work->err));
+    auto scan = [&] {
+        return lp_cuda_check(cub::DeviceScan::ExclusiveSum(room, size, values, values, items,
+                                                           lp_device_stream(work)),
+                             "starting a scan", work->err);
+    };
+    LP_TRY(scan()); /* only says how much room it needs */
     LP_TRY(lp_device_bytes(work, size, &room));
-    return lp_cuda_check(cub::DeviceScan::ExclusiveSum(room, size, values, values, items, stream),
-                         "starting a scan", work->err);
+    return scan();
 }
 
 lp_status lp_device_scan_layers(lp_device_work *work, uint32_t *values, size_t each,

@@ -4,10 +4,14 @@
 
 static const char *const doing[] = {"uploading layers", "running kernels", "downloading results"};
 
+cudaError_t lp_event_create(cudaEvent_t *event) {
+    return cudaEventCreateWithFlags(event, cudaEventBlockingSync);
+}
+
 lp_status lp_stretch_create(lp_stretch *stretch, lp_activity activity, lp_error *err) {
     stretch->activity = activity;
-    LP_TRY(lp_cuda_check(cudaEventCreate(&stretch->begin), "starting", err));
-    return lp_cuda_check(cudaEventCreate(&stretch->end), "starting", err);
+    LP_TRY(lp_cuda_check(lp_event_create(&stretch->begin), "starting", err));
+    return lp_cuda_check(lp_event_create(&stretch->end), "starting", err);
 }
 
 void lp_stretch_destroy(lp_stretch *stretch) {

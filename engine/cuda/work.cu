@@ -23,7 +23,7 @@ static lp_status grow_device(lp_lane *lane, size_t size, lp_error *err) {
     lp_device *device = lane->device;
     if (lp_arena_grow(&lane->memory, size, device->share, NULL) == LP_OK)
         return LP_OK;
-    LP_TRY(lp_cuda_check(cudaStreamSynchronize(lane->stream), "running kernels", err));
+    LP_TRY(lp_lane_wait(lane, err));
     lp_arena_drop_unused(&lane->memory);
     if (lp_arena_grow(&lane->memory, size, device->share, NULL) == LP_OK)
         return LP_OK;
@@ -53,6 +53,11 @@ lp_status lp_device_host_bytes(lp_device_work *work, size_t size, void **out) {
 
 size_t lp_device_budget(const lp_device_work *work) {
     return LP_MIN(work->lane->device->share / 4, (size_t)MAX_BUDGET);
+}
+
+size_t lp_device_items_per_launch(const lp_device_work *work, size_t at_once, size_t threads_each) {
+    size_t threads = work->lane->device->watched_threads;
+    return threads ? LP_CLAMP(threads / threads_each, 1, at_once) : UINT32_MAX;
 }
 
 static size_t value_room(size_t size) {
@@ -100,11 +105,17 @@ lp_status lp_device_fill(lp_device_work *work, void *to, uint8_t byte, size_t si
 }
 
 /* Small tables cross the bus by this kernel, so that they do not queue behind other lanes' layers.
- */
+ * It can reach only pinned memory on the host, so without that they go by copy_table(). */
 static __global__ void copy_words(uint32_t *to, const uint32_t *from, size_t count, size_t stride) {
     size_t i = lp_thread_index();
     if (i < count)
         to[i] = from[i * stride];
+}
+
+static lp_status copy_table(lp_device_work *work, void *to, const void *from, size_t size,
+                            cudaMemcpyKind kind) {
+    return lp_cuda_check(cudaMemcpyAsync(to, from, size, kind, lp_device_stream(work)),
+                         "copying a table", work->err);
 }
 
 cudaError_t lp_cuda_try_kernels(void) {
@@ -117,20 +128,26 @@ lp_status lp_device_send(lp_device_work *work, const void *host, size_t size, co
     if (size == 0)
         return LP_OK;
     size_t count = (size + 3) / 4;
-    uint32_t *pinned, *device;
-    LP_TRY(lp_device_host_array(work, count, &pinned));
+    uint32_t *table, *device;
+    LP_TRY(lp_device_host_array(work, count, &table));
     LP_TRY(lp_device_array(work, count, &device));
-    memcpy(pinned, host, size);
-    LP_LAUNCH(work, copy_words, count, device, pinned, count, 1);
+    memcpy(table, host, size);
     *out = device;
+    if (work->lane->tables.memory != LP_PINNED_MEMORY)
+        return copy_table(work, device, table, size, cudaMemcpyHostToDevice);
+    LP_LAUNCH(work, copy_words, count, device, table, count, 1);
     return LP_OK;
 }
 
 lp_status lp_device_read(lp_device_work *work, const uint32_t *from, size_t count, size_t stride,
                          const uint32_t **host) {
-    uint32_t *pinned;
-    LP_TRY(lp_device_host_array(work, count, &pinned));
-    LP_LAUNCH(work, copy_words, count, pinned, from, count, stride);
-    *host = pinned;
+    uint32_t *table, *gathered;
+    LP_TRY(lp_device_host_array(work, count, &table));
+    *host = gathered = table;
+    if (work->lane->tables.memory != LP_PINNED_MEMORY)
+        LP_TRY(lp_device_array(work, count, &gathered));
+    LP_LAUNCH(work, copy_words, count, gathered, from, count, stride);
+    if (gathered != table)
+        LP_TRY(copy_table(work, table, gathered, sizeof *table * count, cudaMemcpyDeviceToHost));
     return lp_lane_wait(work->lane, work->err);
 }

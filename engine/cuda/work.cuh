@@ -111,6 +111,11 @@ static inline uint32_t lp_block_count(size_t threads) {
     return (uint32_t)((threads + LP_BLOCK - 1) / LP_BLOCK);
 }
 
+/* On a card that drives a display, a watchdog ends any launch that lasts a few seconds. So a kernel
+ * whose items, such as rows or tiles, cost more with a parameter is launched for this many at a
+ * time, and lasts about as long as its slowest. Memory allows `at_once` to be under way. */
+size_t lp_device_items_per_launch(const lp_device_work *work, size_t at_once, size_t threads_each);
+
 cudaStream_t lp_device_stream(const lp_device_work *work);
 
 /* Turns a CUDA result into a status. `doing` completes "the GPU failed while ...". */

@@ -132,11 +132,12 @@ static void collect(lp_sweep *sweep, uint32_t stream, lp_flight *flight) {
 static void open_device(lp_sweep *sweep) {
     lp_context *ctx = sweep->run->ctx;
     pthread_mutex_unlock(&sweep->lock);
-    if (!ctx->device && ctx->device_failure.status == LP_OK)
-        lp_device_open(&ctx->params, &ctx->device, &ctx->device_failure);
+    lp_error err;
+    lp_status status = ctx->device ? LP_OK : lp_device_open(&ctx->params, &ctx->device, &err);
     pthread_mutex_lock(&sweep->lock);
-    if (!ctx->device) {
-        give_up(sweep, &ctx->device_failure);
+    if (status != LP_OK) {
+        ctx->device_missed = 0; /* a later job tries again, once that seems worth while again */
+        give_up(sweep, &err);
         return;
     }
     if (sweep->on_both)
@@ -203,8 +204,7 @@ void lp_streams_consider(lp_sweep *sweep) {
         pthread_cond_signal(&sweep->device_work);
     if (sweep->gpu != LP_GPU_UNUSED || ctx->params.backend == LP_BACKEND_CPU || !claim(sweep))
         return;
-    bool usable =
-        ctx->device_failure.status == LP_OK && sweep->run->usage.gpu_failure.status == LP_OK;
+    bool usable = sweep->run->usage.gpu_failure.status == LP_OK;
     if (ctx->params.backend == LP_BACKEND_CUDA || (usable && lp_forecast_favours_device(sweep)))
         start_streams(sweep);
     else

@@ -123,14 +123,16 @@ static __device__ __forceinline__ void filter_tile(const packed_bands &bands, ui
             to[(size_t)y * packed + x] = (uint8_t)(filtered[y * tile.stride + x] ^ flip);
 }
 
-static __global__ void __launch_bounds__(TILE_THREADS) filter_small_tiles(packed_bands bands) {
+static __global__ void __launch_bounds__(TILE_THREADS)
+    filter_small_tiles(packed_bands bands, uint32_t first) {
     __shared__ uint4 memory[SHARED_BYTES / sizeof(uint4)];
-    filter_tile(bands, blockIdx.x, (uint8_t *)memory);
+    filter_tile(bands, first + blockIdx.x, (uint8_t *)memory);
 }
 
 static __global__ void __launch_bounds__(TILE_THREADS)
-    filter_large_tiles(packed_bands bands, uint32_t tiles, uint8_t *memory, size_t each) {
-    for (uint32_t index = blockIdx.x; index < tiles; index += gridDim.x) {
+    filter_large_tiles(packed_bands bands, uint32_t first, uint32_t end, uint8_t *memory,
+                       size_t each) {
+    for (uint32_t index = first + blockIdx.x; index < end; index += gridDim.x) {
         filter_tile(bands, index, memory + blockIdx.x * each);
         __syncthreads();
     }
@@ -183,6 +185,28 @@ static lp_status pack(lp_device_work *work, packed_bands *bands, uint32_t *tiles
     return lp_device_array(work, (size_t)totals[0] * bands->band_height, &bands->filtered);
 }
 
+static lp_status filter_tiles(lp_device_work *work, const packed_bands &bands, uint32_t tiles) {
+    size_t each = lp_filter_bytes((const lp_stencil *)work->args, work->view.in_count,
+                                  bands.tile_width, bands.band_height);
+    size_t at_once = tiles;
+    uint8_t *memory = NULL;
+    if (each > SHARED_BYTES) {
+        at_once =
+            LP_CLAMP(lp_device_budget(work) / each, 1, LP_MIN(tiles, (uint32_t)MOST_TILE_BLOCKS));
+        LP_TRY(lp_device_array(work, at_once * each, &memory));
+    }
+    size_t most = lp_device_items_per_launch(work, at_once, TILE_THREADS);
+    for (size_t first = 0; first < tiles; first += most) {
+        uint32_t count = (uint32_t)LP_MIN(most, tiles - first);
+        if (memory)
+            LP_LAUNCH_GRID(work, filter_large_tiles, (uint32_t)LP_MIN(count, at_once), TILE_THREADS,
+                           bands, first, first + count, memory, each);
+        else
+            LP_LAUNCH_GRID(work, filter_small_tiles, count, TILE_THREADS, bands, first);
+    }
+    return LP_OK;
+}
+
 extern "C" lp_status lp_stencil_cuda(lp_device_work *work) {
     const lp_stencil *stencil = (const lp_stencil *)work->args;
     packed_bands bands = {};
@@ -196,18 +220,7 @@ extern "C" lp_status lp_stencil_cuda(lp_device_work *work) {
                                        bands.band_height, strides, LP_COUNT(strides), SHARED_BYTES);
     uint32_t tiles;
     LP_TRY(pack(work, &bands, &tiles));
-
-    size_t each =
-        lp_filter_bytes(stencil, work->view.in_count, bands.tile_width, bands.band_height);
-    if (each <= SHARED_BYTES) {
-        LP_LAUNCH_GRID(work, filter_small_tiles, tiles, TILE_THREADS, bands);
-    } else {
-        size_t most = LP_MIN(tiles, (uint32_t)MOST_TILE_BLOCKS);
-        uint32_t blocks = (uint32_t)LP_CLAMP(lp_device_budget(work) / each, 1, most);
-        uint8_t *memory;
-        LP_TRY(lp_device_array(work, blocks * each, &memory));
-        LP_LAUNCH_GRID(work, filter_large_tiles, blocks, TILE_THREADS, bands, tiles, memory, each);
-    }
+    LP_TRY(filter_tiles(work, bands, tiles));
 
     lp_rows_pass pass;
     LP_TRY(lp_rows_prepare(work, 0, &pass));

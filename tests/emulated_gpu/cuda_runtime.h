@@ -4,6 +4,7 @@
  * As on a GPU, queued work is not done until it is waited for, and fresh memory is not zero.
  * LP_EMULATED_GPU, read when the devices are counted, names a fault:
  *   no-driver, old-driver, no-card, old-card, no-image
+ *   watchdog        the card, which has one multiprocessor, drives a display
  *   memory=BYTES    the card's memory
  *   pinned=BYTES    how much host memory can be pinned
  *   refuse=N        the Nth allocation on the card is refused
@@ -33,7 +34,13 @@ enum cudaError_t {
 };
 
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
-enum cudaDeviceAttr { cudaDevAttrComputeCapabilityMajor, cudaDevAttrComputeCapabilityMinor };
+enum cudaDeviceAttr {
+    cudaDevAttrComputeCapabilityMajor,
+    cudaDevAttrComputeCapabilityMinor,
+    cudaDevAttrKernelExecTimeout,
+    cudaDevAttrMultiProcessorCount
+};
+enum { cudaEventBlockingSync = 1 };
 enum { cudaStreamNonBlocking = 1, cudaHostAllocMapped = 2, cudaHostRegisterDefault = 0 };
 
 struct cudaDeviceProp {
@@ -69,7 +76,7 @@ cudaError_t cudaMemsetAsync(void *to, int byte, size_t size, cudaStream_t stream
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
-cudaError_t cudaEventCreate(cudaEvent_t *event);
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t begin, cudaEvent_t end);

@@ -20,7 +20,7 @@ struct emulated_stream {
 
 struct emulated_event {
     emulated_stream *stream;
-    unsigned pending;
+    unsigned pending, flags;
     Clock::time_point when;
 };
 
@@ -35,8 +35,8 @@ struct Space {
 std::mutex lock;
 std::string fault;
 Space device_space, pinned_space;
-size_t allocations;
-std::atomic<size_t> unpinned_bytes;
+size_t allocations, launches, widest_launch;
+std::atomic<size_t> unpinned_bytes, spins;
 std::atomic<size_t> steps_left, mallocs_left, handles;
 std::atomic<cudaError_t> sticky;
 thread_local cudaError_t last_error;
@@ -134,6 +134,9 @@ emulated_gpu_facts emulated_gpu_probe(void) {
             pinned_space.peak,
             allocations,
             unpinned_bytes,
+            spins,
+            launches,
+            widest_launch,
             touched};
 }
 
@@ -165,7 +168,9 @@ cudaError_t cudaGetDeviceCount(int *count) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
-    *value = attribute == cudaDevAttrComputeCapabilityMinor ? 1 : fault_is("old-card") ? 6 : 9;
+    *value = attribute == cudaDevAttrComputeCapabilityMajor ? (fault_is("old-card") ? 6 : 9)
+             : attribute == cudaDevAttrKernelExecTimeout    ? fault_is("watchdog")
+                                                            : 1;
     return answer();
 }
 
@@ -233,6 +238,9 @@ cudaError_t emulated_launch(cudaStream_t stream, dim3 grid, dim3 block,
     size_t threads = size_t{block.x} * block.y * block.z;
     if (threads == 0 || threads > 1024 || grid.x > INT32_MAX || grid.y > 65535 || grid.z > 65535)
         return answer(cudaErrorInvalidConfiguration);
+    std::lock_guard<std::mutex> guard(lock);
+    launches++;
+    widest_launch = std::max(widest_launch, threads * grid.x * grid.y * grid.z);
     return emulated_queue(stream, [=] { emulated_run_grid(grid, block, thread); });
 }
 
@@ -260,6 +268,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    spins += !stream->steps.empty();
     while (!stream->steps.empty())
         run_step(stream);
     return answer();
@@ -272,10 +281,11 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     return result;
 }
 
-cudaError_t cudaEventCreate(cudaEvent_t *event) {
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
     if (sticky)
         return answer();
     *event = new emulated_event{};
+    (*event)->flags = flags;
     handles++;
     return cudaSuccess;
 }
@@ -291,6 +301,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    spins += event->pending && !(event->flags & cudaEventBlockingSync);
     while (event->pending)
         run_step(event->stream);
     return answer();

@@ -64,13 +64,79 @@ Test(emulated_gpu, a_card_that_cannot_be_used) {
         {"old-card", "(Emulated GPU, compute capability 6.1) is not supported: 7.5 or later"},
         {"no-image", "this build has no code for it"},
         {"memory=2000000", "only 1 MB of memory free"},
-        {"pinned=1000", "while pinning memory: out of memory"},
     };
     gpu_plate plate = gpu_plate_make(60, 40, 150);
     for (size_t i = 0; i < LP_COUNT(faults); i++) {
         assert_cuda_fails(&plate, faults[i][0], faults[i][1]);
         assert_auto_finishes(&plate, faults[i][0], faults[i][1]);
     }
+}
+
+/* The driver's module may be loaded only after a service has started. */
+Test(emulated_gpu, a_card_that_appears_later_is_used) {
+    gpu_plate plate = gpu_plate_make(60, 40, 150);
+    lp_context *ctx = context_with("no-card", LP_BACKEND_CUDA, NULL);
+    ASSERT_CONTAINS(test_run_fails(ctx, gpu_plate_job("out.lpz"), plate.input).message, "no GPU");
+    setenv("LP_EMULATED_GPU", "", 1);
+    cr_assert_str_eq(gpu_plate_run(&plate, ctx, "out.lpz").backend, "cuda");
+    destroy(ctx);
+
+    ctx = context_with("no-card", LP_BACKEND_AUTO, NULL);
+    for (int tries = 0; !*gpu_plate_run(&plate, ctx, "out.lpz").gpu_failure;)
+        cr_assert_lt(++tries, 50, "the GPU was never tried");
+    setenv("LP_EMULATED_GPU", "", 1);
+    for (int tries = 0; !strstr(gpu_plate_run(&plate, ctx, "out.lpz").backend, "cuda");)
+        cr_assert_lt(++tries, 50, "the GPU was never used");
+    destroy(ctx);
+}
+
+Test(emulated_gpu, threads_sleep_while_they_wait) {
+    gpu_plate plate = gpu_plate_make(60, 40, 50);
+    lp_context *ctx = context_with("", LP_BACKEND_CUDA, NULL);
+    gpu_plate_run(&plate, ctx, "out.lpz");
+    destroy(ctx);
+    cr_assert_eq(emulated_gpu_probe().spins, 0);
+}
+
+/* Returns how many launches the node took. Its result must be the CPU's. */
+static size_t count_launches(const char *fault, const char *node, const char *input) {
+    size_t before = emulated_gpu_probe().launches;
+    test_stack results[2];
+    for (int gpu = 0; gpu < 2; gpu++) {
+        lp_context *ctx = context_with(fault, gpu ? LP_BACKEND_CUDA : LP_BACKEND_CPU, NULL);
+        const char *job = test_format("node.a = {from = 'input', %s}\n"
+                                      "output = {from = 'a', path = '%s'}",
+                                      node, test_path("out.lpz"));
+        json_decref(test_run(ctx, job, input));
+        results[gpu] = test_stack_load(test_path("out.lpz"));
+        destroy(ctx);
+    }
+    test_assert_same(&results[1], &results[0], node);
+    free(results[0].pixels);
+    free(results[1].pixels);
+    return emulated_gpu_probe().launches - before;
+}
+
+Test(emulated_gpu, launches_are_short_under_a_watchdog) {
+    test_stack stack = test_stack_random(&(test_dice){1}, 40, 2200, 3);
+    const char *input = test_stack_save(&stack, "in.lpz", NULL);
+    free(stack.pixels);
+    count_launches("watchdog", "op = 'invert'", input);
+    cr_assert_leq(emulated_gpu_probe().widest_launch, 4096);
+    static const char *const tiled[] = {"op = 'blur', radius = '2px'",
+                                        "op = 'blur', radius = '32px'"};
+    for (size_t i = 0; i < LP_COUNT(tiled); i++)
+        cr_assert_gt(count_launches("watchdog", tiled[i], input),
+                     count_launches("", tiled[i], input), "%s", tiled[i]);
+}
+
+Test(emulated_gpu, a_switch_turns_skips_into_failures) {
+    const char *run = "env -u BXFI_MAP LP_EMULATED_GPU=no-card LP_TEST_NEED_GPU=%s layerpipe-tests "
+                      "--filter 'gpu_live/on_the_gpu_alone'";
+    cr_assert_eq(test_shell(run, "").status, 0);
+    test_result result = test_shell(run, "1");
+    cr_assert_eq(result.status, 1);
+    ASSERT_CONTAINS(result.err, "finds no GPU");
 }
 
 /* A repair that writes nothing has no pass of its own: all its work is in nested runs. */
@@ -135,7 +201,7 @@ Test(emulated_gpu, memory_is_kept_from_batch_to_batch) {
 
 Test(emulated_gpu, layers_cross_the_bus_from_pinned_memory_if_any_can_be_had) {
     gpu_plate plate = gpu_plate_make(60, 40, 50);
-    static const char *const faults[] = {"", "pinned=8000000"};
+    static const char *const faults[] = {"", "pinned=8000000", "pinned=300000", "pinned=0"};
     for (size_t i = 0; i < LP_COUNT(faults); i++) {
         lp_context *ctx = context_with(faults[i], LP_BACKEND_CUDA, NULL);
         cr_assert_str_eq(gpu_plate_run(&plate, ctx, "out.lpz").backend, "cuda");

@@ -73,16 +73,19 @@ Test(gpu_pipeline, contexts_and_runs_work_side_by_side) {
 
 /* The host program here uses the driver directly, with a context and memory of its own. */
 Test(gpu_pipeline, a_host_programs_cuda_context_stays_current) {
+#ifdef LP_CUDA_EMULATED
+    cr_skip_test("the emulation has no driver for a host program to use");
+#endif
     void *driver = dlopen("libcuda.so.1", RTLD_NOW), *own = NULL, *current = NULL;
     if (!driver)
-        cr_skip_test("no NVIDIA driver");
+        test_without_gpu("no NVIDIA driver is installed");
     int (*start)(unsigned) = dlsym(driver, "cuInit");
     int (*create)(void **, unsigned, int) = dlsym(driver, "cuCtxCreate_v2");
     int (*get_current)(void **) = dlsym(driver, "cuCtxGetCurrent");
     int (*allocate)(uint64_t *, size_t) = dlsym(driver, "cuMemAlloc_v2");
     int (*release)(uint64_t) = dlsym(driver, "cuMemFree_v2");
     if (start(0) != 0)
-        cr_skip_test("no GPU");
+        test_without_gpu("the NVIDIA driver does not start");
     uint64_t memory;
     cr_assert_eq(create(&own, 0, 0), 0);
     cr_assert_eq(allocate(&memory, 1024), 0);

@@ -8,6 +8,12 @@
 
 #include "engine/device.h"
 
+void test_without_gpu(const char *why) {
+    const char *needed = getenv("LP_TEST_NEED_GPU");
+    cr_assert(!needed || !*needed, "LP_TEST_NEED_GPU is set, and there is no GPU: %s", why);
+    cr_skip_test("no GPU: %s", why);
+}
+
 lp_context *test_context(const lp_context_params *params) {
     lp_context *ctx;
     ASSERT_OK(lp_context_create(params, &ctx, &err));
@@ -15,7 +21,7 @@ lp_context *test_context(const lp_context_params *params) {
     if (ctx->params.backend == LP_BACKEND_CUDA &&
         lp_device_open(&ctx->params, &ctx->device, &why) != LP_OK) {
         lp_context_destroy(ctx);
-        cr_skip_test("no GPU: %s", why.message);
+        test_without_gpu(why.message);
         return NULL;
     }
     return ctx;

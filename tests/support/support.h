@@ -67,7 +67,10 @@ void test_assert_same(const test_stack *got, const test_stack *wanted, const cha
 
 /* ---- Running ---- */
 
-/* Skips the test if `params` asks for CUDA and there is no GPU. Destroy it when done. */
+/* Skips the test, or fails it if LP_TEST_NEED_GPU is set. */
+void test_without_gpu(const char *why);
+
+/* Calls that if `params` asks for CUDA and there is no GPU. Destroy it when done. */
 lp_context *test_context(const lp_context_params *params);
 
 /* Runs a job on a file and returns the report, to be released with json_decref(). */
