@@ -23,6 +23,7 @@ pkg_check_modules(LP_LIBS REQUIRED IMPORTED_TARGET liblz4 libpng libdeflate libz
 find_path(LP_TOML_INCLUDE toml++/toml.h REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS engine/*.c engine/*.cpp ops/*.c codecs/*.c)
+list(FILTER library_sources EXCLUDE REGEX "/x86/[^/]*$")
 add_library(layerpipe_static STATIC ${library_sources})
 set_target_properties(layerpipe_static PROPERTIES OUTPUT_NAME layerpipe)
 target_include_directories(layerpipe_static
@@ -31,9 +32,7 @@ target_include_directories(layerpipe_static
 target_compile_definitions(layerpipe_static PRIVATE LP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(layerpipe_static
   PRIVATE PkgConfig::LP_JSON PkgConfig::LP_LIBS Threads::Threads m stdc++)
-# A square root that may set errno cannot be taken on a vector.
-set_source_files_properties(ops/neighbourhood/stencil_cpu.c
-  PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+include(cmake/Simd.cmake)
 
 include(cmake/Embed.cmake)
 foreach(part page.css page.js check.js repair.js)

@@ -16,7 +16,7 @@ if(LP_WERROR)
 endif()
 if(LP_SANITIZE)
   add_compile_options(
-    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${LP_SANITIZE};-fno-sanitize-recover=all;-g>")
+    "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${LP_SANITIZE};-fno-sanitize-recover=all;-g;-UNDEBUG>")
   add_link_options(-fsanitize=${LP_SANITIZE})
   if(LP_SANITIZE MATCHES address)
     add_compile_definitions(LP_EXACT_BUFFERS)

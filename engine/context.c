@@ -8,6 +8,7 @@
 
 #include "engine/base/host.h"
 #include "engine/device.h"
+#include "engine/layer/simd.h"
 
 enum { MAX_THREADS = 1024, MAX_STREAMS = 16, MAX_BATCH = 256 };
 enum { DEFAULT_STREAMS = 3, DEFAULT_BATCH = 16 };
@@ -49,12 +50,14 @@ lp_status lp_context_create(const lp_context_params *params, lp_context **out, l
 
     lp_context *ctx = malloc(sizeof *ctx);
     lp_pool *pool = lp_pool_create(own.memory);
-    if (!ctx || !pool) {
+    lp_simd *simd = lp_simd_create(lp_simd_best());
+    if (!ctx || !pool || !simd) {
         free(ctx);
+        free(simd);
         lp_pool_destroy(pool);
         return lp_fail_memory(err);
     }
-    *ctx = (lp_context){.params = own, .pool = pool};
+    *ctx = (lp_context){.params = own, .pool = pool, .simd = simd};
     *out = ctx;
     return LP_OK;
 }
@@ -65,6 +68,7 @@ void lp_context_destroy(lp_context *ctx) {
     if (ctx->device)
         lp_device_close(ctx->device);
     lp_pool_destroy(ctx->pool);
+    free(ctx->simd);
     free(ctx);
 }
 

@@ -10,6 +10,7 @@ typedef struct lp_device lp_device;
 struct lp_context {
     lp_context_params params; /* with the defaults filled in */
     lp_pool *pool;
+    struct lp_simd *simd; /* engine/layer/simd.h */
     lp_mutex warning_lock;
     bool device_taken;    /* atomic: one run at a time has the GPU, and the next two members */
     lp_device *device;    /* opened on first need, then kept warm */

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "engine/layer.h"
+#include "engine/layer/simd.h"
 #include "engine/stack.h"
 
 /* The resin that a layer of this stack cures, counting greys in proportion. */
-double lp_estimate_mm3(const lp_stack *stack, const lp_layer *layer);
+double lp_estimate_mm3(const lp_simd *simd, const lp_stack *stack, const lp_layer *layer);
 
 /* Exposures, waits and moves. Unknown settings, and placeholder speeds, count as nothing. */
 double lp_estimate_seconds(const lp_stack *stack);

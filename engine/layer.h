@@ -97,10 +97,11 @@ static inline void lp_layer_close_row(lp_buffer *out, uint32_t y, const lp_row *
 lp_status lp_layer_flat(lp_buffer *out, uint32_t width, uint32_t height, uint8_t grey,
                         lp_error *err);
 
+/* Whether it has the form described above. Debug builds assert it of each layer that a codec or a
+ * kernel gives. */
+bool lp_layer_is_valid(const lp_layer *layer);
+
 bool lp_layer_equal(const lp_layer *a, const lp_layer *b);
 uint64_t lp_layer_lit_pixels(const lp_layer *layer);
-
-lp_status lp_layer_from_pixels(lp_buffer *out, const uint8_t *pixels, uint32_t width,
-                               uint32_t height, size_t stride, lp_error *err);
 
 LP_END_C

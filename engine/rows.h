@@ -52,8 +52,8 @@ static inline bool lp_rows_repeat(const lp_rows *rows, uint32_t y) {
 lp_status lp_rows_start(const lp_work *work, size_t scratch, lp_rows *rows);
 
 /* Always inlined, so that `function` is too. */
-__attribute__((always_inline)) static inline lp_status
-lp_rows_cpu(const lp_work *work, lp_row_function *function, lp_rows_options options) {
+LP_INLINE lp_status lp_rows_cpu(const lp_work *work, lp_row_function *function,
+                                lp_rows_options options) {
     lp_rows rows;
     LP_TRY(lp_rows_start(work, options.scratch, &rows));
     uint32_t streak = 0; /* how many rows, up to y + reach, equal the one above */

@@ -1,5 +1,6 @@
 #include "engine/op.h"
 #include "ops/check/kinds.h"
+#include "ops/simd.h"
 
 #define LP_OP(name) extern const lp_op lp_op_##name;
 #include "ops/registry.def"
@@ -31,3 +32,5 @@ const uint8_t lp_kind_ranks[LP_KIND_COUNT] = {
 #include "ops/kinds.def"
 #undef LP_KIND
 };
+
+const size_t lp_op_simd_size = sizeof(struct lp_op_simd);

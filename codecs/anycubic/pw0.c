@@ -1,18 +1,15 @@
 #include "codecs/anycubic/pw0.h"
 
 #include "codecs/common/fields.h"
+#include "codecs/common/simd.h"
 
-#ifdef LP_X86
-#include <immintrin.h>
-#endif
-
-enum { WHITE = 15, LONGEST_GREY = 15, LONGEST_PLAIN = 4095, CHECKSUM_BYTES = 2 };
+enum { CHECKSUM_BYTES = 2 };
 
 /* Only the last bytes can be a checksum or half a run. */
 enum { TAIL_BYTES = 4 };
 
 static bool is_plain(uint32_t level) {
-    return level == 0 || level == WHITE;
+    return level == 0 || level == LP_PW0_WHITE;
 }
 
 /* ---- Reading ---- */
@@ -25,68 +22,12 @@ static inline uint32_t parse_run(const uint8_t *code, uint32_t *length, uint8_t 
     return 1 + plain;
 }
 
-#ifdef LP_X86
-/* In a row of bytes that could each open a two-byte run, every other one does. */
-static uint64_t second_bytes(uint64_t plain, uint64_t *carry) {
-    const uint64_t odd = UINT64_C(0xAAAAAAAAAAAAAAAA);
-    uint64_t openers = plain & ~*carry;
-    uint64_t marks = (((openers << 1) | odd) - openers) ^ odd;
-    uint64_t seconds = marks ^ (plain | *carry);
-    *carry = (marks & plain) >> 63;
-    return seconds;
-}
-
-LP_TARGET_AVX512 static __mmask64 plain_bytes(__m512i codes) {
-    return _mm512_cmplt_epu8_mask(_mm512_add_epi8(codes, _mm512_set1_epi8(16)),
-                                  _mm512_set1_epi8(32));
-}
-
-LP_TARGET_AVX512 static void store_lengths(uint32_t *to, __m256i high, __m256i low) {
-    __m512i words = _mm512_or_si512(_mm512_slli_epi16(_mm512_cvtepu8_epi16(high), 8),
-                                    _mm512_cvtepu8_epi16(low));
-    _mm512_storeu_si512(to, _mm512_cvtepu16_epi32(_mm512_castsi512_si256(words)));
-    _mm512_storeu_si512(to + 16, _mm512_cvtepu16_epi32(_mm512_extracti64x4_epi64(words, 1)));
-}
-
-LP_TARGET_AVX512 static uint32_t parse_avx512(const uint8_t **from, const uint8_t *stop,
-                                              lp_spans *spans) {
-    const __m512i nibble = _mm512_set1_epi8(15);
-    const uint8_t *at = *from;
-    uint32_t count = 0;
-    uint64_t carry = 0;
-    for (; stop - at >= 64 && count < LP_SPAN_BATCH; at += 64) {
-        __m512i codes = _mm512_loadu_si512(at);
-        uint64_t starts = ~second_bytes(plain_bytes(codes), &carry);
-        __m512i first = _mm512_maskz_compress_epi8(starts, codes);
-        __m512i second = _mm512_maskz_compress_epi8(starts, _mm512_loadu_si512(at + 1));
-        __m512i level = _mm512_andnot_si512(nibble, first), rest = _mm512_and_si512(nibble, first);
-        __mmask64 plain = plain_bytes(first);
-        __m512i high = _mm512_maskz_mov_epi8(plain, rest);
-        __m512i low = _mm512_mask_mov_epi8(rest, plain, second);
-        _mm512_storeu_si512(spans->grey + count,
-                            _mm512_or_si512(level, _mm512_srli_epi16(level, 4)));
-        store_lengths(spans->length + count, _mm512_castsi512_si256(high),
-                      _mm512_castsi512_si256(low));
-        store_lengths(spans->length + count + 32, _mm512_extracti64x4_epi64(high, 1),
-                      _mm512_extracti64x4_epi64(low, 1));
-        count += (uint32_t)__builtin_popcountll(starts);
-    }
-    *from = at + carry;
-    return count;
-}
-#endif
-
-static uint32_t parse(lp_simd simd, const uint8_t **from, const uint8_t *stop, lp_spans *spans) {
-#ifdef LP_X86
-    if (simd == LP_AVX512 && stop - *from >= 64)
-        return parse_avx512(from, stop, spans);
-#endif
-    (void)simd;
-    const uint8_t *at = *from;
+static uint32_t parse(lp_parser_state *from, lp_spans *spans) {
+    const uint8_t *at = from->at, *stop = from->end;
     uint32_t count = 0;
     for (; at < stop && count < LP_SPAN_BATCH; count++)
         at += parse_run(at, &spans->length[count], &spans->grey[count]);
-    *from = at;
+    from->at = at;
     return count;
 }
 
@@ -95,11 +36,11 @@ static uint32_t pixels_missing(const lp_sink *sink) {
 }
 
 lp_status lp_pw0_read(lp_bytes data, lp_sink *sink, size_t *used, lp_error *err) {
-    const uint8_t *start = data.data, *at = start, *end = start + data.size;
-    const uint8_t *tail = end - LP_MIN(data.size, TAIL_BYTES);
+    const uint8_t *start = data.data, *end = start + data.size;
+    lp_parser_state from = {start, end - LP_MIN(data.size, TAIL_BYTES), 0};
+    LP_TRY(lp_sink_parse(sink, &from, sink->simd->codecs->parse_pw0, parse, err));
+    const uint8_t *at = from.at;
     lp_spans spans;
-    while (at < tail)
-        LP_TRY(lp_sink_put(sink, &spans, parse(sink->simd, &at, tail, &spans), err));
     while (at < end && pixels_missing(sink)) {
         uint8_t code[2] = {at[0], at + 1 < end ? at[1] : 0};
         size_t size = parse_run(code, spans.length, spans.grey), left = (size_t)(end - at);
@@ -123,7 +64,8 @@ lp_status lp_pw0_decode(const lp_reader *reader, uint32_t index, lp_bytes data, 
         return lp_layer_flat(layer, stack->width, stack->height, 0, err);
     lp_sink sink;
     size_t used;
-    LP_TRY(lp_sink_start(&sink, layer, stack->width, stack->height, data.size, err));
+    LP_TRY(lp_sink_start(&sink, reader->ctx->simd, layer, stack->width, stack->height, data.size,
+                         err));
     LP_TRY(lp_pw0_read(data, &sink, &used, err));
     LP_TRY(lp_sink_finish(&sink, NULL, err));
     if (used == data.size)
@@ -152,75 +94,24 @@ bool lp_pw0_has_checksum(lp_bytes data, uint32_t pixels) {
 
 static uint8_t *put_span(uint8_t *to, uint32_t level, uint32_t length) {
     if (!is_plain(level)) {
-        for (; length > LONGEST_GREY; length -= LONGEST_GREY)
-            *to++ = (uint8_t)(level << 4 | LONGEST_GREY);
+        for (; length > LP_PW0_LONGEST_GREY; length -= LP_PW0_LONGEST_GREY)
+            *to++ = (uint8_t)(level << 4 | LP_PW0_LONGEST_GREY);
         *to = (uint8_t)(level << 4 | length);
         return to + 1;
     }
-    for (; length > LONGEST_PLAIN; length -= LONGEST_PLAIN, to += 2)
-        lp_store(to, 2, LP_BIG, level << 12 | LONGEST_PLAIN);
+    for (; length > LP_PW0_LONGEST_PLAIN; length -= LP_PW0_LONGEST_PLAIN, to += 2)
+        lp_store(to, 2, LP_BIG, level << 12 | LP_PW0_LONGEST_PLAIN);
     lp_store(to, 2, LP_BIG, level << 12 | length);
     return to + 2;
 }
 
-static uint8_t *put_spans(uint8_t *to, const lp_spans *spans, uint32_t first, uint32_t stop) {
+uint8_t *lp_pw0_put(uint8_t *to, const lp_spans *spans, uint32_t first, uint32_t stop) {
     for (uint32_t i = first; i < stop; i++)
         to = put_span(to, spans->grey[i], spans->length[i]);
     return to;
 }
 
-#ifdef LP_X86
-LP_TARGET_AVX512 static __m512i pick(__mmask8 plain, uint64_t if_plain, uint64_t if_grey) {
-    return _mm512_mask_blend_epi64(plain, _mm512_set1_epi64((long long)if_grey),
-                                   _mm512_set1_epi64((long long)if_plain));
-}
-
-/* Each span fills eight bytes with the longest runs and then its remainder, and as many of the
- * longest as it does not need are squeezed out. */
-LP_TARGET_AVX512 static uint8_t *put_avx512(uint8_t *to, const lp_spans *spans, uint32_t count) {
-    const __m512i one = _mm512_set1_epi64(1);
-    const __m512i spread = _mm512_set4_epi32(0x08080808, 0x08080808, 0, 0);
-    const __m512i reverse = _mm512_set4_epi32(0x08090A0B, 0x0C0D0E0F, 0x00010203, 0x04050607);
-    uint32_t i = 0;
-    for (; i + 8 <= count; i += 8) {
-        __m512i length = _mm512_cvtepu32_epi64(_mm256_loadu_si256((const void *)&spans->length[i]));
-        __m512i level = _mm512_cvtepu8_epi64(_mm_loadl_epi64((const void *)&spans->grey[i]));
-        __mmask8 plain =
-            _mm512_cmpge_epu64_mask(_mm512_sub_epi64(level, one), _mm512_set1_epi64(WHITE - 1));
-        if (_mm512_cmpgt_epu64_mask(length, pick(plain, 4 * LONGEST_PLAIN, 8 * LONGEST_GREY))) {
-            to = put_spans(to, spans, i, i + 8);
-            continue;
-        }
-        __m512i inverse =
-            pick(plain, UINT32_MAX / LONGEST_PLAIN + 1, UINT32_MAX / LONGEST_GREY + 1);
-        __m512i longest =
-            _mm512_srli_epi64(_mm512_mul_epu32(_mm512_sub_epi64(length, one), inverse), 32);
-        __m512i rest = _mm512_sub_epi64(
-            length, _mm512_mul_epu32(longest, pick(plain, LONGEST_PLAIN, LONGEST_GREY)));
-        __m512i levels = _mm512_and_si512(_mm512_shuffle_epi8(_mm512_slli_epi64(level, 4), spread),
-                                          pick(plain, 0xFF00FF00FF00FF00, UINT64_MAX));
-        __m512i runs = _mm512_or_si512(_mm512_or_si512(levels, rest),
-                                       pick(plain, 0x0FFF0FFF0FFF0000, 0x0F0F0F0F0F0F0F00));
-        __m512i bits = _mm512_sllv_epi64(_mm512_add_epi64(longest, one), pick(plain, 4, 3));
-        uint64_t kept = ~_mm512_movepi8_mask(_mm512_srlv_epi64(_mm512_set1_epi8(-1), bits));
-        _mm512_storeu_si512(to,
-                            _mm512_maskz_compress_epi8(kept, _mm512_shuffle_epi8(runs, reverse)));
-        to += __builtin_popcountll(kept);
-    }
-    return put_spans(to, spans, i, count);
-}
-#endif
-
-static uint8_t *put(lp_simd simd, uint8_t *to, const lp_spans *spans, uint32_t count) {
-#ifdef LP_X86
-    if (simd == LP_AVX512)
-        return put_avx512(to, spans, count);
-#endif
-    (void)simd;
-    return put_spans(to, spans, 0, count);
-}
-
-lp_status lp_pw0_write(lp_joiner *levels, lp_buffer *out, uint32_t *lit, lp_error *err) {
+static lp_status write_spans(lp_joiner *levels, lp_buffer *out, uint32_t *lit, lp_error *err) {
     lp_spans spans;
     *lit = 0;
     for (uint32_t count; (count = lp_joiner_next(levels, &spans));) {
@@ -230,21 +121,23 @@ lp_status lp_pw0_write(lp_joiner *levels, lp_buffer *out, uint32_t *lit, lp_erro
             black += spans.length[i] & -(uint32_t)(spans.grey[i] == 0);
         }
         *lit += pixels - black;
-        size_t room = 2 * (count + black / LONGEST_PLAIN) + (pixels - black) / LONGEST_GREY + 64;
+        size_t room = 2 * (count + black / LP_PW0_LONGEST_PLAIN) +
+                      (pixels - black) / LP_PW0_LONGEST_GREY + 64;
         LP_TRY(lp_buffer_reserve(out, room, err));
-        out->size = (size_t)(put(levels->simd, out->data + out->size, &spans, count) - out->data);
+        uint8_t *end = levels->simd->codecs->put_pw0(out->data + out->size, &spans, 0, count);
+        out->size = (size_t)(end - out->data);
     }
     return LP_OK;
 }
 
-lp_status lp_pw0_encode(const lp_layer *layer, bool with_checksum, lp_buffer *out, uint32_t *lit,
-                        lp_error *err) {
+lp_status lp_pw0_encode(const lp_simd *simd, const lp_layer *layer, bool with_checksum,
+                        lp_buffer *out, uint32_t *lit, lp_error *err) {
     uint8_t levels[256], checksum[CHECKSUM_BYTES];
     for (int grey = 0; grey < 256; grey++)
         levels[grey] = (uint8_t)(grey >> 4);
-    lp_joiner joiner = lp_joiner_start(layer, levels);
+    lp_joiner joiner = lp_joiner_start(simd, layer, levels);
     size_t start = out->size;
-    LP_TRY(lp_pw0_write(&joiner, out, lit, err));
+    LP_TRY(write_spans(&joiner, out, lit, err));
     if (!with_checksum)
         return LP_OK;
     lp_bytes runs = {out->data + start, out->size - start};
@@ -288,4 +181,9 @@ uint16_t lp_pw0_checksum(lp_bytes runs) {
     for (; left; left--)
         sum = checksum_step(table, sum, table[*at++] & 255);
     return (uint16_t)((table[sum & 255] << 8) + table[sum >> 8]);
+}
+
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->codecs->parse_pw0 = parse;
+    simd->codecs->put_pw0 = lp_pw0_put;
 }

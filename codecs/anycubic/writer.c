@@ -122,10 +122,12 @@ lp_status lp_pw_encode(const lp_writer *writer, uint32_t index, const lp_layer *
         about.has_greys = has_greys(layer);
     LP_TRY(lp_buffer_resize(out, sizeof about, err));
     if (!file->planes.count)
-        LP_TRY(lp_pw0_encode(layer, file->has_checksums, out, &about.lit_pixels, err));
+        LP_TRY(lp_pw0_encode(writer->ctx->simd, layer, file->has_checksums, out, &about.lit_pixels,
+                             err));
     for (uint32_t plane = 0; plane < file->planes.count; plane++) {
         uint32_t lit;
-        LP_TRY(lp_plane_encode(layer, file->planes.thresholds[plane], out, &lit, err));
+        LP_TRY(lp_plane_encode(writer->ctx->simd, layer, file->planes.thresholds[plane], out, &lit,
+                               err));
         about.lit_pixels = LP_MAX(about.lit_pixels, lit);
     }
     memcpy(out->data, &about, sizeof about);

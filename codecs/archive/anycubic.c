@@ -179,9 +179,10 @@ static lp_status decode(const lp_reader *reader, uint32_t index, lp_bytes image,
 
 /* ---- Writing ---- */
 
-static lp_status encode(const lp_layer *layer, lp_buffer *image, lp_error *err) {
+static lp_status encode(const lp_simd *simd, const lp_layer *layer, lp_buffer *image,
+                        lp_error *err) {
     uint32_t lit;
-    return lp_pw0_encode(layer, false, image, &lit, err);
+    return lp_pw0_encode(simd, layer, false, image, &lit, err);
 }
 
 static bool serves(const lp_reader *reader, const char *extension) {

@@ -102,7 +102,8 @@ struct lp_format {
     /* For images that are not PNGs. */
     lp_status (*decode)(const lp_reader *reader, uint32_t index, lp_bytes image, lp_buffer *scratch,
                         lp_buffer *layer, lp_error *err);
-    lp_status (*encode)(const lp_layer *layer, lp_buffer *image, lp_error *err);
+    lp_status (*encode)(const lp_simd *simd, const lp_layer *layer, lp_buffer *image,
+                        lp_error *err);
     /* Whether it is an outline, which `decode` reads and `encode` cannot write. */
     bool (*is_vector)(const lp_entry *image);
 

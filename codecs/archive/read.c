@@ -210,9 +210,10 @@ lp_status lp_archive_decode(const lp_reader *reader, uint32_t index, lp_buffer *
     if (!sum_agrees || (is_png && !lp_png_sums_agree(image)))
         status = lp_reader_bad_checksum(reader, index, err);
     if (status == LP_OK)
-        status = is_png ? lp_png_read_layer(lp_simd_best(), image, layout, &scratch[1], layer, err)
-                        : archive->format->decode(reader, index, lp_buffer_bytes(image),
-                                                  &scratch[1], layer, err);
+        status = is_png
+                     ? lp_png_read_layer(reader->ctx->simd, image, layout, &scratch[1], layer, err)
+                     : archive->format->decode(reader, index, lp_buffer_bytes(image), &scratch[1],
+                                               layer, err);
     if (status != LP_OK)
         lp_error_place(err, "%s", entry->name);
     return status;

@@ -83,9 +83,9 @@ bool lp_archive_asks_for(const lp_writer *writer, const char *variant, const cha
 static lp_status add_record(const lp_writer *writer, const lp_layer *layer, lp_written record,
                             lp_buffer *scratch, lp_buffer *encoded, lp_error *err) {
     const lp_archive_writer *out = writer->state;
-    record.mm3 = lp_estimate_mm3(&writer->stack, layer);
+    record.mm3 = lp_estimate_mm3(writer->ctx->simd, &writer->stack, layer);
     if (out->format->measures)
-        LP_TRY(lp_footprint_of(layer, NULL, scratch, &record.extent, err));
+        LP_TRY(lp_footprint_of(writer->ctx->simd, layer, NULL, scratch, &record.extent, err));
     return lp_buffer_append(encoded, &record, sizeof record, err);
 }
 
@@ -96,7 +96,7 @@ static lp_status pack_image(const lp_writer *writer, const lp_layer *layer, lp_b
     const lp_archive_writer *out = writer->state;
     bool is_png = !out->format->encode;
     LP_TRY(is_png ? lp_png_write_layer(layer, &out->layout, &scratch[1], &scratch[0], err)
-                  : out->format->encode(layer, &scratch[0], err));
+                  : out->format->encode(writer->ctx->simd, layer, &scratch[0], err));
     return lp_zip_pack(lp_buffer_bytes(&scratch[0]), is_png && !writer->output.is_folder, packing,
                        packed, err);
 }

@@ -201,10 +201,11 @@ lp_status lp_chitu_decode(const lp_reader *reader, uint32_t index, lp_buffer *sc
     }
     lp_bytes runs = lp_buffer_bytes(scratch);
     bool repeats = self->variant->coding == CHITU_REPEATS;
+    const struct lp_codec_simd *coders = reader->ctx->simd->codecs;
     lp_sink sink;
-    LP_TRY(lp_sink_start(&sink, layer, reader->stack.width, reader->stack.height,
+    LP_TRY(lp_sink_start(&sink, reader->ctx->simd, layer, reader->stack.width, reader->stack.height,
                          runs.size / (repeats ? 4 : 1), err));
-    LP_TRY(repeats ? lp_repeats_read(runs, &sink, err) : lp_seven_bit_read(runs, &sink, err));
+    LP_TRY((repeats ? coders->repeats_decode : coders->seven_bit_decode)(runs, &sink, err));
     return lp_sink_finish(&sink, reader, err);
 }
 

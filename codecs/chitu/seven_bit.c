@@ -1,7 +1,6 @@
 /* A code starts with the bits Fvvvvvvv: one pixel of level v or, if F is set, as many as the
  * big-endian length behind it says. That starts with 0, 10, 110 or 1110, for 7 to 28 bits. */
 #include "codecs/chitu/runs.h"
-#include "codecs/common/codes.h"
 #include "codecs/common/fields.h"
 
 enum { HAS_LENGTH = 0x80, LONGEST = (1 << 28) - 1, LONGEST_IN_WORD = (1 << 21) - 1 };
@@ -10,20 +9,14 @@ static const lp_code_sizes sizes = {.first = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1
                                               1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1},
                                     .second = {1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4}};
 
-LP_VECTOR_BODY uint8_t grey_of(uint8_t code) {
-    uint8_t twice = (uint8_t)(code << 1);
-    return twice | (twice != 0);
-}
-
 /* ---- Decoding ---- */
 
-LP_VECTOR_BODY uint8_t mask_of(bool condition) {
+LP_INLINE uint8_t mask_of(bool condition) {
     return condition ? 255 : 0;
 }
 
 /* Returns whether every length is of a known form. */
-LP_VECTOR_BODY bool read_runs(const lp_codes *restrict codes, size_t count,
-                              lp_spans *restrict spans) {
+LP_INLINE bool read_runs(const lp_codes *restrict codes, size_t count, lp_spans *restrict spans) {
     for (size_t i = 0; i < lp_whole_vectors(count); i++) {
         uint8_t head = codes->byte[0][i], given = codes->byte[1][i], two = codes->byte[2][i];
         uint8_t three = codes->byte[3][i], four = codes->byte[4][i];
@@ -36,7 +29,7 @@ LP_VECTOR_BODY bool read_runs(const lp_codes *restrict codes, size_t count,
         uint8_t high = (one & 0x1F & is3) | (two & is4), highest = one & 0x0F & is4;
         uint16_t lower = (uint16_t)(lowest | low << 8), upper = (uint16_t)(high | highest << 8);
         spans->length[i] = (uint32_t)upper << 16 | lower;
-        spans->grey[i] = grey_of(head);
+        spans->grey[i] = lp_seven_bit_grey(head);
     }
     uint8_t worst = 0;
     for (size_t i = 0; i < count; i++) {
@@ -46,7 +39,7 @@ LP_VECTOR_BODY bool read_runs(const lp_codes *restrict codes, size_t count,
     return worst < 0xF0;
 }
 
-LP_VECTOR_BODY lp_status read_codes(lp_bytes data, lp_sink *sink, lp_error *err) {
+static lp_status decode(lp_bytes data, lp_sink *sink, lp_error *err) {
     const uint8_t *at = data.data, *end = at + data.size;
     lp_codes codes;
     lp_spans spans;
@@ -62,7 +55,7 @@ LP_VECTOR_BODY lp_status read_codes(lp_bytes data, lp_sink *sink, lp_error *err)
 /* ---- Encoding ---- */
 
 /* For lengths up to LONGEST_IN_WORD. */
-LP_VECTOR_BODY uint32_t make_code(uint32_t length, uint32_t level, uint32_t *size) {
+LP_INLINE uint32_t make_code(uint32_t length, uint32_t level, uint32_t *size) {
     uint32_t marked = length >= 1 << 7 ? length << 8 | 0x800000 : length << 16;
     marked = length >= 1 << 14 ? length | 0xC00000 : marked;
     *size = 1 + (length > 1) + (length >= 1 << 7) + (length >= 1 << 14);
@@ -84,10 +77,15 @@ static uint8_t *put_one_by_one(const lp_spans *spans, size_t count, uint8_t *to)
     return to;
 }
 
-LP_VECTOR_BODY lp_status write_codes(lp_joiner *levels, lp_buffer *out, lp_error *err) {
+static lp_status encode(const lp_simd *simd, const lp_layer *layer, lp_buffer *out, lp_error *err) {
+    uint8_t levels[256];
+    for (int grey = 0; grey < 256; grey++)
+        levels[grey] = (uint8_t)(grey >> 1);
+    lp_joiner joiner = lp_joiner_start(simd, layer, levels);
+    LP_TRY(lp_buffer_reserve(out, 2 * (size_t)lp_layer_runs(layer) + 6 * LP_SPAN_BATCH, err));
     lp_spans spans;
     lp_code_words words;
-    for (size_t count; (count = lp_joiner_next(levels, &spans));) {
+    for (size_t count; (count = lp_joiner_next(&joiner, &spans));) {
         LP_TRY(lp_buffer_reserve(out, LP_CODE_BYTES * (count + 4) + LP_CODE_SLACK, err));
         uint32_t all = 0;
         for (size_t i = 0; i < count; i++) {
@@ -96,58 +94,13 @@ LP_VECTOR_BODY lp_status write_codes(lp_joiner *levels, lp_buffer *out, lp_error
         }
         uint8_t *to = out->data + out->size;
         to = all > LONGEST_IN_WORD ? put_one_by_one(&spans, count, to)
-                                   : lp_codes_pack(levels->simd, &words, (uint32_t)count, to);
+                                   : simd->codecs->pack_codes(&words, (uint32_t)count, to);
         out->size = (size_t)(to - out->data);
     }
     return LP_OK;
 }
 
-/* ---- Each of the two, compiled for each set of instructions ---- */
-
-static lp_status read_scalar(lp_bytes data, lp_sink *sink, lp_error *err) {
-    return read_codes(data, sink, err);
-}
-
-static lp_status write_scalar(lp_joiner *levels, lp_buffer *out, lp_error *err) {
-    return write_codes(levels, out, err);
-}
-
-#ifdef LP_X86
-LP_TARGET_AVX2 static lp_status read_avx2(lp_bytes data, lp_sink *sink, lp_error *err) {
-    return read_codes(data, sink, err);
-}
-
-LP_TARGET_AVX2 static lp_status write_avx2(lp_joiner *levels, lp_buffer *out, lp_error *err) {
-    return write_codes(levels, out, err);
-}
-
-LP_TARGET_AVX512 static lp_status read_avx512(lp_bytes data, lp_sink *sink, lp_error *err) {
-    return read_codes(data, sink, err);
-}
-
-LP_TARGET_AVX512 static lp_status write_avx512(lp_joiner *levels, lp_buffer *out, lp_error *err) {
-    return write_codes(levels, out, err);
-}
-#endif
-
-lp_status lp_seven_bit_read(lp_bytes data, lp_sink *sink, lp_error *err) {
-    return LP_SIMD_PICK(sink->simd, read_scalar, read_avx2, read_avx512)(data, sink, err);
-}
-
-lp_status lp_seven_bit_write(lp_joiner *levels, lp_buffer *out, lp_error *err) {
-    return LP_SIMD_PICK(levels->simd, write_scalar, write_avx2, write_avx512)(levels, out, err);
-}
-
-lp_status lp_seven_bit_encode(const lp_layer *layer, lp_buffer *out, lp_error *err) {
-    uint8_t levels[256];
-    for (int grey = 0; grey < 256; grey++)
-        levels[grey] = (uint8_t)(grey >> 1);
-    lp_joiner joiner = lp_joiner_start(layer, levels);
-    LP_TRY(lp_buffer_reserve(out, 2 * (size_t)lp_layer_runs(layer) + 6 * LP_SPAN_BATCH, err));
-    return lp_seven_bit_write(&joiner, out, err);
-}
-
-void lp_seven_bit_stored_greys(uint8_t *stored_grey) {
-    for (int grey = 0; grey < 256; grey++)
-        stored_grey[grey] = grey_of((uint8_t)(grey >> 1));
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->codecs->seven_bit_decode = decode;
+    simd->codecs->seven_bit_encode = encode;
 }

@@ -5,15 +5,17 @@
 #include "codecs/chitu/runs.h"
 #include "engine/io/defaults.h"
 
-static lp_status encode_plane(const chitu_writer *self, uint32_t index, uint32_t plane,
-                              const lp_layer *layer, lp_buffer *out, lp_error *err) {
+static lp_status encode_plane(const lp_simd *simd, const chitu_writer *self, uint32_t index,
+                              uint32_t plane, const lp_layer *layer, lp_buffer *out,
+                              lp_error *err) {
     const chitu_variant *variant = self->variant;
     uint32_t lit;
     if (variant->coding == CHITU_PLANES)
-        return lp_plane_encode(layer, self->planes.thresholds[plane], out, &lit, err);
+        return lp_plane_encode(simd, layer, self->planes.thresholds[plane], out, &lit, err);
     size_t start = out->size;
-    LP_TRY(variant->coding == CHITU_REPEATS ? lp_repeats_encode(layer, out, err)
-                                            : lp_seven_bit_encode(layer, out, err));
+    LP_TRY(variant->coding == CHITU_REPEATS
+               ? simd->codecs->repeats_encode(layer, out, err)
+               : simd->codecs->seven_bit_encode(simd, layer, out, err));
     lp_chitu_mask(variant->cipher, self->header.seed, index, out->data + start, out->size - start);
     return LP_OK;
 }
@@ -26,7 +28,7 @@ lp_status lp_chitu_encode(const lp_writer *writer, uint32_t index, const lp_laye
     LP_TRY(lp_buffer_resize(out, sizeof note, err));
     for (uint32_t plane = 0; plane < self->planes.count; plane++) {
         size_t start = out->size;
-        LP_TRY(encode_plane(self, index, plane, layer, out, err));
+        LP_TRY(encode_plane(writer->ctx->simd, self, index, plane, layer, out, err));
         note.sizes[plane] = (uint32_t)(out->size - start);
     }
     memcpy(out->data, &note, sizeof note);

@@ -2,7 +2,7 @@
  *
  * Where a code starts depends on the one before, which is what makes run codes slow to parse. Once
  * lp_codes_split() has lined them up, a codec's own loop has no such dependence and no branch, so
- * the compiler vectorises it. That loop is an LP_VECTOR_BODY, compiled once for each lp_simd. */
+ * the compiler vectorises it. The codec's file is compiled once for each level. */
 #pragma once
 
 #include "codecs/common/spans.h"
@@ -26,26 +26,17 @@ static inline size_t lp_whole_vectors(size_t count) {
 }
 
 /* Chooses without a branch, which the compiler might move a load into and then not vectorise. */
-LP_VECTOR_BODY uint8_t lp_either(bool condition, uint8_t yes, uint8_t no) {
+LP_INLINE uint8_t lp_either(bool condition, uint8_t yes, uint8_t no) {
     return no ^ ((yes ^ no) & (uint8_t)-condition);
 }
 
 /* Takes a batch of the codes that start before `end`, and returns their count. `*at` moves past
  * them: beyond `end` if the last is cut short. LP_READ_PADDING bytes after `end` are read. */
-uint32_t lp_codes_split(lp_simd simd, const lp_code_sizes *sizes, const uint8_t **at,
+uint32_t lp_codes_split(const lp_simd *simd, const lp_code_sizes *sizes, const uint8_t **at,
                         const uint8_t *end, lp_codes *codes);
-
-/* Where `is_step` is 255, `values` holds a signed change from the value before, which is `last` for
- * the first. Writes the values that result; false if one leaves 0..255. Each array has room for a
- * whole lp_spans. */
-bool lp_codes_follow_steps(lp_simd simd, const uint8_t *values, const uint8_t *is_step,
-                           uint32_t count, uint8_t last, uint8_t *result);
 
 /* Codes of up to four bytes, with the first in the low bits. A size may be 0. */
 typedef struct {
     _Alignas(64) uint32_t word[LP_SPAN_BATCH + LP_SPAN_SLACK];
     uint32_t size[LP_SPAN_BATCH + LP_SPAN_SLACK];
 } lp_code_words;
-
-/* Writes them end to end, and returns the end, after which LP_CODE_SLACK bytes may be spoilt. */
-uint8_t *lp_codes_pack(lp_simd simd, const lp_code_words *words, uint32_t count, uint8_t *to);

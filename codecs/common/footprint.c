@@ -1,8 +1,5 @@
 #include "codecs/common/footprint.h"
 
-#include "engine/layer/join.h"
-#include "engine/layer/regions.h"
-
 void lp_footprint_enclose(lp_footprint *footprint, lp_footprint more) {
     bool is_first = !footprint->right;
     footprint->left = is_first ? more.left : LP_MIN(footprint->left, more.left);
@@ -11,15 +8,15 @@ void lp_footprint_enclose(lp_footprint *footprint, lp_footprint more) {
     footprint->bottom = LP_MAX(footprint->bottom, more.bottom);
 }
 
-lp_status lp_footprint_of(const lp_layer *layer, const uint8_t *stored, lp_buffer scratch[3],
-                          lp_footprint *footprint, lp_error *err) {
+lp_status lp_footprint_of(const lp_simd *simd, const lp_layer *layer, const uint8_t *stored,
+                          lp_buffer scratch[3], lp_footprint *footprint, lp_error *err) {
     uint8_t lit[LP_JOIN_TABLE_BYTES] = {0};
     for (int grey = 0; grey < 256; grey++)
         lit[grey] = (stored ? stored[grey] : grey) ? 255 : 0;
-    LP_TRY(lp_join_layer(layer, lit, &scratch[0], err));
+    LP_TRY(lp_join_layer(simd, layer, lit, &scratch[0], err));
     scratch[1].size = scratch[2].size = 0;
-    LP_TRY(lp_label(lp_layer_in(&scratch[0]), (lp_label_rule){.diagonal = true}, &scratch[1],
-                    &scratch[2], err));
+    LP_TRY(simd->label(lp_layer_in(&scratch[0]), (lp_label_rule){.diagonal = true}, &scratch[1],
+                       &scratch[2], err));
     const lp_labels *labels = (const lp_labels *)scratch[1].data;
     *footprint = (lp_footprint){.regions = labels->region_count};
     for (uint32_t i = 0; i < labels->region_count; i++) {

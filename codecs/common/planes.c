@@ -2,36 +2,12 @@
 
 #include <string.h>
 
-#include "codecs/common/tally.h"
+#include "codecs/common/simd.h"
 
 enum { LIT = 0x80, SLACK = 64 };
 
-#ifdef LP_X86
-LP_TARGET_AVX512 static uint32_t parse_avx512(const uint8_t **from, const uint8_t *end,
-                                              lp_spans *spans) {
-    const uint8_t *at = *from;
-    uint32_t count = 0;
-    for (; end - at >= 32 && count < LP_SPAN_BATCH; at += 32) {
-        __m256i codes = _mm256_loadu_si256((const void *)at);
-        uint32_t lit = (uint32_t)_mm256_movemask_epi8(codes), ends = (lit ^ lit >> 1) | 1U << 31;
-        lp_tally_sum(spans->length + count, _mm256_and_si256(codes, _mm256_set1_epi8(~LIT & 255)),
-                     ends);
-        _mm256_storeu_si256((void *)(spans->grey + count),
-                            _mm256_maskz_set1_epi8(_pext_u32(lit, ends), 1));
-        count += (uint32_t)__builtin_popcount(ends);
-    }
-    *from = at;
-    return count;
-}
-#endif
-
-static uint32_t parse(lp_simd simd, const uint8_t **from, const uint8_t *end, lp_spans *spans) {
-#ifdef LP_X86
-    if (simd == LP_AVX512 && end - *from >= 32)
-        return parse_avx512(from, end, spans);
-#endif
-    (void)simd;
-    const uint8_t *at = *from, *stop = at + LP_MIN(end - at, LP_SPAN_BATCH);
+static uint32_t parse(lp_parser_state *from, lp_spans *spans) {
+    const uint8_t *at = from->at, *stop = at + LP_MIN(from->end - at, LP_SPAN_BATCH);
     uint32_t last = 0, length = 0, lit = *at >> 7;
     for (; at < stop; at++) {
         uint32_t changes = lit ^ *at >> 7;
@@ -41,15 +17,13 @@ static uint32_t parse(lp_simd simd, const uint8_t **from, const uint8_t *end, lp
         spans->length[last] = length;
         spans->grey[last] = (uint8_t)lit;
     }
-    *from = at;
+    from->at = at;
     return last + 1;
 }
 
 lp_status lp_plane_read(lp_bytes data, lp_sink *sink, lp_error *err) {
-    lp_spans spans;
-    for (const uint8_t *at = data.data, *end = at + data.size; at < end;)
-        LP_TRY(lp_sink_put(sink, &spans, parse(sink->simd, &at, end, &spans), err));
-    return LP_OK;
+    lp_parser_state from = {data.data, (const uint8_t *)data.data + data.size, 0};
+    return lp_sink_parse(sink, &from, sink->simd->codecs->parse_plane, parse, err);
 }
 
 static lp_status add_layers(const lp_layer *counts, const lp_layer *plane, uint32_t weight,
@@ -83,7 +57,8 @@ static lp_status decode_plane(const lp_reader *reader, lp_bytes data, lp_buffer 
                               lp_error *err) {
     const lp_stack *stack = &reader->stack;
     lp_sink sink;
-    LP_TRY(lp_sink_start(&sink, out, stack->width, stack->height, data.size / 16, err));
+    LP_TRY(lp_sink_start(&sink, reader->ctx->simd, out, stack->width, stack->height, data.size / 16,
+                         err));
     LP_TRY(lp_plane_read(data, &sink, err));
     return lp_sink_finish(&sink, reader, err);
 }
@@ -117,7 +92,7 @@ lp_status lp_planes_decode(const lp_reader *reader, const lp_plane_set *set, con
 }
 
 uint32_t lp_planes_for(const lp_stack *stack) {
-    uint32_t planes = 8, plane_bytes = stack->width * stack->height / LP_TALLY_MOST;
+    uint32_t planes = 8, plane_bytes = stack->width * stack->height / LP_MOST_IN_A_BYTE;
     while (planes > 1 && planes * plane_bytes > 256 << 10)
         planes /= 2;
     return planes;
@@ -150,23 +125,23 @@ size_t lp_plane_size(lp_bytes data, uint64_t pixels) {
 
 /* A fill of fixed size is a few stores and no branch. It may spoil SLACK bytes past the end. */
 static uint8_t *put_span(uint8_t *to, uint32_t flag, uint32_t length) {
-    uint32_t full = length / LP_TALLY_MOST, rest = length % LP_TALLY_MOST;
-    memset(to, (int)(flag | LP_TALLY_MOST), SLACK);
+    uint32_t full = length / LP_MOST_IN_A_BYTE, rest = length % LP_MOST_IN_A_BYTE;
+    memset(to, (int)(flag | LP_MOST_IN_A_BYTE), SLACK);
     if (full > SLACK)
-        memset(to, (int)(flag | LP_TALLY_MOST), full);
+        memset(to, (int)(flag | LP_MOST_IN_A_BYTE), full);
     to[full] = (uint8_t)(flag | rest);
     return to + full + (rest != 0);
 }
 
-lp_status lp_plane_encode(const lp_layer *layer, uint32_t threshold, lp_buffer *out, uint32_t *lit,
-                          lp_error *err) {
+lp_status lp_plane_encode(const lp_simd *simd, const lp_layer *layer, uint32_t threshold,
+                          lp_buffer *out, uint32_t *lit, lp_error *err) {
     uint8_t flags[256];
     for (uint32_t grey = 0; grey < 256; grey++)
         flags[grey] = grey >= threshold ? LIT : 0;
-    size_t room = layer->width * layer->height / LP_TALLY_MOST + lp_layer_runs(layer);
+    size_t room = layer->width * layer->height / LP_MOST_IN_A_BYTE + lp_layer_runs(layer);
     LP_TRY(lp_buffer_reserve(out, room + SLACK + 1, err));
     uint8_t *to = out->data + out->size;
-    lp_joiner joiner = lp_joiner_start(layer, flags);
+    lp_joiner joiner = lp_joiner_start(simd, layer, flags);
     lp_spans spans;
     uint32_t pixels = 0;
     for (uint32_t count; (count = lp_joiner_next(&joiner, &spans));) {
@@ -178,4 +153,8 @@ lp_status lp_plane_encode(const lp_layer *layer, uint32_t threshold, lp_buffer *
     *lit = pixels;
     out->size = (size_t)(to - out->data);
     return LP_OK;
+}
+
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->codecs->parse_plane = parse;
 }

@@ -30,5 +30,5 @@ void lp_planes_stored_greys(const lp_plane_set *set, uint8_t *stored_grey);
 size_t lp_plane_size(lp_bytes data, uint64_t pixels);
 
 /* Appends the plane that is lit from grey `threshold` up, and counts its lit pixels. */
-lp_status lp_plane_encode(const lp_layer *layer, uint32_t threshold, lp_buffer *out, uint32_t *lit,
-                          lp_error *err);
+lp_status lp_plane_encode(const lp_simd *simd, const lp_layer *layer, uint32_t threshold,
+                          lp_buffer *out, uint32_t *lit, lp_error *err);

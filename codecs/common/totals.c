@@ -36,7 +36,8 @@ void lp_totals_follow(lp_totals *totals, const lp_writer *writer, double mm3) {
 }
 
 double lp_totals_mm3(const lp_writer *writer, const lp_layer *layer) {
-    return lp_writer_patches(writer) ? 0 : lp_estimate_mm3(&writer->stack, layer);
+    return lp_writer_patches(writer) ? 0
+                                     : lp_estimate_mm3(writer->ctx->simd, &writer->stack, layer);
 }
 
 lp_status lp_writer_kept_layers(const lp_writer *writer, lp_buffer *is_kept, lp_error *err) {

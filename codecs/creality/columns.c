@@ -3,9 +3,7 @@
 #include <endian.h>
 #include <string.h>
 
-#ifdef LP_X86
-#include <immintrin.h>
-#endif
+#include "engine/layer/vector.h"
 
 typedef struct {
     uint32_t top, stop, x, grey; /* `stop` is the row below its last */
@@ -33,14 +31,8 @@ static inline uint32_t change_make(uint32_t place, uint32_t grey) {
     return place << 8 | grey;
 }
 
-static lp_status words(lp_buffer *buffer, size_t count, uint32_t **out, lp_error *err) {
-    LP_TRY(lp_buffer_resize(buffer, sizeof(uint32_t) * count, err));
-    *out = (uint32_t *)buffer->data;
-    return LP_OK;
-}
-
 static lp_status zero_words(lp_buffer *buffer, size_t count, uint32_t **out, lp_error *err) {
-    LP_TRY(words(buffer, count, out, err));
+    LP_TRY(LP_ARRAY_IN(buffer, count, out, err));
     memset(*out, 0, buffer->size);
     return LP_OK;
 }
@@ -99,41 +91,15 @@ typedef struct {
     uint8_t touched[LP_LINE_MAX_WIDTH / BLOCK + BLOCK];
 } scan_line;
 
-/* A bit for each of 64 bytes that differs from its partner. */
-static inline uint64_t differences(const uint8_t *a, const uint8_t *b) {
-    uint64_t same = 0;
-#ifdef LP_X86
-    for (int i = 0; i < 64; i += 16) {
-        __m128i equal = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(a + i)),
-                                       _mm_loadu_si128((const void *)(b + i)));
-        same |= (uint64_t)_mm_movemask_epi8(equal) << i;
-    }
-#else
-    for (int i = 0; i < 64; i++)
-        same |= (uint64_t)(a[i] == b[i]) << i;
-#endif
-    return ~same;
-}
-
-/* Puts the runs that end in the 64 pixels from column x. */
-static inline lp_run *put_block(const uint8_t *pixels, uint32_t x, lp_run *to) {
-    for (uint64_t ends = differences(pixels + x, pixels + x + 1); ends; ends &= ends - 1) {
-        uint32_t last = x + (uint32_t)__builtin_ctzll(ends);
-        *to++ = lp_run_make(last + 1, pixels[last]);
-    }
-    return to;
-}
-
-typedef lp_run *(*block_putter)(const uint8_t *pixels, uint32_t x, lp_run *to);
-
-LP_VECTOR_BODY lp_run *put_row(scan_line *scan, uint32_t width, lp_run *to, block_putter put) {
+LP_INLINE lp_run *put_row(scan_line *scan, uint32_t width, lp_run *to) {
     static const uint8_t untouched[BLOCK];
     for (uint32_t first = 0; first * BLOCK < width; first += 64) {
-        uint64_t blocks = differences(scan->touched + first, untouched);
+        uint64_t blocks = lp_differences(scan->touched + first, untouched);
         for (; blocks; blocks &= blocks - 1) {
             uint32_t block = first + (uint32_t)__builtin_ctzll(blocks);
             lp_run *before = to;
-            to = put(scan->pixels, block * BLOCK, to);
+            const uint8_t *pixels = scan->pixels + block * BLOCK;
+            to = lp_collect_runs(to, pixels, lp_differences(pixels, pixels + 1), block * BLOCK, 1);
             scan->touched[block] = to != before;
         }
     }
@@ -142,43 +108,8 @@ LP_VECTOR_BODY lp_run *put_row(scan_line *scan, uint32_t width, lp_run *to, bloc
     return to;
 }
 
-#ifdef LP_X86
-LP_TARGET_AVX512 static inline lp_run *put_block_avx512(const uint8_t *pixels, uint32_t x,
-                                                        lp_run *to) {
-    const __m512i lanes = _mm512_set_epi64(
-        0x3F3E3D3C3B3A3938, 0x3736353433323130, 0x2F2E2D2C2B2A2928, 0x2726252423222120,
-        0x1F1E1D1C1B1A1918, 0x1716151413121110, 0x0F0E0D0C0B0A0908, 0x0706050403020100);
-    __m512i greys = _mm512_loadu_si512(pixels + x);
-    __mmask64 ends = _mm512_cmpneq_epi8_mask(greys, _mm512_loadu_si512(pixels + x + 1));
-    __m512i places = _mm512_maskz_compress_epi8(ends, lanes);
-    int count = __builtin_popcountll(ends), done = 0;
-    do {
-        __m512i place = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
-        __m512i end = _mm512_add_epi32(place, _mm512_set1_epi32((int)x + 1));
-        _mm512_storeu_si512(to + done,
-                            _mm512_mask_permutexvar_epi8(_mm512_slli_epi32(end, 8),
-                                                         0x1111111111111111, place, greys));
-        places = _mm512_alignr_epi32(places, places, 4);
-    } while ((done += 16) < count);
-    return to + count;
-}
-
-LP_TARGET_AVX512 static lp_run *put_row_avx512(scan_line *scan, uint32_t width, lp_run *to) {
-    return put_row(scan, width, to, put_block_avx512);
-}
-#endif
-
-static lp_run *put_row_with(lp_simd simd, scan_line *scan, uint32_t width, lp_run *to) {
-#ifdef LP_X86
-    if (simd == LP_AVX512)
-        return put_row_avx512(scan, width, to);
-#endif
-    (void)simd;
-    return put_row(scan, width, to, put_block);
-}
-
-static lp_status build_rows(lp_simd simd, const uint32_t *rows, const uint32_t *changes,
-                            uint32_t width, uint32_t height, lp_buffer *layer, lp_error *err) {
+static lp_status build_rows(const uint32_t *rows, const uint32_t *changes, uint32_t width,
+                            uint32_t height, lp_buffer *layer, lp_error *err) {
     scan_line scan = {0};
     LP_TRY(lp_layer_start(layer, width, height, rows[height] + height, err));
     for (uint32_t y = 0, i = 0; y < height; y++) {
@@ -189,7 +120,7 @@ static lp_status build_rows(lp_simd simd, const uint32_t *rows, const uint32_t *
         }
         lp_row row;
         LP_TRY(lp_layer_open_row(layer, &row, err));
-        row.count = (uint32_t)(put_row_with(simd, &scan, width, row.runs) - row.runs);
+        row.count = (uint32_t)(put_row(&scan, width, row.runs) - row.runs);
         lp_layer_close_row(layer, y, &row);
     }
     return LP_OK;
@@ -214,7 +145,7 @@ static lp_status tidy_lines(lp_bytes lines, uint32_t width, uint32_t height, lp_
     const uint8_t *data = lines.data;
     uint32_t count = (uint32_t)(lines.size / LP_LINE_BYTES), *columns, *sorted;
     LP_TRY(zero_words(&scratch[0], width, &columns, err));
-    LP_TRY(words(&scratch[1], count, &sorted, err));
+    LP_TRY(LP_ARRAY_IN(&scratch[1], count, &sorted, err));
     for (size_t i = 0; i < count; i++)
         columns[load_line(data + LP_LINE_BYTES * i).x]++;
     start_groups(columns, width);
@@ -233,8 +164,8 @@ static lp_status tidy_lines(lp_bytes lines, uint32_t width, uint32_t height, lp_
     return LP_OK;
 }
 
-lp_status lp_columns_decode(lp_simd simd, lp_bytes lines, uint32_t width, uint32_t height,
-                            lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
+static lp_status decode(lp_bytes lines, uint32_t width, uint32_t height, lp_buffer *scratch,
+                        lp_buffer *layer, lp_error *err) {
     uint32_t *rows, *changes;
     LP_TRY(zero_words(&scratch[0], height + 1, &rows, err));
     line_order order = count_changes(lines, width, height, rows);
@@ -246,9 +177,9 @@ lp_status lp_columns_decode(lp_simd simd, lp_bytes lines, uint32_t width, uint32
         LP_TRY(zero_words(&scratch[0], height + 1, &rows, err));
         count_changes(lines, width, height, rows);
     }
-    LP_TRY(words(&scratch[1], start_groups(rows, height + 1), &changes, err));
+    LP_TRY(LP_ARRAY_IN(&scratch[1], start_groups(rows, height + 1), &changes, err));
     group_changes(lines, rows, changes);
-    return build_rows(simd, rows, changes, width, height, layer, err);
+    return build_rows(rows, changes, width, height, layer, err);
 }
 
 /* ---- Rows to lines ---- */
@@ -329,8 +260,7 @@ static lp_status find_changes(const lp_layer *layer, uint32_t *sizes, lp_buffer 
     return LP_OK;
 }
 
-lp_status lp_columns_encode(const lp_layer *layer, lp_buffer *scratch, lp_buffer *out,
-                            lp_error *err) {
+static lp_status encode(const lp_layer *layer, lp_buffer *scratch, lp_buffer *out, lp_error *err) {
     uint32_t *rows, *columns, *sorted;
     LP_TRY(zero_words(&scratch[0], layer->height + 1, &rows, err));
     LP_TRY(find_changes(layer, rows, &scratch[1], err));
@@ -338,7 +268,7 @@ lp_status lp_columns_encode(const lp_layer *layer, lp_buffer *scratch, lp_buffer
     uint32_t count = (uint32_t)(scratch[1].size / sizeof *changes);
 
     LP_TRY(zero_words(&scratch[2], layer->width, &columns, err));
-    LP_TRY(words(&scratch[3], count + 1, &sorted, err));
+    LP_TRY(LP_ARRAY_IN(&scratch[3], count + 1, &sorted, err));
     for (uint32_t i = 0; i < count; i++)
         columns[changes[i] >> 8]++;
     start_groups(columns, layer->width);
@@ -359,4 +289,9 @@ lp_status lp_columns_encode(const lp_layer *layer, lp_buffer *scratch, lp_buffer
     }
     out->size = (size_t)(to - out->data);
     return LP_OK;
+}
+
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->codecs->columns_decode = decode;
+    simd->codecs->columns_encode = encode;
 }

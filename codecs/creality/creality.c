@@ -124,7 +124,7 @@ lp_status lp_creality_check_height(const lp_writer *writer, lp_error *err) {
 lp_status lp_creality_area(const lp_writer *writer, const lp_layer *layer, lp_buffer *scratch,
                            uint32_t *area, lp_error *err) {
     lp_footprint lit;
-    LP_TRY(lp_footprint_of(layer, writer->stored_grey, scratch, &lit, err));
+    LP_TRY(lp_footprint_of(writer->ctx->simd, layer, writer->stored_grey, scratch, &lit, err));
     const double *pixel_mm = writer->stack.pixel_mm;
     *area = (uint32_t)fmin(round(1000.0 * lit.largest * pixel_mm[0] * pixel_mm[1]), UINT32_MAX);
     return LP_OK;

@@ -179,8 +179,8 @@ static lp_status decode(const lp_reader *reader, uint32_t index, lp_buffer *scra
     LP_TRY(load_layer(reader, index, scratch, err));
     lp_bytes lines = {scratch->data + LAYER_HEAD_BYTES,
                       scratch->size - LAYER_HEAD_BYTES - LINE_END_BYTES};
-    return lp_columns_decode(lp_simd_best(), lines, reader->stack.width, reader->stack.height,
-                             scratch + 1, layer, err);
+    return reader->ctx->simd->codecs->columns_decode(lines, reader->stack.width,
+                                                     reader->stack.height, scratch + 1, layer, err);
 }
 
 static lp_status read_preview(const lp_reader *reader, lp_preview *largest, lp_error *err) {
@@ -324,7 +324,7 @@ static lp_status encode(const lp_writer *writer, uint32_t index, const lp_layer 
     uint32_t area;
     LP_TRY(lp_creality_area(writer, layer, scratch, &area, err));
     LP_TRY(lp_buffer_resize(out, HEAD, err));
-    LP_TRY(lp_columns_encode(layer, scratch, out, err));
+    LP_TRY(writer->ctx->simd->codecs->columns_encode(layer, scratch, out, err));
     lp_store(out->data, AREA_BYTES, LP_BIG, area);
     lp_store(out->data + AREA_BYTES, AREA_BYTES, LP_BIG, area);
     lp_store(out->data + 2 * AREA_BYTES, 4, LP_BIG, (out->size - HEAD) / LP_LINE_BYTES);

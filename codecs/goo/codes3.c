@@ -4,9 +4,8 @@
  *                  The length is 16 h + llll.
  *   kk = 2         a step of llll from the grey before, downwards if ff >= 2. If ff is odd, a
  *                  length byte follows; otherwise the length is 1. */
-#include "codecs/common/codes.h"
 #include "codecs/common/fields.h"
-#include "codecs/goo/codes.h"
+#include "codecs/common/simd.h"
 
 enum { BLACK = 0x00, GREY = 0x40, STEP = 0x80, WHITE = 0xC0, KIND = 0xC0 };
 enum { LONGEST = (1 << 28) - 1 };
@@ -14,24 +13,10 @@ enum { LONGEST = (1 << 28) - 1 };
 static const lp_code_sizes sizes = {.first = {1, 1, 2, 2, 3, 3, 4, 4, 2, 2, 3, 3, 4, 4, 5, 5,
                                               1, 1, 2, 2, 1, 1, 2, 2, 1, 1, 2, 2, 3, 3, 4, 4}};
 
-uint8_t lp_goo_checksum(lp_bytes codes) {
-    enum { LANES = 64 }; /* several vectors, so that no addition waits for the one before */
-    const uint8_t *bytes = codes.data;
-    uint8_t sums[LANES] = {0}, sum = 0;
-    size_t at = 0;
-    for (; at + LANES <= codes.size; at += LANES)
-        for (size_t lane = 0; lane < LANES; lane++)
-            sums[lane] += bytes[at + lane];
-    for (size_t lane = 0; lane < LANES; lane++)
-        sum += sums[lane] + (at + lane < codes.size ? bytes[at + lane] : 0);
-    return (uint8_t)~sum;
-}
-
 /* ---- Decoding ---- */
 
 /* Reads every code as if it were no step, and returns whether that is so. */
-LP_VECTOR_BODY bool read_runs(const lp_codes *restrict codes, size_t count,
-                              lp_spans *restrict spans) {
+LP_INLINE bool read_runs(const lp_codes *restrict codes, size_t count, lp_spans *restrict spans) {
     for (size_t i = 0; i < lp_whole_vectors(count); i++) {
         uint8_t head = codes->byte[0][i], kind = head & KIND, form = head & 0x30;
         uint8_t one = codes->byte[1][i], two = codes->byte[2][i], three = codes->byte[3][i];
@@ -54,8 +39,8 @@ LP_VECTOR_BODY bool read_runs(const lp_codes *restrict codes, size_t count,
 }
 
 /* Mends what read_runs() made of the steps, using the last two columns as scratch. */
-LP_VECTOR_BODY bool read_steps(lp_simd simd, lp_codes *restrict codes, size_t count, uint8_t grey,
-                               lp_spans *restrict spans) {
+LP_INLINE bool read_steps(const lp_simd *simd, lp_codes *restrict codes, size_t count, uint8_t grey,
+                          lp_spans *restrict spans) {
     for (size_t i = 0; i < lp_whole_vectors(count); i++) {
         uint8_t head = codes->byte[0][i], size = head & 15;
         uint8_t change = lp_either((head & 0x20) != 0, (uint8_t)-size, size);
@@ -65,11 +50,11 @@ LP_VECTOR_BODY bool read_steps(lp_simd simd, lp_codes *restrict codes, size_t co
         codes->byte[3][i] = lp_either(is_step, change, spans->grey[i]);
         codes->byte[4][i] = lp_either(is_step, 255, 0);
     }
-    return lp_codes_follow_steps(simd, codes->byte[3], codes->byte[4], (uint32_t)count, grey,
-                                 spans->grey);
+    return simd->codecs->follow_steps(codes->byte[3], codes->byte[4], (uint32_t)count, grey,
+                                      spans->grey);
 }
 
-LP_VECTOR_BODY lp_status decode(lp_bytes bytes, lp_sink *sink, lp_error *err) {
+static lp_status decode(lp_bytes bytes, lp_sink *sink, lp_error *err) {
     const uint8_t *at = bytes.data, *end = at + bytes.size;
     lp_codes codes;
     lp_spans spans = {0};
@@ -86,11 +71,11 @@ LP_VECTOR_BODY lp_status decode(lp_bytes bytes, lp_sink *sink, lp_error *err) {
     return LP_OK;
 }
 
-bool lp_goo3_has_steps(lp_bytes bytes) {
+static bool has_steps(const lp_simd *simd, lp_bytes bytes) {
     lp_codes codes;
     uint8_t found = 0;
     for (const uint8_t *at = bytes.data, *end = at + bytes.size; at < end && !found;) {
-        size_t count = lp_codes_split(lp_simd_best(), &sizes, &at, end, &codes);
+        size_t count = lp_codes_split(simd, &sizes, &at, end, &codes);
         for (size_t i = 0; i < count; i++)
             found |= (codes.byte[0][i] & KIND) == STEP;
     }
@@ -100,7 +85,7 @@ bool lp_goo3_has_steps(lp_bytes bytes) {
 /* ---- Encoding ---- */
 
 /* A code's first four bytes, and its size. Only a grey run of 2^20 pixels or more has a fifth. */
-LP_VECTOR_BODY uint32_t make_code(uint32_t length, uint32_t grey, uint32_t *size) {
+LP_INLINE uint32_t make_code(uint32_t length, uint32_t grey, uint32_t *size) {
     uint32_t form = (length >= 1 << 4) + (length >= 1 << 12) + (length >= 1 << 20);
     uint32_t high = length >> 4;
     high = length >= 1 << 12 ? high : high << 8;
@@ -122,7 +107,7 @@ static uint8_t *put_one_by_one(const lp_spans *spans, size_t count, uint8_t *to)
     return to;
 }
 
-LP_VECTOR_BODY lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
+static lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
     lp_spans spans;
     lp_code_words words;
     for (size_t count; (count = lp_joiner_next(joiner, &spans));) {
@@ -134,44 +119,14 @@ LP_VECTOR_BODY lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err
         }
         uint8_t *to = out->data + out->size;
         to = too_long ? put_one_by_one(&spans, count, to)
-                      : lp_codes_pack(joiner->simd, &words, (uint32_t)count, to);
+                      : joiner->simd->codecs->pack_codes(&words, (uint32_t)count, to);
         out->size = (size_t)(to - out->data);
     }
     return LP_OK;
 }
 
-/* ---- Each of the two, compiled for each set of instructions ---- */
-
-static lp_status decode_scalar(lp_bytes codes, lp_sink *sink, lp_error *err) {
-    return decode(codes, sink, err);
-}
-
-static lp_status encode_scalar(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
-    return encode(joiner, out, err);
-}
-
-#ifdef LP_X86
-LP_TARGET_AVX2 static lp_status decode_avx2(lp_bytes codes, lp_sink *sink, lp_error *err) {
-    return decode(codes, sink, err);
-}
-
-LP_TARGET_AVX2 static lp_status encode_avx2(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
-    return encode(joiner, out, err);
-}
-
-LP_TARGET_AVX512 static lp_status decode_avx512(lp_bytes codes, lp_sink *sink, lp_error *err) {
-    return decode(codes, sink, err);
-}
-
-LP_TARGET_AVX512 static lp_status encode_avx512(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
-    return encode(joiner, out, err);
-}
-#endif
-
-lp_status lp_goo3_decode(lp_bytes codes, lp_sink *sink, lp_error *err) {
-    return LP_SIMD_PICK(sink->simd, decode_scalar, decode_avx2, decode_avx512)(codes, sink, err);
-}
-
-lp_status lp_goo3_encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
-    return LP_SIMD_PICK(joiner->simd, encode_scalar, encode_avx2, encode_avx512)(joiner, out, err);
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->codecs->goo3_decode = decode;
+    simd->codecs->goo3_encode = encode;
+    simd->codecs->goo3_has_steps = has_steps;
 }

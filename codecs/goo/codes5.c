@@ -4,9 +4,8 @@
  *   00nnnvvv         n pixels of level v, where 7 means the top level
  *   01ffllll + ff    16 h + llll + 1 more pixels, where h is the ff bytes, little-endian
  *   10dddddd         one pixel, d - 32 levels from the last; 0 means +32 */
-#include "codecs/common/codes.h"
 #include "codecs/common/fields.h"
-#include "codecs/goo/codes.h"
+#include "codecs/common/simd.h"
 
 enum { SHORT_RUN = 0x08, MORE = 0x40, CHANGE = 0x80, NO_CHANGE = 0xA0, UNDEFINED = 0xC0 };
 enum { MOST_MORE = 1 << 28 };
@@ -17,8 +16,8 @@ static const lp_code_sizes sizes = {.first = {2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2
 /* ---- Decoding ---- */
 
 /* Gives the lengths, and leaves levels and changes of level in the last two columns. */
-LP_VECTOR_BODY void read_codes(lp_codes *restrict codes, size_t count, uint8_t top,
-                               lp_spans *restrict spans) {
+LP_INLINE void read_codes(lp_codes *restrict codes, size_t count, uint8_t top,
+                          lp_spans *restrict spans) {
     for (size_t i = 0; i < lp_whole_vectors(count); i++) {
         uint8_t code = codes->byte[0][i], one = codes->byte[1][i], two = codes->byte[2][i];
         uint8_t three = codes->byte[3][i], low = code & 7;
@@ -37,14 +36,14 @@ LP_VECTOR_BODY void read_codes(lp_codes *restrict codes, size_t count, uint8_t t
     }
 }
 
-LP_VECTOR_BODY uint8_t largest(const uint8_t *bytes, size_t count) {
+LP_INLINE uint8_t largest(const uint8_t *bytes, size_t count) {
     uint8_t most = 0;
     for (size_t i = 0; i < count; i++)
         most = LP_MAX(most, bytes[i]);
     return most;
 }
 
-LP_VECTOR_BODY lp_status decode(lp_bytes bytes, uint32_t top, lp_sink *sink, lp_error *err) {
+static lp_status decode(lp_bytes bytes, uint32_t top, lp_sink *sink, lp_error *err) {
     const uint8_t *at = bytes.data, *end = at + bytes.size;
     uint32_t scale = ((255 << 16) + top / 2) / top; /* gives just what lp_goo5_grey() does */
     lp_codes codes;
@@ -56,8 +55,8 @@ LP_VECTOR_BODY lp_status decode(lp_bytes bytes, uint32_t top, lp_sink *sink, lp_
         if (largest(codes.byte[0], count) >= UNDEFINED)
             return lp_fail(err, LP_ERR_CORRUPT, "it holds a code that is not defined");
         read_codes(&codes, count, (uint8_t)top, &spans);
-        if (!lp_codes_follow_steps(sink->simd, codes.byte[3], codes.byte[4], count, level,
-                                   spans.grey) ||
+        if (!sink->simd->codecs->follow_steps(codes.byte[3], codes.byte[4], count, level,
+                                              spans.grey) ||
             largest(spans.grey, count) > top)
             return lp_fail(err, LP_ERR_CORRUPT, "a code leaves the range of greys");
         level = spans.grey[count - 1];
@@ -71,7 +70,7 @@ LP_VECTOR_BODY lp_status decode(lp_bytes bytes, uint32_t top, lp_sink *sink, lp_
 /* ---- Encoding. As the vendor does: a change of level, then the rest of the run. ---- */
 
 /* The code for `length` more pixels, and its size, which is 0 for none. */
-LP_VECTOR_BODY uint32_t make_more(uint32_t length, uint32_t *size) {
+LP_INLINE uint32_t make_more(uint32_t length, uint32_t *size) {
     uint32_t rest = length - 1;
     uint32_t form = (rest >= 1 << 4) + (rest >= 1 << 12) + (rest >= 1 << 20);
     *size = length ? 1 + form : 0;
@@ -93,7 +92,7 @@ static uint8_t *put_run(uint8_t *to, uint32_t length, int level, int last) {
     return to;
 }
 
-LP_VECTOR_BODY lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
+static lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
     lp_spans spans;
     lp_code_words words;
     uint8_t last = 0;
@@ -110,47 +109,13 @@ LP_VECTOR_BODY lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err
         for (size_t i = 1; unusual && i < count; i++)
             to = put_run(to, spans.length[i], spans.grey[i], spans.grey[i - 1]);
         if (!unusual)
-            to = lp_codes_pack(joiner->simd, &words, (uint32_t)count - 1, to);
+            to = joiner->simd->codecs->pack_codes(&words, (uint32_t)count - 1, to);
         out->size = (size_t)(to - out->data);
     }
     return LP_OK;
 }
 
-/* ---- Each of the two, compiled for each set of instructions ---- */
-
-static lp_status decode_scalar(lp_bytes codes, uint32_t top, lp_sink *sink, lp_error *err) {
-    return decode(codes, top, sink, err);
-}
-
-static lp_status encode_scalar(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
-    return encode(joiner, out, err);
-}
-
-#ifdef LP_X86
-LP_TARGET_AVX2 static lp_status decode_avx2(lp_bytes codes, uint32_t top, lp_sink *sink,
-                                            lp_error *err) {
-    return decode(codes, top, sink, err);
-}
-
-LP_TARGET_AVX2 static lp_status encode_avx2(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
-    return encode(joiner, out, err);
-}
-
-LP_TARGET_AVX512 static lp_status decode_avx512(lp_bytes codes, uint32_t top, lp_sink *sink,
-                                                lp_error *err) {
-    return decode(codes, top, sink, err);
-}
-
-LP_TARGET_AVX512 static lp_status encode_avx512(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
-    return encode(joiner, out, err);
-}
-#endif
-
-lp_status lp_goo5_decode(lp_bytes codes, uint32_t top, lp_sink *sink, lp_error *err) {
-    return LP_SIMD_PICK(sink->simd, decode_scalar, decode_avx2, decode_avx512)(codes, top, sink,
-                                                                               err);
-}
-
-lp_status lp_goo5_encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
-    return LP_SIMD_PICK(joiner->simd, encode_scalar, encode_avx2, encode_avx512)(joiner, out, err);
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->codecs->goo5_decode = decode;
+    simd->codecs->goo5_encode = encode;
 }

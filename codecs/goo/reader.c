@@ -69,9 +69,11 @@ static lp_status decode_strip(const lp_reader *reader, uint32_t index, uint32_t 
         LP_TRY(lp_reader_bad_checksum(reader, index, err));
     lp_sink sink;
     uint32_t width = reader->stack.width / goo->extension.strips;
-    LP_TRY(lp_sink_start(&sink, layer, width, reader->stack.height, codes.size * 11 / 16, err));
-    LP_TRY(goo->is_v5 ? lp_goo5_decode(codes, (1U << goo->extension.bits) - 1, &sink, err)
-                      : lp_goo3_decode(codes, &sink, err));
+    LP_TRY(lp_sink_start(&sink, reader->ctx->simd, layer, width, reader->stack.height,
+                         codes.size * 11 / 16, err));
+    LP_TRY(goo->is_v5
+               ? sink.simd->codecs->goo5_decode(codes, (1U << goo->extension.bits) - 1, &sink, err)
+               : sink.simd->codecs->goo3_decode(codes, &sink, err));
     return lp_sink_finish(&sink, reader, err);
 }
 

@@ -68,14 +68,15 @@ static lp_bytes seal_image(lp_buffer *out, size_t start, bool sum) {
     return codes;
 }
 
-static lp_status encode_strip(const goo_writer *self, const lp_layer *strip, lp_buffer *out,
-                              lp_error *err) {
+static lp_status encode_strip(const lp_simd *simd, const goo_writer *self, const lp_layer *strip,
+                              lp_buffer *out, lp_error *err) {
     static const uint8_t opening[SIZE_BYTES + 1] = {[SIZE_BYTES] = GOO_IMAGE_MARK};
     size_t start = out->size;
     LP_TRY(lp_buffer_reserve(out, (size_t)lp_layer_runs(strip) * 9 / 4 + 6 * LP_SPAN_BATCH, err));
     LP_TRY(lp_buffer_append(out, opening, sizeof opening, err));
-    lp_joiner joiner = lp_joiner_start(strip, self->is_v5 ? self->levels : NULL);
-    LP_TRY(self->is_v5 ? lp_goo5_encode(&joiner, out, err) : lp_goo3_encode(&joiner, out, err));
+    lp_joiner joiner = lp_joiner_start(simd, strip, self->is_v5 ? self->levels : NULL);
+    LP_TRY(
+        (self->is_v5 ? simd->codecs->goo5_encode : simd->codecs->goo3_encode)(&joiner, out, err));
     LP_TRY(lp_buffer_append(out, "\0\r\n", 3, err));
     seal_image(out, start, true);
     return LP_OK;
@@ -106,10 +107,10 @@ lp_status lp_goo_encode(const lp_writer *writer, uint32_t index, const lp_layer 
     uint32_t strips = self->front.extension.strips, width = layer->width / strips;
     LP_TRY(start_layer(writer, index, layer, out, err));
     if (strips == 1)
-        return encode_strip(self, layer, out, err);
+        return encode_strip(writer->ctx->simd, self, layer, out, err);
     for (uint32_t strip = 0; strip < strips; strip++) {
         LP_TRY(cut_strip(layer, strip * width, width, scratch, err));
-        LP_TRY(encode_strip(self, lp_layer_in(scratch), out, err));
+        LP_TRY(encode_strip(writer->ctx->simd, self, lp_layer_in(scratch), out, err));
     }
     return LP_OK;
 }
@@ -127,7 +128,8 @@ lp_status lp_goo_copy(const lp_writer *writer, uint32_t index, const lp_layer *l
         LP_TRY(lp_buffer_resize(out, start + SIZE_BYTES, err));
         LP_TRY(lp_file_load(&base->file, image.at, image.size, out, err));
         lp_bytes codes = seal_image(out, start, base->params.ignore_checksums);
-        if (!goo->is_v5 && strcmp(writer->extension, "prz") == 0 && lp_goo3_has_steps(codes))
+        if (!goo->is_v5 && strcmp(writer->extension, "prz") == 0 &&
+            writer->ctx->simd->codecs->goo3_has_steps(writer->ctx->simd, codes))
             return lp_goo_encode(writer, index, layer, scratch, out, err);
     }
     return LP_OK;

@@ -158,8 +158,8 @@ static lp_status load_frame(const lp_reader *reader, uint32_t index, lp_buffer *
 static lp_status decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
                         lp_buffer *layer, lp_error *err) {
     LP_TRY(load_frame(reader, index, &scratch[0], err));
-    return lp_lpz_unpack(lp_buffer_bytes(&scratch[0]), reader->stack.width, reader->stack.height,
-                         &scratch[1], layer, err);
+    return lp_lpz_unpack(reader->ctx->simd, lp_buffer_bytes(&scratch[0]), reader->stack.width,
+                         reader->stack.height, &scratch[1], layer, err);
 }
 
 static lp_status preview(const lp_reader *reader, lp_preview *largest, lp_error *err) {
@@ -209,8 +209,8 @@ static lp_status begin(lp_writer *writer, lp_error *err) {
 
 static lp_status encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                         lp_buffer *scratch, lp_buffer *out, lp_error *err) {
-    (void)writer, (void)index;
-    return lp_lpz_pack(layer, scratch, out, err);
+    (void)index;
+    return lp_lpz_pack(writer->ctx->simd, layer, scratch, out, err);
 }
 
 static lp_status copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,

@@ -33,8 +33,9 @@ static lp_status put_group(const lp_spans *restrict spans, size_t count, lp_buff
     return LP_OK;
 }
 
-lp_status lp_lpz_pack(const lp_layer *layer, lp_buffer *scratch, lp_buffer *frame, lp_error *err) {
-    lp_joiner joiner = lp_joiner_start(layer, NULL);
+lp_status lp_lpz_pack(const lp_simd *simd, const lp_layer *layer, lp_buffer *scratch,
+                      lp_buffer *frame, lp_error *err) {
+    lp_joiner joiner = lp_joiner_start(simd, layer, NULL);
     lp_spans spans;
     LP_TRY(lp_buffer_reserve(scratch, 3 * (size_t)lp_layer_runs(layer), err));
     for (uint32_t count; (count = lp_joiner_next(&joiner, &spans));)
@@ -89,8 +90,8 @@ static lp_status take_groups(lp_bytes content, lp_sink *sink, lp_error *err) {
     return LP_OK;
 }
 
-lp_status lp_lpz_unpack(lp_bytes frame, uint32_t width, uint32_t height, lp_buffer *scratch,
-                        lp_buffer *layer, lp_error *err) {
+lp_status lp_lpz_unpack(const lp_simd *simd, lp_bytes frame, uint32_t width, uint32_t height,
+                        lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
     LZ4F_dctx *lz4;
     if (LZ4F_isError(LZ4F_createDecompressionContext(&lz4, LZ4F_VERSION)))
         return lp_fail_memory(err);
@@ -98,6 +99,6 @@ lp_status lp_lpz_unpack(lp_bytes frame, uint32_t width, uint32_t height, lp_buff
     LZ4F_freeDecompressionContext(lz4);
     LP_TRY(status);
     lp_sink sink;
-    LP_TRY(lp_sink_start(&sink, layer, width, height, scratch->size / 3, err));
+    LP_TRY(lp_sink_start(&sink, simd, layer, width, height, scratch->size / 3, err));
     return take_groups(lp_buffer_bytes(scratch), &sink, err);
 }

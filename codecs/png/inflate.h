@@ -7,17 +7,9 @@
 #pragma once
 
 #include "codecs/png/blocks.h"
-#include "engine/base/simd.h"
 
-typedef struct {
-    lp_simd simd;
+/* For `inflate_start` and `inflate_take` in codecs/common/simd.h. */
+typedef struct lp_inflater {
     uint8_t *window, *taken, *made, *window_end;
     lp_blocks blocks;
 } lp_inflater;
-
-/* `stream` is raw deflate. No call will take more than `most` bytes. */
-lp_status lp_inflate_start(lp_inflater *inflater, lp_simd simd, lp_bytes stream, size_t most,
-                           lp_buffer *window, lp_error *err);
-
-/* The next `size` bytes, valid until the next call. NULL if the stream is damaged or too short. */
-const uint8_t *lp_inflate_take(lp_inflater *inflater, size_t size);

@@ -1,8 +1,8 @@
 /* PNG files to runs and back. Gamma, colour profiles and alpha are ignored, as printers do. */
 #pragma once
 
-#include "engine/base/simd.h"
 #include "engine/codec.h"
+#include "engine/layer/simd.h"
 
 /* In a packed image, the three channels of a pixel are three columns of the layer. */
 typedef enum { LP_PNG_UNPACKED, LP_PNG_PACKED_RGB, LP_PNG_PACKED_BGR } lp_png_packing;
@@ -25,7 +25,7 @@ bool lp_png_sums_agree(const lp_buffer *file);
 
 /* Fails unless the image has the layout's size; its channels may differ unless it is packed.
  * `file` is used up. This and the next work in two scratch buffers. */
-lp_status lp_png_read_layer(lp_simd simd, lp_buffer *file, const lp_png_layout *layout,
+lp_status lp_png_read_layer(const lp_simd *simd, lp_buffer *file, const lp_png_layout *layout,
                             lp_buffer *scratch, lp_buffer *layer, lp_error *err);
 
 /* Appends to `out`. The layer's size stands in place of the layout's. */

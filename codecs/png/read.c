@@ -1,7 +1,6 @@
 #include <libdeflate.h>
 
 #include "codecs/png/inflate.h"
-#include "codecs/png/sparse.h"
 #include "codecs/png/unusual.h"
 
 bool lp_png_sniff(lp_bytes head) {
@@ -78,9 +77,9 @@ static lp_status inflate_rows(lp_bytes stream, lp_unfilter *rows, lp_buffer *win
                               lp_error *err) {
     size_t stride = 1 + (size_t)rows->stored_width * rows->layout.channels;
     lp_inflater inflater;
-    LP_TRY(lp_inflate_start(&inflater, rows->simd, stream, stride, window, err));
+    LP_TRY(rows->simd->codecs->inflate_start(&inflater, stream, stride, window, err));
     for (uint32_t y = 0; y < rows->layout.height; y++) {
-        const uint8_t *row = lp_inflate_take(&inflater, stride);
+        const uint8_t *row = rows->simd->codecs->inflate_take(&inflater, stride);
         if (!row)
             return lp_fail(err, LP_ERR_CORRUPT, "the PNG's image is damaged or ends at row %u", y);
         LP_TRY(lp_unfilter_row(rows, row[0], row + 1, err));
@@ -98,7 +97,7 @@ static lp_status check_fit(const lp_png_layout *found, const lp_png_layout *layo
     return LP_OK;
 }
 
-lp_status lp_png_read_layer(lp_simd simd, lp_buffer *file, const lp_png_layout *layout,
+lp_status lp_png_read_layer(const lp_simd *simd, lp_buffer *file, const lp_png_layout *layout,
                             lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
     lp_png_layout found, own = *layout;
     LP_TRY(lp_png_peek(lp_buffer_bytes(file), &found, err));
@@ -116,7 +115,7 @@ lp_status lp_png_read_layer(lp_simd simd, lp_buffer *file, const lp_png_layout *
     LP_TRY(gather_image(file, &image, err));
     LP_TRY(skip_zlib_header(&image, err));
     if (own.channels == 1) {
-        LP_TRY(lp_inflate_sparse(image, &rows, &scratch[1], err));
+        LP_TRY(simd->codecs->inflate_sparse(image, &rows, &scratch[1], err));
         if (rows.y == own.height)
             return LP_OK;
         LP_TRY(lp_unfilter_start(&rows, simd, &own, &scratch[0], layer, err));

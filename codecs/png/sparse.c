@@ -1,14 +1,10 @@
 /* Deflate's window is held as runs. A literal adds one, a match at distance 1 lengthens the last,
  * and any other match copies some. */
-#include "codecs/png/sparse.h"
-
 #include "codecs/png/blocks.h"
+#include "codecs/png/unfilter.h"
+#include "engine/layer/vector.h"
 
-#ifdef LP_X86
-#include <immintrin.h>
-#endif
-
-enum { LANES = 8 };
+enum { LANES = LP_RUN_LANES };
 
 /* Where to start looking for the run that holds a byte is noted for each cell, in a ring. */
 enum { CELL_BYTES = 256, CELLS = 2 * LP_FARTHEST_MATCH / CELL_BYTES };
@@ -132,13 +128,16 @@ static bool open_block(inflater *self) {
 typedef uint32_t lanes __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 
 /* How many of LANES ends, from the first, are below `limit`. */
-typedef uint32_t (*counter)(const uint32_t *ends, uint32_t limit);
+LP_INLINE uint32_t count_below(const uint32_t *ends, uint32_t limit) {
+    lp_run_lanes room = (lp_run_lanes)(limit - 1 - *(const lanes *)ends);
+    return lp_lanes_before_negative(&room);
+}
 
-LP_VECTOR_BODY void note_place(window *runs, const tip *last) {
+LP_INLINE void note_place(window *runs, const tip *last) {
     *(lanes *)&runs->notes[(last->end / CELL_BYTES + 1) % CELLS] = (lanes){0} + last->run;
 }
 
-LP_VECTOR_BODY void add_piece(window *runs, tip *last, uint32_t value, uint32_t length) {
+LP_INLINE void add_piece(window *runs, tip *last, uint32_t value, uint32_t length) {
     note_place(runs, last);
     last->run += value != last->value;
     last->value = value;
@@ -147,7 +146,7 @@ LP_VECTOR_BODY void add_piece(window *runs, tip *last, uint32_t value, uint32_t 
 }
 
 /* Notes that ran over the ring's end lie behind it. Older ones are lower. */
-LP_VECTOR_BODY uint32_t find_run(const window *runs, uint32_t byte, counter count_below) {
+LP_INLINE uint32_t find_run(const window *runs, uint32_t byte) {
     const uint32_t *note = &runs->notes[byte / CELL_BYTES % CELLS];
     uint32_t run = LP_MAX(note[0], note[CELLS]), passed;
     do
@@ -157,9 +156,8 @@ LP_VECTOR_BODY uint32_t find_run(const window *runs, uint32_t byte, counter coun
 }
 
 /* `length` is at most `distance`. */
-LP_VECTOR_BODY void copy_piece(window *runs, tip *last, uint32_t distance, uint32_t length,
-                               counter count_below) {
-    uint32_t start = last->end - distance, from = find_run(runs, start, count_below), whole;
+LP_INLINE void copy_piece(window *runs, tip *last, uint32_t distance, uint32_t length) {
+    uint32_t start = last->end - distance, from = find_run(runs, start), whole;
     uint32_t to = last->run + (runs->values[from] != last->value);
     note_place(runs, last);
     do {
@@ -175,21 +173,20 @@ LP_VECTOR_BODY void copy_piece(window *runs, tip *last, uint32_t distance, uint3
 }
 
 /* What is copied repeats the pattern, so each piece can be twice the last. */
-LP_VECTOR_BODY void copy_match(window *runs, tip *last, uint32_t distance, uint32_t length,
-                               counter count_below) {
+LP_INLINE void copy_match(window *runs, tip *last, uint32_t distance, uint32_t length) {
     bool is_flat = runs->ends[last->run - 1] <= last->end - distance;
     for (uint32_t piece; length; length -= piece) {
         piece = LP_MIN(length, is_flat ? LONGEST_PIECE : LP_MIN(distance, LONGEST_PIECE));
         if (is_flat)
             add_piece(runs, last, last->value, piece);
         else
-            copy_piece(runs, last, distance, piece, count_below);
+            copy_piece(runs, last, distance, piece);
         distance += piece == distance ? distance : 0;
     }
 }
 
 /* Decodes until `goal` is reached or the block ends. */
-LP_VECTOR_BODY bool decode_symbols(inflater *self, uint32_t goal, counter count_below) {
+static bool decode_symbols(inflater *self, uint32_t goal) {
     lp_blocks *blocks = &self->blocks;
     lp_bit_reader in = blocks->in;
     tip last = self->last;
@@ -222,40 +219,17 @@ LP_VECTOR_BODY bool decode_symbols(inflater *self, uint32_t goal, counter count_
         if (length == LP_LONGEST_MATCH)
             length += LP_LONGEST_MATCH * lp_take_repeats(&in, &start);
         lp_refill_bits(&in);
-        copy_match(&self->runs, &last, distance, length, count_below);
+        copy_match(&self->runs, &last, distance, length);
     }
     blocks->in = in;
     self->last = last;
     return !lp_bits_overran(&in);
 }
 
-static inline uint32_t count_scalar(const uint32_t *ends, uint32_t limit) {
-    uint32_t count = 0;
-    while (count < LANES && ends[count] < limit)
-        count++;
-    return count;
-}
-
-static bool decode_scalar(inflater *self, uint32_t goal) {
-    return decode_symbols(self, goal, count_scalar);
-}
-
-#ifdef LP_X86
-LP_TARGET_AVX2 static inline uint32_t count_avx2(const uint32_t *ends, uint32_t limit) {
-    __m256i below =
-        _mm256_cmpgt_epi32(_mm256_set1_epi32((int)limit), _mm256_loadu_si256((const void *)ends));
-    return (uint32_t)__builtin_ctz(~(uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(below)));
-}
-
-LP_TARGET_AVX2 static bool decode_avx2(inflater *self, uint32_t goal) {
-    return decode_symbols(self, goal, count_avx2);
-}
-#endif
-
 /* Drops the runs that no match can reach, but for one. */
 static void slide(inflater *self) {
     window *runs = &self->runs;
-    uint32_t dropped = find_run(runs, self->last.end - LP_FARTHEST_MATCH, count_scalar) - 1;
+    uint32_t dropped = find_run(runs, self->last.end - LP_FARTHEST_MATCH) - 1;
     self->last.run -= dropped;
     self->row_run -= dropped;
     memmove(runs->ends, runs->ends + dropped, sizeof *runs->ends * (self->last.run + 1));
@@ -266,11 +240,9 @@ static void slide(inflater *self) {
 
 /* ---- Rows ---- */
 
-static bool decode_until(inflater *self, lp_simd simd, uint32_t goal) {
-    bool (*decode)(inflater *, uint32_t) =
-        LP_SIMD_PICK(simd, decode_scalar, decode_avx2, decode_avx2);
+static bool decode_until(inflater *self, uint32_t goal) {
     while (self->last.end < goal)
-        if (!(self->blocks.has_codes ? decode(self, goal) : open_block(self)))
+        if (!(self->blocks.has_codes ? decode_symbols(self, goal) : open_block(self)))
             return false;
     return true;
 }
@@ -293,12 +265,13 @@ static uint32_t take_row(inflater *self, uint32_t start, uint32_t width, uint32_
     return (uint32_t)(last - first + 1);
 }
 
-lp_status lp_inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *scratch, lp_error *err) {
+static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *scratch,
+                                lp_error *err) {
     uint32_t width = rows->stored_width, height = rows->layout.height, stride = width + 1;
     if (stream.size > SPARE_BYTES + stride * height / LEAST_PIXELS_IN_A_BYTE)
         return LP_OK;
-    LP_TRY(lp_buffer_resize(scratch, sizeof(inflater), err));
-    inflater *self = (inflater *)scratch->data;
+    inflater *self;
+    LP_TRY(LP_ARRAY_IN(scratch, 1, &self, err));
     self->last = (tip){.value = NO_VALUE};
     self->row_run = self->runs.ends[0] = 0;
     memset(self->runs.notes, 0, sizeof self->runs.notes);
@@ -307,7 +280,7 @@ lp_status lp_inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *scrat
         if (self->last.run >= SLIDE_AT)
             slide(self);
         lp_blocks_allow(&self->blocks, 0);
-        if (!decode_until(self, rows->simd, (y + 1) * stride))
+        if (!decode_until(self, (y + 1) * stride))
             break;
         uint32_t count = take_row(self, y * stride, width, &filter, rows->filtered[0]);
         total += count;
@@ -316,4 +289,8 @@ lp_status lp_inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *scrat
         LP_TRY(lp_unfilter_runs(rows, (lp_filter)filter, count, err));
     }
     return LP_OK;
+}
+
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->codecs->inflate_sparse = inflate_sparse;
 }

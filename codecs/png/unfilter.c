@@ -13,8 +13,8 @@ static inline int predict(lp_filter filter, int left, int up, int corner) {
 
 /* While neither the filtered row nor the row above changes, a pixel depends only on the one to
  * its left. So once a pixel would give itself again, it lasts to the end of that span. */
-LP_VECTOR_BODY uint32_t undo(lp_filter filter, const lp_run *filtered, const lp_run *above,
-                             uint32_t width, lp_run *out) {
+LP_INLINE uint32_t undo(lp_filter filter, const lp_run *filtered, const lp_run *above,
+                        uint32_t width, lp_run *out) {
     lp_row row = lp_row_start(out);
     int left = 0, corner = 0;
     for (uint32_t x = 0; x < width;) {
@@ -64,8 +64,8 @@ static uint32_t luma(uint32_t red, uint32_t green, uint32_t blue) {
 }
 
 /* Writes up to two columns beyond the width of a packed layer. */
-LP_VECTOR_BODY lp_row join_colours(const lp_run *left, const lp_run *middle, const lp_run *right,
-                                   uint32_t width, bool packed, lp_row row) {
+LP_INLINE lp_row join_colours(const lp_run *left, const lp_run *middle, const lp_run *right,
+                              uint32_t width, bool packed, lp_row row) {
     for (uint32_t x = 0, end; x < width; x = end) {
         lp_run runs[3] = {*left, *middle, *right};
         uint32_t greys[3] = {lp_run_grey(runs[0]), lp_run_grey(runs[1]), lp_run_grey(runs[2])};
@@ -96,8 +96,8 @@ static void add_colour_row(lp_unfilter *rows, lp_filter filter, const uint8_t *s
                            lp_row *row) {
     uint32_t width = rows->stored_width;
     lp_run **planes = rows->planes[rows->y & 1], **above = rows->planes[~rows->y & 1];
-    lp_cut_runs(rows->simd, samples, width, rows->layout.channels,
-                filter ? rows->filtered : planes);
+    rows->simd->codecs->cut_runs(samples, width, rows->layout.channels,
+                                 filter ? rows->filtered : planes);
     for (size_t c = 0; filter && c < 3; c++)
         undo_filter(filter, rows->filtered[c], rows->y ? above[c] : NULL, width, planes[c]);
     size_t left = rows->layout.packing == LP_PNG_PACKED_BGR ? 2 : 0;
@@ -113,20 +113,21 @@ static void undo_grey_filter(const lp_unfilter *rows, lp_filter filter, lp_row *
 }
 
 static void add_grey_row(lp_unfilter *rows, lp_filter filter, const uint8_t *samples, lp_row *row) {
-    row->count = lp_cut_runs(rows->simd, samples, rows->stored_width, rows->layout.channels,
-                             filter ? rows->filtered : &row->runs);
+    row->count = rows->simd->codecs->cut_runs(samples, rows->stored_width, rows->layout.channels,
+                                              filter ? rows->filtered : &row->runs);
     if (filter)
         undo_grey_filter(rows, filter, row);
 }
 
-lp_status lp_unfilter_start(lp_unfilter *rows, lp_simd simd, const lp_png_layout *layout,
+lp_status lp_unfilter_start(lp_unfilter *rows, const lp_simd *simd, const lp_png_layout *layout,
                             lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
     uint32_t width = lp_png_stored_width(layout->width, layout->packing);
     *rows = (lp_unfilter){.simd = simd, .layout = *layout, .stored_width = width, .layer = layer};
     size_t room = width + LP_CUT_SLACK;
-    LP_TRY(lp_buffer_resize(scratch, 9 * room * sizeof(lp_run), err));
+    lp_run *lists;
+    LP_TRY(LP_ARRAY_IN(scratch, 9 * room, &lists, err));
     for (size_t c = 0; c < 3; c++) {
-        rows->filtered[c] = (lp_run *)scratch->data + 3 * c * room;
+        rows->filtered[c] = lists + 3 * c * room;
         rows->planes[0][c] = rows->filtered[c] + room;
         rows->planes[1][c] = rows->filtered[c] + 2 * room;
     }

@@ -2,18 +2,21 @@
  * filtered, one list for each channel, and the filter is undone on those. */
 #pragma once
 
+#include "codecs/common/simd.h"
 #include "codecs/png/chunks.h"
-#include "codecs/png/cut.h"
 
-typedef struct {
-    lp_simd simd;
+/* Bytes that may be read after a row, and runs that may be written after a full list. */
+enum { LP_CUT_PADDING = 128, LP_CUT_SLACK = 16 };
+
+typedef struct lp_unfilter {
+    const lp_simd *simd;
     lp_png_layout layout; /* with the channels of this image */
     uint32_t stored_width, y;
     lp_run *filtered[3], *planes[2][3]; /* planes: even and odd rows, by colour */
     lp_buffer *layer;
 } lp_unfilter;
 
-lp_status lp_unfilter_start(lp_unfilter *rows, lp_simd simd, const lp_png_layout *layout,
+lp_status lp_unfilter_start(lp_unfilter *rows, const lp_simd *simd, const lp_png_layout *layout,
                             lp_buffer *scratch, lp_buffer *layer, lp_error *err);
 
 /* Adds the next row. LP_CUT_PADDING bytes after its end must be readable. */

@@ -2,6 +2,8 @@
  * freed blocks warm. All memory that grows with a layer's content belongs in one. */
 #pragma once
 
+#include <string.h>
+
 #include "engine/base/error.h"
 
 LP_BEGIN_C
@@ -17,14 +19,14 @@ typedef struct {
 
 /* How much of the limit a buffer leaves to more pressing work, in quarters. Work that leaves any
  * must be able to wait and be tried again. */
-typedef enum { LP_LEAVES_NONE, LP_LEAVES_A_QUARTER, LP_LEAVES_HALF } lp_modesty;
+typedef enum { LP_LEAVES_NONE, LP_LEAVES_A_QUARTER, LP_LEAVES_HALF } lp_headroom;
 
 /* Start as {.pool = pool}; with no pool, the memory is plain and uncounted. */
 typedef struct {
     uint8_t *data; /* aligned to 64 bytes, and not cleared */
     size_t size, capacity;
     lp_pool *pool;
-    lp_modesty modest;
+    lp_headroom headroom;
     bool crosses_bus; /* to or from the GPU, so it is cut from a slab if one has room */
     lp_slab *slab;
 } lp_buffer;
@@ -52,7 +54,7 @@ void lp_buffer_release(lp_buffer *buffer);
 
 /* An empty buffer that is drawn as `other` is. */
 static inline lp_buffer lp_buffer_like(const lp_buffer *other) {
-    lp_buffer empty = {NULL, 0, 0, other->pool, other->modest, false, NULL};
+    lp_buffer empty = {NULL, 0, 0, other->pool, other->headroom, false, NULL};
     return empty;
 }
 
@@ -63,6 +65,39 @@ void lp_buffers_release(lp_buffer *buffers, size_t count);
 static inline lp_bytes lp_buffer_bytes(const lp_buffer *buffer) {
     lp_bytes bytes = {buffer->data, buffer->size};
     return bytes;
+}
+
+/* A buffer that holds items of one type. `items` is `buffer.data` under that type, and so moves
+ * when the array grows. It is started and released through `buffer`:
+ *
+ *     LP_ARRAY(lp_region) regions = {.buffer.pool = pool};
+ *     LP_TRY(LP_ARRAY_PUSH(&regions, &region, err));
+ *     for (size_t i = 0; i < LP_ARRAY_COUNT(&regions); i++)
+ *         pixels += regions.items[i].pixels;
+ */
+#define LP_ARRAY(type)                                                                             \
+    union {                                                                                        \
+        lp_buffer buffer;                                                                          \
+        type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+    }
+
+#define LP_ARRAY_COUNT(array) ((array)->buffer.size / sizeof *(array)->items)
+#define LP_ARRAY_RESIZE(array, count, err)                                                         \
+    lp_buffer_resize(&(array)->buffer, sizeof *(array)->items *(count), err)
+/* The choice makes the compiler compare the two pointers' types. */
+#define LP_ARRAY_PUSH(array, item, err)                                                            \
+    lp_buffer_append(&(array)->buffer, true ? (item) : (array)->items, sizeof *(array)->items, err)
+
+/* For a buffer that serves many types in turn, as scratch does: resizes it to `count` items, and
+ * sets the typed pointer whose address is `items`. */
+#define LP_ARRAY_IN(buffer, count, items, err)                                                     \
+    lp_buffer_lend(buffer, sizeof **(items) * (count), items, err)
+
+static inline lp_status lp_buffer_lend(lp_buffer *buffer, size_t size, void *pointer,
+                                       lp_error *err) {
+    lp_status status = lp_buffer_resize(buffer, size, err);
+    memcpy(pointer, &buffer->data, sizeof buffer->data);
+    return status;
 }
 
 LP_END_C

@@ -12,6 +12,9 @@
 /* Logic that both back ends run. */
 #define LP_SHARED static inline LP_HOST_DEVICE
 
+/* For code that is only fast once it is part of its caller's loop, or knows an argument's value. */
+#define LP_INLINE static inline __attribute__((always_inline))
+
 #ifdef __cplusplus
 #define LP_BEGIN_C extern "C" {
 #define LP_END_C }

@@ -107,7 +107,7 @@ size_t lp_pool_used(lp_pool *pool) {
 
 static bool count_as_used(const lp_buffer *buffer, size_t bytes) {
     lp_pool *pool = buffer->pool;
-    size_t ceiling = pool->limit - pool->limit / 4 * buffer->modest, used = pool->used;
+    size_t ceiling = pool->limit - pool->limit / 4 * buffer->headroom, used = pool->used;
     while (used <= ceiling && bytes <= ceiling - used)
         if (atomic_compare_exchange_weak(&pool->used, &used, used + bytes))
             return true;

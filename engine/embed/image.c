@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/layer/join.h"
+#include "engine/layer/simd.h"
 
 void lp_image_pixels(const lp_image *image, uint8_t *pixels, size_t stride) {
     uint32_t x = 0;
@@ -20,40 +20,12 @@ lp_status lp_check_stride(uint32_t width, size_t stride, lp_error *err) {
     return LP_OK;
 }
 
-/* Whether the runs make the image's rows exactly, and none is empty. */
-LP_VECTOR_BODY bool is_clean(const lp_image *image) {
-    const lp_run *runs = image->runs;
-    size_t count = image->run_count;
-    int32_t width = (int32_t)image->width, signs = 0;
-    if (!count || count > (size_t)image->width * image->height ||
-        lp_run_end(runs[0]) - 1 >= image->width || lp_run_end(runs[count - 1]) != image->width)
-        return false;
-    uint32_t rows = 1;
-    for (size_t i = 1; i < count; i++) {
-        int32_t before = (int32_t)lp_run_end(runs[i - 1]), end = (int32_t)lp_run_end(runs[i]);
-        int32_t start = before == width ? 0 : before;
-        signs |= (end - start - 1) | (width - end);
-        rows += before == width;
-    }
-    return signs >= 0 && rows == image->height;
-}
-
-#ifdef LP_X86
-LP_TARGET_AVX2 static bool is_clean_avx2(const lp_image *image) {
-    return is_clean(image);
-}
-
-LP_TARGET_AVX512 static bool is_clean_avx512(const lp_image *image) {
-    return is_clean(image);
-}
-#endif
-
-lp_status lp_layer_from_image(lp_buffer *out, const lp_image *image, lp_error *err) {
+lp_status lp_layer_from_image(const lp_simd *simd, lp_buffer *out, const lp_image *image,
+                              lp_error *err) {
     const lp_run *run = image->runs, *stop = run + image->run_count;
     size_t most = LP_MIN(image->run_count, (size_t)image->width * image->height);
     LP_TRY(lp_layer_start(out, image->width, image->height, most, err));
-    lp_simd simd = lp_simd_best();
-    if (LP_SIMD_PICK(simd, is_clean(image), is_clean_avx2(image), is_clean_avx512(image)))
+    if (simd->image_is_clean(image))
         return lp_join(simd, &(lp_join_rows){.runs = run, .count = image->run_count}, out, err);
     for (uint32_t y = 0; y < image->height; y++) {
         lp_row row;

@@ -215,7 +215,7 @@ static lp_status take(const lp_reader *reader, uint32_t index, lp_buffer *scratc
     lp_image image = {reader->stack.width, reader->stack.height, (const lp_run *)runs.data,
                       runs.size / sizeof(lp_run)};
     if (!is_layer)
-        LP_TRY(lp_layer_from_image(layer, &image, err));
+        LP_TRY(lp_layer_from_image(reader->ctx->simd, layer, &image, err));
     if (spills(inbox))
         return LP_OK;
     mark_taken(inbox, letter);

@@ -143,8 +143,8 @@ static lp_status post(const lp_reader *reader, uint32_t layer, lp_letter_form fo
     else if (form == LP_COPIED_RUNS)
         status = lp_buffer_append(&letter.bytes, given.data, given.size, err);
     else
-        status = lp_layer_from_pixels(&letter.bytes, given.data, stack->width, stack->height,
-                                      given.size, err);
+        status = reader->ctx->simd->layer_from_pixels(&letter.bytes, given.data, stack->width,
+                                                      stack->height, given.size, err);
     if (status == LP_OK)
         return lp_inbox_put(reader, layer, letter, err);
     lp_buffer_release(&letter.bytes);

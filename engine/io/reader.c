@@ -1,4 +1,5 @@
 /* Opening a file with the codec that recognises it, and decoding its layers. */
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -180,6 +181,7 @@ lp_status lp_reader_decode(const lp_reader *reader, uint32_t index, lp_buffer *s
             : lp_fail(err, LP_ERR_USAGE, "the last layer is %u", reader->stack.layer_count - 1);
     if (status != LP_OK)
         lp_error_place(err, "%s: layer %u", reader->file.path, index);
+    assert(status != LP_OK || lp_layer_is_valid(lp_layer_in(layer)));
     return status;
 }
 

@@ -162,7 +162,8 @@ static void state_mirroring(const lp_writer *writer, const lp_stack *got, const 
 lp_status lp_fit_verify(const lp_writer *writer, const lp_fit *fit, const char *path,
                         lp_error *err) {
     /* Its warnings would be about a temporary file. */
-    lp_context quiet = {.params = writer->ctx->params, .pool = writer->ctx->pool};
+    lp_context quiet = {
+        .params = writer->ctx->params, .pool = writer->ctx->pool, .simd = writer->ctx->simd};
     quiet.params.on_warning = NULL;
     lp_reader *written;
     lp_reader_params params = {LP_INIT(lp_reader_params)};

@@ -27,15 +27,18 @@ static lp_status drawn(lp_canvas *canvas, lp_status status, lp_error *err) {
 lp_status lp_canvas_runs(lp_canvas *canvas, const lp_run *runs, size_t count, lp_error *err) {
     const lp_stack *stack = canvas->work->stack;
     lp_image image = {stack->width, stack->height, runs, count};
-    return drawn(canvas, lp_layer_from_image(canvas->work->out, &image, &canvas->failure), err);
+    return drawn(
+        canvas,
+        lp_layer_from_image(canvas->work->ctx->simd, canvas->work->out, &image, &canvas->failure),
+        err);
 }
 
 lp_status lp_canvas_pixels(lp_canvas *canvas, const uint8_t *pixels, size_t stride, lp_error *err) {
     const lp_stack *stack = canvas->work->stack;
     lp_status status = lp_check_stride(stack->width, stride, &canvas->failure);
     if (status == LP_OK)
-        status = lp_layer_from_pixels(canvas->work->out, pixels, stack->width, stack->height,
-                                      stride, &canvas->failure);
+        status = canvas->work->ctx->simd->layer_from_pixels(
+            canvas->work->out, pixels, stack->width, stack->height, stride, &canvas->failure);
     return drawn(canvas, status, err);
 }
 

@@ -20,9 +20,8 @@ lp_extent lp_layer_extent(const lp_layer *layer) {
 }
 
 /* Runs a row function outside any job. */
-__attribute__((always_inline)) static inline lp_status
-make_rows(lp_row_function *function, const void *args, const lp_layer *layer, uint32_t width,
-          uint32_t height, lp_buffer *out, lp_error *err) {
+LP_INLINE lp_status make_rows(lp_row_function *function, const void *args, const lp_layer *layer,
+                              uint32_t width, uint32_t height, lp_buffer *out, lp_error *err) {
     lp_stack screen = {.width = width, .height = height};
     lp_bytes in = {layer, lp_layer_bytes(layer)};
     lp_buffer scratch[LP_SCRATCH_COUNT] = {0};

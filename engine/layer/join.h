@@ -2,8 +2,9 @@
  * equal are joined. It takes many rows as one array, so that no branch depends on them. */
 #pragma once
 
-#include "engine/base/simd.h"
 #include "engine/layer.h"
+
+typedef struct lp_simd lp_simd;
 
 enum { LP_JOIN_TABLE_BYTES = 256 + 3 }; /* a gather reads past the last grey */
 
@@ -15,7 +16,16 @@ typedef struct {
 } lp_join_rows;
 
 /* Adds the rows to the layer that is being built in `out`, which holds those above them. */
-lp_status lp_join(lp_simd level, const lp_join_rows *rows, lp_buffer *out, lp_error *err);
+lp_status lp_join(const lp_simd *simd, const lp_join_rows *rows, lp_buffer *out, lp_error *err);
 
 /* Puts in `out` the whole of `layer`, with its greys through such a `table`. */
-lp_status lp_join_layer(const lp_layer *layer, const uint8_t *table, lp_buffer *out, lp_error *err);
+lp_status lp_join_layer(const lp_simd *simd, const lp_layer *layer, const uint8_t *table,
+                        lp_buffer *out, lp_error *err);
+
+/* How far lp_join() has come. A run is kept if it ends its row, or if the next has another grey. */
+typedef struct {
+    const lp_run *from, *stop;
+    const uint8_t *table;
+    lp_layer *layer;
+    uint32_t y, size; /* the row being written, and the words in use */
+} lp_join_state;

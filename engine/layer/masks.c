@@ -1,8 +1,5 @@
 /* A mask's runs are taken as one list, through all its rows. Where two lists are alike, each pair
  * of runs gives one, a vector at a time. In what follows, solid is the grey that spreads. */
-#include "engine/layer/masks.h"
-
-#include "engine/layer/join.h"
 #include "engine/layer/patterns.h"
 
 /* Whole rows, in which greys alternate. */
@@ -42,7 +39,7 @@ static inline lp_run *merge_one(run_list *a, run_list *b, mask_rule rule, lp_run
 
 /* While the lists keep one pattern, solid reaches to the farther end, and void to the nearer.
  * Returns for how many lanes they do. */
-LP_VECTOR_BODY uint32_t pair_lanes(const lp_run *a, const lp_run *b, mask_rule rule, lp_run *to) {
+LP_INLINE uint32_t pair_lanes(const lp_run *a, const lp_run *b, mask_rule rule, lp_run *to) {
     lp_run_lanes broken = {0}, ours = LP_LANES_AT(a, 0), theirs = LP_LANES_AT(b, 0);
     lp_compare_patterns(a, b, lp_run_end(rule.row_end), &broken);
     lp_run_lanes is_void = (ours ^ (int32_t)rule.spreads) << 31;
@@ -52,7 +49,7 @@ LP_VECTOR_BODY uint32_t pair_lanes(const lp_run *a, const lp_run *b, mask_rule r
 }
 
 /* Gives as many rows as `b` has, and returns their end. `a` has at least as many. */
-LP_VECTOR_BODY lp_run *unite(run_list a, run_list b, mask_rule rule, lp_run *to) {
+static lp_run *unite(run_list a, run_list b, mask_rule rule, lp_run *to) {
     while (has_lanes(a) && has_lanes(b)) {
         uint32_t paired = pair_lanes(a.next, b.next, rule, to);
         if (paired == LP_RUN_LANES) { /* a branch, so that the next load need not wait */
@@ -80,8 +77,7 @@ static inline lp_run *subtract_one(run_list *a, run_list *b, lp_run *to) {
 
 /* Each pair of runs gives black up to the nearer end, and a sliver up to the farther. Only the
  * sliver may end the row. */
-LP_VECTOR_BODY uint32_t subtract_lanes(const lp_run *a, const lp_run *b, lp_run row_end,
-                                       lp_run *to) {
+LP_INLINE uint32_t subtract_lanes(const lp_run *a, const lp_run *b, lp_run row_end, lp_run *to) {
     lp_run_lanes broken = {0}, ours = LP_LANES_AT(a, 0), theirs = LP_LANES_AT(b, 0);
     lp_compare_patterns(a, b, lp_run_end(row_end), &broken);
     lp_run_lanes black = (lp_run_lanes){0} + (int32_t)(row_end - 1), sliver = ours;
@@ -97,7 +93,7 @@ LP_VECTOR_BODY uint32_t subtract_lanes(const lp_run *a, const lp_run *b, lp_run 
     return lp_lanes_before_negative(&broken);
 }
 
-LP_VECTOR_BODY lp_run *subtract(run_list a, run_list b, lp_run row_end, lp_run *to) {
+static lp_run *subtract(run_list a, run_list b, lp_run row_end, lp_run *to) {
     while (has_lanes(a) && has_lanes(b)) {
         size_t paired = subtract_lanes(a.next, b.next, row_end, to);
         if (paired == LP_RUN_LANES) { /* a branch, as in unite() */
@@ -121,7 +117,7 @@ typedef struct {
 
 /* Void that has no pixel left turns solid. Only the last end of such a stretch is right, and that
  * is the one that lp_join() keeps. */
-LP_VECTOR_BODY lp_run widened(lp_run before, lp_run run, mask_rule rule, end_moves by) {
+LP_INLINE lp_run widened(lp_run before, lp_run run, mask_rule rule, end_moves by) {
     int32_t width = (int32_t)lp_run_end(rule.row_end), end = (int32_t)lp_run_end(run);
     int32_t start = (int32_t)lp_run_end(before), is_solid = lp_run_grey(run) == rule.spreads;
     start = start < width ? start + by.of_solid : 0;
@@ -130,7 +126,7 @@ LP_VECTOR_BODY lp_run widened(lp_run before, lp_run run, mask_rule rule, end_mov
     return lp_run_make(end, is_solid | (end <= start) ? rule.spreads : 255 - rule.spreads);
 }
 
-LP_VECTOR_BODY lp_run *widen(run_list from, mask_rule rule, end_moves by, lp_run *restrict to) {
+static lp_run *widen(run_list from, mask_rule rule, end_moves by, lp_run *restrict to) {
     size_t count = (size_t)(from.end - from.next);
     to[0] = widened(rule.row_end, from.next[0], rule, by);
     for (size_t i = 1; i < count; i++)
@@ -140,49 +136,20 @@ LP_VECTOR_BODY lp_run *widen(run_list from, mask_rule rule, end_moves by, lp_run
 
 /* ---- Layers ---- */
 
-static lp_run *unite_plain(run_list a, run_list b, mask_rule rule, lp_run *to) {
-    return unite(a, b, rule, to);
-}
-
-static lp_run *subtract_plain(run_list a, run_list b, lp_run row_end, lp_run *to) {
-    return subtract(a, b, row_end, to);
-}
-
-static lp_run *widen_plain(run_list from, mask_rule rule, end_moves by, lp_run *to) {
-    return widen(from, rule, by, to);
-}
-
-#ifdef LP_X86
-LP_TARGET_AVX2 static lp_run *unite_avx2(run_list a, run_list b, mask_rule rule, lp_run *to) {
-    return unite(a, b, rule, to);
-}
-
-LP_TARGET_AVX2 static lp_run *subtract_avx2(run_list a, run_list b, lp_run row_end, lp_run *to) {
-    return subtract(a, b, row_end, to);
-}
-
-LP_TARGET_AVX2 static lp_run *widen_avx2(run_list from, mask_rule rule, end_moves by, lp_run *to) {
-    return widen(from, rule, by, to);
-}
-#endif
-
 static mask_rule rule_for(const lp_layer *mask, lp_mask_work work) {
     return (mask_rule){lp_run_make(mask->width, 0), work.spreads};
 }
 
 static lp_status make_room(lp_buffer *buffer, size_t runs, lp_run **to, lp_error *err) {
-    buffer->size = 0;
-    LP_TRY(lp_buffer_reserve(buffer, sizeof(lp_run) * (runs + LP_RUN_LANES), err));
-    *to = (lp_run *)buffer->data;
-    return LP_OK;
+    buffer->size = 0; /* so that growing copies nothing */
+    return LP_ARRAY_IN(buffer, runs + LP_RUN_LANES, to, err);
 }
 
 static lp_status unite_into(run_list a, run_list b, mask_rule rule, lp_mask_work work,
                             lp_buffer *buffer, run_list *out) {
     lp_run *to;
     LP_TRY(make_room(buffer, (size_t)(a.end - a.next + (b.end - b.next)), &to, work.err));
-    *out = (run_list){to,
-                      LP_SIMD_PICK(work.simd, unite_plain, unite_avx2, unite_avx2)(a, b, rule, to)};
+    *out = (run_list){to, unite(a, b, rule, to)};
     return LP_OK;
 }
 
@@ -193,18 +160,18 @@ static lp_status make_layer(run_list list, uint32_t width, uint32_t height, lp_m
     return lp_join(work.simd, &rows, out, work.err);
 }
 
-lp_status lp_mask_unite(const lp_layer *a, const lp_layer *b, lp_mask_work work, lp_buffer *out) {
+static lp_status mask_unite(const lp_layer *a, const lp_layer *b, lp_mask_work work,
+                            lp_buffer *out) {
     run_list both;
     LP_TRY(unite_into(list_of(a), list_of(b), rule_for(a, work), work, work.scratch, &both));
     return make_layer(both, a->width, a->height, work, out);
 }
 
-lp_status lp_mask_subtract(const lp_layer *a, const lp_layer *b, lp_mask_work work,
-                           lp_buffer *out) {
+static lp_status mask_subtract(const lp_layer *a, const lp_layer *b, lp_mask_work work,
+                               lp_buffer *out) {
     lp_run *to;
     LP_TRY(make_room(work.scratch, (size_t)lp_layer_runs(a) + lp_layer_runs(b), &to, work.err));
-    run_list rest = {to, LP_SIMD_PICK(work.simd, subtract_plain, subtract_avx2, subtract_avx2)(
-                             list_of(a), list_of(b), rule_for(a, work).row_end, to)};
+    run_list rest = {to, subtract(list_of(a), list_of(b), rule_for(a, work).row_end, to)};
     return make_layer(rest, a->width, a->height, work, out);
 }
 
@@ -222,16 +189,15 @@ static run_list without_rows(run_list list, uint32_t count, mask_rule rule) {
 
 /* Void rows above and below make the list as much taller as the box is. Each step then unites every
  * row with one farther down, twice as far each time, and so uses those rows up. */
-lp_status lp_mask_box(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
-                      lp_mask_work work, lp_buffer *out) {
+static lp_status mask_box(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
+                          lp_mask_work work, lp_buffer *out) {
     const mask_rule rule = rule_for(mask, work);
     const end_moves by = {(int32_t)LP_MIN(before[0], mask->width),
                           -(int32_t)LP_MIN(after[0], mask->width)};
     const uint32_t rows = before[1] + 1 + after[1];
     lp_run *first;
     LP_TRY(make_room(&work.scratch[1], (size_t)lp_layer_runs(mask) + rows, &first, work.err));
-    lp_run *end = LP_SIMD_PICK(work.simd, widen_plain, widen_avx2, widen_avx2)(
-        list_of(mask), rule, by, add_void_rows(first, before[1], rule));
+    lp_run *end = widen(list_of(mask), rule, by, add_void_rows(first, before[1], rule));
     run_list list = {first, add_void_rows(end, after[1], rule)};
     LP_TRY(make_layer(list, mask->width, mask->height + rows - 1, work, work.scratch));
     list = list_of(lp_layer_in(work.scratch));
@@ -239,4 +205,10 @@ lp_status lp_mask_box(const lp_layer *mask, const uint32_t before[2], const uint
         LP_TRY(unite_into(list, without_rows(list, LP_MIN(taken, rows - taken), rule), rule, work,
                           &work.scratch[side], &list));
     return make_layer(list, mask->width, mask->height, work, out);
+}
+
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->mask_unite = mask_unite;
+    simd->mask_subtract = mask_subtract;
+    simd->mask_box = mask_box;
 }

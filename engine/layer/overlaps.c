@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "engine/layer/patterns.h"
-#include "engine/layer/regions.h"
 
 static lp_labelled_row row_of(lp_labelled layer, uint32_t y) {
     return (lp_labelled_row){lp_layer_row(layer.mask, y),
@@ -53,8 +52,8 @@ static lp_overlap *merge_rows(tally *tallies, lp_overlap *next, lp_labelled_row 
 
 /* How many rows, from `a` and `b` on, have one pattern in both masks and the labels of the first.
  * It passes over their runs as one list. */
-LP_VECTOR_BODY uint32_t band_rows(const lp_layer *upper, const lp_layer *lower, lp_labelled_row a,
-                                  lp_labelled_row b) {
+LP_INLINE uint32_t band_rows(const lp_layer *upper, const lp_layer *lower, lp_labelled_row a,
+                             lp_labelled_row b) {
     const size_t count = a.count;
     if (b.count != count || a.runs - count < lp_layer_row(upper, 0) ||
         b.runs - count < lp_layer_row(lower, 0))
@@ -81,8 +80,8 @@ LP_VECTOR_BODY uint32_t band_rows(const lp_layer *upper, const lp_layer *lower, 
 }
 
 /* Sums a vector of a band's columns, down its rows, which are `count` runs apart. */
-LP_VECTOR_BODY void sum_lanes(const lp_run *a, const lp_run *b, size_t count, uint32_t rows,
-                              uint32_t *nearer, uint32_t *farther) {
+LP_INLINE void sum_lanes(const lp_run *a, const lp_run *b, size_t count, uint32_t rows,
+                         uint32_t *nearer, uint32_t *farther) {
     lp_run_lanes greater = {0}, lesser = {0};
     for (; rows > 0; rows--, a += count, b += count) {
         lp_run_lanes ours = LP_LANES_AT(a, 0) >> 8, theirs = LP_LANES_AT(b, 0) >> 8;
@@ -97,8 +96,8 @@ LP_VECTOR_BODY void sum_lanes(const lp_run *a, const lp_run *b, size_t count, ui
 
 /* Tallies row `*y`, with as many after it as make a band, and moves `*y` past them. In a band, two
  * runs overlap from the farther of the ends before them to the nearer of their own. */
-LP_VECTOR_BODY lp_overlap *tally_band(lp_labelled upper, lp_labelled lower, uint32_t *y,
-                                      tally *tallies, lp_overlap *next, uint32_t *sums) {
+LP_INLINE lp_overlap *tally_band(lp_labelled upper, lp_labelled lower, uint32_t *y, tally *tallies,
+                                 lp_overlap *next, uint32_t *sums) {
     const lp_labelled_row a = row_of(upper, *y), b = row_of(lower, *y);
     const uint32_t rows = band_rows(upper.mask, lower.mask, a, b);
     *y += LP_MAX(rows, 1U);
@@ -116,8 +115,8 @@ LP_VECTOR_BODY lp_overlap *tally_band(lp_labelled upper, lp_labelled lower, uint
 }
 
 /* Lists the overlaps in no order, some pairs more than once. */
-LP_VECTOR_BODY lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_buffer *list,
-                                     lp_buffer *scratch, lp_error *err) {
+static lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_buffer *list,
+                             lp_buffer *scratch, lp_error *err) {
     uint32_t count = upper.labels->region_count;
     size_t sums_size = sizeof(uint32_t) * 2 * (upper.mask->width + LP_RUN_LANES);
     LP_TRY(lp_buffer_resize(scratch, sums_size + sizeof(tally) * ((size_t)count + 1), err));
@@ -143,18 +142,6 @@ LP_VECTOR_BODY lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_bu
     return LP_OK;
 }
 
-static lp_status gather(lp_labelled upper, lp_labelled lower, lp_buffer *list, lp_buffer *scratch,
-                        lp_error *err) {
-    return gather_rows(upper, lower, list, scratch, err);
-}
-
-#ifdef LP_X86
-LP_TARGET_AVX2 static lp_status gather_avx2(lp_labelled upper, lp_labelled lower, lp_buffer *list,
-                                            lp_buffer *scratch, lp_error *err) {
-    return gather_rows(upper, lower, list, scratch, err);
-}
-#endif
-
 /* A stable counting sort. `starts` has room for one more than `key_count`. */
 static void sort_overlaps(const lp_overlap *from, lp_overlap *to, size_t count, bool by_upper,
                           uint32_t *starts, uint32_t key_count) {
@@ -177,25 +164,29 @@ static uint32_t merge_repeats(lp_overlap *list, size_t count) {
     return kept;
 }
 
-lp_status lp_regions_overlap(lp_labelled upper, lp_labelled lower, lp_buffer *out,
-                             lp_buffer scratch[3], lp_error *err) {
+static lp_status overlap(lp_labelled upper, lp_labelled lower, lp_buffer *out, lp_buffer scratch[3],
+                         lp_error *err) {
     uint32_t upper_count = upper.labels->region_count, lower_count = lower.labels->region_count;
     if (!upper_count || !lower_count)
         return lp_regions_list(upper.labels, out, err);
     scratch[0].size = scratch[1].size = scratch[2].size = 0;
-    LP_TRY(LP_SIMD_PICK(lp_simd_best(), gather, gather_avx2, gather_avx2)(upper, lower, &scratch[0],
-                                                                          &scratch[1], err));
+    LP_TRY(gather_rows(upper, lower, &scratch[0], &scratch[1], err));
     size_t count = scratch[0].size / sizeof(lp_overlap);
-    LP_TRY(lp_buffer_resize(&scratch[1], sizeof(uint32_t) * (LP_MAX(upper_count, lower_count) + 1),
-                            err));
-    LP_TRY(lp_buffer_resize(&scratch[2], scratch[0].size, err));
-    lp_overlap *list = (lp_overlap *)scratch[0].data, *spare = (lp_overlap *)scratch[2].data;
-    sort_overlaps(list, spare, count, false, (uint32_t *)scratch[1].data, lower_count);
-    sort_overlaps(spare, list, count, true, (uint32_t *)scratch[1].data, upper_count);
+    lp_overlap *list, *spare;
+    uint32_t *starts;
+    LP_TRY(LP_ARRAY_IN(&scratch[0], count, &list, err));
+    LP_TRY(LP_ARRAY_IN(&scratch[1], LP_MAX(upper_count, lower_count) + 1, &starts, err));
+    LP_TRY(LP_ARRAY_IN(&scratch[2], count, &spare, err));
+    sort_overlaps(list, spare, count, false, starts, lower_count);
+    sort_overlaps(spare, list, count, true, starts, upper_count);
     uint32_t kept = merge_repeats(list, count);
 
     LP_TRY(lp_buffer_reserve(out, lp_regions_bytes(upper_count, kept), err));
     LP_TRY(lp_regions_list(upper.labels, out, err));
     ((lp_regions *)out->data)->overlap_count = kept;
     return lp_buffer_append(out, list, sizeof *list * kept, err);
+}
+
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->overlap = overlap;
 }

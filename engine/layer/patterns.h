@@ -2,12 +2,7 @@
  * neighbouring layers, nearly always have the same pattern, and then need no merging. */
 #pragma once
 
-#include "engine/base/simd.h"
-#include "engine/layer.h"
-
-#ifdef LP_X86
-#include <emmintrin.h>
-#endif
+#include "engine/layer/vector.h"
 
 typedef struct {
     const lp_run *runs;
@@ -15,38 +10,16 @@ typedef struct {
     uint32_t count;
 } lp_labelled_row;
 
-enum { LP_RUN_LANES = 8 };
-
-/* It may lie at any run. Loops over these read, and may write, up to a whole vector too many. */
-typedef int32_t lp_run_lanes
-    __attribute__((vector_size(sizeof(lp_run) * LP_RUN_LANES), aligned(4), may_alias));
-
-#define LP_LANES_AT(array, index) (*(lp_run_lanes *)((array) + (index)))
 #define LP_LANE_NUMBERS ((lp_run_lanes){0, 1, 2, 3, 4, 5, 6, 7})
 
-/* How many lanes come before the first that is negative. */
-LP_VECTOR_BODY uint32_t lp_lanes_before_negative(const lp_run_lanes *lanes) {
-    uint32_t signs = 0;
-#ifdef LP_X86
-    lp_run_lanes all = *lanes;
-    __m128i low = (__m128i)__builtin_shufflevector(all, all, 0, 1, 2, 3);
-    __m128i high = (__m128i)__builtin_shufflevector(all, all, 4, 5, 6, 7);
-    signs = (uint32_t)_mm_movemask_epi8(_mm_packs_epi32(low, high)) & 0xAAAA;
-#else
-    for (uint32_t lane = 0; lane < LP_RUN_LANES; lane++)
-        signs |= (uint32_t)((*lanes)[lane] < 0) << 2 * lane;
-#endif
-    return signs ? (uint32_t)__builtin_ctz(signs) / 2 : LP_RUN_LANES;
-}
-
-LP_VECTOR_BODY void lp_keep_least(lp_run_lanes *least, const lp_run_lanes *other) {
+LP_INLINE void lp_keep_least(lp_run_lanes *least, const lp_run_lanes *other) {
     lp_run_lanes a = *least, b = *other;
     for (size_t lane = 0; lane < LP_RUN_LANES; lane++)
         a[lane] = LP_MIN(a[lane], b[lane]);
     *least = a;
 }
 
-LP_VECTOR_BODY void lp_keep_most(lp_run_lanes *most, const lp_run_lanes *other) {
+LP_INLINE void lp_keep_most(lp_run_lanes *most, const lp_run_lanes *other) {
     lp_run_lanes a = *most, b = *other;
     for (size_t lane = 0; lane < LP_RUN_LANES; lane++)
         a[lane] = LP_MAX(a[lane], b[lane]);
@@ -54,7 +27,7 @@ LP_VECTOR_BODY void lp_keep_most(lp_run_lanes *most, const lp_run_lanes *other) 
 }
 
 /* From how many of the runs from `run` on a vector may be read, with the run after it. */
-LP_VECTOR_BODY size_t lp_runs_with_slack(const lp_layer *layer, const lp_run *run) {
+LP_INLINE size_t lp_runs_with_slack(const lp_layer *layer, const lp_run *run) {
     size_t left = (size_t)(lp_layer_row(layer, layer->height) - run);
     return left - LP_MIN(left, LP_RUN_LANES);
 }
@@ -63,8 +36,8 @@ LP_VECTOR_BODY size_t lp_runs_with_slack(const lp_layer *layer, const lp_run *ru
  * grey, and either both end their rows, or each ends before the other's next run does. In rows that
  * keep it throughout, each run overlaps its partner and touches no other of its grey, even at a
  * corner. */
-LP_VECTOR_BODY void lp_compare_patterns(const lp_run *a, const lp_run *b, uint32_t width,
-                                        lp_run_lanes *broken) {
+LP_INLINE void lp_compare_patterns(const lp_run *a, const lp_run *b, uint32_t width,
+                                   lp_run_lanes *broken) {
     lp_run_lanes ours = LP_LANES_AT(a, 0) | 255, theirs = LP_LANES_AT(b, 0) | 255;
     int32_t row_end = (int32_t)lp_run_make(width, 0);
     lp_run_lanes within = (ours - LP_LANES_AT(b, 1)) & (theirs - LP_LANES_AT(a, 1));

@@ -1,7 +1,5 @@
 /* Labelling on the CPU. A band is consecutive rows of one pattern: only its first row is connected
  * to the row above, and the others are just measured, a vector of runs at a time. */
-#include "engine/layer/regions.h"
-
 #include <string.h>
 
 #include "engine/layer/patterns.h"
@@ -94,7 +92,7 @@ typedef struct {
 } columns;
 
 /* How many rows have the pattern of row y, which counts. It passes over their runs as one list. */
-LP_VECTOR_BODY uint32_t band_rows(const lp_layer *mask, uint32_t y) {
+LP_INLINE uint32_t band_rows(const lp_layer *mask, uint32_t y) {
     const lp_run *runs = lp_layer_row(mask, y), *below = lp_layer_row(mask, y + 1);
     size_t most = lp_runs_with_slack(mask, below), kept = 0;
     for (; kept < most; kept += LP_RUN_LANES) {
@@ -111,8 +109,8 @@ LP_VECTOR_BODY uint32_t band_rows(const lp_layer *mask, uint32_t y) {
 }
 
 /* Measures a vector of a band's columns, down its rows, which are `count` runs apart. */
-LP_VECTOR_BODY void measure_lanes(const lp_run *runs, size_t count, uint32_t rows, columns ends,
-                                  size_t first) {
+LP_INLINE void measure_lanes(const lp_run *runs, size_t count, uint32_t rows, columns ends,
+                             size_t first) {
     lp_run_lanes sums = {0}, least = sums + INT32_MAX, most = sums;
     for (runs += first; rows > 0; rows--, runs += count) {
         lp_run_lanes end = LP_LANES_AT(runs, 0) >> 8;
@@ -126,7 +124,7 @@ LP_VECTOR_BODY void measure_lanes(const lp_run *runs, size_t count, uint32_t row
 }
 
 /* Measures the band that starts with row y, and returns the row after it. */
-LP_VECTOR_BODY uint32_t measure_band(const lp_layer *mask, uint32_t y, columns ends) {
+LP_INLINE uint32_t measure_band(const lp_layer *mask, uint32_t y, columns ends) {
     const lp_run *runs = lp_layer_row(mask, y);
     const uint32_t count = lp_layer_row_runs(mask, y), rows = band_rows(mask, y);
     if (count == 1 || lp_runs_with_slack(mask, runs) < count) /* its rows are all the same */
@@ -184,7 +182,7 @@ static uint32_t *labels_of_row(const labeller *at, uint32_t y) {
 }
 
 /* Leaves a strand for each run of each band's first row. */
-LP_VECTOR_BODY lp_status find_strands(labeller *at) {
+LP_INLINE lp_status find_strands(labeller *at) {
     const lp_layer *mask = at->mask;
     for (uint32_t y = 0, band = 0, band_above = 0; y < mask->height;) {
         lp_labelled_row row = {lp_layer_row(mask, y), NULL, lp_layer_row_runs(mask, y)};
@@ -203,7 +201,7 @@ LP_VECTOR_BODY lp_status find_strands(labeller *at) {
 }
 
 /* Turns each band's strands into regions, and copies them to all its rows. */
-LP_VECTOR_BODY void spread_labels(const labeller *at) {
+LP_INLINE void spread_labels(const labeller *at) {
     uint32_t *pattern = at->ends.sums;
     for (uint32_t y = 0, band = 0; y < at->mask->height; y = at->band_ends[band++]) {
         uint32_t *to = labels_of_row(at, y), *end = labels_of_row(at, at->band_ends[band]);
@@ -218,36 +216,22 @@ LP_VECTOR_BODY void spread_labels(const labeller *at) {
     }
 }
 
-LP_VECTOR_BODY lp_status label(labeller *at) {
-    LP_TRY(find_strands(at));
-    lp_labels *labels = (lp_labels *)at->out->data;
-    *labels = (lp_labels){lp_layer_runs(at->mask), number_regions(&at->set, at->rule.voids)};
-    spread_labels(at);
-    at->out->size = lp_labels_bytes(labels->run_count, labels->region_count);
-    return LP_OK;
-}
-
-#ifdef LP_X86
-LP_TARGET_AVX2 static lp_status label_avx2(labeller *at) {
-    return label(at);
-}
-#endif
-
-lp_status lp_label(const lp_layer *mask, lp_label_rule rule, lp_buffer *out, lp_buffer *scratch,
-                   lp_error *err) {
+static lp_status label_mask(const lp_layer *mask, lp_label_rule rule, lp_buffer *out,
+                            lp_buffer *scratch, lp_error *err) {
     size_t runs = lp_layer_runs(mask), words = 3 * (mask->width + LP_RUN_LANES) + mask->height;
     labeller at = {.mask = mask, .rule = rule, .out = out, .scratch = scratch, .err = err};
     at.fixed_scratch = sizeof(uint32_t) * words;
     out->size = scratch->size = 0;
     LP_TRY(lp_buffer_reserve(out, lp_labels_bytes(runs, runs / 16), err));
     LP_TRY(lp_buffer_reserve(scratch, at.fixed_scratch + runs / 4, err));
-    return LP_SIMD_PICK(lp_simd_best(), label(&at), label_avx2(&at), label_avx2(&at));
+    LP_TRY(find_strands(&at));
+    lp_labels *labels = (lp_labels *)out->data;
+    *labels = (lp_labels){(uint32_t)runs, number_regions(&at.set, rule.voids)};
+    spread_labels(&at);
+    out->size = lp_labels_bytes(labels->run_count, labels->region_count);
+    return LP_OK;
 }
 
-lp_status lp_regions_list(const lp_labels *labels, lp_buffer *out, lp_error *err) {
-    LP_TRY(lp_buffer_resize(out, lp_regions_bytes(labels->region_count, 0), err));
-    lp_regions *regions = (lp_regions *)out->data;
-    *regions = (lp_regions){.count = labels->region_count};
-    memcpy(regions->regions, lp_labels_regions(labels), sizeof(lp_region) * regions->count);
-    return LP_OK;
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->label = label_mask;
 }

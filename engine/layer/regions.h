@@ -120,15 +120,15 @@ typedef struct {
     const lp_labels *labels;
 } lp_labelled;
 
-/* Puts the lp_labels of `mask` in `out`, working in one scratch buffer. */
-lp_status lp_label(const lp_layer *mask, lp_label_rule rule, lp_buffer *out, lp_buffer *scratch,
-                   lp_error *err);
-
-/* Puts the lp_regions of `labels` in `out`, with no overlaps. */
-lp_status lp_regions_list(const lp_labels *labels, lp_buffer *out, lp_error *err);
-
-/* Likewise, with overlaps, working in three scratch buffers. Both were labelled by one rule. */
-lp_status lp_regions_overlap(lp_labelled upper, lp_labelled lower, lp_buffer *out,
-                             lp_buffer scratch[3], lp_error *err);
+/* Puts the lp_regions of `labels` in `out`, with no overlaps. Labels and overlaps come from the
+ * table in simd.h. */
+static inline lp_status lp_regions_list(const lp_labels *labels, lp_buffer *out, lp_error *err) {
+    LP_TRY(lp_buffer_resize(out, lp_regions_bytes(labels->region_count, 0), err));
+    lp_regions *regions = (lp_regions *)out->data;
+    regions->count = labels->region_count;
+    regions->overlap_count = 0;
+    memcpy(regions->regions, lp_labels_regions(labels), sizeof(lp_region) * regions->count);
+    return LP_OK;
+}
 
 LP_END_C

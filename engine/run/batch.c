@@ -97,9 +97,9 @@ lp_status lp_batch_form(lp_sweep *sweep, lp_flight *flight, lp_error *err) {
     lp_buffer *memory = &flight->memory;
     /* Results leave room for the oldest step. Where the CPU cannot take over, they leave less than
      * sources do, which would starve them. */
-    lp_modesty usual = sweep->on_both ? LP_LEAVES_HALF : LP_LEAVES_A_QUARTER;
+    lp_headroom usual = sweep->on_both ? LP_LEAVES_HALF : LP_LEAVES_A_QUARTER;
     bool pressing = flight->steps.first == sweep->oldest && lp_range_size(flight->steps) == 1;
-    flight->modest = pressing ? LP_LEAVES_NONE : usual;
+    flight->headroom = pressing ? LP_LEAVES_NONE : usual;
     flight->batch = (lp_batch){.stack = &sweep->run->plan.input->stack};
     LP_TRY(lp_buffer_resize(memory, count * sizeof(lp_slice), err));
     LP_TRY(lp_buffer_reserve(memory, size_slices(sweep, flight->steps, (lp_slice *)memory->data),
@@ -113,8 +113,9 @@ lp_status lp_batch_form(lp_sweep *sweep, lp_flight *flight, lp_error *err) {
         if (slice->kernel) {
             lp_buffer *result = slice->results = spare;
             for (size_t j = 0; j < lp_range_size(slice->wanted); j++)
-                *result++ = (lp_buffer){
-                    .pool = sweep->run->ctx->pool, .modest = flight->modest, .crosses_bus = true};
+                *result++ = (lp_buffer){.pool = sweep->run->ctx->pool,
+                                        .headroom = flight->headroom,
+                                        .crosses_bus = true};
             spare = result;
         } else {
             lp_buffer *given = spare;

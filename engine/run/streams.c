@@ -91,7 +91,7 @@ static void land(lp_sweep *sweep, lp_flight *flight, lp_status status, lp_error 
         set_steps(sweep, steps, LP_STEP_QUEUED);
         sweep->batch_most = LP_CLAMP(count / 2, 1, sweep->batch_most);
         lp_error_place(err, "%s", sweep->run->plan.input->file.path);
-        if (status != LP_ERR_MEMORY || !flight->modest || sweep->gpu != LP_GPU_READY) {
+        if (status != LP_ERR_MEMORY || !flight->headroom || sweep->gpu != LP_GPU_READY) {
             give_up(sweep, err);
         } else if (count == 1 && steps.first != sweep->oldest) {
             set_steps(sweep, steps, LP_STEP_STARVED);

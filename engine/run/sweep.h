@@ -166,8 +166,8 @@ typedef struct {
     lp_range steps;
     lp_batch batch;
     lp_slice *slices;
-    lp_buffer memory;  /* the slices, and all that they point to */
-    lp_modesty modest; /* of its results */
+    lp_buffer memory;     /* the slices, and all that they point to */
+    lp_headroom headroom; /* of its results */
 } lp_flight;
 
 /* The queued steps that should go to the GPU now, or an empty range. */

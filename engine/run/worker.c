@@ -1,4 +1,5 @@
 /* The threads that carry steps through the stages. */
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -93,7 +94,7 @@ static void gather_inputs(worker *self, const lp_stage *stage, int32_t layer) {
 }
 
 /* Calls the kernel, and leaves its value in the stage's slot. */
-static lp_status call_kernel(worker *self, lp_step *step, lp_modesty modest, lp_error *err) {
+static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, lp_error *err) {
     lp_sweep *sweep = self->sweep;
     const lp_stage *stage = &sweep->pass->stages[step->stage];
     lp_pool *pool = sweep->run->ctx->pool;
@@ -101,14 +102,14 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_modesty modest, lp_
     gather_inputs(self, stage, layer);
     for (int i = 0; i < LP_SCRATCH_COUNT; i++) {
         self->scratch[i].size = 0;
-        self->scratch[i].modest = modest;
+        self->scratch[i].headroom = headroom;
     }
     /* Allocated first: a kernel that has succeeded, such as the reading of a pushed layer, may not
      * be able to run again. */
     lp_value *value = malloc(sizeof *value);
     if (!value)
         return lp_fail_memory(err);
-    *value = (lp_value){.buffer = {.pool = pool, .modest = modest}};
+    *value = (lp_value){.buffer = {.pool = pool, .headroom = headroom}};
     value->buffer.crosses_bus = step->route == LP_FOR_DEVICE && stage->feeds_device;
     lp_work work = lp_task_work(sweep->run, stage->task, err);
     work.layer = (uint32_t)layer;
@@ -122,6 +123,8 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_modesty modest, lp_
     lp_status status = stage->task->def.kernel->cpu(&work);
     sweep->tracks[step->stage].nanoseconds += (uint64_t)(1e9 * (lp_now() - started));
     sweep->tracks[step->stage].made++;
+    assert(status != LP_OK || forward >= 0 || stage->task->def.type == LP_NOTHING ||
+           stage->task->def.type == LP_DATA || lp_layer_is_valid(lp_layer_in(work.out)));
     if (status != LP_OK || forward >= 0) {
         lp_buffer_release(&value->buffer);
         free(value);
@@ -154,9 +157,9 @@ static outcome run_stage(worker *self, lp_step *step, lp_error *err) {
             lp_sweep_nudge(sweep);
             pthread_mutex_unlock(&sweep->lock);
         }
-        bool modest = step->number != sweep->oldest && !stage->task->def.kernel->ordered;
-        lp_status status = call_kernel(self, step, modest ? LP_LEAVES_HALF : LP_LEAVES_NONE, err);
-        if (status == LP_ERR_MEMORY && modest)
+        bool may_wait = step->number != sweep->oldest && !stage->task->def.kernel->ordered;
+        lp_status status = call_kernel(self, step, may_wait ? LP_LEAVES_HALF : LP_LEAVES_NONE, err);
+        if (status == LP_ERR_MEMORY && may_wait)
             return OUT_OF_ROOM;
         if (status != LP_OK) {
             lp_task_place(sweep->run, stage->task, layer, err);

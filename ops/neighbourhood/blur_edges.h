@@ -3,7 +3,7 @@
  * that fits 32 bits, and stays as it is while the rows repeat. */
 #pragma once
 
-#include "ops/neighbourhood/pixel_rows.h"
+#include "engine/layer/vector.h"
 #include "ops/neighbourhood/tile.h"
 
 enum {
@@ -50,12 +50,13 @@ LP_TEAM void lp_ramp_add(lp_ramp ramp, int32_t x, uint32_t rise, uint32_t *restr
 }
 
 LP_TEAM void lp_blur_row(lp_ramp ramp, const uint8_t *restrict in, const lp_tile *tile,
-                         lp_change_finder *changes, uint32_t *restrict sums) {
+                         uint32_t *restrict sums) {
     uint32_t pairs = tile->width + ramp.length;
     for (uint32_t x = 0; x < pairs; x += LP_LANES) {
         for (size_t lane = 0; lane < LP_LANES; lane++)
             sums[x + lane] = ramp.total * in[x + lane];
-        for (uint64_t bits = changes(in + x) & lp_first_bits(pairs - x); bits; bits &= bits - 1) {
+        for (uint64_t bits = lp_differences(in + x, in + x + 1) & lp_first_bits(pairs - x); bits;
+             bits &= bits - 1) {
             int32_t at = (int32_t)x + __builtin_ctzll(bits);
             lp_ramp_add(ramp, at, (uint32_t)(in[at + 1] - in[at]), sums);
         }
@@ -120,30 +121,27 @@ LP_TEAM bool lp_blur_is_narrow(const lp_stencil *stencil) {
 }
 
 /* Whether the ramps would cost less than the passes that they replace. */
-LP_TEAM bool lp_edges_are_few(const lp_stencil *stencil, const lp_tile *tile,
-                              lp_change_finder *changes) {
+LP_TEAM bool lp_edges_are_few(const lp_stencil *stencil, const lp_tile *tile) {
     enum { SAMPLED = 5, PIXELS_A_GROUP_COSTS = 2 };
     size_t edges = 0, end = (tile->height + 2 * stencil->halo[1]) * tile->stride;
     for (size_t at = 0; at + LP_LANES < end; at += (size_t)SAMPLED * LP_LANES)
-        edges += (size_t)__builtin_popcountll(changes(tile->in + at));
+        edges += (size_t)__builtin_popcountll(lp_differences(tile->in + at, tile->in + at + 1));
     size_t groups = SAMPLED * edges * (2 * stencil->halo[0] / LP_RAMP_LANES + 2);
     return groups <= PIXELS_A_GROUP_COSTS * tile->stride * tile->height;
 }
 
 /* If it suits the tile, leaves in `tile->scratch` what lp_filter() would give. */
-LP_TEAM bool lp_blur_edges(const lp_stencil *stencil, const lp_tile *tile,
-                           lp_change_finder *changes) {
+LP_TEAM bool lp_blur_edges(const lp_stencil *stencil, const lp_tile *tile) {
     uint32_t depth = 2 * stencil->halo[1] + 1;
     if (stencil->kind != LP_STENCIL_BLUR || stencil->blur.method != LP_BLUR_STEPPED ||
-        depth > tile->area || !lp_blur_is_narrow(stencil) ||
-        !lp_edges_are_few(stencil, tile, changes))
+        depth > tile->area || !lp_blur_is_narrow(stencil) || !lp_edges_are_few(stencil, tile))
         return false;
     /* As in lp_blur_stepped(), 8 bytes for each element of `area` precede the plane of sums. */
     uint8_t *tables = tile->scratch + tile->area;
     uint32_t *sums = (uint32_t *)(tables + 8 * tile->area);
     lp_ramp ramp = lp_ramp_make(stencil, (uint32_t *)tables);
     for (size_t at = 0; at < (tile->height + depth - 1) * tile->stride; at += tile->stride)
-        lp_blur_row(ramp, tile->in + at, tile, changes, sums + at);
+        lp_blur_row(ramp, tile->in + at, tile, sums + at);
 
     const lp_taps *taps = &stencil->blur.taps[1];
     double *weights = (double *)tables;

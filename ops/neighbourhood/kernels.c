@@ -1,11 +1,11 @@
 #include "ops/neighbourhood/kernels.h"
 
-#include "engine/layer/masks.h"
 #include "ops/neighbourhood/round.h"
 #include "ops/neighbourhood/sweep.h"
+#include "ops/simd.h"
 
 static lp_status stencil_cpu(const lp_work *work) {
-    return lp_stencil_cpu(work, lp_simd_best());
+    return work->ctx->simd->ops->stencil(work);
 }
 
 const lp_kernel lp_stencil_kernel = {
@@ -13,9 +13,9 @@ const lp_kernel lp_stencil_kernel = {
 
 static lp_status mask_box_cpu(const lp_work *work) {
     const lp_stencil *stencil = work->args;
-    lp_mask_work how = {stencil->flip, lp_simd_best(), work->scratch, work->err};
-    return lp_mask_box(lp_work_layer(work, 0), stencil->box.before, stencil->box.after, how,
-                       work->out);
+    lp_mask_work how = {stencil->flip, work->ctx->simd, work->scratch, work->err};
+    return how.simd->mask_box(lp_work_layer(work, 0), stencil->box.before, stencil->box.after, how,
+                              work->out);
 }
 
 const lp_kernel lp_mask_box_kernel = {
@@ -32,8 +32,8 @@ static lp_status swept_mask_box_cpu(const lp_work *work) {
     const lp_sweep *sweep = work->args;
     const uint32_t before[2] = {sweep->half_widths[0], sweep->up};
     const uint32_t after[2] = {before[0] + (uint32_t)sweep->skew, sweep->down};
-    lp_mask_work how = {sweep->flip_in, lp_simd_best(), work->scratch, work->err};
-    return lp_mask_box(lp_work_layer(work, 0), before, after, how, work->out);
+    lp_mask_work how = {sweep->flip_in, work->ctx->simd, work->scratch, work->err};
+    return how.simd->mask_box(lp_work_layer(work, 0), before, after, how, work->out);
 }
 
 /* The CPU takes every box of a mask in one way, however the GPU does it. */

@@ -6,7 +6,6 @@
  * code that both back ends share (tile.h). The work thus follows the edges, not the area. */
 #pragma once
 
-#include "engine/base/simd.h"
 #include "engine/kernel.h"
 
 LP_BEGIN_C
@@ -84,7 +83,6 @@ typedef struct {
     };
 } lp_stencil;
 
-lp_status lp_stencil_cpu(const lp_work *work, lp_simd simd);
 lp_status lp_stencil_cuda(lp_device_work *work);
 
 LP_END_C

@@ -8,7 +8,7 @@
 #include "ops/neighbourhood/band.h"
 #include "ops/neighbourhood/blur_edges.h"
 #include "ops/neighbourhood/filters.h"
-#include "ops/neighbourhood/pixel_rows.h"
+#include "ops/simd.h"
 
 enum { CACHED_BYTES = 768 << 10 };
 
@@ -17,6 +17,7 @@ static const uint32_t tile_strides[] = {31 * 64, 15 * 64, 9 * 64};
 
 typedef struct {
     const lp_work *work;
+    const struct lp_op_simd *simd;
     const lp_stencil *stencil;
     uint32_t width, height, tile_width;
     uint8_t *tile;
@@ -49,6 +50,7 @@ static lp_status start(const lp_work *work, driver *self) {
     for (size_t i = 0; i < LP_COUNT(sizes); i++)
         LP_TRY(lp_buffer_resize(&work->scratch[i], sizes[i], work->err));
     *self = (driver){.work = work,
+                     .simd = work->ctx->simd->ops,
                      .stencil = stencil,
                      .width = width,
                      .height = layer->height,
@@ -132,8 +134,7 @@ static void mirror_sides(const driver *self, const lp_tile *tile, int32_t first,
                 pixels[(int32_t)lp_band_border(self->stencil, x, self->packed) - first];
 }
 
-LP_TEAM void expand_tile(const driver *self, lp_row_filler *fill, const lp_tile *tile,
-                         uint32_t left) {
+LP_TEAM void expand_tile(const driver *self, const lp_tile *tile, uint32_t left) {
     const lp_stencil *stencil = self->stencil;
     int32_t first = (int32_t)left - (int32_t)stencil->halo[0];
     int32_t top = (int32_t)self->top - (int32_t)stencil->halo[1];
@@ -149,23 +150,22 @@ LP_TEAM void expand_tile(const driver *self, lp_row_filler *fill, const lp_tile 
             note_changes(self, run, first, (int32_t)stride, pixels + row * stride);
         }
         for (size_t row = 0; row < rows; row++) {
-            fill(pixels + row * stride, stride);
+            self->simd->fill_row(pixels + row * stride, stride);
             if (stencil->mirror && self->packed > 1)
                 mirror_sides(self, tile, first, pixels + row * stride);
         }
     }
 }
 
-LP_TEAM void filter_band(const driver *self, lp_row_filler *fill, lp_change_finder *changes) {
+LP_TEAM void filter_band(const driver *self) {
     uint8_t flip = (uint8_t)self->stencil->flip;
     for (uint32_t left = 0; left < self->packed; left += self->tile_width) {
         lp_tile tile =
             lp_tile_at(self->stencil, self->work->in_count,
                        LP_MIN(self->tile_width, self->packed - left), self->rows, self->tile);
-        expand_tile(self, fill, &tile, left);
-        const uint8_t *filtered = lp_blur_edges(self->stencil, &tile, changes)
-                                      ? tile.scratch
-                                      : lp_filter(self->stencil, &tile);
+        expand_tile(self, &tile, left);
+        const uint8_t *filtered =
+            lp_blur_edges(self->stencil, &tile) ? tile.scratch : lp_filter(self->stencil, &tile);
         for (size_t y = 0; y < tile.height; y++) {
             const uint8_t *from = filtered + y * tile.stride;
             uint8_t *to = self->result + y * self->result_stride + left;
@@ -179,20 +179,19 @@ LP_TEAM void filter_band(const driver *self, lp_row_filler *fill, lp_change_find
     }
 }
 
-LP_TEAM lp_status drive(const lp_work *work, lp_row_filler *fill, lp_change_finder *changes,
-                        lp_row_compactor *compact) {
+static lp_status drive(const lp_work *work) {
     driver self;
     LP_TRY(start(work, &self));
     for (; self.top < self.height; self.top += self.rows) {
         self.rows = LP_MIN(lp_band_height(self.stencil, self.height), self.height - self.top);
         LP_TRY(lp_work_go_on(work));
         pack_band(&self);
-        filter_band(&self, fill, changes);
+        filter_band(&self);
         for (uint32_t y = 0; y < self.rows; y++) {
             const uint8_t *pixels = self.result + y * self.result_stride;
             lp_row row;
             LP_TRY(lp_layer_open_row(work->out, &row, work->err));
-            row.count = compact(pixels, self.packed - 1, self.ends, row.runs);
+            row.count = self.simd->compact_row(pixels, self.packed - 1, self.ends, row.runs);
             row.runs[row.count++] = lp_run_make(self.width, pixels[self.packed - 1]);
             lp_layer_close_row(work->out, self.top + y, &row);
         }
@@ -200,21 +199,35 @@ LP_TEAM lp_status drive(const lp_work *work, lp_row_filler *fill, lp_change_find
     return LP_OK;
 }
 
-#ifdef LP_X86
-LP_TARGET_AVX2 static lp_status drive_avx2(const lp_work *work) {
-    return drive(work, lp_fill_avx2, lp_changes_avx2, lp_compact_avx2);
+static void fill_row(uint8_t *pixels, size_t count) {
+    uint64_t before = 0;
+    for (size_t at = 0; at < count; at += sizeof before) {
+        uint64_t eight;
+        memcpy(&eight, pixels + at, sizeof eight);
+        for (int shift = 8; shift < 64; shift *= 2)
+            eight ^= eight << shift;
+        uint64_t greys = eight ^ before;
+        memcpy(pixels + at, &greys, sizeof greys);
+        before ^= (eight >> 56) * UINT64_C(0x0101010101010101);
+    }
 }
 
-LP_TARGET_AVX512 static lp_status drive_avx512(const lp_work *work) {
-    return drive(work, lp_fill_avx512, lp_changes_avx512, lp_compact_avx512);
+static uint32_t compact_row(const uint8_t *pixels, uint32_t count, const lp_run *ends,
+                            lp_run *runs) {
+    uint32_t written = 0;
+    for (uint32_t at = 0; at < count; at += 64) {
+        for (uint64_t bits =
+                 lp_differences(pixels + at, pixels + at + 1) & lp_first_bits(count - at);
+             bits; bits &= bits - 1) {
+            uint32_t i = at + (uint32_t)__builtin_ctzll(bits);
+            runs[written++] = ends[i] | pixels[i];
+        }
+    }
+    return written;
 }
-#endif
 
-lp_status lp_stencil_cpu(const lp_work *work, lp_simd simd) {
-#ifdef LP_X86
-    if (simd != LP_SCALAR)
-        return simd == LP_AVX512 ? drive_avx512(work) : drive_avx2(work);
-#endif
-    (void)simd;
-    return drive(work, lp_fill_plain, lp_changes_plain, lp_compact_plain);
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->ops->stencil = drive;
+    simd->ops->fill_row = fill_row;
+    simd->ops->compact_row = compact_row;
 }

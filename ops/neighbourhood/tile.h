@@ -13,7 +13,7 @@
 #define LP_UNROLL _Pragma("unroll")
 enum { LP_LANES = 1 };
 #else
-#define LP_TEAM __attribute__((always_inline)) static inline
+#define LP_TEAM LP_INLINE
 #define LP_UNROLL _Pragma("GCC unroll 32")
 enum { LP_LANES = 64 };
 #endif

@@ -1,13 +1,12 @@
 /* Chooses how the CPU runs a per-pixel program on a layer. */
-#include "engine/layer/join.h"
-#include "engine/layer/masks.h"
-#include "ops/pixel/merge.h"
 #include "ops/pixel/row.h"
 #include "ops/pixel/tiling.h"
+#include "ops/simd.h"
 
 static lp_status apply_table(const lp_work *work) {
     const lp_pixel_program *program = work->args;
-    return lp_join_layer(lp_work_layer(work, 0), program->steps[0].table, work->out, work->err);
+    return lp_join_layer(work->ctx->simd, lp_work_layer(work, 0), program->steps[0].table,
+                         work->out, work->err);
 }
 
 /* Whether a fixed picture, such as a photographed light mask, has so many more runs than the
@@ -32,14 +31,14 @@ static lp_status combine_masks(const lp_work *work) {
     const uint32_t first_only = 0xFF00, second_only = 0xFF0000, both = 0xFF000000;
     const lp_layer *a = lp_work_layer(work, 0), *b = lp_work_layer(work, 1);
     uint32_t truth = lp_pixel_truth(work->args);
-    lp_mask_work how = {truth == both ? 0 : 255, lp_simd_best(), work->scratch, work->err};
+    lp_mask_work how = {truth == both ? 0 : 255, work->ctx->simd, work->scratch, work->err};
     if (truth == (first_only | second_only | both) || (truth == both && are_alike(a, b)))
-        return lp_mask_unite(a, b, how, work->out);
+        return how.simd->mask_unite(a, b, how, work->out);
     if (truth == first_only && are_alike(a, b))
-        return lp_mask_subtract(a, b, how, work->out);
+        return how.simd->mask_subtract(a, b, how, work->out);
     if (truth == second_only && are_alike(a, b))
-        return lp_mask_subtract(b, a, how, work->out);
-    return lp_pixel_merge(work);
+        return how.simd->mask_subtract(b, a, how, work->out);
+    return work->ctx->simd->ops->merge(work);
 }
 
 static lp_status skip_through(const lp_work *work) {
@@ -54,7 +53,7 @@ static lp_status pixel_cpu(const lp_work *work) {
         return lp_pixel_tiling_pays(work) ? lp_pixel_merge_tiled(work) : skip_through(work);
     if (skipping_pays(work))
         return skip_through(work);
-    return lp_pixel_is_mask_pair(program) ? combine_masks(work) : lp_pixel_merge(work);
+    return lp_pixel_is_mask_pair(program) ? combine_masks(work) : work->ctx->simd->ops->merge(work);
 }
 
 const lp_kernel lp_pixel_kernel = {

@@ -1,9 +1,6 @@
-#include "ops/pixel/merge.h"
-
-#include "engine/layer/join.h"
-
-/* For loops that are only fast once a count or a rule is a constant. */
-#define SPECIALISED static inline __attribute__((always_inline))
+/* Per-pixel programs of several inputs on the CPU. */
+#include "ops/pixel/program.h"
+#include "ops/simd.h"
 
 enum {
     BAND_RUNS = 2048, /* input runs to a band: its pieces stay in the cache */
@@ -21,7 +18,7 @@ typedef struct {
 } band;
 
 /* Takes rows from `*y` on; none once the layer is used up. */
-SPECIALISED band next_band(const lp_work *work, uint32_t inputs, uint32_t *y) {
+LP_INLINE band next_band(const lp_work *work, uint32_t inputs, uint32_t *y) {
     band rows = {.first_row = *y};
     const lp_layer *first = lp_work_layer(work, 0);
     for (uint32_t i = 0; i < inputs; i++)
@@ -44,7 +41,7 @@ SPECIALISED band next_band(const lp_work *work, uint32_t inputs, uint32_t *y) {
     return rows;
 }
 
-SPECIALISED void cut_piece(band *rows, uint32_t inputs) {
+LP_INLINE void cut_piece(band *rows, uint32_t inputs) {
     lp_run runs[LP_PIXEL_INPUTS], nearest = UINT32_MAX;
     for (uint32_t i = 0; i < inputs; i++) {
         runs[i] = *rows->from[i];
@@ -56,7 +53,7 @@ SPECIALISED void cut_piece(band *rows, uint32_t inputs) {
     }
 }
 
-SPECIALISED void cut_bands(band *bands, uint32_t inputs) {
+LP_INLINE void cut_bands(band *bands, uint32_t inputs) {
     band a = bands[0], b = bands[1], c = bands[2];
     for (ptrdiff_t safe = inputs == 2; safe;) {
         safe = LP_MIN(a.stop - a.from[0], LP_MIN(b.stop - b.from[0], c.stop - c.from[0]));
@@ -77,14 +74,14 @@ SPECIALISED void cut_bands(band *bands, uint32_t inputs) {
 
 typedef uint8_t column[BLOCK];
 
-SPECIALISED void apply_rule(uint32_t rule, const lp_pixel_step *step, column *values,
-                            uint8_t *restrict out, size_t count) {
+LP_INLINE void apply_rule(uint32_t rule, const lp_pixel_step *step, column *values,
+                          uint8_t *restrict out, size_t count) {
     const uint8_t *a = values[step->of[0]], *b = values[step->of[1]], *c = values[step->of[2]];
     for (size_t i = 0; i < count; i++)
         out[i] = lp_pixel_apply(rule, step->table, a[i], b[i], c[i]);
 }
 
-SPECIALISED void apply_step(const lp_pixel_step *step, column *values, uint8_t *out, size_t count) {
+LP_INLINE void apply_step(const lp_pixel_step *step, column *values, uint8_t *out, size_t count) {
     /* Unrolled, this gives each rule a vector loop of its own. */
 #pragma GCC unroll 16
     for (uint32_t rule = 0; rule <= LP_PIXEL_SELECT; rule++)
@@ -92,8 +89,8 @@ SPECIALISED void apply_step(const lp_pixel_step *step, column *values, uint8_t *
             apply_rule(rule, step, values, out, count);
 }
 
-SPECIALISED void run_program(const lp_pixel_program *program, uint32_t inputs,
-                             const lp_run *restrict pieces, lp_run *restrict runs, size_t count) {
+LP_INLINE void run_program(const lp_pixel_program *program, uint32_t inputs,
+                           const lp_run *restrict pieces, lp_run *restrict runs, size_t count) {
     _Alignas(64) column values[LP_PIXEL_VALUES];
     for (size_t p = 0; p < count; p++) {
         lp_run nearest = UINT32_MAX;
@@ -110,17 +107,17 @@ SPECIALISED void run_program(const lp_pixel_program *program, uint32_t inputs,
         runs[p] |= result[p];
 }
 
-SPECIALISED lp_status finish_band(const lp_work *work, uint32_t inputs, const band *rows,
-                                  lp_run *runs) {
+LP_INLINE lp_status finish_band(const lp_work *work, uint32_t inputs, const band *rows,
+                                lp_run *runs) {
     size_t count = (size_t)(rows->to - rows->pieces) / inputs;
     for (size_t at = 0; at < count; at += BLOCK)
         run_program(work->args, inputs, rows->pieces + at * inputs, runs + at,
                     LP_MIN(count - at, (size_t)BLOCK));
     lp_join_rows joined = {.runs = runs, .count = count, .first_row = rows->first_row};
-    return lp_join(lp_simd_best(), &joined, work->out, work->err);
+    return lp_join(work->ctx->simd, &joined, work->out, work->err);
 }
 
-SPECIALISED lp_status merge_inputs(const lp_work *work, uint32_t inputs) {
+LP_INLINE lp_status merge_inputs(const lp_work *work, uint32_t inputs) {
     for (uint32_t y = 0; y < work->stack->height;) {
         band bands[LANES];
         size_t most = 0;
@@ -128,9 +125,8 @@ SPECIALISED lp_status merge_inputs(const lp_work *work, uint32_t inputs) {
             bands[lane] = next_band(work, inputs, &y);
             most = LP_MAX(most, bands[lane].runs);
         }
-        LP_TRY(lp_buffer_resize(work->scratch, sizeof(lp_run) * most * (1 + LANES * inputs),
-                                work->err));
-        lp_run *runs = (lp_run *)work->scratch->data;
+        lp_run *runs;
+        LP_TRY(LP_ARRAY_IN(work->scratch, most * (1 + LANES * inputs), &runs, work->err));
         for (size_t lane = 0; lane < LANES; lane++)
             bands[lane].to = bands[lane].pieces = runs + most * (1 + lane * inputs);
         cut_bands(bands, inputs);
@@ -140,27 +136,17 @@ SPECIALISED lp_status merge_inputs(const lp_work *work, uint32_t inputs) {
     return LP_OK;
 }
 
-SPECIALISED lp_status merge(const lp_work *work) {
-    if (work->in_count == 2)
-        return merge_inputs(work, 2);
-    return work->in_count == 3 ? merge_inputs(work, 3) : merge_inputs(work, LP_PIXEL_INPUTS);
-}
-
-#ifdef LP_X86
-LP_TARGET_AVX2 static lp_status merge_avx2(const lp_work *work) {
-    return merge(work);
-}
-#endif
-
-lp_status lp_pixel_merge(const lp_work *work) {
+static lp_status merge(const lp_work *work) {
     size_t guess = 0;
     for (uint32_t i = 0; i < work->in_count; i++)
         guess = LP_MAX(guess, lp_layer_runs(lp_work_layer(work, i)));
     LP_TRY(lp_layer_start(work->out, work->stack->width, work->stack->height, guess + guess / 2,
                           work->err));
-#ifdef LP_X86
-    if (lp_simd_best() >= LP_AVX2)
-        return merge_avx2(work);
-#endif
-    return merge(work);
+    if (work->in_count == 2)
+        return merge_inputs(work, 2);
+    return work->in_count == 3 ? merge_inputs(work, 3) : merge_inputs(work, LP_PIXEL_INPUTS);
+}
+
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->ops->merge = merge;
 }

@@ -1,7 +1,7 @@
 #include "ops/pixel/tiling.h"
 
-#include "ops/pixel/merge.h"
 #include "ops/pixel/row.h"
+#include "ops/simd.h"
 
 static uint32_t tile_input(const lp_work *work) {
     return (uint32_t)__builtin_ctz(((const lp_pixel_program *)work->args)->tiled);
@@ -103,5 +103,5 @@ lp_status lp_pixel_merge_tiled(const lp_work *work) {
     in[tile_input(work)] = lp_buffer_bytes(screen);
     lp_work plain = *work;
     plain.in = in;
-    return lp_pixel_merge(&plain);
+    return work->ctx->simd->ops->merge(&plain);
 }

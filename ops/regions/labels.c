@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "engine/layer/simd.h"
+
 static lp_status label_cpu(const lp_work *work) {
-    return lp_label(lp_work_layer(work, 0), *(const lp_label_rule *)work->args, work->out,
-                    work->scratch, work->err);
+    return work->ctx->simd->label(lp_work_layer(work, 0), *(const lp_label_rule *)work->args,
+                                  work->out, work->scratch, work->err);
 }
 
 static lp_status list_cpu(const lp_work *work) {
@@ -12,8 +14,8 @@ static lp_status list_cpu(const lp_work *work) {
 }
 
 static lp_status overlap_cpu(const lp_work *work) {
-    return lp_regions_overlap(lp_work_labelled(work, 0), lp_work_labelled(work, 2), work->out,
-                              work->scratch, work->err);
+    return work->ctx->simd->overlap(lp_work_labelled(work, 0), lp_work_labelled(work, 2), work->out,
+                                    work->scratch, work->err);
 }
 
 static lp_status moments_cpu(const lp_work *work) {

@@ -69,7 +69,7 @@ static lp_status check_written(lp_mender *mender, lp_reader *file, const char *n
 lp_status lp_guard(lp_mender *mender, const char *temporary, const char *name) {
     lp_context *ctx = mender->work->ctx;
     /* Its warnings would be about a temporary file. */
-    lp_context quiet = {.params = ctx->params, .pool = ctx->pool};
+    lp_context quiet = {.params = ctx->params, .pool = ctx->pool, .simd = ctx->simd};
     quiet.params.on_warning = NULL;
     /* A layer that was copied keeps its wrong checksum. */
     lp_reader_params params = {LP_INIT(lp_reader_params),

@@ -148,8 +148,9 @@ static lp_status stroke_fringes(const lp_proposal *proposal, lp_section *section
                                 lp_buffer *strokes) {
     lp_error *err = section->err;
     LP_TRY(lp_section_greys(section, 1, section->solid - 1, &grey->mask));
-    LP_TRY(lp_label(lp_layer_in(&grey->mask), (lp_label_rule){.diagonal = true}, &grey->labels,
-                    section->scratch, err));
+    LP_TRY(section->work->ctx->simd->label(lp_layer_in(&grey->mask),
+                                           (lp_label_rule){.diagonal = true}, &grey->labels,
+                                           section->scratch, err));
     const lp_labels *patches = (const lp_labels *)grey->labels.data;
     LP_TRY(lp_buffer_resize(&grey->owners, sizeof(uint32_t) * patches->region_count, err));
     find_owners(proposal, section, grey);

@@ -1,7 +1,6 @@
 #include "ops/repair/section.h"
 
 #include "engine/io/exposures.h"
-#include "engine/layer/join.h"
 
 void lp_section_init(lp_section *section, const lp_mender *mender, const lp_look *look,
                      const lp_buffer *like, const lp_work *work) {
@@ -36,7 +35,8 @@ lp_status lp_section_greys(const lp_section *section, int least, int most, lp_bu
     uint8_t table[LP_JOIN_TABLE_BYTES] = {0};
     for (int grey = least; grey <= most; grey++)
         table[grey] = 255;
-    return lp_join_layer(lp_layer_in(&section->grey), table, out, section->err);
+    return lp_join_layer(section->work->ctx->simd, lp_layer_in(&section->grey), table, out,
+                         section->err);
 }
 
 lp_status lp_section_solid(lp_section *section, uint32_t level) {
@@ -47,8 +47,9 @@ lp_status lp_section_solid(lp_section *section, uint32_t level) {
 /* Labelling by the survey's rule gives the survey's numbers. */
 lp_status lp_section_mark(lp_section *section, uint32_t level) {
     LP_TRY(lp_section_solid(section, level));
-    LP_TRY(lp_label(lp_layer_in(&section->mask), (lp_label_rule){.diagonal = true, .voids = true},
-                    &section->labels, section->scratch, section->err));
+    LP_TRY(section->work->ctx->simd->label(lp_layer_in(&section->mask),
+                                           (lp_label_rule){.diagonal = true, .voids = true},
+                                           &section->labels, section->scratch, section->err));
     uint32_t count = lp_section_labelled(section).labels->region_count;
     LP_TRY(lp_buffer_resize(&section->marks, sizeof(uint32_t) * count, section->err));
     lp_survey_marks(section->look->survey, LP_SET_PARTS, level_of(section)->first,

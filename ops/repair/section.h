@@ -1,6 +1,7 @@
 /* Looking closely at a draft: any level, on any thread. */
 #pragma once
 
+#include "engine/layer/simd.h"
 #include "ops/repair/state.h"
 
 /* One level, and the room to work on it. */

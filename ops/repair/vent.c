@@ -195,8 +195,8 @@ static lp_status cut_mask(venting *at, const lp_path *path, uint32_t level, lp_b
 static lp_status find_loose(venting *at, int side, const lp_layer *mask, const lp_layer *next,
                             uint32_t *count) {
     lp_error *err = at->section->err;
-    LP_TRY(lp_label(mask, (lp_label_rule){.diagonal = true}, &at->labels[side],
-                    at->section->scratch, err));
+    LP_TRY(at->section->work->ctx->simd->label(mask, (lp_label_rule){.diagonal = true},
+                                               &at->labels[side], at->section->scratch, err));
     const lp_labels *labels = (const lp_labels *)at->labels[side].data;
     LP_TRY(lp_buffer_resize(&at->loose[side], *count = labels->region_count, err));
     uint8_t *loose = memset(at->loose[side].data, 1, *count);

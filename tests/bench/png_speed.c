@@ -17,6 +17,7 @@
 #include "codecs/png/chunks.h"
 #include "codecs/zip/zip.h"
 #include "engine/embed/image.h"
+#include "tests/support/simd.h"
 
 enum { LAYERS = 3, QUICK_TRIES = 3 };
 
@@ -105,7 +106,7 @@ static void own_read(trial *on) {
     copy->size = 0;
     must(lp_buffer_append(copy, on->file.data, on->file.size, &err) == LP_OK);
     must(lp_png_sums_agree(copy));
-    must(lp_png_read_layer(lp_simd_best(), copy, &on->layout, on->scratch, &on->result, &err) ==
+    must(lp_png_read_layer(test_best_simd(), copy, &on->layout, on->scratch, &on->result, &err) ==
          LP_OK);
 }
 

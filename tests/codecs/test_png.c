@@ -4,7 +4,7 @@
 
 #include "codecs/png/chunks.h"
 #include "codecs/png/inflate.h"
-#include "codecs/png/sparse.h"
+#include "codecs/png/unfilter.h"
 #include "engine/base/picture.h"
 #include "tests/codecs/support/archives.h"
 
@@ -23,17 +23,18 @@ static void tear_down(void) {
 
 TestSuite(png, .fini = tear_down);
 
-static lp_status read_png(lp_simd simd, lp_bytes png, const lp_png_layout *layout, lp_error *why) {
+static lp_status read_png(lp_simd_level simd, lp_bytes png, const lp_png_layout *layout,
+                          lp_error *why) {
     lp_buffer_release(&file);
     ASSERT_OK(lp_buffer_append(&file, png.data, png.size, &err));
-    return lp_png_read_layer(simd, &file, layout, scratch, &layer, why);
+    return lp_png_read_layer(test_simd(simd), &file, layout, scratch, &layer, why);
 }
 
 static void assert_reads_as(lp_bytes png, const lp_png_layout *layout, const uint8_t *pixels,
                             uint32_t seed) {
-    ASSERT_OK(
-        lp_layer_from_pixels(&wanted, pixels, layout->width, layout->height, layout->width, &err));
-    for (lp_simd simd = LP_SCALAR; simd <= lp_simd_best(); simd++) {
+    ASSERT_OK(test_layer_from_pixels(&wanted, pixels, layout->width, layout->height, layout->width,
+                                     &err));
+    for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
         ASSERT_OK(read_png(simd, png, layout, &err));
         cr_assert(lp_layer_equal(lp_layer_in(&layer), lp_layer_in(&wanted)), "seed %u, level %d",
                   seed, simd);
@@ -118,9 +119,10 @@ Test(png, sparse_layers_are_inflated_as_runs_whatever_the_coding) {
 
         size_t start = LP_PNG_HEAD_BYTES + 2; /* where reading has gathered the stream */
         lp_unfilter rows;
-        ASSERT_OK(lp_unfilter_start(&rows, LP_SCALAR, &layout, &scratch[0], &layer, &err));
-        ASSERT_OK(lp_inflate_sparse((lp_bytes){file.data + start, file.size - start}, &rows,
-                                    &scratch[1], &err));
+        ASSERT_OK(
+            lp_unfilter_start(&rows, test_simd(LP_PLAIN), &layout, &scratch[0], &layer, &err));
+        ASSERT_OK(test_simd(LP_PLAIN)->codecs->inflate_sparse(
+            (lp_bytes){file.data + start, file.size - start}, &rows, &scratch[1], &err));
         cr_assert_eq(rows.y, layout.height, "seed %u", seed);
     }
 }
@@ -129,15 +131,17 @@ Test(png, a_stream_that_opens_by_repeating_a_byte_is_not_inflated_as_runs) {
     /* Fixed codes: a match of 3 at distance 1, and the end. */
     const uint8_t stream[3 + LP_INFLATE_PADDING] = {0x03, 0x02, 0x00};
     lp_unfilter rows;
-    ASSERT_OK(lp_unfilter_start(&rows, LP_SCALAR, &(lp_png_layout){2, 1, 1, LP_PNG_UNPACKED},
-                                &scratch[0], &layer, &err));
-    ASSERT_OK(lp_inflate_sparse((lp_bytes){stream, 3}, &rows, &scratch[1], &err));
+    ASSERT_OK(lp_unfilter_start(&rows, test_simd(LP_PLAIN),
+                                &(lp_png_layout){2, 1, 1, LP_PNG_UNPACKED}, &scratch[0], &layer,
+                                &err));
+    ASSERT_OK(test_simd(LP_PLAIN)->codecs->inflate_sparse((lp_bytes){stream, 3}, &rows, &scratch[1],
+                                                          &err));
     cr_assert_eq(rows.y, 0);
 }
 
 static void assert_libpng_reads(const uint8_t *pixels, const lp_png_layout *layout, uint32_t seed) {
     ASSERT_OK(
-        lp_layer_from_pixels(&layer, pixels, layout->width, layout->height, layout->width, &err));
+        test_layer_from_pixels(&layer, pixels, layout->width, layout->height, layout->width, &err));
     file.size = 0;
     ASSERT_OK(lp_png_write_layer(lp_layer_in(&layer), layout, scratch, &file, &err));
     uint32_t width, channels;
@@ -245,9 +249,9 @@ Test(png, a_stream_of_endless_empty_blocks_is_refused) {
             memset(stream + 5 * i + 3, 0xFF, 2);
         memcpy(stream + 5 * blocks, (uint8_t[]){1, 1, 0, 0xFE, 0xFF, 42}, 6);
         lp_inflater inflater;
-        ASSERT_OK(lp_inflate_start(&inflater, LP_SCALAR, (lp_bytes){stream, 5 * blocks + 6}, 1,
-                                   &scratch[0], &err));
-        const uint8_t *byte = lp_inflate_take(&inflater, 1);
+        ASSERT_OK(test_simd(LP_PLAIN)->codecs->inflate_start(
+            &inflater, (lp_bytes){stream, 5 * blocks + 6}, 1, &scratch[0], &err));
+        const uint8_t *byte = test_simd(LP_PLAIN)->codecs->inflate_take(&inflater, 1);
         cr_assert(blocks == 100 ? byte && *byte == 42 : !byte);
     }
 }

@@ -25,39 +25,35 @@ static void release_all(lp_buffer *buffers, size_t count) {
         lp_buffer_release(&buffers[i]);
 }
 
-static lp_buffer encode(coding which, lp_simd simd, const lp_layer *layer) {
-    uint8_t levels[256];
-    for (int grey = 0; grey < 256; grey++)
-        levels[grey] = (uint8_t)(grey >> (which == PW0 ? 4 : 1));
-    lp_joiner joiner = lp_joiner_start(layer, levels);
-    joiner.simd = simd;
+static lp_buffer encode(coding which, lp_simd_level simd, const lp_layer *layer) {
+    const struct lp_codec_simd *coders = test_simd(simd)->codecs;
     lp_buffer out = {0}, scratch[4] = {0};
     uint32_t lit;
-    ASSERT_OK(which == SEVEN_BIT ? lp_seven_bit_write(&joiner, &out, &err)
-              : which == REPEATS ? lp_repeats_encode(layer, &out, &err)
-              : which == PW0     ? lp_pw0_write(&joiner, &out, &lit, &err)
-              : which == PLANE   ? lp_plane_encode(layer, 100, &out, &lit, &err)
-                                 : lp_columns_encode(layer, scratch, &out, &err));
+    ASSERT_OK(which == SEVEN_BIT ? coders->seven_bit_encode(test_simd(simd), layer, &out, &err)
+              : which == REPEATS ? coders->repeats_encode(layer, &out, &err)
+              : which == PW0     ? lp_pw0_encode(test_simd(simd), layer, false, &out, &lit, &err)
+              : which == PLANE   ? lp_plane_encode(test_simd(simd), layer, 100, &out, &lit, &err)
+                                 : coders->columns_encode(layer, scratch, &out, &err));
     release_all(scratch, LP_COUNT(scratch));
     return out;
 }
 
-static lp_status decode(coding which, lp_simd simd, lp_bytes given, uint32_t width, uint32_t height,
-                        lp_buffer *out) {
+static lp_status decode(coding which, lp_simd_level simd, lp_bytes given, uint32_t width,
+                        uint32_t height, lp_buffer *out) {
     uint8_t *padded = calloc(1, given.size + LP_READ_PADDING);
     cr_assert_not_null(padded);
     lp_bytes data = {given.size ? memcpy(padded, given.data, given.size) : padded, given.size};
     lp_buffer scratch[3] = {0};
+    const struct lp_codec_simd *coders = test_simd(simd)->codecs;
     lp_sink sink;
     size_t used;
-    ASSERT_OK(lp_sink_start(&sink, out, width, height, 0, &err));
-    sink.simd = simd;
-    lp_status status = which == SEVEN_BIT ? lp_seven_bit_read(data, &sink, NULL)
-                       : which == REPEATS ? lp_repeats_read(data, &sink, NULL)
+    ASSERT_OK(lp_sink_start(&sink, test_simd(simd), out, width, height, 0, &err));
+    lp_status status = which == SEVEN_BIT ? coders->seven_bit_decode(data, &sink, NULL)
+                       : which == REPEATS ? coders->repeats_decode(data, &sink, NULL)
                        : which == PW0     ? lp_pw0_read(data, &sink, &used, NULL)
                        : which == PLANE
                            ? lp_plane_read(data, &sink, NULL)
-                           : lp_columns_decode(simd, data, width, height, scratch, out, NULL);
+                           : coders->columns_decode(data, width, height, scratch, out, NULL);
     if (status == LP_OK && which != COLUMNS)
         status = lp_sink_finish(&sink, NULL, NULL);
     release_all(scratch, LP_COUNT(scratch));
@@ -67,8 +63,8 @@ static lp_status decode(coding which, lp_simd simd, lp_bytes given, uint32_t wid
 
 static void check_round_trip(coding which, const lp_layer *layer, const lp_layer *wanted,
                              uint32_t seed) {
-    lp_buffer plain = encode(which, LP_SCALAR, layer);
-    for (lp_simd simd = LP_SCALAR; simd <= lp_simd_best(); simd++) {
+    lp_buffer plain = encode(which, LP_PLAIN, layer);
+    for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
         lp_buffer bytes = encode(which, simd, layer), got = {0};
         cr_assert(bytes.size == plain.size && memcmp(bytes.data, plain.data, plain.size) == 0,
                   "coding %d, level %d, seed %u", which, simd, seed);
@@ -105,12 +101,12 @@ Test(run_codings, layers_come_back_with_every_set_of_instructions) {
         if (seed % 3)
             fill_awkwardly(&dice, pixels, (size_t)width * height);
         lp_buffer layer = {0}, wanted = {0};
-        ASSERT_OK(lp_layer_from_pixels(&layer, pixels, width, height, width, &err));
+        ASSERT_OK(test_layer_from_pixels(&layer, pixels, width, height, width, &err));
         for (coding which = 0; which < CODING_COUNT; which++) {
             stored_greys(which, stored);
             for (size_t i = 0; i < (size_t)width * height; i++)
                 kept[i] = stored[pixels[i]];
-            ASSERT_OK(lp_layer_from_pixels(&wanted, kept, width, height, width, &err));
+            ASSERT_OK(test_layer_from_pixels(&wanted, kept, width, height, width, &err));
             check_round_trip(which, lp_layer_in(&layer), lp_layer_in(&wanted), seed);
         }
         lp_buffer_release(&layer);
@@ -139,7 +135,7 @@ Test(run_codings, random_bytes_read_alike_with_every_set_of_instructions) {
             bytes[i] = (uint8_t)test_roll(&dice, 0, seed % 2 ? 255 : 0x8F);
         for (coding which = 0; which < CODING_COUNT; which++) {
             lp_buffer plain = {0}, fast = {0};
-            lp_status status = decode(which, LP_SCALAR, (lp_bytes){bytes, size}, 2000, 400, &plain);
+            lp_status status = decode(which, LP_PLAIN, (lp_bytes){bytes, size}, 2000, 400, &plain);
             cr_assert_eq(decode(which, lp_simd_best(), (lp_bytes){bytes, size}, 2000, 400, &fast),
                          status);
             cr_assert(status != LP_OK || lp_layer_equal(lp_layer_in(&plain), lp_layer_in(&fast)),
@@ -153,7 +149,7 @@ Test(run_codings, random_bytes_read_alike_with_every_set_of_instructions) {
 static void check_example(coding which, const char *bytes, size_t size, uint32_t width,
                           uint32_t height, const uint8_t *pixels) {
     lp_buffer got = {0}, wanted = {0};
-    ASSERT_OK(lp_layer_from_pixels(&wanted, pixels, width, height, width, &err));
+    ASSERT_OK(test_layer_from_pixels(&wanted, pixels, width, height, width, &err));
     cr_assert_eq(decode(which, lp_simd_best(), (lp_bytes){bytes, size}, width, height, &got),
                  LP_OK);
     cr_assert(lp_layer_equal(lp_layer_in(&got), lp_layer_in(&wanted)), "coding %d", which);
@@ -176,9 +172,9 @@ Test(run_codings, known_examples_read_right) {
 
 Test(run_codings, a_bad_or_missing_length_is_an_error) {
     lp_buffer got = {0};
-    cr_assert_eq(decode(SEVEN_BIT, LP_SCALAR, (lp_bytes){"\x80\xF0\0\0\x01", 5}, 9, 9, &got),
+    cr_assert_eq(decode(SEVEN_BIT, LP_PLAIN, (lp_bytes){"\x80\xF0\0\0\x01", 5}, 9, 9, &got),
                  LP_ERR_CORRUPT);
-    cr_assert_eq(decode(SEVEN_BIT, LP_SCALAR, (lp_bytes){"\x80\x80", 2}, 9, 9, &got),
+    cr_assert_eq(decode(SEVEN_BIT, LP_PLAIN, (lp_bytes){"\x80\x80", 2}, 9, 9, &got),
                  LP_ERR_CORRUPT);
     lp_buffer_release(&got);
 }

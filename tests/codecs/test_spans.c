@@ -10,8 +10,8 @@
 
 static lp_buffer layer_of(const test_stack *stack) {
     lp_buffer layer = {0};
-    ASSERT_OK(lp_layer_from_pixels(&layer, stack->pixels, stack->width, stack->height, stack->width,
-                                   &err));
+    ASSERT_OK(test_layer_from_pixels(&layer, stack->pixels, stack->width, stack->height,
+                                     stack->width, &err));
     return layer;
 }
 
@@ -46,8 +46,8 @@ Test(spans, the_sink_builds_the_layer_of_its_pixels) {
         test_stack stack = random_layer(&dice);
         lp_buffer got = {0};
         lp_sink sink;
-        ASSERT_OK(lp_sink_start(&sink, &got, stack.width, stack.height, 0, &err));
-        sink.simd = seed % (lp_simd_best() + 1);
+        ASSERT_OK(lp_sink_start(&sink, test_simd(seed % (lp_simd_best() + 1)), &got, stack.width,
+                                stack.height, 0, &err));
         feed_sink(&dice, &sink, stack.pixels);
         lp_buffer wanted = layer_of(&stack);
         cr_assert(lp_layer_equal(lp_layer_in(&got), lp_layer_in(&wanted)), "seed %u", seed);
@@ -60,7 +60,7 @@ Test(spans, the_sink_builds_the_layer_of_its_pixels) {
 }
 
 Test(spans, lengths_that_overflow_are_refused) {
-    for (lp_simd simd = LP_SCALAR; simd <= lp_simd_best(); simd++)
+    for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++)
         for (int bits = 21; bits < 32; bits++) {
             lp_buffer layer = {0};
             lp_sink sink;
@@ -69,8 +69,8 @@ Test(spans, lengths_that_overflow_are_refused) {
                 spans.length[i] = 1U << bits;
                 spans.grey[i] = (uint8_t)i;
             }
-            ASSERT_OK(lp_sink_start(&sink, &layer, LP_MAX_SIDE, LP_MAX_SIDE, 0, &err));
-            sink.simd = simd;
+            ASSERT_OK(
+                lp_sink_start(&sink, test_simd(simd), &layer, LP_MAX_SIDE, LP_MAX_SIDE, 0, &err));
             cr_assert_eq(lp_sink_put(&sink, &spans, LP_SPAN_BATCH, NULL), LP_ERR_CORRUPT);
             lp_buffer_release(&layer);
         }
@@ -85,8 +85,8 @@ Test(spans, the_joiner_gives_the_longest_spans_of_each_level) {
         int shift = test_roll(&dice, 0, 8);
         for (int grey = 0; grey < 256; grey++)
             levels[grey] = (uint8_t)(grey >> shift);
-        lp_joiner joiner = lp_joiner_start(lp_layer_in(&layer), shift ? levels : NULL);
-        joiner.simd = seed % (lp_simd_best() + 1);
+        lp_joiner joiner = lp_joiner_start(test_simd(seed % (lp_simd_best() + 1)),
+                                           lp_layer_in(&layer), shift ? levels : NULL);
         lp_spans spans;
         size_t at = 0, area = (size_t)stack.width * stack.height, wrong = 0;
         for (uint32_t count; (count = lp_joiner_next(&joiner, &spans));)
@@ -117,7 +117,8 @@ Test(spans, codes_are_found_under_any_rule_of_sizes) {
             bytes[i] = (uint8_t)test_roll(&dice, 0, 255);
         const uint8_t *at = bytes, *next = bytes, *end = bytes + test_roll(&dice, 1, MOST);
         for (lp_codes codes; at < end;) {
-            uint32_t count = lp_codes_split(seed % (lp_simd_best() + 1), &sizes, &at, end, &codes);
+            uint32_t count =
+                lp_codes_split(test_simd(seed % (lp_simd_best() + 1)), &sizes, &at, end, &codes);
             bool same = count > 0 && count <= LP_SPAN_BATCH + LP_SPAN_SLACK;
             for (uint32_t i = 0; i < count; i++) {
                 for (int k = 0; k < LP_CODE_BYTES; k++)
@@ -145,8 +146,8 @@ Test(spans, steps_are_followed_and_kept_in_range) {
             wanted[i] = (uint8_t)value;
             in_range &= i >= count || value == wanted[i];
         }
-        bool said = lp_codes_follow_steps(seed % (lp_simd_best() + 1), values, is_step, count,
-                                          (uint8_t)last, got);
+        bool said = test_simd(seed % (lp_simd_best() + 1))
+                        ->codecs->follow_steps(values, is_step, count, (uint8_t)last, got);
         cr_assert(said == in_range && memcmp(got, wanted, count) == 0, "seed %u", seed);
     }
 }
@@ -157,19 +158,19 @@ static void assert_goo_codes_return(const lp_layer *layer, uint32_t top, uint32_
     for (uint32_t grey = 0; grey < 256; grey++)
         levels[grey] = lp_goo5_level(grey, top);
     lp_buffer codes[LP_AVX512 + 1] = {0}, back = {0};
-    for (lp_simd simd = LP_SCALAR; simd <= lp_simd_best(); simd++) {
-        lp_joiner joiner = lp_joiner_start(layer, top ? levels : NULL);
-        joiner.simd = simd;
-        ASSERT_OK((top ? lp_goo5_encode : lp_goo3_encode)(&joiner, &codes[simd], &err));
+    for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
+        const struct lp_codec_simd *coders = test_simd(simd)->codecs;
+        lp_joiner joiner = lp_joiner_start(test_simd(simd), layer, top ? levels : NULL);
+        ASSERT_OK((top ? coders->goo5_encode : coders->goo3_encode)(&joiner, &codes[simd], &err));
         ASSERT_OK(lp_buffer_reserve(&codes[simd], LP_READ_PADDING, &err));
         lp_bytes bytes = lp_buffer_bytes(&codes[simd]);
         cr_assert(bytes.size == codes[0].size && memcmp(bytes.data, codes[0].data, bytes.size) == 0,
                   "seed %u", seed);
         lp_sink sink;
-        ASSERT_OK(lp_sink_start(&sink, &back, layer->width, layer->height, 0, &err));
-        sink.simd = simd;
-        ASSERT_OK(top ? lp_goo5_decode(bytes, top, &sink, &err)
-                      : lp_goo3_decode(bytes, &sink, &err));
+        ASSERT_OK(
+            lp_sink_start(&sink, test_simd(simd), &back, layer->width, layer->height, 0, &err));
+        ASSERT_OK(top ? coders->goo5_decode(bytes, top, &sink, &err)
+                      : coders->goo3_decode(bytes, &sink, &err));
         cr_assert(sink.y == layer->height && lp_layer_equal(lp_layer_in(&back), layer), "seed %u",
                   seed);
     }
@@ -204,7 +205,8 @@ Test(spans, goo_codes_hold_runs_of_every_length) {
             spans.length[i] = (1U << bits) + (uint32_t)test_roll(&dice, -1, 2);
             spans.grey[i] = greys[(i + seed) % 3];
         }
-        ASSERT_OK(lp_sink_start(&sink, &layer, LP_MAX_SIDE, LP_MAX_SIDE, 0, &err));
+        ASSERT_OK(
+            lp_sink_start(&sink, test_best_simd(), &layer, LP_MAX_SIDE, LP_MAX_SIDE, 0, &err));
         ASSERT_OK(lp_sink_put(&sink, &spans, 200, &err));
         ASSERT_OK(lp_sink_finish(&sink, NULL, &err));
         assert_goo_codes_return(lp_layer_in(&layer), 0, seed);

@@ -1,20 +1,19 @@
 /* Unions, differences and boxes of masks against bitmaps, at every level of SIMD. */
 #include <stdlib.h>
 
-#include "engine/layer/masks.h"
 #include "tests/support/support.h"
 
 typedef struct {
     test_stack stack; /* two masks, and the result that is wanted */
-    lp_buffer layers[3], got, scratch[LP_MASK_SCRATCH];
+    lp_buffer layers[3], got, scratch[2];
     uint32_t before[2], after[2];
     uint8_t spreads;
 } trial;
 
 static void encode(trial *run, uint32_t layer) {
     const test_stack *stack = &run->stack;
-    ASSERT_OK(lp_layer_from_pixels(&run->layers[layer], test_pixel(stack, 0, 0, layer),
-                                   stack->width, stack->height, stack->width, &err));
+    ASSERT_OK(test_layer_from_pixels(&run->layers[layer], test_pixel(stack, 0, 0, layer),
+                                     stack->width, stack->height, stack->width, &err));
 }
 
 static bool spreads_to(const trial *run, uint32_t x, uint32_t y, bool box) {
@@ -35,10 +34,10 @@ static void compare(trial *run, bool box, uint64_t seed) {
                 spreads_to(run, x, y, box) ? run->spreads : 255 - run->spreads;
     encode(run, 2);
     const lp_layer *a = lp_layer_in(&run->layers[0]), *b = lp_layer_in(&run->layers[1]);
-    for (lp_simd simd = LP_SCALAR; simd <= lp_simd_best(); simd++) {
-        lp_mask_work work = {run->spreads, simd, run->scratch, NULL};
-        cr_assert_eq(box ? lp_mask_box(a, run->before, run->after, work, &run->got)
-                         : lp_mask_unite(a, b, work, &run->got),
+    for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
+        lp_mask_work work = {run->spreads, test_simd(simd), run->scratch, NULL};
+        cr_assert_eq(box ? test_simd(simd)->mask_box(a, run->before, run->after, work, &run->got)
+                         : test_simd(simd)->mask_unite(a, b, work, &run->got),
                      LP_OK);
         cr_assert(lp_layer_equal(lp_layer_in(&run->got), lp_layer_in(&run->layers[2])),
                   "seed %d: %s at SIMD level %d", (int)seed, box ? "box" : "union", simd);
@@ -51,8 +50,9 @@ static void compare_difference(trial *run, uint64_t seed) {
         pixel[2 * area] = *pixel & ~pixel[area];
     encode(run, 2);
     const lp_layer *a = lp_layer_in(&run->layers[0]), *b = lp_layer_in(&run->layers[1]);
-    for (lp_simd simd = LP_SCALAR; simd <= lp_simd_best(); simd++) {
-        ASSERT_OK(lp_mask_subtract(a, b, (lp_mask_work){0, simd, run->scratch, &err}, &run->got));
+    for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
+        ASSERT_OK(test_simd(simd)->mask_subtract(
+            a, b, (lp_mask_work){0, test_simd(simd), run->scratch, &err}, &run->got));
         cr_assert(lp_layer_equal(lp_layer_in(&run->got), lp_layer_in(&run->layers[2])),
                   "seed %d: difference at SIMD level %d", (int)seed, simd);
     }

@@ -202,7 +202,7 @@ Test(fuzz, run_seeds) {
         test_dice dice = {seed};
         test_stack stack = test_stack_random(&dice, 20 + 30 * seed, 8, 1);
         lp_buffer runs = {0};
-        ASSERT_OK(lp_layer_from_pixels(&runs, stack.pixels, stack.width, 8, stack.width, &err));
+        ASSERT_OK(test_layer_from_pixels(&runs, stack.pixels, stack.width, 8, stack.width, &err));
         const lp_layer *layer = lp_layer_in(&runs);
         for (fuzz_coding coding = 0; coding < FUZZ_LPZ; coding++) {
             lp_buffer codes = {0};

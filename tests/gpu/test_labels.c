@@ -21,12 +21,13 @@ static void on_the_cpu(values *v, uint32_t layers, lp_label_rule rule) {
     lp_buffer scratch[3] = {0};
     for (uint32_t i = 0; i < layers; i++) {
         uint32_t below = i ? i - 1 : 0;
-        ASSERT_OK(lp_label(lp_layer_in(&v->of[MASK][i]), rule, &v->of[LABELS][i], scratch, &err));
+        ASSERT_OK(test_best_simd()->label(lp_layer_in(&v->of[MASK][i]), rule, &v->of[LABELS][i],
+                                          scratch, &err));
         lp_labelled upper = {lp_layer_in(&v->of[MASK][i]), (lp_labels *)v->of[LABELS][i].data};
         lp_labelled lower = {lp_layer_in(&v->of[MASK][below]),
                              (lp_labels *)v->of[LABELS][below].data};
         ASSERT_OK(lp_regions_list(upper.labels, &v->of[LIST][i], &err));
-        ASSERT_OK(lp_regions_overlap(upper, lower, &v->of[OVERLAP][i], scratch, &err));
+        ASSERT_OK(test_best_simd()->overlap(upper, lower, &v->of[OVERLAP][i], scratch, &err));
         ASSERT_OK(lp_buffer_resize(&v->of[LOCATE][i], sizeof(uint32_t) * upper.labels->region_count,
                                    &err));
         for (uint32_t k = 0; k < upper.labels->region_count; k++) {
@@ -68,8 +69,8 @@ static void on_the_gpu(lp_device *device, const lp_stack *stack, const lp_buffer
 static void compare(lp_device *device, test_stack dense, lp_label_rule rule, uint32_t seed) {
     values wanted = {0}, got = {0};
     for (uint32_t i = 0; i < dense.layers; i++)
-        ASSERT_OK(lp_layer_from_pixels(&wanted.of[MASK][i], test_pixel(&dense, 0, 0, i),
-                                       dense.width, dense.height, dense.width, &err));
+        ASSERT_OK(test_layer_from_pixels(&wanted.of[MASK][i], test_pixel(&dense, 0, 0, i),
+                                         dense.width, dense.height, dense.width, &err));
     lp_stack stack = {.width = dense.width, .height = dense.height, .layer_count = dense.layers};
     on_the_cpu(&wanted, dense.layers, rule);
     on_the_gpu(device, &stack, wanted.of[MASK], rule, &got);

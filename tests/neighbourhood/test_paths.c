@@ -4,6 +4,7 @@
 #include "ops/neighbourhood/filters.h"
 #include "ops/neighbourhood/round.h"
 #include "ops/neighbourhood/sweep.h"
+#include "ops/simd.h"
 #include "tests/neighbourhood/support/near.h"
 
 enum { INPUTS = 3 };
@@ -65,14 +66,16 @@ static lp_stencil roll_stencil(test_dice *dice, lp_stencil_kind kind) {
     return stencil;
 }
 
-static lp_buffer filter(const lp_stencil *stencil, const lp_bytes *in, lp_simd simd) {
+static lp_buffer filter(const lp_stencil *stencil, const lp_bytes *in, lp_simd_level simd) {
     lp_buffer out = {0}, scratch[LP_SCRATCH_COUNT] = {0};
-    lp_work work = {.args = stencil,
+    lp_context ctx = {.simd = (lp_simd *)test_simd(simd)};
+    lp_work work = {.ctx = &ctx,
+                    .args = stencil,
                     .in = in,
                     .in_count = stencil->kind == LP_STENCIL_BLEND ? INPUTS : 1,
                     .out = &out,
                     .scratch = scratch};
-    cr_assert_eq(lp_stencil_cpu(&work, simd), LP_OK);
+    cr_assert_eq(ctx.simd->ops->stencil(&work), LP_OK);
     for (size_t i = 0; i < LP_COUNT(scratch); i++)
         lp_buffer_release(&scratch[i]);
     return out;
@@ -84,14 +87,14 @@ static void compare_levels(uint32_t seed) {
     lp_buffer layers[INPUTS] = {0};
     lp_bytes in[INPUTS];
     for (uint32_t i = 0; i < INPUTS; i++) {
-        ASSERT_OK(lp_layer_from_pixels(&layers[i], test_pixel(&plate, 0, 0, i), plate.width,
-                                       plate.height, plate.width, &err));
+        ASSERT_OK(test_layer_from_pixels(&layers[i], test_pixel(&plate, 0, 0, i), plate.width,
+                                         plate.height, plate.width, &err));
         in[i] = lp_buffer_bytes(&layers[i]);
     }
     for (lp_stencil_kind kind = 0; kind <= LP_STENCIL_BLEND; kind++) {
         lp_stencil stencil = roll_stencil(&dice, kind);
-        lp_buffer plain = filter(&stencil, in, LP_SCALAR);
-        for (lp_simd simd = LP_AVX2; simd <= lp_simd_best(); simd++) {
+        lp_buffer plain = filter(&stencil, in, LP_PLAIN);
+        for (lp_simd_level simd = LP_AVX2; simd <= lp_simd_best(); simd++) {
             lp_buffer wide = filter(&stencil, in, simd);
             cr_assert(lp_layer_equal(lp_layer_in(&wide), lp_layer_in(&plain)),
                       "seed %u, stencil %d, level %d", seed, kind, simd);
@@ -110,9 +113,15 @@ Test(neighbourhood, a_cancelled_run_stops_within_a_layer) {
     lp_bytes in = lp_buffer_bytes(&layer);
     lp_stencil stencil = {.kind = LP_STENCIL_BOX_MINIMUM};
     lp_runner run = {.cancelled = true};
-    lp_work work = {
-        .run = &run, .args = &stencil, .in = &in, .in_count = 1, .out = &out, .scratch = scratch};
-    cr_assert_eq(lp_stencil_cpu(&work, lp_simd_best()), LP_ERR_CANCELLED);
+    lp_context ctx = {.simd = (lp_simd *)test_best_simd()};
+    lp_work work = {.ctx = &ctx,
+                    .run = &run,
+                    .args = &stencil,
+                    .in = &in,
+                    .in_count = 1,
+                    .out = &out,
+                    .scratch = scratch};
+    cr_assert_eq(ctx.simd->ops->stencil(&work), LP_ERR_CANCELLED);
     for (size_t i = 0; i < LP_COUNT(scratch); i++)
         lp_buffer_release(&scratch[i]);
     lp_buffer_release(&out);
@@ -120,7 +129,7 @@ Test(neighbourhood, a_cancelled_run_stops_within_a_layer) {
 }
 
 Test(neighbourhood, every_instruction_set_gives_the_same_runs) {
-    if (lp_simd_best() == LP_SCALAR)
+    if (lp_simd_best() == LP_PLAIN)
         cr_skip_test("this processor has no wider instructions to compare");
     for (uint32_t seed = 0; seed < test_seeds(100); seed++)
         compare_levels(seed);
@@ -150,7 +159,7 @@ static void compare_long_blurs(uint32_t seed) {
         memset(tile.in + at, LP_CLAMP(grey, 0, 255), LP_MIN(length, tile.plane - at));
     }
     uint8_t *wanted = memcpy(tile.in + bytes, lp_filter_blur(&stencil, &tile), tile.area);
-    bool taken = lp_blur_edges(&stencil, &tile, lp_changes_plain);
+    bool taken = lp_blur_edges(&stencil, &tile);
     cr_assert(taken || seed % 2 == 0 || height < 10, "seed %u: no short cut", seed);
     for (size_t at = 0; at < height * tile.stride; at += tile.stride)
         cr_assert(memcmp(tile.scratch + at, wanted + at, width) == 0, "seed %u", seed);
@@ -170,14 +179,14 @@ static bool draws_its_disc(uint32_t rx, uint32_t ry) {
     test_stack dot = test_stack_new(2 * rx + 3, 2 * ry + 3, 1);
     *test_pixel(&dot, rx + 1, ry + 1, 0) = 7;
     lp_buffer layer = {0};
-    ASSERT_OK(lp_layer_from_pixels(&layer, dot.pixels, dot.width, dot.height, dot.width, &err));
+    ASSERT_OK(test_layer_from_pixels(&layer, dot.pixels, dot.width, dot.height, dot.width, &err));
     lp_bytes in = lp_buffer_bytes(&layer);
     lp_buffer drawn = filter(&stencil, &in, lp_simd_best());
     for (int32_t y = 0; y <= 2 * (int32_t)ry; y++) {
         uint32_t half = half_widths[abs(y - (int32_t)ry)];
         memset(test_pixel(&dot, rx + 1 - half, y + 1, 0), 7, 2 * half + 1);
     }
-    ASSERT_OK(lp_layer_from_pixels(&layer, dot.pixels, dot.width, dot.height, dot.width, &err));
+    ASSERT_OK(test_layer_from_pixels(&layer, dot.pixels, dot.width, dot.height, dot.width, &err));
     cr_assert(lp_layer_equal(lp_layer_in(&drawn), lp_layer_in(&layer)), "%u x %u", rx, ry);
     lp_buffer_release(&drawn);
     lp_buffer_release(&layer);
@@ -202,7 +211,7 @@ static void compare_sweeps(uint32_t seed) {
     test_stack plate = near_plate(&dice, 1);
     lp_buffer layer = {0};
     ASSERT_OK(
-        lp_layer_from_pixels(&layer, plate.pixels, plate.width, plate.height, plate.width, &err));
+        test_layer_from_pixels(&layer, plate.pixels, plate.width, plate.height, plate.width, &err));
     lp_bytes in = lp_buffer_bytes(&layer);
     uint16_t rx = test_roll(&dice, 0, 90), ry = test_roll(&dice, 0, 90), flip = seed % 2 * 255;
     lp_stencil stencil = {.kind = LP_STENCIL_ROUND_MINIMUM, .halo = {rx, ry}, .flip = flip};

@@ -13,15 +13,15 @@ static void assert_joins(const test_stack *picture, const uint8_t *table, uint32
         loose[i] = lp_run_make(i % picture->width + 1, picture->pixels[i]);
     }
     lp_buffer wanted = {0}, got = {0};
-    ASSERT_OK(lp_layer_from_pixels(&wanted, mapped, picture->width, picture->height, picture->width,
-                                   &err));
-    for (lp_simd level = LP_SCALAR; level <= lp_simd_best(); level++) {
+    ASSERT_OK(test_layer_from_pixels(&wanted, mapped, picture->width, picture->height,
+                                     picture->width, &err));
+    for (lp_simd_level level = LP_PLAIN; level <= lp_simd_best(); level++) {
         uint32_t half = picture->height / 2;
         size_t top = (size_t)half * picture->width;
         ASSERT_OK(lp_layer_start(&got, picture->width, picture->height, 0, &err));
-        ASSERT_OK(lp_join(level, &(lp_join_rows){loose, top, 0, table}, &got, &err));
-        ASSERT_OK(
-            lp_join(level, &(lp_join_rows){loose + top, area - top, half, table}, &got, &err));
+        ASSERT_OK(lp_join(test_simd(level), &(lp_join_rows){loose, top, 0, table}, &got, &err));
+        ASSERT_OK(lp_join(test_simd(level), &(lp_join_rows){loose + top, area - top, half, table},
+                          &got, &err));
         cr_assert(got.size == wanted.size && memcmp(got.data, wanted.data, got.size) == 0,
                   "seed %u, level %d", seed, level);
     }

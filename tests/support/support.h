@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engine/codec.h"
+#include "tests/support/simd.h"
 
 /* Asserts that `call`, which is handed `&err`, succeeds. */
 #define ASSERT_OK(call)                                                                            \

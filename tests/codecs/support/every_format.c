@@ -47,8 +47,8 @@ void every_write(lp_context *ctx, const lp_target *target, test_stack *pixels) {
     ASSERT_OK(lp_writer_open(ctx, target, &writer, &err));
     lp_buffer own[BUFFER_COUNT] = {0};
     for (uint32_t i = 0; i < pixels->layers; i++) {
-        ASSERT_OK(lp_layer_from_pixels(&own[LAYER], test_pixel(pixels, 0, 0, i), pixels->width,
-                                       pixels->height, pixels->width, &err));
+        ASSERT_OK(test_layer_from_pixels(&own[LAYER], test_pixel(pixels, 0, 0, i), pixels->width,
+                                         pixels->height, pixels->width, &err));
         const lp_layer *layer = lp_layer_in(&own[LAYER]);
         if (target->input)
             ASSERT_OK(

@@ -75,15 +75,6 @@ lp_bytes fuzz_take(lp_bytes *rest, const char *mark) {
 }
 
 void fuzz_require_sound(const lp_layer *layer, uint32_t width, uint32_t height) {
-    bool sound = layer->width == width && layer->height == height;
-    for (uint32_t y = 0; sound && y < height; y++) {
-        uint32_t x = 0, grey = 256;
-        for (const lp_run *run = lp_layer_row(layer, y); run < lp_layer_row(layer, y + 1); run++) {
-            sound &= lp_run_end(*run) > x && lp_run_grey(*run) != grey;
-            x = lp_run_end(*run);
-            grey = lp_run_grey(*run);
-        }
-        sound &= x == width;
-    }
+    bool sound = layer->width == width && layer->height == height && lp_layer_is_valid(layer);
     FUZZ_REQUIRE(sound, "a layer is not well formed");
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/codec.h"
-#include "engine/context.h"
+#include "tests/support/simd.h"
 
 typedef struct {
     lp_context *ctx;

@@ -24,7 +24,7 @@ static void write_stack(lp_context *ctx, const char *path) {
     lp_writer *writer;
     bool done = !lp_writer_open(ctx, &(lp_target){.path = path, .stack = &stack}, &writer, NULL);
     for (uint32_t i = 0; done && i < LAYERS; i++)
-        done = !lp_layer_from_pixels(layer, pixels[i], WIDTH, HEIGHT, WIDTH, NULL) &&
+        done = !test_layer_from_pixels(layer, pixels[i], WIDTH, HEIGHT, WIDTH, NULL) &&
                !lp_writer_encode(writer, i, lp_layer_in(layer), false, own, bytes, NULL) &&
                !lp_writer_append(writer, i, lp_buffer_bytes(bytes), NULL);
     FUZZ_REQUIRE(done && !lp_writer_finish(writer, NULL) &&

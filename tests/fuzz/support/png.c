@@ -24,12 +24,13 @@ static void inflate_both_ways(const fuzz_case *test) {
     lp_buffer_reserve(&stream, test->input.size + sizeof padding, NULL);
     fuzz_append(&stream, test->input.data, test->input.size);
     fuzz_append(&stream, padding, sizeof padding);
-    for (lp_simd simd = LP_SCALAR; simd <= lp_simd_best(); simd++) {
+    for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
         lp_inflater inflater;
-        lp_inflate_start(&inflater, simd, (lp_bytes){stream.data, test->input.size}, step, &window,
-                         NULL);
+        test_simd(simd)->codecs->inflate_start(&inflater, (lp_bytes){stream.data, test->input.size},
+                                               step, &window, NULL);
         for (size_t at = 0; at < size; at += step) {
-            const uint8_t *got = lp_inflate_take(&inflater, LP_MIN(step, size - at));
+            const uint8_t *got =
+                test_simd(simd)->codecs->inflate_take(&inflater, LP_MIN(step, size - at));
             if (!got)
                 break; /* libdeflate also takes some streams that the standard forbids */
             FUZZ_REQUIRE(!is_sound || memcmp(got, wanted + at, LP_MIN(step, size - at)) == 0,
@@ -70,20 +71,20 @@ static void seal_chunks(lp_buffer *file) {
     }
 }
 
-static lp_status read_layer(lp_simd simd, lp_bytes file, const lp_png_layout *layout,
+static lp_status read_layer(lp_simd_level simd, lp_bytes file, const lp_png_layout *layout,
                             lp_buffer *own, lp_buffer *layer) {
     own[0].size = own[1].size = 0;
     lp_buffer_release(&own[FILE_COPY]);
     fuzz_append(&own[FILE_COPY], file.data, file.size);
-    LP_TRY(lp_png_read_layer(simd, &own[FILE_COPY], layout, own, layer, NULL));
+    LP_TRY(lp_png_read_layer(test_simd(simd), &own[FILE_COPY], layout, own, layer, NULL));
     fuzz_require_sound(lp_layer_in(layer), layout->width, layout->height);
     return LP_OK;
 }
 
 static void read_every_way(lp_bytes file, const lp_png_layout *layout, lp_buffer *own) {
-    lp_status status = read_layer(LP_SCALAR, file, layout, own, &own[LAYER]);
+    lp_status status = read_layer(LP_PLAIN, file, layout, own, &own[LAYER]);
     const lp_layer *layer = lp_layer_in(&own[LAYER]);
-    for (lp_simd simd = LP_AVX2; simd <= lp_simd_best(); simd++)
+    for (lp_simd_level simd = LP_AVX2; simd <= lp_simd_best(); simd++)
         FUZZ_REQUIRE(read_layer(simd, file, layout, own, &own[OTHER]) == status &&
                          (status != LP_OK || lp_layer_equal(layer, lp_layer_in(&own[OTHER]))),
                      "a PNG reads otherwise with instruction set %d", simd);
@@ -91,7 +92,8 @@ static void read_every_way(lp_bytes file, const lp_png_layout *layout, lp_buffer
         return;
     lp_unfilter rows;
     own[0].size = own[1].size = 0;
-    if (lp_unfilter_start(&rows, LP_SCALAR, layout, &own[0], &own[OTHER], NULL) == LP_OK &&
+    if (lp_unfilter_start(&rows, test_simd(LP_PLAIN), layout, &own[0], &own[OTHER], NULL) ==
+            LP_OK &&
         lp_png_read_unusual(file, &rows, &own[1], NULL) == LP_OK)
         FUZZ_REQUIRE(lp_layer_equal(layer, lp_layer_in(&own[OTHER])), "libpng reads otherwise");
     own[0].size = own[1].size = 0;

@@ -16,33 +16,33 @@
 enum { MOST_ROWS = 256, MOST_PIXELS_TO_WRITE = 1 << 20 };
 
 static lp_status read_spans(fuzz_coding coding, lp_bytes data, lp_sink *sink) {
+    const struct lp_codec_simd *coders = sink->simd->codecs;
     size_t used;
-    LP_TRY(coding == FUZZ_GOO3        ? lp_goo3_decode(data, sink, NULL)
-           : coding == FUZZ_GOO5      ? lp_goo5_decode(data, 255, sink, NULL)
-           : coding == FUZZ_SEVEN_BIT ? lp_seven_bit_read(data, sink, NULL)
-           : coding == FUZZ_REPEATS   ? lp_repeats_read(data, sink, NULL)
+    LP_TRY(coding == FUZZ_GOO3        ? coders->goo3_decode(data, sink, NULL)
+           : coding == FUZZ_GOO5      ? coders->goo5_decode(data, 255, sink, NULL)
+           : coding == FUZZ_SEVEN_BIT ? coders->seven_bit_decode(data, sink, NULL)
+           : coding == FUZZ_REPEATS   ? coders->repeats_decode(data, sink, NULL)
            : coding == FUZZ_PW0       ? lp_pw0_read(data, sink, &used, NULL)
                                       : lp_plane_read(data, sink, NULL));
     return lp_sink_finish(sink, NULL, NULL);
 }
 
-static lp_status read_padded(fuzz_coding coding, lp_simd simd, lp_bytes data, uint32_t width,
+static lp_status read_padded(fuzz_coding coding, lp_simd_level simd, lp_bytes data, uint32_t width,
                              uint32_t height, lp_buffer *scratch, lp_buffer *out) {
     if (coding == FUZZ_COLUMNS)
-        return lp_columns_decode(simd, data, width, height, scratch, out, NULL);
+        return test_simd(simd)->codecs->columns_decode(data, width, height, scratch, out, NULL);
     if (coding == FUZZ_LPZ)
-        return lp_lpz_unpack(data, width, height, scratch, out, NULL);
+        return lp_lpz_unpack(test_simd(simd), data, width, height, scratch, out, NULL);
     if (coding == FUZZ_OUTLINE)
         return lp_outline_fill(data, width, height, (double[]){0.05, 0.05}, scratch, out, NULL);
     if (coding >= FUZZ_ROW_RUNS)
         return lp_row_runs_decode(data, coding == FUZZ_PIXEL_PAIRS, width, height, out, NULL);
     lp_sink sink;
-    LP_TRY(lp_sink_start(&sink, out, width, height, 0, NULL));
-    sink.simd = simd;
+    LP_TRY(lp_sink_start(&sink, test_simd(simd), out, width, height, 0, NULL));
     return read_spans(coding, data, &sink);
 }
 
-static lp_status decode(fuzz_coding coding, lp_simd simd, lp_bytes data, uint32_t width,
+static lp_status decode(fuzz_coding coding, lp_simd_level simd, lp_bytes data, uint32_t width,
                         uint32_t height, lp_buffer *out) {
     lp_buffer own[4] = {0}, *padded = &own[3];
     LP_TRY(lp_buffer_resize(padded, data.size + LP_READ_PADDING, NULL));
@@ -58,17 +58,19 @@ static lp_status decode(fuzz_coding coding, lp_simd simd, lp_bytes data, uint32_
 bool fuzz_encode(fuzz_coding coding, const lp_layer *layer, lp_buffer *out) {
     if (coding >= FUZZ_ROW_RUNS)
         return false;
-    lp_joiner joiner = lp_joiner_start(layer, NULL);
+    const lp_simd *simd = test_best_simd();
+    const struct lp_codec_simd *coders = simd->codecs;
+    lp_joiner joiner = lp_joiner_start(simd, layer, NULL);
     lp_buffer scratch[4] = {0};
     uint32_t lit;
-    lp_status status = coding == FUZZ_GOO3        ? lp_goo3_encode(&joiner, out, NULL)
-                       : coding == FUZZ_GOO5      ? lp_goo5_encode(&joiner, out, NULL)
-                       : coding == FUZZ_SEVEN_BIT ? lp_seven_bit_encode(layer, out, NULL)
-                       : coding == FUZZ_REPEATS   ? lp_repeats_encode(layer, out, NULL)
-                       : coding == FUZZ_PW0       ? lp_pw0_encode(layer, false, out, &lit, NULL)
-                       : coding == FUZZ_PLANE     ? lp_plane_encode(layer, 1, out, &lit, NULL)
-                       : coding == FUZZ_COLUMNS   ? lp_columns_encode(layer, scratch, out, NULL)
-                                                  : lp_lpz_pack(layer, scratch, out, NULL);
+    lp_status status = coding == FUZZ_GOO3        ? coders->goo3_encode(&joiner, out, NULL)
+                       : coding == FUZZ_GOO5      ? coders->goo5_encode(&joiner, out, NULL)
+                       : coding == FUZZ_SEVEN_BIT ? coders->seven_bit_encode(simd, layer, out, NULL)
+                       : coding == FUZZ_REPEATS   ? coders->repeats_encode(layer, out, NULL)
+                       : coding == FUZZ_PW0     ? lp_pw0_encode(simd, layer, false, out, &lit, NULL)
+                       : coding == FUZZ_PLANE   ? lp_plane_encode(simd, layer, 1, out, &lit, NULL)
+                       : coding == FUZZ_COLUMNS ? coders->columns_encode(layer, scratch, out, NULL)
+                                                : lp_lpz_pack(simd, layer, scratch, out, NULL);
     fuzz_release(scratch, LP_COUNT(scratch));
     FUZZ_REQUIRE(status == LP_OK, "coding %d cannot write what it read", coding);
     return true;
@@ -93,9 +95,9 @@ void fuzz_runs(const fuzz_case *test) {
     lp_bytes data = {bytes + 4, test->input.size - 4};
     if (coding == FUZZ_LPZ)
         data = in_lz4_frame(data, &own[FRAME]);
-    lp_status status = decode(coding, LP_SCALAR, data, width, height, &own[PLAIN]);
+    lp_status status = decode(coding, LP_PLAIN, data, width, height, &own[PLAIN]);
     const lp_layer *layer = lp_layer_in(&own[PLAIN]);
-    for (lp_simd simd = LP_AVX2; coding <= FUZZ_COLUMNS && simd <= lp_simd_best(); simd++)
+    for (lp_simd_level simd = LP_AVX2; coding <= FUZZ_COLUMNS && simd <= lp_simd_best(); simd++)
         FUZZ_REQUIRE(decode(coding, simd, data, width, height, &own[OTHER]) == status &&
                          (status != LP_OK || lp_layer_equal(layer, lp_layer_in(&own[OTHER]))),
                      "coding %d reads otherwise with instruction set %d", coding, simd);

@@ -1,16 +1,11 @@
-/* For the codings that spend a byte on every 125 pixels, however plain the image. */
+/* For AVX-512 parsers of the codings in which many bytes add up to one run. */
 #pragma once
 
-#include "codecs/common/spans.h"
-
-/* Printers are known to take no more in one byte. */
-enum { LP_TALLY_MOST = 125 };
-
-#ifdef LP_X86
 #include <immintrin.h>
+#include <stdint.h>
 
 /* Stores the sums of 32 counts, in groups that close at each bit of `ends`; bit 31 must be set. */
-LP_TARGET_AVX512 static inline void lp_tally_sum(uint32_t *lengths, __m256i counts, uint32_t ends) {
+static inline void lp_sum_groups(uint32_t *lengths, __m256i counts, uint32_t ends) {
     const __m512i lane =
         _mm512_set_epi16(31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13,
                          12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0);
@@ -25,4 +20,3 @@ LP_TARGET_AVX512 static inline void lp_tally_sum(uint32_t *lengths, __m256i coun
     _mm512_storeu_si512(lengths, _mm512_cvtepu16_epi32(_mm512_castsi512_si256(sums)));
     _mm512_storeu_si512(lengths + 16, _mm512_cvtepu16_epi32(_mm512_extracti64x4_epi64(sums, 1)));
 }
-#endif

@@ -1,0 +1,58 @@
+# Vector code; docs/architecture.md explains it. Each source named here, and each in a folder x86/,
+# defines a function LP_SIMD_FILL that puts its functions in the table of engine/layer/simd.h.
+option(LP_SIMD "Use the processor's own vector code, and not only the portable C" ON)
+
+# Portable C that is compiled once. The files in x86/ overwrite its entries.
+set(portable_once
+  engine/layer/join.c codecs/anycubic/pw0.c codecs/common/codes.c codecs/common/planes.c
+  codecs/common/spans.c codecs/common/stretches.c)
+# Portable C that the compiler vectorises, and that is compiled again for each level: all of these
+# for 256-bit vectors, and those that gain by it for 512-bit ones.
+set(portable_512
+  engine/layer/pixels.c ops/neighbourhood/stencil_cpu.c codecs/chitu/repeats.c
+  codecs/chitu/seven_bit.c codecs/common/joiner.c codecs/creality/columns.c codecs/goo/codes3.c
+  codecs/goo/codes5.c codecs/png/cut.c codecs/png/inflate.c)
+set(portable_256 ${portable_512}
+  engine/layer/masks.c engine/layer/overlaps.c engine/layer/regions.c ops/pixel/merge.c
+  codecs/png/sparse.c)
+
+# Names the function that each source defines at this level, and adds it to `fills`.
+macro(lp_list_fills level)
+  foreach(source ${ARGN})
+    string(MAKE_C_IDENTIFIER lp_fill_${source} name)
+    set_source_files_properties(${source} PROPERTIES
+      COMPILE_DEFINITIONS LP_SIMD_FILL=${name}_$<TARGET_PROPERTY:LP_LEVEL>)
+    string(APPEND fills "LP_FILL(LP_${level}, ${name}_${level})\n")
+  endforeach()
+endmacro()
+
+# Compiles the `portable` sources, and those that match `pattern`, with these options.
+macro(lp_add_level level portable pattern)
+  file(GLOB_RECURSE own CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+    engine/${pattern} ops/${pattern} codecs/${pattern})
+  lp_list_fills(${level} ${${portable}} ${own})
+  add_library(layerpipe_${level} OBJECT ${${portable}} ${own})
+  set_target_properties(layerpipe_${level} PROPERTIES LP_LEVEL ${level}
+    INCLUDE_DIRECTORIES $<TARGET_PROPERTY:layerpipe_static,INCLUDE_DIRECTORIES>
+    COMPILE_DEFINITIONS $<TARGET_PROPERTY:layerpipe_static,COMPILE_DEFINITIONS>)
+  target_compile_options(layerpipe_${level} PRIVATE ${ARGN})
+  target_sources(layerpipe_static PRIVATE $<TARGET_OBJECTS:layerpipe_${level}>)
+endmacro()
+
+set(fills "")
+set_target_properties(layerpipe_static PROPERTIES LP_LEVEL PLAIN)
+lp_list_fills(PLAIN ${portable_once} ${portable_256})
+if(LP_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  target_compile_definitions(layerpipe_static PRIVATE LP_X86)
+  set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  lp_add_level(AVX2 portable_256 *_avx2.c ${avx2})
+  lp_add_level(AVX512 portable_512 *_avx512.c ${avx2}
+    -mavx512f -mavx512bw -mavx512vl -mavx512cd -mavx512vbmi -mavx512vbmi2)
+endif()
+file(CONFIGURE OUTPUT simd/fills.def CONTENT "${fills}")
+set_source_files_properties(engine/layer/simd.c PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/simd)
+
+# A square root that may set errno cannot be taken on a vector.
+set_source_files_properties(ops/neighbourhood/stencil_cpu.c
+  PROPERTIES COMPILE_OPTIONS -fno-math-errno)

@@ -1,0 +1,65 @@
+/* The sink, and the calls of the joiner, whose loops are in joiner.c. */
+#include "codecs/common/simd.h"
+
+lp_status lp_sink_start(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint32_t width,
+                        uint32_t height, size_t runs, lp_error *err) {
+    *sink = (lp_sink){simd, out, width, height, .grey = LP_NO_GREY};
+    return lp_layer_start(out, width, height, runs + height, err);
+}
+
+LP_INLINE size_t copy(const lp_stretches *from, size_t first, uint32_t row_start, uint32_t row_end,
+                      lp_run *to) {
+    size_t count = 0;
+    for (; from->end[first + count] < row_end; count++)
+        to[count] = lp_run_make(from->end[first + count] - row_start, from->grey[first + count]);
+    return count;
+}
+
+static void cut_rows(lp_sink *sink, const lp_stretches *from) {
+    lp_cut_rows_with(copy, sink, from);
+}
+
+lp_status lp_sink_put(lp_sink *sink, const lp_spans *spans, uint32_t count, lp_error *err) {
+    lp_stretches stretches;
+    uint32_t start = sink->y * sink->width + sink->x;
+    uint64_t end = lp_stretches_from(sink->simd, spans, count, start, &stretches);
+    if (end > (uint64_t)sink->width * sink->height)
+        return lp_fail(err, LP_ERR_CORRUPT, "its runs cover more than the image");
+    size_t room = stretches.count + (sink->height - sink->y) + LP_STRETCH_PADDING;
+    LP_TRY(lp_buffer_reserve(sink->out, sizeof(lp_run) * room, err));
+    if (stretches.count)
+        sink->simd->codecs->cut_rows(sink, &stretches);
+    return LP_OK;
+}
+
+lp_status lp_sink_parse(lp_sink *sink, lp_parser_state *from, lp_span_parser *bulk,
+                        lp_span_parser *tail, lp_error *err) {
+    lp_spans spans;
+    while (from->at < from->end)
+        LP_TRY(lp_sink_put(sink, &spans, (from->end - from->at >= 64 ? bulk : tail)(from, &spans),
+                           err));
+    return LP_OK;
+}
+
+lp_status lp_sink_finish(lp_sink *sink, const lp_reader *reader, lp_error *err) {
+    if (sink->y == sink->height)
+        return LP_OK;
+    if (reader)
+        lp_reader_warn_once(reader, LP_FLAW_SHORT,
+                            "some layers stop short of the last pixel; the rest is read as black");
+    lp_spans rest = {.length = {(sink->height - sink->y) * sink->width - sink->x}};
+    return lp_sink_put(sink, &rest, 1, err);
+}
+
+lp_joiner lp_joiner_start(const lp_simd *simd, const lp_layer *layer, const uint8_t *levels) {
+    return (lp_joiner){simd, lp_layer_row(layer, 0), lp_layer_row(layer, layer->height), levels,
+                       .width = layer->width};
+}
+
+uint32_t lp_joiner_next(lp_joiner *joiner, lp_spans *spans) {
+    return joiner->simd->codecs->next_spans(joiner, spans);
+}
+
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->codecs->cut_rows = cut_rows;
+}

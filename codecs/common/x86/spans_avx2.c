@@ -1,0 +1,71 @@
+/* The loops of the sink and the joiner. */
+#include <immintrin.h>
+
+#include "codecs/common/x86/place.h"
+
+/* For each set of four lanes, their numbers in order, one to a byte. */
+static const uint32_t chosen_lanes[16] = {0,      0x00,     0x01,     0x0100,    0x02,   0x0200,
+                                          0x0201, 0x020100, 0x03,     0x0300,    0x0301, 0x030100,
+                                          0x0302, 0x030200, 0x030201, 0x03020100};
+
+static lp_placed place_blocks(const lp_spans *restrict spans, uint32_t count, lp_placed at,
+                              lp_stretches *restrict out) {
+    __m256i before = _mm256_set1_epi32((int)at.position);
+    size_t taken = at.taken, made = at.made;
+    for (; taken + 8 < count; taken += 8) {
+        __m256i sums = _mm256_loadu_si256((const void *)&spans->length[taken]);
+        if (!_mm256_testz_si256(_mm256_add_epi32(sums, _mm256_set1_epi32(-1)),
+                                _mm256_set1_epi32(-LP_LONGEST_PLACED)))
+            break;
+        sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
+        sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
+        __m256i halves = _mm256_shuffle_epi32(sums, 0xFF);
+        sums = _mm256_add_epi32(sums, _mm256_permute2x128_si256(halves, halves, 0x08));
+        __m256i ends = _mm256_add_epi32(sums, before);
+        before = _mm256_add_epi32(before, _mm256_permutevar8x32_epi32(sums, _mm256_set1_epi32(7)));
+        __m128i greys = _mm_loadl_epi64((const void *)&spans->grey[taken]);
+        __m128i next = _mm_loadl_epi64((const void *)&spans->grey[taken + 1]);
+        uint32_t kept = ~(uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(greys, next)) & 255;
+        uint64_t lanes = chosen_lanes[kept & 15] | (uint64_t)(chosen_lanes[kept >> 4] + 0x04040404)
+                                                       << 8 * __builtin_popcount(kept & 15);
+        __m128i order = _mm_cvtsi64_si128((long long)lanes);
+        _mm256_storeu_si256((void *)&out->end[made],
+                            _mm256_permutevar8x32_epi32(ends, _mm256_cvtepu8_epi32(order)));
+        _mm_storel_epi64((void *)&out->grey[made], _mm_shuffle_epi8(greys, order));
+        made += (size_t)__builtin_popcount(kept);
+    }
+    uint32_t moved = (uint32_t)_mm256_cvtsi256_si32(before) - (uint32_t)at.position;
+    return (lp_placed){(uint32_t)taken, (uint32_t)made, at.position + moved};
+}
+
+LP_INLINE size_t copy(const lp_stretches *from, size_t first, uint32_t row_start, uint32_t row_end,
+                      lp_run *to) {
+    const __m256i start = _mm256_set1_epi32((int)row_start), end = _mm256_set1_epi32((int)row_end);
+    for (size_t count = 0;; count += 16) {
+        uint32_t inside = 0;
+        for (size_t i = count; i < count + 16; i += 8) {
+            __m256i ends = _mm256_loadu_si256((const void *)&from->end[first + i]);
+            __m256i greys =
+                _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&from->grey[first + i]));
+            __m256i columns = _mm256_slli_epi32(_mm256_sub_epi32(ends, start), 8);
+            _mm256_storeu_si256((void *)(to + i), _mm256_or_si256(columns, greys));
+            inside |= (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_sub_epi32(ends, end)))
+                      << (i - count);
+        }
+        if (inside != 0xFFFF)
+            return count + (size_t)__builtin_ctz(~inside);
+    }
+}
+
+static lp_placed place(const lp_spans *spans, uint32_t count, lp_placed at, lp_stretches *out) {
+    return lp_place_with(place_blocks, spans, count, at, out);
+}
+
+static void cut_rows(lp_sink *sink, const lp_stretches *from) {
+    lp_cut_rows_with(copy, sink, from);
+}
+
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->codecs->place_spans = place;
+    simd->codecs->cut_rows = cut_rows;
+}

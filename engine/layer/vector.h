@@ -1,0 +1,66 @@
+/* The few steps of vector loops that portable C cannot say well. They are inlined, so the level for
+ * which a file is compiled chooses among them. Here is the portable form of each; an architecture
+ * gives its own in a header like x86/vector.h. */
+#pragma once
+
+#include "engine/layer/simd.h"
+
+enum { LP_RUN_LANES = 8 };
+
+/* It may lie at any run. Loops over these read, and may write, up to a whole vector too many. */
+typedef int32_t lp_run_lanes
+    __attribute__((vector_size(sizeof(lp_run) * LP_RUN_LANES), aligned(4), may_alias));
+
+#define LP_LANES_AT(array, index) (*(lp_run_lanes *)((array) + (index)))
+
+/* A bit for each of the next 64 items that is among the `left` still to come. */
+static inline uint64_t lp_first_bits(uint32_t left) {
+    return left < 64 ? (UINT64_C(1) << left) - 1 : UINT64_MAX;
+}
+
+#ifdef LP_X86
+#include "engine/layer/x86/vector.h"
+#else
+enum { LP_VECTOR_BYTES = 16 };
+
+static inline lp_simd_level lp_processor_level(void) {
+    return LP_PLAIN;
+}
+
+/* Bit i of 64 is set where a[i] and b[i] differ. */
+LP_INLINE uint64_t lp_differences(const uint8_t *a, const uint8_t *b) {
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first byte is its lowest");
+    uint64_t words[8], others[8], any = 0, mask = 0;
+    memcpy(words, a, sizeof words);
+    memcpy(others, b, sizeof others);
+    for (size_t i = 0; i < 8; i++)
+        any |= words[i] ^= others[i];
+    for (size_t i = 0; any && i < 8; i++) {
+        const uint64_t low = UINT64_C(0x7F7F7F7F7F7F7F7F);
+        uint64_t tops = (((words[i] & low) + low) | words[i]) & ~low;
+        mask |= tops * UINT64_C(0x0002040810204081) >> 56 << 8 * i; /* gathers the top bits */
+    }
+    return mask;
+}
+
+/* How many lanes come before the first that is negative. */
+LP_INLINE uint32_t lp_lanes_before_negative(const lp_run_lanes *lanes) {
+    uint32_t signs = 1U << LP_RUN_LANES;
+    for (uint32_t lane = 0; lane < LP_RUN_LANES; lane++)
+        signs |= (uint32_t)((*lanes)[lane] < 0) << lane;
+    return (uint32_t)__builtin_ctz(signs);
+}
+#endif
+
+#ifndef LP_OWN_COLLECT_RUNS
+/* Adds a run for each bit of `ends`, which count 64 samples from the pixel at column `x`: the run
+ * ends with that sample's pixel, and has its value. Up to 16 runs after them may be spoilt. */
+LP_INLINE lp_run *lp_collect_runs(lp_run *next, const uint8_t *samples, uint64_t ends, uint32_t x,
+                                  uint32_t channels) {
+    for (; ends; ends &= ends - 1) {
+        uint32_t i = (uint32_t)__builtin_ctzll(ends);
+        *next++ = lp_run_make(x + i / channels + 1, samples[i]);
+    }
+    return next;
+}
+#endif

@@ -1,0 +1,73 @@
+/* The steps of engine/layer/vector.h, which includes this, with SSE2, AVX2 or AVX-512. */
+#pragma once
+
+#include <immintrin.h>
+
+static inline lp_simd_level lp_processor_level(void) {
+    if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
+        __builtin_cpu_supports("avx512vl"))
+        return LP_AVX512;
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? LP_AVX2 : LP_PLAIN;
+}
+
+#if defined __AVX512VBMI2__
+enum { LP_VECTOR_BYTES = 64 };
+#define LP_EQUAL_BYTES(a, b) _mm512_cmpeq_epi8_mask(a, b)
+#elif defined __AVX2__
+enum { LP_VECTOR_BYTES = 32 };
+#define LP_EQUAL_BYTES(a, b) (uint32_t) _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b))
+#else
+enum { LP_VECTOR_BYTES = 16 };
+#define LP_EQUAL_BYTES(a, b) (uint32_t) _mm_movemask_epi8(_mm_cmpeq_epi8(a, b))
+#endif
+
+LP_INLINE uint64_t lp_differences(const uint8_t *a, const uint8_t *b) {
+    typedef long long vector __attribute__((vector_size(LP_VECTOR_BYTES), aligned(1), may_alias));
+    uint64_t same = 0;
+    for (int i = 0; i < 64; i += LP_VECTOR_BYTES)
+        same |= (uint64_t)LP_EQUAL_BYTES(*(const vector *)(a + i), *(const vector *)(b + i)) << i;
+    return ~same;
+}
+
+LP_INLINE uint32_t lp_lanes_before_negative(const lp_run_lanes *lanes) {
+    lp_run_lanes all = *lanes;
+#ifdef __AVX2__
+    int signs = _mm256_movemask_ps((__m256)all);
+#else
+    int signs = _mm_movemask_ps((__m128)__builtin_shufflevector(all, all, 0, 1, 2, 3)) |
+                _mm_movemask_ps((__m128)__builtin_shufflevector(all, all, 4, 5, 6, 7)) << 4;
+#endif
+    return (uint32_t)__builtin_ctz((uint32_t)signs | 1U << LP_RUN_LANES);
+}
+
+#ifdef __AVX512VBMI2__
+/* The set bits of a mask. When GCC 12 widens such a mask on the stack, it leaves the upper half as
+ * it finds it; the empty asm keeps it from dropping the `&` that clears that half. */
+LP_INLINE uint32_t lp_lanes_set(__mmask16 mask) {
+    uint32_t widened = mask;
+    __asm__("" : "+r"(widened));
+    return (uint32_t)__builtin_popcount(widened & 0xFFFF);
+}
+
+#define LP_OWN_COLLECT_RUNS
+LP_INLINE lp_run *lp_collect_runs(lp_run *next, const uint8_t *samples, uint64_t ends, uint32_t x,
+                                  uint32_t channels) {
+    uint8_t pixel_of[64]; /* the compiler makes it a constant */
+#pragma GCC unroll 64
+    for (uint32_t i = 0; i < 64; i++)
+        pixel_of[i] = (uint8_t)(i / channels);
+    __m512i pixels = _mm512_maskz_compress_epi8(ends, _mm512_loadu_si512(pixel_of));
+    __m512i greys = _mm512_maskz_compress_epi8(ends, _mm512_loadu_si512(samples));
+    lp_run *stop = next + __builtin_popcountll(ends);
+    do {
+        __m512i columns = _mm512_add_epi32(_mm512_cvtepu8_epi32(_mm512_castsi512_si128(pixels)),
+                                           _mm512_set1_epi32((int)x + 1));
+        __m512i grey = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(greys));
+        _mm512_storeu_si512(next, _mm512_or_si512(_mm512_slli_epi32(columns, 8), grey));
+        pixels = _mm512_alignr_epi32(pixels, pixels, 4);
+        greys = _mm512_alignr_epi32(greys, greys, 4);
+        next += 16;
+    } while (next < stop);
+    return stop;
+}
+#endif

@@ -1,0 +1,23 @@
+/* The operations' part of the table in engine/layer/simd.h. */
+#pragma once
+
+#include "engine/kernel.h"
+#include "engine/layer/simd.h"
+
+struct lp_op_simd {
+    /* Runs a per-pixel program of several inputs. It cuts the rows wherever any input's run ends,
+     * and runs each step over many pieces at once, so that a longer program costs little more.
+     * Every input is of the screen's size, and every run is visited. It uses the first scratch
+     * buffer. */
+    lp_status (*merge)(const lp_work *work);
+
+    /* Applies the lp_stencil in `args`. It calls the next two for each row. */
+    lp_status (*stencil)(const lp_work *work);
+    /* Each of `count` bytes, a multiple of 64, becomes the XOR of all up to it. That turns changes
+     * of grey into greys. */
+    void (*fill_row)(uint8_t *pixels, size_t count);
+    /* Writes a run for each of the first `count` pixels that differs from the next, and gives how
+     * many. `ends` has a black run that ends with each pixel. It reads and writes up to 64 more. */
+    uint32_t (*compact_row)(const uint8_t *pixels, uint32_t count, const lp_run *ends,
+                            lp_run *runs);
+};
