@@ -124,7 +124,7 @@ static const cli_option options[] = {
     {"fill", 0, "MM3", "Fill sealed pockets up to this size (default 1; 0 for none)"},
     {"bridge", 0, "MM", "Bridge gaps up to this height under islands"},
     {"drop-empty", 0, NULL, "Drop empty layers, and lower those above them"},
-    {"vent", 0, "MM", "Drill a hole of this diameter into each trap and suction cup"},
+    {"vent", 0, "MM", "Drill a hole of this diameter into each trap and cup above a note"},
     {"vent-length", 0, "MM", "The most solid that a hole may pass through (default 5)"},
     {"only", 0, "KINDS", "Mend and report only these, such as island,trap"},
     {"set", 0, "NAME=VALUE", "Change any setting; see `layerpipe ops repair`"},

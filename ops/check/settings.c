@@ -7,16 +7,16 @@
 #include "engine/base/text.h"
 #include "ops/check/kinds.h"
 
-static const char *const severity_names[LP_SEVERITY_COUNT + 1] = {"note", "warning", "error"};
+const char *const lp_severity_names[LP_SEVERITY_COUNT + 1] = {"note", "warning", "error"};
 
 const char *lp_severity_name(lp_severity severity) {
-    return (unsigned)severity < LP_SEVERITY_COUNT ? severity_names[severity] : "unknown";
+    return (unsigned)severity < LP_SEVERITY_COUNT ? lp_severity_names[severity] : "unknown";
 }
 
 const lp_param lp_detect_params[] = {
 #include "ops/check/settings.def"
 
-    {MEMBER(severity), .type = LP_PARAM_CHOICE, .choices = severity_names, .initial = "note",
+    {MEMBER(severity), .type = LP_PARAM_CHOICE, .choices = lp_severity_names, .initial = "note",
      .help = "The mildest findings to draw."},
     {FIGURE(min_volume, "", "mm3", 1e9), .help = "The smallest findings to draw."},
     {FIGURE(max_volume, "", "mm3", 1e9), .help = "The largest findings to draw."},

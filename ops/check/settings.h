@@ -5,6 +5,8 @@
 
 enum { LP_SEVERITY_COUNT = LP_SEVERITY_ERROR + 1 };
 
+extern const char *const lp_severity_names[LP_SEVERITY_COUNT + 1]; /* ends with NULL */
+
 /* Millimetres, mm², mm³ and percent. */
 typedef struct {
     uint32_t only; /* a bit for each lp_kind */

@@ -1,10 +1,12 @@
 /* Surveying a draft. */
 #include "engine/context.h"
-#include "ops/repair/state.h"
+#include "ops/repair/cells.h"
 
 typedef struct {
     lp_survey_request request;
     lp_survey_ref ref;
+    bool links_bodies;
+    lp_ref bodies;
 } surveying;
 
 lp_scope lp_scope_of(const lp_draft *draft, const lp_finding *finding) {
@@ -32,9 +34,12 @@ static lp_status note_finding(void *seer, const lp_finding *finding, lp_error *e
     return LP_OK;
 }
 
+/* Every trap is wanted: those too large to fill tell cells from bubbles, and no hole ends in one.
+ */
 static bool is_wanted(const void *settings, const lp_found *found) {
     return lp_wants_bridge(settings, found) || lp_wants_delete(settings, found) ||
-           lp_wants_fill(settings, found) || lp_wants_vent(settings, found);
+           (found->finding.kind == LP_KIND_TRAP && found->has_black) ||
+           lp_wants_vent(settings, found);
 }
 
 static bool is_dimming(const void *settings, const lp_found *found) {
@@ -49,6 +54,9 @@ static lp_status build_survey(const lp_build *build, void *user) {
     surveying *survey = user;
     survey->request.from = build->from[0];
     LP_TRY(lp_build_survey(build, &survey->request, &survey->ref));
+    if (survey->links_bodies)
+        LP_TRY(lp_build_bodies(build, survey->ref.sets[LP_SET_PARTS], survey->ref.levels,
+                               &survey->bodies));
     if (survey->request.reports)
         return LP_OK;
     lp_ref waits;
@@ -68,9 +76,11 @@ lp_status lp_look_at(const lp_mender *mender, uint32_t kinds, lp_purpose purpose
                                     .rule = mender->settings,
                                     .lists = true,
                                     .see = note_finding,
-                                    .seer = look}};
+                                    .seer = look},
+                        .links_bodies = purpose == LP_TO_MEND && mender->settings->fill_up_to > 0};
     LP_TRY(lp_nested_run(mender->work, &look->draft->reader, build_survey, &survey, &look->run));
     look->survey = lp_nested_state(look->run, survey.ref.task);
+    look->bodies = survey.links_bodies ? lp_nested_state(look->run, survey.bodies) : NULL;
     look->chosen = lp_survey_chosen(look->survey, &look->chosen_count);
     return LP_OK;
 }

@@ -1,7 +1,7 @@
 /* The default step: deleting small floating bodies, and filling small traps. */
 #include <string.h>
 
-#include "ops/repair/section.h"
+#include "ops/repair/cells.h"
 
 /* Grey that reaches more pixels than this beyond a body is a thing of its own, and no fringe. */
 enum { WIDEST_FRINGE = 8 };
@@ -32,7 +32,7 @@ static lp_status propose(lp_proposal *proposal) {
             change->obstacle = found->carries ? LP_CARRIES : LP_NO_OBSTACLE;
         }
     }
-    return LP_OK;
+    return lp_keep_cells(proposal);
 }
 
 /* ---- Bodies and traps that lie within each other ---- */

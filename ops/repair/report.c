@@ -29,6 +29,8 @@ static const struct {
     [LP_ODD_Z] = {"heights", "Z falls or never rises, so what rests on what is not known"},
     [LP_CARRIES] = {"carries", "more of the print is built on it"},
     [LP_IN_DIMMING] = {"dimming", "it lies within deliberate dimming"},
+    [LP_CELLS] = {"cells", "it is one of the closed cells that its part is made of"},
+    [LP_TOO_THIN] = {"thin", "a bridge there would be too thin to print or to hold it"},
     [LP_HARMS] = {"harms", "that would cause a new error"},
     [LP_NO_THIN_WALL] = {"thick", "no way out from its floor is short enough"},
     [LP_NO_ROOM] = {"crowded", "no way out has room for a hole of that size"},
@@ -37,7 +39,7 @@ static const struct {
     [LP_STAYS_SEALED] = {"sealed", "no hole that was tried cleared it"}};
 
 typedef struct {
-    char text[200];
+    char text[256];
 } sentence;
 
 /* ---- Words ---- */
@@ -67,6 +69,35 @@ static sentence cause_of(const lp_change *change) {
     return out;
 }
 
+/* The settings that would let a change be made that was not. */
+static sentence remedy_of(const lp_repair_settings *settings, const lp_change *change) {
+    sentence out = {""};
+    bool narrower = change->fitting_diameter != (float)settings->vent_diameter;
+    bool longer = change->fitting_length != (float)settings->vent_length;
+    if (change->obstacle == LP_CELLS)
+        lp_text_print(out.text, sizeof out.text, "; cell_share=100 fills them");
+    else if (change->action != LP_VENT || change->obstacle < LP_HARMS)
+        return out;
+    else if (!lp_found_no_path(change))
+        lp_text_print(out.text, sizeof out.text, "; try a greater vent_diameter");
+    else if (!change->advised)
+        lp_text_print(out.text, sizeof out.text, "; try a %s",
+                      change->obstacle == LP_NO_THIN_WALL ? "greater vent_length"
+                                                          : "smaller vent_diameter");
+    else if (!(change->fitting_diameter > 0))
+        lp_text_print(out.text, sizeof out.text,
+                      "; no smaller vent_diameter or greater vent_length helps");
+    else if (narrower && longer)
+        lp_text_print(out.text, sizeof out.text,
+                      "; a hole fits with vent_diameter=%gmm and vent_length=%gmm",
+                      change->fitting_diameter, change->fitting_length);
+    else
+        lp_text_print(out.text, sizeof out.text, "; a hole fits with %s=%gmm",
+                      longer ? "vent_length" : "vent_diameter",
+                      longer ? change->fitting_length : change->fitting_diameter);
+    return out;
+}
+
 static sentence describe(const lp_mender *mender, const lp_change *change) {
     static const char *const done[LP_ACTION_COUNT] = {[LP_BRIDGE] = "bridged the gap under",
                                                       [LP_DROP] = "dropped",
@@ -75,8 +106,9 @@ static sentence describe(const lp_mender *mender, const lp_change *change) {
                                                       [LP_VENT] = "vented"};
     sentence out, cause = cause_of(change);
     if (change->obstacle)
-        lp_text_print(out.text, sizeof out.text, "did not %s %s: %s", action_names[change->action],
-                      cause.text, obstacles[change->obstacle].text);
+        lp_text_print(out.text, sizeof out.text, "did not %s %s: %s%s",
+                      action_names[change->action], cause.text, obstacles[change->obstacle].text,
+                      remedy_of(mender->settings, change).text);
     else if (change->action == LP_VENT)
         lp_text_print(out.text, sizeof out.text, "vented %s: a %g mm hole %s, %.1f mm long",
                       cause.text, mender->settings->vent_diameter, direction_of(&change->hole),
@@ -102,6 +134,10 @@ static json_t *hole_json(const lp_mender *mender, const lp_hole *hole) {
 
 /* What only a change that was made has, or only one that was not. */
 static json_t *outcome_json(const lp_mender *mender, const lp_change *change) {
+    if (change->fitting_diameter > 0)
+        return json_pack("{ss s{so so}}", "obstacle", obstacles[change->obstacle].name, "fits_with",
+                         "vent_diameter", lp_json_number(change->fitting_diameter, 4),
+                         "vent_length", lp_json_number(change->fitting_length, 4));
     if (change->obstacle)
         return json_pack("{ss}", "obstacle", obstacles[change->obstacle].name);
     json_t *made =
@@ -235,14 +271,16 @@ static lp_status add_totals(const lp_mender *mender, json_t *node) {
 }
 
 static json_t *settings_json(const lp_repair_settings *settings) {
-    return json_pack("{so so so sb so so so so}", "delete",
+    return json_pack("{so so so sb so so so so ss so}", "delete",
                      lp_json_number(settings->delete_up_to, 8), "fill",
                      lp_json_number(settings->fill_up_to, 8), "bridge",
                      lp_json_number(settings->bridge, 6), "drop_empty", settings->drop_empty,
                      "vent_diameter", lp_json_number(settings->vent_diameter, 6), "vent_length",
                      lp_json_number(settings->vent_length, 6), "vent_volume",
                      lp_json_number(settings->vent_volume, 6), "vent_depth",
-                     lp_json_number(settings->vent_depth, 6));
+                     lp_json_number(settings->vent_depth, 6), "vent_severity",
+                     lp_severity_name(settings->vent_severity), "cell_share",
+                     lp_json_number(settings->cell_share, 6));
 }
 
 lp_status lp_mender_report(lp_mender *mender, json_t *node) {

@@ -8,7 +8,8 @@
 /* Every change removes a finding, so the rounds end; this only bounds the time. */
 enum { MOST_ROUNDS = 100 };
 
-/* A bridge or a dropped layer can save a body from deletion, and a fill can save a hole. */
+/* A bridge restores a missing layer, a dropped layer can save a body from deletion, and a fill can
+ * save a hole. Bridges pass over the specks that are to be deleted. */
 static const lp_repair_step *const steps[] = {&lp_bridge_step, &lp_drop_step, &lp_mend_step,
                                               &lp_vent_step};
 
@@ -64,9 +65,10 @@ static bool may_stem_from(const lp_brief *error, const lp_brief *old) {
            lp_scopes_touch(error->scope, old->scope, 0, 0);
 }
 
-/* Removes from `errors` each that is `related` to one of `old`, and that one too if `once`. */
+/* Removes from `errors` each that is `related` to one of `old`, and that one too unless its kind is
+ * among `splits`. */
 static void cancel_out(lp_buffer *errors, lp_buffer *old,
-                       bool (*related)(const lp_brief *, const lp_brief *), bool once) {
+                       bool (*related)(const lp_brief *, const lp_brief *), uint32_t splits) {
     lp_brief *ours = (lp_brief *)errors->data, *theirs = (lp_brief *)old->data;
     for (size_t i = errors->size / sizeof *ours; i-- > 0;) {
         size_t match = old->size / sizeof *theirs;
@@ -76,9 +78,10 @@ static void cancel_out(lp_buffer *errors, lp_buffer *old,
             continue;
         errors->size -= sizeof *ours;
         ours[i] = ours[errors->size / sizeof *ours];
-        old->size -= once ? sizeof *theirs : 0;
-        if (once)
-            theirs[match - 1] = theirs[old->size / sizeof *theirs];
+        if (splits >> theirs[match - 1].kind & 1)
+            continue;
+        old->size -= sizeof *theirs;
+        theirs[match - 1] = theirs[old->size / sizeof *theirs];
     }
 }
 
@@ -129,8 +132,8 @@ static lp_status find_harm(const lp_repair_step *step, const lp_proposal *propos
     if (status == LP_OK)
         status = lp_buffer_append(&old, before->data, before->size, work->err);
     if (status == LP_OK) {
-        cancel_out(&errors, &old, is_same, true);
-        cancel_out(&errors, &old, may_stem_from, !step->splits);
+        cancel_out(&errors, &old, is_same, 0);
+        cancel_out(&errors, &old, may_stem_from, step->splits);
         *harmed = errors.size > 0;
     }
     if (*harmed)
@@ -142,6 +145,15 @@ static lp_status find_harm(const lp_repair_step *step, const lp_proposal *propos
 
 /* ---- Trials ---- */
 
+/* A change with no pixels is left for the last obstacle that it met, or else was never due. */
+static void give_up(lp_change *change) {
+    for (int obstacle = 0; obstacle < LP_OBSTACLE_COUNT; obstacle++)
+        if (change->met >> obstacle & 1)
+            change->obstacle = obstacle;
+    if (!change->obstacle)
+        change->action = LP_NO_ACTION;
+}
+
 /* Adds the changes that will do something to the mender's, and leaves only their spans, as a
  * patch that names them by their numbers there. */
 static lp_status enter_changes(lp_proposal *proposal) {
@@ -151,7 +163,7 @@ static lp_status enter_changes(lp_proposal *proposal) {
     lp_changes_measure(&proposal->changes, lp_patch_in(&proposal->spans));
     for (lp_change *change = changes; change != changes + count; change++) {
         if (lp_change_is_active(change) && !change->pixels && change->action != LP_DROP)
-            change->action = LP_NO_ACTION;
+            give_up(change);
         change->number = mender->changes.size / sizeof *change;
         if (lp_change_is_active(change))
             LP_TRY(lp_buffer_append(&mender->changes, change, sizeof *change, mender->work->err));
@@ -260,6 +272,8 @@ static lp_status take_step(lp_mender *mender, const lp_repair_step *step, bool *
     distrust_odd_z(&proposal);
     if (status == LP_OK)
         status = try_proposal(step, &proposal, changed);
+    if (status == LP_OK && !*changed && step->advise)
+        status = step->advise(&proposal);
     if (status == LP_OK && !*changed)
         status = note_left(&proposal);
     lp_buffer_release(&proposal.changes);

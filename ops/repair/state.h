@@ -13,11 +13,13 @@
 /* Millimetres and mm³; 0 turns a step off. */
 typedef struct {
     lp_check_rules check;
-    double delete_up_to, fill_up_to, bridge;
+    double delete_up_to, fill_up_to, cell_share, bridge;
     double vent_diameter, vent_length, vent_volume, vent_depth;
     bool drop_empty, guard, pictures;
-    int32_t changes;
+    int32_t vent_severity, changes;
 } lp_repair_settings;
+
+enum { LP_LONGEST_VENT = 30 /* mm */ };
 
 extern const lp_op lp_op_repair;
 
@@ -40,6 +42,8 @@ typedef enum {
     LP_ODD_Z,
     LP_CARRIES,
     LP_IN_DIMMING,
+    LP_CELLS,
+    LP_TOO_THIN,
     LP_HARMS,
     LP_NO_THIN_WALL,
     LP_NO_ROOM,
@@ -70,11 +74,22 @@ typedef struct {
     double size;              /* of the finding: mm³, or the depth of empty layers */
     lp_scope cause, scope;
     uint64_t pixels;
+    _Atomic uint32_t
+        met; /* a bit for each obstacle to a part of it; one stands if nothing is left */
     lp_hole hole;
+    /* Of a vent that is left: whether other settings were tried, and those that give a hole, or 0.
+     */
+    bool advised;
+    float fitting_diameter, fitting_length;
 } lp_change;
 
 static inline bool lp_change_is_active(const lp_change *change) {
     return change->action != LP_NO_ACTION && change->obstacle == LP_NO_OBSTACLE;
+}
+
+/* Whether a vent is left because no hole had room. */
+static inline bool lp_found_no_path(const lp_change *change) {
+    return change->obstacle >= LP_NO_THIN_WALL && change->obstacle <= LP_CUTS_SUPPORT;
 }
 
 static inline lp_change *lp_changes_in(const lp_buffer *buffer, size_t *count) {
@@ -97,6 +112,7 @@ typedef struct {
     lp_draft *draft;
     lp_nested *run;
     const void *survey; /* for lp_survey_marks() */
+    const void *bodies; /* for cells.c; NULL unless traps are filled */
     const lp_found *chosen;
     size_t chosen_count;
     lp_buffer errors, empties; /* lp_brief */
@@ -123,12 +139,14 @@ typedef struct {
 
 /* `trace` gives the spans of the active changes, and may set obstacles. It is called again after
  * changes have been taken back. `confirm`, if there is one, takes back those that failed of their
- * purpose in `trial`, and says whether there were any. */
+ * purpose in `trial`, and says whether there were any. `advise`, if there is one, adds to the
+ * changes that are left. */
 typedef struct {
     lp_status (*propose)(lp_proposal *proposal);
     lp_status (*trace)(lp_proposal *proposal);
     lp_status (*confirm)(lp_proposal *proposal, const lp_look *trial, bool *failed);
-    bool splits; /* it may mend a part of a finding, and leave the rest as several */
+    lp_status (*advise)(lp_proposal *proposal);
+    uint32_t splits; /* the kinds of which it may mend a part, and leave the rest as several */
 } lp_repair_step;
 
 extern const lp_repair_step lp_bridge_step, lp_drop_step, lp_mend_step, lp_vent_step;

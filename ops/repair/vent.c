@@ -9,11 +9,15 @@
 /* Runs of the floor that paths start from; holes looked at closely; holes tried on the draft. */
 enum { MOST_STARTS = 32, MOST_HOLES = 48, MOST_ATTEMPTS = 4 };
 
+/* Cavities that are left, for which other settings are tried. */
+enum { MOST_ADVISED = 4 };
+
 bool lp_wants_vent(const lp_repair_settings *settings, const lp_found *found) {
     const lp_finding *cavity = &found->finding;
     bool is_cavity = cavity->kind == LP_KIND_TRAP || (cavity->kind == LP_KIND_CUP && !cavity->trap);
     return settings->vent_diameter > 0 && is_cavity && lp_mends(settings, cavity->kind) &&
-           found->has_black && lp_reaches(cavity->volume_mm3, settings->vent_volume) &&
+           found->has_black && (int32_t)cavity->severity >= settings->vent_severity &&
+           lp_reaches(cavity->volume_mm3, settings->vent_volume) &&
            lp_reaches(cavity->depth_mm, settings->vent_depth);
 }
 
@@ -272,6 +276,7 @@ static lp_status make_hole(venting *at, const lp_path *path, lp_hole *hole, lp_b
 
 /* ---- Each cavity ---- */
 
+/* With no `spans`, it only finds out whether there is a hole. */
 static lp_status vent(venting *at, lp_change *change, lp_obstacle *obstacle, lp_buffer *spans) {
     LP_TRY(find_floor(at));
     LP_TRY(read_block(at));
@@ -281,7 +286,7 @@ static lp_status vent(venting *at, lp_change *change, lp_obstacle *obstacle, lp_
          i++) {
         LP_TRY(find_obstacle(at, &path, obstacle));
         if (*obstacle == LP_NO_OBSTACLE && failed-- == 0)
-            return make_hole(at, &path, &change->hole, spans);
+            return spans ? make_hole(at, &path, &change->hole, spans) : LP_OK;
         at->drill.obstacle = LP_MAX(at->drill.obstacle, *obstacle ? *obstacle : LP_STAYS_SEALED);
         lp_drill_avoid(&at->drill, &path);
     }
@@ -289,12 +294,9 @@ static lp_status vent(venting *at, lp_change *change, lp_obstacle *obstacle, lp_
     return lp_work_go_on(at->section->work);
 }
 
-static lp_status trace_cavity(const lp_proposal *proposal, lp_section *section, uint32_t index,
-                              lp_buffer *spans) {
-    if (!lp_mark_is(proposal, index + 1, LP_VENT))
-        return LP_OK;
+static lp_status vent_with(const lp_repair_settings *settings, lp_section *section, uint32_t index,
+                           lp_change *change, lp_buffer *spans) {
     const lp_draft *draft = section->look->draft;
-    const lp_repair_settings *settings = proposal->mender->settings;
     venting at = {.settings = settings,
                   .section = section,
                   .index = index,
@@ -308,8 +310,7 @@ static lp_status trace_cavity(const lp_proposal *proposal, lp_section *section, 
                             &at.cut[0],      &at.cut[1],     &at.labels[0], &at.labels[1],
                             &at.loose[0],    &at.loose[1]};
     for (size_t i = 0; i < LP_COUNT(buffers); i++)
-        *buffers[i] = lp_buffer_like(spans);
-    lp_change *change = lp_change_of(proposal, index + 1);
+        *buffers[i] = lp_buffer_like(&section->grey);
     lp_obstacle obstacle = LP_NO_OBSTACLE;
     lp_status status = vent(&at, change, &obstacle, spans);
     if (status == LP_OK)
@@ -320,6 +321,14 @@ static lp_status trace_cavity(const lp_proposal *proposal, lp_section *section, 
         lp_buffer_release(&at.block.masks[i]);
     free(at.block.masks);
     return status;
+}
+
+static lp_status trace_cavity(const lp_proposal *proposal, lp_section *section, uint32_t index,
+                              lp_buffer *spans) {
+    if (!lp_mark_is(proposal, index + 1, LP_VENT))
+        return LP_OK;
+    return vent_with(proposal->mender->settings, section, index, lp_change_of(proposal, index + 1),
+                     spans);
 }
 
 /* Each hole was judged alone, so of two that share a layer and are near, the later one waits. */
@@ -362,4 +371,71 @@ static lp_status confirm(lp_proposal *proposal, const lp_look *trial, bool *fail
     return status;
 }
 
-const lp_repair_step lp_vent_step = {propose, trace, confirm, .splits = true};
+/* ---- Advice ---- */
+
+/* Searches again with other settings, and notes them in `change` if they give a hole. */
+static lp_status try_settings(const lp_proposal *proposal, lp_section *section, uint32_t index,
+                              double diameter, double length) {
+    lp_change *change = lp_change_of(proposal, index + 1), trial = {0};
+    lp_repair_settings other = *proposal->mender->settings;
+    if (change->fitting_diameter > 0)
+        return LP_OK;
+    other.vent_diameter = diameter;
+    other.vent_length = length;
+    LP_TRY(vent_with(&other, section, index, &trial, NULL));
+    if (trial.obstacle == LP_NO_OBSTACLE) {
+        change->fitting_diameter = (float)diameter;
+        change->fitting_length = (float)length;
+    }
+    return LP_OK;
+}
+
+/* Tries narrower holes that still drain, then longer ones, and then both. */
+static lp_status advise_cavity(const lp_proposal *proposal, lp_section *section, uint32_t index,
+                               lp_buffer *out) {
+    (void)out;
+    const lp_repair_settings *settings = proposal->mender->settings;
+    const lp_change *change = lp_change_of(proposal, index + 1);
+    if (!change->advised)
+        return LP_OK;
+    double length = settings->vent_length, diameter = settings->vent_diameter;
+    double narrowest = fmax(settings->check.vent, 0.1);
+    while (diameter > narrowest) {
+        diameter = fmax(floor(5 * diameter) / 10, narrowest);
+        if (change->obstacle != LP_NO_THIN_WALL)
+            LP_TRY(try_settings(proposal, section, index, diameter, length));
+    }
+    while (length < LP_LONGEST_VENT) {
+        length = LP_CLAMP(ceil(2 * length), 1, LP_LONGEST_VENT);
+        LP_TRY(try_settings(proposal, section, index, settings->vent_diameter, length));
+    }
+    bool both_differ = diameter < settings->vent_diameter && length > settings->vent_length;
+    return both_differ ? try_settings(proposal, section, index, diameter, length) : LP_OK;
+}
+
+/* A search for long holes reads much of the stack, so only the largest cavities get one. */
+static lp_status advise(lp_proposal *proposal) {
+    size_t count, advised = 0;
+    lp_change *changes = lp_changes_in(&proposal->changes, &count);
+    for (; advised < MOST_ADVISED; advised++) {
+        lp_change *largest = NULL;
+        for (size_t i = 0; i < count; i++)
+            if (lp_found_no_path(&changes[i]) && !changes[i].advised &&
+                (!largest || changes[i].size > largest->size))
+                largest = &changes[i];
+        if (!largest)
+            break;
+        largest->advised = true;
+    }
+    lp_status status = advised ? lp_visit_each(proposal, advise_cavity, count, NULL) : LP_OK;
+    if (status != LP_ERR_MEMORY)
+        return status;
+    /* Advice that does not fit the memory limit is no reason to fail the repair. */
+    for (size_t i = 0; i < count; i++) {
+        changes[i].advised = false;
+        changes[i].fitting_diameter = 0;
+    }
+    return LP_OK;
+}
+
+const lp_repair_step lp_vent_step = {propose, trace, confirm, advise, .splits = UINT32_MAX};

@@ -92,7 +92,8 @@ static char *roll_settings(test_dice *dice, trial *run) {
     if (!run->extras)
         return text;
     int bridge = test_roll(dice, 0, 2), drop = test_roll(dice, 0, 1), vent = test_roll(dice, 0, 4);
-    return test_format("%s bridge=%f drop_empty=%s vent_diameter=%f vent_volume=0.004 vent_depth=0",
+    return test_format("%s bridge=%f drop_empty=%s vent_diameter=%f vent_volume=0.004 vent_depth=0 "
+                       "vent_severity=note",
                        text, 0.05 * bridge, drop ? "true" : "false", 0.06 * vent);
 }
 

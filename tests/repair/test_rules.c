@@ -3,8 +3,6 @@
 
 #include "tests/repair/support/mend.h"
 
-#define ASSERT_TEXT(got, wanted) cr_assert_str_eq(got, wanted, "\"%s\", not \"%s\"", got, wanted)
-
 static int grey_at(mend_result got, uint32_t x, uint32_t y, uint32_t layer) {
     return *test_pixel(&got.after, x, y, layer);
 }
@@ -20,7 +18,7 @@ Test(repair_rules, the_outside_cases) {
         {"missing-layer", "bridge=0.05", "bridge 5-5 36", ""},
         {"speck-by-gap", "", "delete 3-3 1", ""},
         {"sealed-box", "", "fill 5-14 4000", ""},
-        {"cup-with-boss", "vent_diameter=1", "vent 4-19 1064", ""},
+        {"cup-with-boss", "vent_diameter=1 vent_severity=note", "vent 4-19 1064", ""},
     };
     for (size_t i = 0; i < LP_COUNT(cases); i++) {
         const char *input = test_shared(test_format("cases/%s.goo", cases[i].name));

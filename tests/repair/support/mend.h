@@ -3,6 +3,8 @@
 
 #include "tests/check/support/shapes.h"
 
+#define ASSERT_TEXT(got, wanted) cr_assert_str_eq(got, wanted, "\"%s\", not \"%s\"", got, wanted)
+
 /* lp_repair(), with `settings` as "name=value ...". A NULL `output` makes it a dry run. The report
  * is to be released with json_decref(). */
 json_t *mend_in(lp_context *ctx, const char *input, const char *output, const char *settings);
