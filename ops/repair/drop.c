@@ -24,11 +24,13 @@ static lp_status propose(lp_proposal *proposal) {
         return LP_OK;
     for (size_t i = 0; i < empties->size / sizeof(lp_brief); i++) {
         const lp_brief *empty = (const lp_brief *)empties->data + i;
-        lp_change change = {.action = LP_DROP,
-                            .kind = LP_KIND_EMPTY,
-                            .size = empty->depth_mm,
-                            .cause = empty->scope,
-                            .scope = empty->scope};
+        lp_change change = {
+            .action = LP_DROP,
+            .kind = LP_KIND_EMPTY,
+            .size = empty->depth_mm,
+            .cause = empty->scope,
+            .scope = empty->scope,
+            .inside = {empty->scope.right / 2, empty->scope.bottom / 2, empty->scope.first}};
         if (!is_everything(mender->now.draft, empty->scope))
             LP_TRY(lp_buffer_append(&proposal->changes, &change, sizeof change, mender->work->err));
     }

@@ -4,6 +4,7 @@
 
 #include "engine/base/json.h"
 #include "engine/base/text.h"
+#include "engine/print/places.h"
 #include "ops/check/wording.h"
 #include "ops/repair/state.h"
 
@@ -149,19 +150,23 @@ static json_t *outcome_json(const lp_mender *mender, const lp_change *change) {
     return NULL;
 }
 
-static lp_status add_change(const lp_mender *mender, const lp_change *change, json_t *list) {
+static lp_status add_change(const lp_mender *mender, const lp_model_frame *frame,
+                            const lp_change *change, json_t *list) {
     const lp_stack *stack = &mender->source->stack;
     const lp_scope *at = change->obstacle ? &change->cause : &change->scope;
     bool has_volume = change->kind != LP_KIND_EMPTY;
+    double model[3];
+    lp_model_place(frame, change->inside[0], change->inside[1], change->inside[2], model);
     json_t *item =
-        json_pack("{ss ss ss si si s[iiii] so so}", "action", action_names[change->action], "kind",
-                  lp_kind_name(change->kind), "text", describe(mender, change).text, "first_layer",
-                  at->first, "last_layer", at->last, "box", at->left, at->top, at->right - at->left,
-                  at->bottom - at->top, "position_mm",
+        json_pack("{ss ss ss si si s[iiii] so so so}", "action", action_names[change->action],
+                  "kind", lp_kind_name(change->kind), "text", describe(mender, change).text,
+                  "first_layer", at->first, "last_layer", at->last, "box", at->left, at->top,
+                  at->right - at->left, at->bottom - at->top, "position_mm",
                   point_json((at->left + at->right) / 2.0 * stack->pixel_mm[0],
                              (at->top + at->bottom) / 2.0 * stack->pixel_mm[1],
                              stack->layers[at->first].of[LP_Z]),
-                  "volume_mm3", lp_json_number(has_volume ? change->size : NAN, 8));
+                  "model_mm", point_json(model[0], model[1], model[2]), "volume_mm3",
+                  lp_json_number(has_volume ? change->size : NAN, 8));
     LP_TRY(lp_json_append(list, item, mender->work->err));
     if (json_object_update_new(item, outcome_json(mender, change)) != 0)
         return lp_fail_memory(mender->work->err);
@@ -195,8 +200,9 @@ static void rank_changes(lp_buffer *changes) {
 }
 
 /* Notes in `orders` the changes that are to get pictures. */
-static lp_status add_list(const lp_mender *mender, const lp_buffer *changes, const char *key,
-                          json_t *node, lp_buffer *orders) {
+static lp_status add_list(const lp_mender *mender, const lp_model_frame *frame,
+                          const lp_buffer *changes, const char *key, json_t *node,
+                          lp_buffer *orders) {
     lp_error *err = mender->work->err;
     size_t count, listed[LP_ACTION_COUNT] = {0};
     const lp_change *all = lp_changes_in(changes, &count);
@@ -206,7 +212,7 @@ static lp_status add_list(const lp_mender *mender, const lp_buffer *changes, con
         size_t earlier = listed[all[i].action]++;
         if (earlier >= (size_t)mender->settings->changes)
             continue;
-        LP_TRY(add_change(mender, &all[i], list));
+        LP_TRY(add_change(mender, frame, &all[i], list));
         lp_picture_order order = {&all[i], json_array_get(list, json_array_size(list) - 1)};
         if (mender->settings->pictures && earlier < MOST_PICTURES && !all[i].obstacle &&
             all[i].pixels)
@@ -217,11 +223,16 @@ static lp_status add_list(const lp_mender *mender, const lp_buffer *changes, con
 
 static lp_status add_lists(const lp_mender *mender, json_t *node) {
     lp_buffer orders = {0};
-    lp_status status = add_list(mender, &mender->changes, "changes", node, &orders);
+    lp_levels levels;
+    lp_status status = lp_levels_init(&levels, &mender->source->stack, mender->work->err);
+    lp_model_frame frame = lp_model_frame_of(&mender->source->stack, &levels);
     if (status == LP_OK)
-        status = add_list(mender, &mender->left, "left", node, &orders);
+        status = add_list(mender, &frame, &mender->changes, "changes", node, &orders);
+    if (status == LP_OK)
+        status = add_list(mender, &frame, &mender->left, "left", node, &orders);
     if (status == LP_OK)
         status = lp_draw_changes(mender, &orders);
+    lp_levels_release(&levels);
     lp_buffer_release(&orders);
     return status;
 }

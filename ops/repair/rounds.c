@@ -22,7 +22,9 @@ lp_status lp_propose_chosen(lp_proposal *proposal) {
         ((lp_change *)proposal->changes.data)[i] =
             (lp_change){.kind = finding->kind,
                         .size = finding->volume_mm3,
-                        .cause = lp_scope_of(look->draft, finding)};
+                        .cause = lp_scope_of(look->draft, finding),
+                        .inside = {finding->point[0], finding->point[1],
+                                   look->draft->origin[finding->show_layer]}};
     }
     return LP_OK;
 }
@@ -44,6 +46,29 @@ void lp_changes_measure(const lp_buffer *changes, lp_patch patch) {
         all[i].pixels = 0;
     for (const lp_span *span = patch.first; span != patch.end; span++)
         add_span(&all[span->change], span);
+}
+
+static double off_centre(const lp_scope *scope, const uint32_t voxel[3]) {
+    double x = voxel[0] - (scope->left + scope->right - 1) / 2.0;
+    double y = voxel[1] - (scope->top + scope->bottom - 1) / 2.0;
+    double z = voxel[2] - (scope->first + scope->last) / 2.0;
+    return x * x + y * y + z * z;
+}
+
+/* Sets each measured change's `inside` to the middle of its most central span. */
+static void locate_changes(const lp_buffer *changes, lp_patch patch) {
+    size_t count;
+    lp_change *all = lp_changes_in(changes, &count);
+    for (size_t i = 0; i < count; i++)
+        if (all[i].pixels)
+            all[i].inside[0] = UINT32_MAX;
+    for (const lp_span *span = patch.first; span != patch.end; span++) {
+        lp_change *change = &all[span->change];
+        const uint32_t middle[] = {lp_span_x(span) + (span->length - 1U) / 2, lp_span_y(span),
+                                   lp_span_layer(span)};
+        if (off_centre(&change->scope, middle) < off_centre(&change->scope, change->inside))
+            memcpy(change->inside, middle, sizeof middle);
+    }
 }
 
 bool lp_scopes_touch(lp_scope a, lp_scope b, uint32_t pixels, uint32_t layers) {
@@ -309,6 +334,7 @@ lp_status lp_mender_run(lp_mender *mender) {
         lp_warn(mender->work->ctx, "%s: the repair stops after %d rounds; another may do more",
                 mender->name, MOST_ROUNDS);
     lp_changes_measure(&mender->changes, lp_patch_in(&mender->now.draft->spans));
+    locate_changes(&mender->changes, lp_patch_in(&mender->now.draft->spans));
     return LP_OK;
 }
 

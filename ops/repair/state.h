@@ -73,6 +73,7 @@ typedef struct {
     uint32_t number;          /* among the changes that are made */
     double size;              /* of the finding: mm³, or the depth of empty layers */
     lp_scope cause, scope;
+    uint32_t inside[3]; /* x, y and the source's layer of one of its pixels, or of the finding's */
     uint64_t pixels;
     _Atomic uint32_t
         met; /* a bit for each obstacle to a part of it; one stands if nothing is left */

@@ -41,7 +41,8 @@ with tempfile.TemporaryDirectory() as folder:
     write_stack(plate)
     report = repair(plate, "--vent", "0.6", "--bridge", "0.05", "--drop-empty", "--set", "pictures=true")
     assert [change["action"] for change in report["changes"]] == SCHEMA["$defs"]["action"]["enum"]
-    members = {member for change in report["changes"] + report["left"] for member in change}
+    refused = repair(plate, "--vent", "0.6", "--vent-length", "0.1")["left"]
+    members = {member for change in report["changes"] + report["left"] + refused for member in change}
     assert members == set(SCHEMA["$defs"]["change"]["properties"])
     known = {*SCHEMA["$defs"]["report"]["properties"], *CHECK["$defs"]["report"]["properties"]}
     assert set(report) <= known

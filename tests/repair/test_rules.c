@@ -201,3 +201,30 @@ Test(repair_rules, what_comes_to_lie_on_the_plate_gets_the_bottom_exposure) {
     lp_context_destroy(ctx);
     free(stack.pixels);
 }
+
+Test(repair_rules, a_change_is_placed_inside_itself_with_the_mirroring_undone) {
+    lp_stack about;
+    lp_stack_init(&about);
+    about.pixel_mm[0] = about.pixel_mm[1] = about.layer_height_mm = 0.05;
+    /* A ring of void, whose box has solid in its middle, and a ring that is too thin to bridge. */
+    test_stack stack = MEND_DRAW(12, {12, 60, 21, 21, 0, 11, 255}, {14, 62, 17, 17, 4, 6, 0},
+                                 {17, 65, 11, 11, 4, 6, 255}, {60, 20, 21, 21, 8, 11, 255},
+                                 {61, 21, 19, 19, 8, 11, 0}, {60, 20, 2, 2, 8, 11, 0});
+    for (int mirrored = 0; mirrored < 4; mirrored++) {
+        for (int axis = 0; axis < 2; axis++)
+            about.mirror[axis] = mirrored >> axis & 1 ? LP_YES : LP_NO;
+        json_t *report =
+            mend(test_stack_save(&stack, "in.goo", &about), NULL, "bridge=1 neck_area=1");
+        for (int left = 0; left < 2; left++) {
+            double x, y, z;
+            json_t *item = json_array_get(json_object_get(report, left ? "left" : "changes"), 0);
+            cr_assert_eq(json_unpack(item, "{s[FFF]}", "model_mm", &x, &y, &z), 0);
+            x = 48 + (mirrored & 1 ? -x : x) / 0.05;
+            y = 48 + (mirrored & 2 ? y : -y) / 0.05;
+            cr_assert(left ? x > 60 && y < 41 : x > 14 && x < 31 && y > 62 && y < 79);
+            cr_assert_eq(*test_pixel(&stack, x, y, z / 0.05), left ? 255 : 0);
+        }
+        json_decref(report);
+    }
+    free(stack.pixels);
+}
