@@ -4,12 +4,14 @@ target_include_directories(layerpipe_cli PRIVATE ${PROJECT_SOURCE_DIR})
 
 option(LP_SERVICE "Build the service if its libraries are found" ON)
 if(NOT LP_SERVICE)
+  message(NOTICE "layerpipe: this build has no service, since LP_SERVICE is off")
   return()
 endif()
 pkg_check_modules(LP_SERVICE_LIBS IMPORTED_TARGET
   libmicrohttpd>=0.9.71 sqlite3>=3.35 libnats>=3.4)
 if(NOT LP_SERVICE_LIBS_FOUND)
-  message(STATUS "layerpipe: no service, which needs libmicrohttpd, SQLite and libnats")
+  message(NOTICE "layerpipe: this build has no service, which needs libmicrohttpd 0.9.71, "
+                 "SQLite 3.35 and libnats 3.4, or later ones")
   return()
 endif()
 
