@@ -113,13 +113,8 @@ static response *post_job(request *r) {
 
 static bool choice_argument(request *r, const char *name, const char *choices, const char **value) {
     *value = argument(r, name);
-    for (const char *at = choices; *value && *at; at += strspn(at, ", ")) {
-        size_t length = strcspn(at, ",");
-        if (length == strlen(*value) && strncmp(at, *value, length) == 0)
-            return true;
-        at += length;
-    }
-    return !*value || fail(&r->why, PROBLEM_INVALID, "%s takes one of: %s", name, choices);
+    return !*value || is_listed(*value, choices) ||
+           fail(&r->why, PROBLEM_INVALID, "%s takes one of: %s", name, choices);
 }
 
 static response *get_jobs(request *r) {
@@ -177,6 +172,10 @@ static response *get_page(request *r) {
 /* ---- Repairs ---- */
 
 static response *post_repair(request *r) {
+    if (r->discarded > strlen("{}")) { /* some clients send an empty object with every POST */
+        fail(&r->why, PROBLEM_INVALID, "a repair takes no body: it uses its job's settings");
+        return NULL;
+    }
     if (!read_wait(r) || !task_request(&r->server->store, r->id, "repair", &r->why))
         return NULL;
     return work_response(r, "repair");
@@ -222,9 +221,12 @@ static response *get_file(request *r) {
 
 static json_t *health(request *r) {
     server *s = r->server;
-    json_t *state = json_pack("{ss ss sI sI sI sI}", "status", "ok", "version", lp_version(),
-                              "engines", (json_int_t)crew_size(s->crew), "engine_restarts",
-                              (json_int_t)crew_restarts(s->crew), "quota_bytes",
+    problem lack;
+    bool full = space_is_full(&s->store, &lack);
+    json_t *state = json_pack("{ss ss* sb ss sI sI sI sI}", "status", full ? "full" : "ok",
+                              "reason", full ? lack.message : NULL, "full", full, "version",
+                              lp_version(), "engines", (json_int_t)crew_size(s->crew),
+                              "engine_restarts", (json_int_t)crew_restarts(s->crew), "quota_bytes",
                               (json_int_t)s->store.limits.quota, "max_upload_bytes",
                               (json_int_t)s->store.limits.max_upload);
     if (json_object_update_new(state, lookup_load(&s->store, &r->why)) != 0) {
@@ -266,21 +268,24 @@ static response *get_script(request *r) {
     return text_response(r, "text/javascript; charset=utf-8", strdup(asset_page_js));
 }
 
-const route api_routes[] = {{"POST", "/v1/jobs", .answer = post_job, .begin_upload = begin_job},
-                            {"GET", "/v1/jobs", .answer = get_jobs},
-                            {"GET", "/v1/jobs/{id}", .answer = get_job},
-                            {"DELETE", "/v1/jobs/{id}", .answer = delete_job},
-                            {"POST", "/v1/jobs/{id}/cancel", .answer = post_cancel},
-                            {"GET", "/v1/jobs/{id}/report.json", .answer = get_report},
-                            {"GET", "/v1/jobs/{id}/report.html", .answer = get_page},
-                            {"POST", "/v1/jobs/{id}/repair", .answer = post_repair},
-                            {"GET", "/v1/jobs/{id}/repair", .answer = get_repair},
-                            {"GET", "/v1/jobs/{id}/repaired", .answer = get_repaired},
-                            {"GET", "/v1/jobs/{id}/file", .answer = get_file, .is_public = true},
-                            {"GET", "/v1/health", .answer = get_health, .is_public = true},
-                            {"GET", "/v1/openapi.json", .answer = get_openapi},
-                            {"GET", "/metrics", .answer = get_metrics},
-                            {"GET", "/", .answer = get_index},
-                            {"GET", "/page.css", .answer = get_style},
-                            {"GET", "/page.js", .answer = get_script},
-                            {0}};
+const route api_routes[] = {
+    {"POST", "/v1/jobs", .answer = post_job, .begin_upload = begin_job},
+    {"GET", "/v1/jobs", .answer = get_jobs,
+     .arguments = "state, verdict, name, sort, limit, offset"},
+    {"GET", "/v1/jobs/{id}", .answer = get_job, .arguments = "wait"},
+    {"DELETE", "/v1/jobs/{id}", .answer = delete_job, .arguments = "wait"},
+    {"POST", "/v1/jobs/{id}/cancel", .answer = post_cancel, .arguments = "wait"},
+    {"GET", "/v1/jobs/{id}/report.json", .answer = get_report, .arguments = "wait"},
+    {"GET", "/v1/jobs/{id}/report.html", .answer = get_page, .arguments = "wait"},
+    {"POST", "/v1/jobs/{id}/repair", .answer = post_repair, .arguments = "wait"},
+    {"GET", "/v1/jobs/{id}/repair", .answer = get_repair, .arguments = "wait"},
+    {"GET", "/v1/jobs/{id}/repaired", .answer = get_repaired, .arguments = "wait"},
+    {"GET", "/v1/jobs/{id}/file", .answer = get_file, .is_public = true},
+    {"GET", "/v1/health", .answer = get_health, .is_public = true},
+    {"GET", "/v1/openapi.json", .answer = get_openapi},
+    {"GET", "/metrics", .answer = get_metrics},
+    {"GET", "/", .answer = get_index},
+    {"GET", "/page.css", .answer = get_style},
+    {"GET", "/page.js", .answer = get_script},
+    {0},
+};

@@ -1,5 +1,6 @@
 #include "cli/service/database.h"
 
+#include <errno.h>
 #include <sqlite3.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -23,9 +24,11 @@ struct database {
 };
 
 static bool fail_sqlite(connection *c, problem *why) {
-    return fail(why,
-                sqlite3_errcode(c->sqlite) == SQLITE_FULL ? PROBLEM_NO_SPACE : PROBLEM_INTERNAL,
-                "the database: %s", sqlite3_errmsg(c->sqlite));
+    int code = sqlite3_errcode(c->sqlite);
+    int system_code = code == SQLITE_IOERR ? sqlite3_system_errno(c->sqlite) : 0;
+    bool full = code == SQLITE_FULL || system_code == ENOSPC || system_code == EDQUOT;
+    return fail(why, full ? PROBLEM_NO_SPACE : PROBLEM_INTERNAL, "the database: %s",
+                sqlite3_errmsg(c->sqlite));
 }
 
 static bool run_script(connection *c, const char *sql, problem *why) {
@@ -157,12 +160,15 @@ bool db_begin(database *db, bool durable, problem *why) {
 }
 
 bool db_end(database *db, bool ok, problem *why) {
-    ok = ok && run_script(&db->writer, "COMMIT", why);
+    bool refused = ok && !run_script(&db->writer, "COMMIT", why);
     /* Some errors end the transaction by themselves, and some leave it open. */
     if (!sqlite3_get_autocommit(db->writer.sqlite))
         sqlite3_exec(db->writer.sqlite, "ROLLBACK", NULL, NULL, NULL);
+    /* After a checkpoint the log is written from its start again, in space that it has. */
+    if (refused && why->kind == PROBLEM_NO_SPACE)
+        sqlite3_wal_checkpoint_v2(db->writer.sqlite, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
     pthread_mutex_unlock(&db->writer.lock);
-    return ok;
+    return ok && !refused;
 }
 
 static bool connect_to(connection *c, const char *path, int flags, problem *why) {
@@ -193,9 +199,10 @@ static bool adopt(database *db, const char *path, problem *why) {
                     path, version, lp_version(), SCHEMA_VERSION);
     if (!empty && (!ours || version != SCHEMA_VERSION))
         return fail(why, PROBLEM_INTERNAL, "%s is not a layerpipe database", path);
+    /* To overwrite a deleted report would take as much room in the log as the report has. */
     if (!run_script(&db->writer,
                     "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16000000;"
-                    "PRAGMA foreign_keys = ON",
+                    "PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST",
                     why))
         return false;
     return !empty ||

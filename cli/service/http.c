@@ -18,6 +18,16 @@ const char *argument(const request *r, const char *name) {
     return MHD_lookup_connection_value(r->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
+bool is_listed(const char *word, const char *list) {
+    for (const char *at = list; *at; at += strspn(at, ", ")) {
+        size_t length = strcspn(at, ",");
+        if (length == strlen(word) && strncmp(at, word, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
 response *with_header(response *made, const char *name, const char *value) {
     if (!made || MHD_add_response_header(made, name, value) == MHD_YES)
         return made;
@@ -115,11 +125,20 @@ static enum MHD_Result answer(request *r, const char *method, const char *path) 
     return queued;
 }
 
-static enum MHD_Result find_nul(void *found, enum MHD_ValueKind kind, const char *key,
-                                size_t key_size, const char *value, size_t value_size) {
+/* An argument that was ignored would let a client believe that its setting or filter was used. */
+static enum MHD_Result check_argument(void *user, enum MHD_ValueKind kind, const char *key,
+                                      size_t key_size, const char *value, size_t value_size) {
     (void)kind;
-    *(bool *)found |= strlen(key) != key_size || (value && strlen(value) != value_size);
-    return MHD_YES;
+    request *r = user;
+    const char *known = r->route->arguments;
+    if (strlen(key) != key_size || (value && strlen(value) != value_size))
+        r->refused = !fail(&r->why, PROBLEM_INVALID, "an argument holds %%00");
+    else if (*key && known && !is_listed(key, known))
+        r->refused = !fail(&r->why, PROBLEM_INVALID,
+                           "this path takes no argument '%s', only: %s. A job's settings go with "
+                           "its upload",
+                           key, known);
+    return r->refused ? MHD_NO : MHD_YES;
 }
 
 static bool admit(request *r, const char *method, const char *path) {
@@ -132,11 +151,8 @@ static bool admit(request *r, const char *method, const char *path) {
         return fail(&r->why, PROBLEM_METHOD, "this path takes %s", methods.text);
     if (!r->route)
         return fail(&r->why, PROBLEM_NOT_FOUND, "there is no such job or path");
-    bool nul = false;
-    MHD_get_connection_values_n(r->connection, MHD_GET_ARGUMENT_KIND, find_nul, &nul);
-    if (nul)
-        return fail(&r->why, PROBLEM_INVALID, "an argument holds %%00");
-    return !r->route->begin_upload || r->route->begin_upload(r);
+    MHD_get_connection_values_n(r->connection, MHD_GET_ARGUMENT_KIND, check_argument, r);
+    return !r->refused && (!r->route->begin_upload || r->route->begin_upload(r));
 }
 
 /* libmicrohttpd takes no answer in the middle of a body, so the rest of a refused one is read. */

@@ -39,6 +39,7 @@ struct route {
     const char *method, *path;        /* the path may hold "{id}" */
     response *(*answer)(request *r);  /* NULL: see `why` */
     bool (*begin_upload)(request *r); /* before the body, which then goes to `upload` */
+    const char *arguments;            /* those it takes, as in "wait, name"; NULL: any */
     bool is_public;                   /* needs no token */
 };
 
@@ -56,6 +57,9 @@ response *file_response(int fd); /* or -1 */
 
 /* Adds a header. `made` may be NULL. */
 response *with_header(response *made, const char *name, const char *value);
+
+/* Whether `word` is in a list such as "queued, running". */
+bool is_listed(const char *word, const char *list);
 
 /* An argument of the URL, or NULL. */
 const char *argument(const request *r, const char *name);

@@ -29,31 +29,18 @@ static const char *plain_extension(const char *name) {
     return length > 0 && length <= MOST_EXTENSION && !dot[1 + length] ? dot : "";
 }
 
-/* Makes sure that `size` bytes in all are allowed, and promised. */
-static bool cover(intake *in, store *s, uint64_t size, problem *why) {
+static bool is_allowed(const store *s, uint64_t size, problem *why) {
     bool by_quota = s->limits.quota < s->limits.max_upload;
     uint64_t most = by_quota ? s->limits.quota : s->limits.max_upload;
-    if (size > most)
-        return fail(why, PROBLEM_TOO_LARGE, "the file is larger than %" PRIu64 " bytes (%s)", most,
-                    by_quota ? "--quota" : "--max-upload");
-    if (in->store && size <= in->reserved)
-        return true;
-    /* A file of unknown size grows in steps, as long as there is room for them. */
-    uint64_t ample = size + size / 4 < most ? size + size / 4 : most;
-    if (in->store && store_reserve(s, ample - in->reserved, false, why))
-        size = ample;
-    else if (!store_reserve(s, size - in->reserved, !in->store, why))
-        return false;
-    in->store = s;
-    in->reserved = size;
-    return true;
+    return size <= most ||
+           fail(why, PROBLEM_TOO_LARGE, "the file is larger than %" PRIu64 " bytes (%s)", most,
+                by_quota ? "--quota" : "--max-upload");
 }
 
 static void release(intake *in) {
     if (!in->store)
         return;
-    in->store->written -= in->size;
-    in->store->reserved -= in->reserved;
+    in->store->arriving_bytes -= in->size;
     in->store->arriving--;
     in->store = NULL;
 }
@@ -64,8 +51,9 @@ bool intake_begin(intake *in, store *s, const char *name, uint64_t expected, pro
         return fail_memory(why);
     if (strlen(name) > MOST_NAME_BYTES)
         return fail(why, PROBLEM_INVALID, "the name is longer than %d bytes", MOST_NAME_BYTES);
-    if (!new_id(in->id, why) || !cover(in, s, expected, why))
+    if (!new_id(in->id, why) || !is_allowed(s, expected, why) || !space_admit(s, expected, why))
         return false;
+    in->store = s;
     short_path file = path_of("%s%s", in->id, plain_extension(name));
     in->fd =
         open(path_of("files/%s", file.text).text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -75,13 +63,21 @@ bool intake_begin(intake *in, store *s, const char *name, uint64_t expected, pro
     return true;
 }
 
+static bool write_piece(const intake *in, const void *data, size_t size, problem *why) {
+    return write_at(in->fd, data, size, in->size) || fail_system(why, "cannot store the file");
+}
+
 bool intake_append(intake *in, const void *data, size_t size, problem *why) {
-    if (!cover(in, in->store, in->size + size, why))
+    if (!is_allowed(in->store, in->size + size, why))
         return false;
-    if (!write_at(in->fd, data, size, in->size))
-        return fail_system(why, "cannot store the file");
+    /* Another program may have filled the disk since room was last made. */
+    if (!write_piece(in, data, size, why) &&
+        !(why->kind == PROBLEM_NO_SPACE && space_make(in->store, size, true, why) &&
+          write_piece(in, data, size, why)))
+        return false;
     in->size += size;
-    in->store->written += size;
+    if (!space_count(in->store, size, why))
+        return false;
     if (in->size - in->flushing >= WRITE_BACK_BYTES) {
         sync_file_range(in->fd, (off_t)in->flushing, WRITE_BACK_BYTES, SYNC_FILE_RANGE_WRITE);
         in->flushing += WRITE_BACK_BYTES;
@@ -111,6 +107,8 @@ bool intake_commit(intake *in, const job_origin *origin, problem *why) {
     store *s = in->store;
     if (fdatasync(in->fd) != 0 || !flush_path("files"))
         return fail_system(why, "cannot store the file");
+    if (!space_make(s, 0, true, why))
+        return false;
     bool ok = db_begin(s->db, true, why) && add_job(s, in, origin, why);
     release(in); /* in the transaction, so that nobody counts the file twice */
     if (!db_end(s->db, ok, why))

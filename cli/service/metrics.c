@@ -14,6 +14,7 @@ static const struct {
     {"running", "tasks_running", "gauge", "Checks, repairs and pages that are running."},
     {"stored_bytes", "stored_bytes", "gauge", "Files and reports that count against the quota."},
     {"quota_bytes", "quota_bytes", "gauge", "The quota."},
+    {"full", "store_full", "gauge", "Whether the disk or the quota has no room for uploads."},
     {"engines", "engines", "gauge", "Engine processes of this server."},
     {"engine_restarts", "engine_restarts_total", "counter", "Engines that had to be replaced."},
     {"broker", "broker_up", "gauge", "Whether the NATS server is connected."},

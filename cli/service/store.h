@@ -1,6 +1,7 @@
 /* The jobs, in the working directory:
  *
  *   jobs.sqlite              the one record of what was accepted and what came of it (schema.sql)
+ *   jobs.reserve             space that is kept for deleting jobs on a full disk (space.c)
  *   files/ID.EXT             an upload, on disk before its row is
  *   files/ID.EXT.repaired    its repaired file
  *   work/TASK/               what a running task has written so far
@@ -28,16 +29,16 @@ typedef struct {
 typedef struct {
     store_limits limits;
     database *db;
-    int folder;                    /* locked, so that no second server uses it */
-    bell queued;                   /* a task was added */
-    bell finished[JOB_BELLS];      /* a task ended, of one of the jobs that share this bell */
-    atomic_uint_fast64_t arriving; /* uploads under way */
-    atomic_uint_fast64_t reserved; /* the bytes promised to them */
-    atomic_uint_fast64_t written;  /* of those, the bytes that the disk has been given */
+    int folder;               /* locked, so that no second server uses it */
+    bell queued;              /* a task was added */
+    bell finished[JOB_BELLS]; /* a task ended, of one of the jobs that share this bell */
+    pthread_mutex_t evicting; /* held until evicted files have left the disk */
+    atomic_uint_fast64_t arriving, arriving_bytes; /* uploads under way, and what they have sent */
+    atomic_uint_fast64_t received_bytes;           /* by all uploads so far */
     counters counted;
 } store;
 
-/* ---- store.c: opening, and keeping within bounds ---- */
+/* ---- store.c: opening, and deleting jobs ---- */
 
 /* Queues again what was running, and removes leftovers. Call store_close() whatever it returns. */
 bool store_open(store *s, const store_limits *limits, problem *why);
@@ -46,30 +47,47 @@ void store_close(store *s);
 bell *store_bell(store *s, const char *id);
 void store_wake_all(store *s);
 
-/* Promises `bytes` to an upload, taking the files of the longest idle jobs if it must. The first
- * promise to an upload also holds its place in the queue. */
-bool store_reserve(store *s, uint64_t bytes, bool first, problem *why);
-
 /* Within a transaction: whether the queue takes one more task. */
 bool store_has_place(store *s, problem *why);
-
-/* Takes idle jobs' files, if that gives the disk room for a result of `bytes`. */
-void store_clear_disk(store *s, uint64_t bytes);
 
 bool store_delete(store *s, const char *id, problem *why);
 
 /* Deletes the jobs that are past their time, and what abandoned tasks have left. */
 void store_tidy(store *s);
 
+/* ---- space.c: the quota and the disk ---- */
+
+/* Counts an upload as `arriving`, if the queue has a place and room could be made for `bytes`. */
+bool space_admit(store *s, uint64_t bytes, problem *why);
+
+/* Adds to `arriving_bytes`, whatever it returns, and now and then makes room for them. */
+bool space_count(store *s, size_t bytes, problem *why);
+
+/* Evicts files until `bytes` more fit on the disk, and if `in_quota` within the quota too. Evicts
+ * none if that cannot be reached. */
+bool space_make(store *s, uint64_t bytes, bool in_quota, problem *why);
+
+/* Whether the disk has run out, or no upload would be admitted for want of room; `why` says which.
+ */
+bool space_is_full(store *s, problem *why);
+
+/* If `why` is a lack of space, frees a part of the reserve. Returns whether to try again. */
+bool space_use_reserve(const problem *why);
+void space_fill_reserve(store *s);
+
+/* Removes each job's `file`. Call it after the commit: a crash in between then leaves a file too
+ * many, not one too few. */
+void space_remove_files(const json_t *jobs);
+
 /* ---- intake.c: a file on its way in ---- */
 
 typedef struct {
-    store *store; /* NULL unless it holds a reservation */
+    store *store; /* NULL unless it counts as arriving */
     char id[ID_DIGITS + 1];
     short_path file; /* its name in files/; empty unless there is one to clean up */
     json_t *name;
     int fd;
-    uint64_t size, reserved, flushing;
+    uint64_t size, flushing;
 } intake;
 
 /* Writes ID_DIGITS random digits that nobody can guess, and a NUL. */

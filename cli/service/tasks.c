@@ -46,7 +46,7 @@ static json_t *claim(store *s, json_t *task, const char *worker, problem *why) {
     if (ok && attempt <= MOST_ATTEMPTS) {
         json_object_set_new(task, "started", json_real(now));
         if (text_is(task, "kind", "repair"))
-            store_clear_disk(s, (uint64_t)cli_number(task, "size"));
+            space_make(s, (uint64_t)cli_number(task, "size"), false, &(problem){0});
         return complete(s, task, attempt, why);
     }
     if (ok) {

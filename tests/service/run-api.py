@@ -59,7 +59,7 @@ class Results(ServiceTest):
             ("vnet", "1mm", "did you mean 'vent'"),
             ("only", "ghosts", "ghosts"),
             ("pixel-size", "big", "`pixel-size` takes"),
-            ("layer-height", "thin", "layer-height takes"),
+            ("layer-height", "thin", "`layer-height` takes"),
             ("path", "part.goo", "no setting 'path'"),
             ("only", "x" * 200, "128 bytes"),
             ("wait", "soon", "wait takes"),
@@ -135,6 +135,16 @@ class Repairs(ServiceTest):
         for job in server.jobs():
             server.ask("DELETE", f"/v1/jobs/{job['id']}")
         self.assertEqual((server.files(), server.get("/v1/health")["stored_bytes"]), ([], 0))
+
+    def test_unknown_arguments_are_refused_and_not_ignored(self):
+        server = self.serve()
+        path = f"/v1/jobs/{server.check(slices.SPECK)['id']}"
+        self.assert_refused(server.ask("POST", path + "/repair", vent="true"), 400, "no argument 'vent'")
+        self.assert_refused(server.ask("POST", path + "/repair", b"vent=true"), 400, "no body")
+        self.assert_refused(server.ask("DELETE", path, dry_run="true"), 400, "no argument 'dry_run'")
+        self.assert_refused(server.ask("GET", "/v1/jobs", status="done"), 400, "only: state,")
+        self.assertNotIn("repair", server.get(path))
+        self.assertEqual(server.ask("POST", path + "/repair", b"{}", wait=60).json["state"], "done")
 
     def test_a_repair_needs_a_checked_file_and_may_be_cancelled_and_asked_again(self):
         server = self.serve("--engines", 1)

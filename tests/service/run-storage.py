@@ -5,19 +5,27 @@ import contextlib
 import json
 import os
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
 import tarfile
 import time
 from pathlib import Path
+from subprocess import PIPE
 
 import slices
-from harness import Broker, Server, ServiceTest, Worker, main, until
+from harness import PROGRAM, Broker, Server, ServiceTest, Worker, main, until
 
 FIXTURE = Path(__file__).with_name("database-v1.sql")
 # The data folder of a version 1 server that was killed, with what it answered just before. Never make it anew.
 STORED = Path(__file__).with_name("data-v1.tar.xz")
+# Makes every file system call itself NFS.
+NFS = """
+#include <linux/magic.h>
+#include <sys/vfs.h>
+int fstatfs64(int fd, struct statfs *about) { about->f_type = NFS_SUPER_MAGIC; return 0; }
+"""
 
 
 def query(data, sql):
@@ -185,6 +193,67 @@ class Bounds(ServiceTest):
         server.check(slices.ERROR)
         self.assertEqual(server.ask("POST", "/v1/jobs", iter([data])).status, 202)
 
+    def test_files_are_evicted_only_for_bytes_that_have_arrived(self):
+        for server in (self.serve("--quota", "11M"), self.on_small_disk(12)):
+            server.check(bytes(6 << 20))
+            with contextlib.closing(server.connect()) as stalled:
+                stalled.request("POST", "/v1/jobs", None, {"Content-Length": str(10 << 20), "Expect": "100-continue"})
+                self.assertIn(b"100 Continue", stalled.sock.recv(100))
+                stalled.send(b"abc")
+                server.check(slices.CLEAN)
+                self.assertEqual([job["kept"] for job in server.jobs()], [True, True])
+                stalled.send(bytes((10 << 20) - 3))
+                self.assertEqual(stalled.getresponse().status, 202)
+            self.assertEqual([job["kept"] for job in server.jobs()], [False, True, True])
+
+    def fill_disk(self, server):
+        """As another program would. Returns the file that fills it."""
+        filler = Path(f"/proc/{server.process.pid}/cwd/filler")
+        with filler.open("ab", buffering=0) as file, self.assertRaises(OSError):
+            while True:
+                file.write(bytes(1 << 20))
+        return filler
+
+    def test_jobs_can_be_deleted_on_a_full_disk_and_health_says_that_it_is_full(self):
+        server = self.on_small_disk(8)
+        jobs = [server.check(slices.ERROR)["id"] for _ in range(12)]
+        self.assertEqual(server.get("/v1/health")["status"], "ok")
+        for job in jobs:
+            filler = self.fill_disk(server)
+            health = server.get("/v1/health")
+            self.assertEqual((health["status"], health["reason"]), ("full", "the disk is full"))
+            self.assertEqual(server.metrics()["layerpipe_store_full"], 1)
+            self.assert_refused(server.ask("POST", "/v1/jobs", slices.CLEAN), 507, "the disk is full")
+            self.assertEqual(server.ask("DELETE", f"/v1/jobs/{job}").status, 200)
+        self.assertEqual(server.jobs(), [])
+        filler.unlink()
+        self.assertEqual(server.get("/v1/health")["status"], "ok")
+        self.assertEqual(server.check(slices.CLEAN)["state"], "done")
+
+    def test_a_server_starts_on_a_full_disk(self):
+        first = self.on_small_disk(8)
+        job = first.check(slices.ERROR)["id"]
+        inside = ["nsenter", "-U", "-m", "--preserve-credentials", "-t"]
+        # A process that stays in the namespace keeps the disk mounted.
+        holder = subprocess.Popen([*inside, str(first.process.pid), "cat"], stdin=PIPE, stdout=PIPE)
+        self.addCleanup(holder.communicate)
+        holder.stdin.write(b"x")
+        holder.stdin.flush()
+        holder.stdout.read(1)
+        first.end()
+        fill = 'cat /dev/zero >"$0/filler"; exec "$@"'
+        program = first.command[first.command.index(str(PROGRAM)) :]
+        first.command = [*inside, str(holder.pid), "sh", "-c", fill, str(first.data), *program]
+        self.assertEqual(first.start().get("/v1/health")["status"], "full")
+        self.assertEqual(first.ask("DELETE", f"/v1/jobs/{job}").status, 200)
+
+    def test_a_disk_that_another_program_has_filled_is_cleared_for_an_upload(self):
+        server = self.on_small_disk(40)
+        server.check(bytes(36 << 20))
+        self.fill_disk(server)
+        self.assertEqual(server.check(slices.CLEAN)["state"], "done")
+        self.assertEqual([job["kept"] for job in server.jobs()], [False, True])
+
     def on_small_disk(self, free_mb):
         """A server that has this much for files, beside the 32 MiB that it leaves for results."""
         server = Server(self)
@@ -236,10 +305,10 @@ class Bounds(ServiceTest):
 
 
 class Watching(ServiceTest):
-    def watch(self, *options):
+    def watch(self, *options, env=None):
         self.drop = self.folder / "drop"
         self.drop.mkdir()
-        return self.serve("--watch", "drop", "--settle", "0.2s", *options)
+        return self.serve("--watch", "drop", "--settle", "0.2s", *options, env=env)
 
     def arrived(self, server, count):
         until(lambda: len(server.jobs()) >= count, f"{count} jobs")
@@ -262,6 +331,38 @@ class Watching(ServiceTest):
                 file.write(slices.ERROR[at : at + 5000])
             time.sleep(0.04)
         self.assertEqual([job["verdict"] for job in self.arrived(server, 1)], ["error"])
+
+    def test_a_share_that_refuses_every_lease_is_watched_all_the_same(self):
+        shim = self.folder / "share.so"
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", shim, "-x", "c", "-"], input=NFS, text=True, check=True)
+        server = self.watch(env={"LD_PRELOAD": str(shim), "ASAN_OPTIONS": "verify_asan_link_order=0"})
+        with (self.drop / "part.goo").open("wb", buffering=0) as file:  # so a lease is refused
+            file.write(slices.ERROR)
+            self.assertEqual([job["verdict"] for job in self.arrived(server, 1)], ["error"])
+
+    def test_a_folder_that_was_away_is_not_taken_again_but_a_file_that_was_is(self):
+        def scanned(name):
+            (self.drop / name).write_bytes(slices.CLEAN)
+            until(lambda: server.jobs(name=name), name)
+
+        server, away = self.watch(), self.folder / "away"
+        scanned("a.goo")
+        for restart in (False, True):
+            self.drop.rename(away)
+            self.drop.mkdir()  # as a mount point is left when its share has gone
+            if restart:
+                server.end()
+                server.start()
+            scanned(f"meanwhile-{restart}.goo")
+            shutil.rmtree(self.drop)
+            away.rename(self.drop)
+            scanned(f"after-{restart}.goo")
+            scanned(f"later-{restart}.goo")
+            self.assertEqual(len(server.jobs(name="a.goo")), 1)
+        (self.drop / "a.goo").rename(self.folder / "a.goo")
+        scanned("without.goo")
+        (self.folder / "a.goo").rename(self.drop / "a.goo")
+        until(lambda: len(server.jobs(name="a.goo")) == 2, "the file to be taken again")
 
     def test_each_content_is_taken_once_and_other_files_never(self):
         server = self.watch("--max-queue", 2, "--max-upload", "1M")

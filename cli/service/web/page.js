@@ -150,7 +150,8 @@ function showHealth() {
   const work = health.queued + health.running
     ? `${health.running} running, ${health.queued} queued` : "Idle";
   const adrift = health.broker === false;
-  showLoad(`${adrift ? "No broker · " : ""}${work} · ${bytes(health.stored_bytes)} stored`, adrift);
+  const trouble = `${adrift ? "No broker · " : ""}${health.full ? "Storage is full · " : ""}`;
+  showLoad(`${trouble}${work} · ${bytes(health.stored_bytes)} stored`, trouble !== "");
   $("#version").textContent = `layerpipe ${health.version}`;
 }
 
