@@ -114,7 +114,7 @@ lp_status lp_unzip_describe(lp_unzip *zip, uint64_t index, const char **name, lp
                             uint64_t *packed_size, lp_error *err) {
     zip_stat_t about;
     errno = 0;
-    if (zip_stat_index(zip->handle, index, 0, &about) != 0)
+    if (zip_stat_index(zip->handle, index, ZIP_FL_ENC_RAW, &about) != 0)
         return explain(zip, zip_get_error(zip->handle), err);
     if (about.encryption_method != ZIP_EM_NONE)
         return lp_fail(err, LP_ERR_FORMAT, "%s is protected by a password", about.name);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "codecs/common/fields.h"
+#include "engine/base/json.h"
 
 enum {
     VERSION = 20,
@@ -66,15 +67,22 @@ lp_status lp_zip_pack(lp_bytes data, bool try_deflate, lp_packing *packing, lp_b
     return LP_OK;
 }
 
-static bool is_ascii(const char *text) {
-    while (*text > 0 && *text < 127)
-        text++;
-    return !*text;
+/* A name in a Windows code page keeps its bytes, and must not be marked as UTF-8. */
+static lp_status flags_for(const char *name, unsigned *flags, lp_error *err) {
+    const char *rest = name;
+    while (*rest > 0 && *rest < 127)
+        rest++;
+    json_t *text = *rest ? lp_json_text(name) : json_null();
+    if (!text)
+        return lp_fail_memory(err);
+    *flags = *rest && strcmp(json_string_value(text), name) == 0 ? NAME_IS_UTF8 : 0;
+    json_decref(text);
+    return LP_OK;
 }
 
 /* The local header, or the directory's record if `offset` is given. */
-static void describe(record *out, const char *name, lp_packing packing, uint64_t packed_size,
-                     const uint64_t *offset) {
+static void describe(record *out, const char *name, unsigned flags, lp_packing packing,
+                     uint64_t packed_size, const uint64_t *offset) {
     bool wide = LP_MAX(packing.size, packed_size) >= UINT32_MAX;
     bool far = offset && *offset >= UINT32_MAX;
     unsigned extra = (wide ? 16 : 0) + (far ? 8 : 0);
@@ -84,7 +92,7 @@ static void describe(record *out, const char *name, lp_packing packing, uint64_t
     if (offset)
         put(out, 2, MADE_ON_UNIX | VERSION_ZIP64);
     put(out, 2, extra ? VERSION_ZIP64 : VERSION);
-    put(out, 2, is_ascii(name) ? 0 : NAME_IS_UTF8);
+    put(out, 2, flags);
     put(out, 2, packing.method);
     put(out, 4, FIXED_DATE << 16);
     put(out, 4, packing.crc);
@@ -112,11 +120,13 @@ static void describe(record *out, const char *name, lp_packing packing, uint64_t
 lp_status lp_zip_add(lp_zip *zip, const char *name, uint32_t rank, lp_packing packing,
                      lp_bytes packed, lp_error *err) {
     record header;
-    describe(&header, name, packing, packed.size, &zip->output->size);
+    unsigned flags;
+    LP_TRY(flags_for(name, &flags, err));
+    describe(&header, name, flags, packing, packed.size, &zip->output->size);
     place where = {zip->records.size, header.size, rank};
     LP_TRY(lp_buffer_append(&zip->records, header.bytes, header.size, err));
     LP_TRY(lp_buffer_append(&zip->places, &where, sizeof where, err));
-    describe(&header, name, packing, packed.size, NULL);
+    describe(&header, name, flags, packing, packed.size, NULL);
     LP_TRY(lp_output_append(zip->output, header.bytes, header.size, err));
     return lp_output_append(zip->output, packed.data, packed.size, err);
 }

@@ -244,10 +244,39 @@ static void assert_zip64_reads(const char *name, uint64_t hole, uint32_t more) {
         output.size += i ? 0 : hole;
     }
     ASSERT_OK(lp_zip_finish(&out, &err));
+    ASSERT_OK(lp_output_flush(&output, &err));
     ASSERT_OK(lp_output_commit(&output, &err));
     lp_zip_release(&out);
     lp_output_close(&output);
     assert_is_the_job(test_path(name));
+}
+
+/* Bit 11 of the flags in the entry's local header, which lies just before its name. */
+static bool is_marked_utf8(lp_bytes file, const char *name) {
+    const uint8_t *found = memmem(file.data, file.size, name, strlen(name));
+    cr_assert_not_null(found, "no entry is named %s", name);
+    return found[7 - 30] & 8;
+}
+
+/* GBK, Shift JIS, Windows-1252, and UTF-8, which alone may be marked as such. */
+Test(archives, names_keep_their_bytes_in_any_code_page) {
+    static const char *const stems[] = {"\xB2\xE2", "\x83\x65\x83\x58", "pi\xE8\x63\x65",
+                                        "pi\xC3\xA8\x63\x65"};
+    for (size_t i = 0; i < LP_COUNT(stems); i++) {
+        test_zip own = {0};
+        zip_put_text(&own, "config.ini", CONFIG);
+        zip_edit(&own, "config.ini", "part 7", stems[i]);
+        zip_put_layers(&own, &pixels, 1, test_format("%s%%05u.png", stems[i]), 0);
+        zip_put_text(&own, "prusaslicer.ini", PROFILE);
+        zip_put_text(&own, test_format("%s.txt", stems[i]), "mine");
+        test_result run = test_shell("layerpipe run samples/elephant-foot.toml '%s' -o '%s'",
+                                     zip_save(&own, "a.sl1"), test_path("b.sl1"));
+        cr_assert_eq(run.status, 0, "%s", run.err);
+        lp_bytes written = test_read(test_path("b.sl1"));
+        cr_assert_eq(is_marked_utf8(written, test_format("%s00003.png", stems[i])), i == 3);
+        cr_assert_eq(is_marked_utf8(written, test_format("%s.txt", stems[i])), i == 3);
+        cr_assert_eq(archive_about(test_path("b.sl1")).layer_count, 4);
+    }
 }
 
 Test(archives, zip64_is_used_only_when_it_must_be) {

@@ -78,7 +78,7 @@ char *zip_save(const test_zip *zip, const char *name) {
     for (uint32_t i = 0; i < zip->count; i++) {
         zip_source_t *source =
             zip_source_buffer(file, zip->contents[i].data, zip->contents[i].size, 0);
-        cr_assert_geq(zip_file_add(file, zip->names[i], source, ZIP_FL_ENC_UTF_8), 0);
+        cr_assert_geq(zip_file_add(file, zip->names[i], source, ZIP_FL_ENC_GUESS), 0);
     }
     cr_assert_eq(zip_close(file), 0);
     return path;
