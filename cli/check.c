@@ -8,8 +8,7 @@ typedef struct {
     const cli_call *call;
     lp_check_params params;
     int fail_on;
-    bool brief;    /* one line a file */
-    json_t *pages; /* the paths that --html has written */
+    bool brief; /* one line a file */
     int status;
 } batch;
 
@@ -51,25 +50,13 @@ static void show_results(batch *all, const char *path, const char *line,
     note_status(all, cli_totals_status(totals, all->fail_on));
 }
 
-/* One file's page must not replace another's. */
-static char *claim_page(batch *all, const char *input) {
-    char *path;
-    note_status(all, cli_page_path(all->call, input, NULL, &path));
-    if (path && json_object_get(all->pages, path)) {
-        note_status(all, cli_usage_error(
-                             "%s is another file's page; put {name} in the path of --html", path));
-        lp_free(path);
-        return NULL;
-    }
-    return path;
-}
-
 static void check_file(batch *all, const char *path) {
     const cli_call *call = all->call;
     cli_progress progress = {.label = path};
     lp_check_params params = all->params;
     lp_check_totals totals = {0};
-    char *page = claim_page(all, path), *line = NULL, *html = NULL;
+    char *page, *line = NULL, *html = NULL;
+    note_status(all, cli_page_path(call, path, &page));
     params.user = &progress;
     params.totals = &totals;
     params.html = page ? &html : NULL;
@@ -87,8 +74,6 @@ static void check_file(batch *all, const char *path) {
         note_status(all, cli_error(&err));
     }
     fflush(stdout);
-    if (html)
-        json_object_set_new_nocheck(all->pages, page, json_true());
     note_status(all, cli_write_page(page, html));
     lp_free(page);
     lp_free(line);
@@ -107,6 +92,8 @@ static int check_files(batch *all, cli_settings settings) {
             (lp_check_setting){"notes", "0"}; /* only counted */
     json_t *inputs;
     int status = cli_list_inputs(call, 0, &inputs);
+    if (status == EXIT_DONE)
+        status = cli_guard_files(call, inputs, NULL);
     size_t count = json_array_size(inputs);
     all->brief = count > 1 && !cli_value(call, "details") && !cli_value(call, "all");
     for (size_t i = 0; status == EXIT_DONE && i < count && !cli_interrupted(); i++)
@@ -116,7 +103,7 @@ static int check_files(batch *all, cli_settings settings) {
 }
 
 static int check(const cli_call *call) {
-    batch all = {.call = call, .pages = json_object()};
+    batch all = {.call = call};
     cli_settings settings;
     int status = cli_gather_settings(call, (cli_setting[]){{"only", "only"}, {0}}, &settings);
     if (status == EXIT_DONE)
@@ -124,7 +111,6 @@ static int check(const cli_call *call) {
     if (status == EXIT_DONE)
         status = check_files(&all, settings);
     cli_release_settings(&settings);
-    json_decref(all.pages);
     return status;
 }
 

@@ -42,7 +42,7 @@ void cli_release_settings(cli_settings *settings) {
     free(settings->names);
 }
 
-int cli_page_path(const cli_call *call, const char *input, const char *output, char **path) {
+int cli_page_path(const cli_call *call, const char *input, char **path) {
     const char *pattern = cli_value(call, "html");
     *path = NULL;
     if (!pattern)
@@ -50,17 +50,41 @@ int cli_page_path(const cli_call *call, const char *input, const char *output, c
     if (!*pattern || *pattern == '-') /* "-", or an option that was taken for the path */
         return cli_usage_error("--html takes the path of a file, such as report.html, not '%s'",
                                pattern);
-    char *page = lp_path_for(pattern, input);
-    if (!page)
-        return cli_out_of_memory();
-    if (!lp_is_slice_name(page) && !cli_same_file(page, input) &&
-        !(output && cli_same_file(page, output))) {
-        *path = page;
-        return EXIT_DONE;
-    }
-    cli_usage_error("%s: the page would replace a slice file; end its name in .html", page);
+    *path = lp_path_for(pattern, input);
+    return *path ? EXIT_DONE : cli_out_of_memory();
+}
+
+static int guard_path(lp_path_guard *guard, lp_path_use use, const char *path) {
+    lp_error err;
+    return lp_path_guard_add(guard, use, path, &err) == LP_OK ? EXIT_DONE : cli_error(&err);
+}
+
+static int guard_file(const cli_call *call, lp_path_guard *guard, const char *input,
+                      const char *pattern) {
+    char *page = NULL, *output = pattern ? lp_path_for(pattern, input) : NULL;
+    int status = guard_path(guard, LP_USE_INPUT, input);
+    if (status == EXIT_DONE && pattern)
+        status = output ? guard_path(guard, LP_USE_OUTPUT, output) : cli_out_of_memory();
+    if (status == EXIT_DONE)
+        status = cli_page_path(call, input, &page);
+    if (page)
+        status = guard_path(guard, LP_USE_REPORT, page);
+    lp_free(output);
     lp_free(page);
-    return EXIT_USAGE;
+    return status;
+}
+
+int cli_guard_files(const cli_call *call, const json_t *inputs, const json_t *outputs) {
+    lp_path_guard *guard;
+    lp_error err;
+    if (lp_path_guard_create(cli_value(call, "in-place"), &guard, &err) != LP_OK)
+        return cli_error(&err);
+    int status = EXIT_DONE;
+    for (size_t i = 0; status == EXIT_DONE && i < json_array_size(inputs); i++)
+        status = guard_file(call, guard, json_string_value(json_array_get(inputs, i)),
+                            json_string_value(json_array_get(outputs, i)));
+    lp_path_guard_destroy(guard);
+    return status;
 }
 
 int cli_write_page(const char *path, char *html) {

@@ -14,9 +14,13 @@ typedef struct {
 int cli_gather_settings(const cli_call *call, const cli_setting *named, cli_settings *settings);
 void cli_release_settings(cli_settings *settings);
 
-/* Where --html puts the page of `input`, to be released with lp_free(). NULL without that option,
- * or if the page would replace a slice file. `output` is the run's other file, or NULL. */
-int cli_page_path(const cli_call *call, const char *input, const char *output, char **path);
+/* Where --html puts the page of `input`, to be released with lp_free(). NULL without that option.
+ */
+int cli_page_path(const cli_call *call, const char *input, char **path);
+
+/* Before any work: refuses a batch in which a page, or one of `outputs`, would replace a file that
+ * is needed. `outputs` has a path for each of `inputs`, or is NULL if none is written. */
+int cli_guard_files(const cli_call *call, const json_t *inputs, const json_t *outputs);
 
 /* Writes the page, if there is one, and releases it. */
 int cli_write_page(const char *path, char *html);

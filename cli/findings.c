@@ -200,10 +200,3 @@ int cli_totals_status(const lp_check_totals *totals, int fail_on) {
             return EXIT_FINDINGS;
     return totals->complete ? EXIT_DONE : EXIT_FINDINGS;
 }
-
-int cli_findings_status(const json_t *results, int fail_on) {
-    lp_check_totals totals = {.complete = is_complete(results)};
-    for (int severity = LP_SEVERITY_NOTE; severity <= LP_SEVERITY_ERROR; severity++)
-        totals.counts[severity] = (uint64_t)count_of(results, NULL, severity);
-    return cli_totals_status(&totals, fail_on);
-}

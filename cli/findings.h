@@ -22,4 +22,3 @@ int cli_parse_fail_on(const cli_call *call, int *severity);
 
 /* EXIT_FINDINGS if there are findings of that severity or worse, or the check was not complete. */
 int cli_totals_status(const lp_check_totals *totals, int fail_on);
-int cli_findings_status(const json_t *results, int fail_on);

@@ -38,8 +38,15 @@ static int find_targets(const cli_call *call, targets *to) {
     if (output && !(to->output = output_for(output, input)))
         return cli_out_of_memory();
     char *page;
-    int status = cli_page_path(call, input, to->output, &page);
+    int status = cli_page_path(call, input, &page);
     to->page = page;
+    json_t *inputs = json_pack("[o]", json_string_nocheck(input));
+    json_t *outputs = json_pack(
+        "[o]", cli_value(call, "dry-run") ? json_null() : json_string_nocheck(to->output));
+    if (status == EXIT_DONE)
+        status = inputs && outputs ? cli_guard_files(call, inputs, outputs) : cli_out_of_memory();
+    json_decref(inputs);
+    json_decref(outputs);
     return status;
 }
 

@@ -9,9 +9,8 @@
 typedef struct {
     const cli_call *call;
     lp_job *job;
-    json_t *paths;   /* for each input: {input, outputs, report} */
+    json_t *paths;   /* for each input: {input, report} */
     json_t *reports; /* by path, since inputs may share one: {first, last, lines} */
-    int fail_on;
 } batch;
 
 static int apply_setting(lp_job *job, const cli_setting *setting) {
@@ -26,6 +25,8 @@ static int apply_setting(lp_job *job, const cli_setting *setting) {
         value += length + 1;
     } else if (strcmp(setting->name, "output") == 0 || strcmp(setting->name, "report") == 0) {
         snprintf(key, sizeof key, "%s.path", setting->name);
+    } else if (strcmp(setting->name, "fail-on") == 0) {
+        snprintf(key, sizeof key, "fail_on");
     } else {
         return EXIT_DONE;
     }
@@ -63,14 +64,11 @@ static const char *path_of(const json_t *paths, const char *key) {
     return json_string_value(json_object_get(paths, key));
 }
 
-static int add_input(batch *all, json_t *const *named, const char *input) {
-    json_t *paths = json_pack("{so s[] so}", "input", json_string_nocheck(input), "outputs",
-                              "report", path_for(json_array_get(named[LP_PATH_REPORT], 0), input));
+static int add_input(batch *all, const json_t *report, const char *input) {
+    json_t *paths = json_pack("{so so}", "input", json_string_nocheck(input), "report",
+                              path_for(report, input));
     int failed = path_of(paths, "report") ? share_report(all, path_of(paths, "report")) : 0;
     failed |= json_array_append_new(all->paths, paths);
-    for (size_t i = 0; !failed && i < json_array_size(named[LP_PATH_OUTPUT]); i++)
-        failed = json_array_append_new(json_object_get(paths, "outputs"),
-                                       path_for(json_array_get(named[LP_PATH_OUTPUT], i), input));
     return failed ? cli_out_of_memory() : EXIT_DONE;
 }
 
@@ -89,51 +87,29 @@ static int list_inputs(batch *all) {
     for (size_t i = 0; status == EXIT_DONE && i < json_array_size(own); i++)
         status = cli_add_inputs(inputs, json_string_value(json_array_get(own, i)));
     for (size_t i = 0; status == EXIT_DONE && i < json_array_size(inputs); i++)
-        status = add_input(all, named, json_string_value(json_array_get(inputs, i)));
+        status = add_input(all, json_array_get(named[LP_PATH_REPORT], 0),
+                           json_string_value(json_array_get(inputs, i)));
     for (size_t i = LP_PATH_INPUT; i <= LP_PATH_REPORT; i++)
         json_decref(named[i]);
     json_decref(inputs);
     return status;
 }
 
-/* Records that `input` reads or writes `path`, and returns another input that already does. */
-static const char *claim(json_t *claims, const char *path, const char *input) {
-    char *real = realpath(path, NULL);
-    const char *other = json_string_value(json_object_get(claims, real ? real : path));
-    if (!other)
-        json_object_set_new_nocheck(claims, real ? real : path, json_string_nocheck(input));
-    free(real);
-    return other;
-}
-
-/* One input's results must not replace another input, or another's results. */
-static int check_clashes(const batch *all, json_t *claims) {
-    size_t index;
-    json_t *paths;
-    claim(claims, all->call->operands[0], "the job");
-    json_array_foreach(all->paths, index, paths) {
-        claim(claims, path_of(paths, "input"), path_of(paths, "input"));
-    }
-    json_array_foreach(all->paths, index, paths) {
-        const char *input = path_of(paths, "input");
-        const json_t *outputs = json_object_get(paths, "outputs");
-        for (size_t i = 0; i < json_array_size(outputs); i++) {
-            const char *output = json_string_value(json_array_get(outputs, i));
-            const char *other = claim(claims, output, input);
-            if (other && strcmp(other, input) != 0)
-                return cli_usage_error("%s would be written for %s, but is in use for %s; put "
-                                       "{name} in the output's path, or choose another folder",
-                                       output, input, other);
-        }
-    }
-    json_array_foreach(all->paths, index, paths) {
+/* A report that several inputs share is one file, so it is added once. */
+static int guard_batch(const batch *all) {
+    lp_path_guard *guard;
+    lp_error err;
+    lp_status status = lp_path_guard_create(cli_value(all->call, "in-place"), &guard, &err);
+    for (size_t i = 0; status == LP_OK && i < json_array_size(all->paths); i++) {
+        const json_t *paths = json_array_get(all->paths, i);
         const char *report = path_of(paths, "report");
-        const char *other = report ? claim(claims, report, "") : NULL;
-        if (other && *other)
-            return cli_usage_error("the report %s would replace an input, an output or the job",
-                                   report);
+        status = lp_path_guard_add_job(guard, all->job, path_of(paths, "input"), &err);
+        if (status == LP_OK && report && strcmp(report, "-") != 0 &&
+            cli_number(json_object_get(all->reports, report), "first") == (long long)i)
+            status = lp_path_guard_add(guard, LP_USE_REPORT, report, &err);
     }
-    return EXIT_DONE;
+    lp_path_guard_destroy(guard);
+    return status == LP_OK ? EXIT_DONE : cli_error(&err);
 }
 
 static int write_text(const char *path, const char *text, size_t size) {
@@ -198,18 +174,6 @@ static lp_status run_on(const cli_call *call, const lp_job *job, const char *inp
     return status;
 }
 
-/* Without --fail-on, findings are results like any other. */
-static int judge_findings(const batch *all, const json_t *report) {
-    int status = EXIT_DONE;
-    const char *name;
-    json_t *node;
-    json_object_foreach(json_object_get(report, "nodes"), name, node) {
-        if (json_object_get(node, "verdict") && cli_value(all->call, "fail-on"))
-            status = cli_worse(status, cli_findings_status(node, all->fail_on));
-    }
-    return status;
-}
-
 static int sum_up(const batch *all, const char *text, const char *report_path) {
     json_t *summary = json_loads(text, 0, NULL);
     if (!summary)
@@ -220,7 +184,7 @@ static int sum_up(const batch *all, const char *text, const char *report_path) {
         else
             cli_print_run(summary, !report_path);
     }
-    int status = judge_findings(all, summary);
+    int status = json_is_false(json_object_get(summary, "passed")) ? EXIT_FINDINGS : EXIT_DONE;
     json_decref(summary);
     return status;
 }
@@ -244,15 +208,13 @@ static int run_input(batch *all, size_t index) {
 
 static int run_batch(batch *all) {
     const cli_call *call = all->call;
-    int status = cli_parse_fail_on(call, &all->fail_on);
+    int status = cli_parse_fail_on(call, &(int){0});
     for (int i = 0; status == EXIT_DONE && i < call->setting_count; i++)
         status = apply_setting(all->job, &call->settings[i]);
     if (status == EXIT_DONE)
         status = list_inputs(all);
-    json_t *claims = json_object();
     if (status == EXIT_DONE)
-        status = claims ? check_clashes(all, claims) : cli_out_of_memory();
-    json_decref(claims);
+        status = guard_batch(all);
     if (status != EXIT_DONE)
         return status;
     size_t count = json_array_size(all->paths);
@@ -283,7 +245,7 @@ static const cli_option options[] = {
     {"output", 'o', "PATH", "Write the job's output here; {name} is the input's stem"},
     {"report", 0, "PATH", "Write the JSON report here; - is standard output"},
     {"set", 0, "NAME=VALUE", "Set a variable, or any key, such as node.core.radius=3px"},
-    {"fail-on", 0, "LEVEL", "Exit with 1 if a detection node finds this: error or warning"},
+    {"fail-on", 0, "LEVEL", "Exit with 1 from this severity, in place of the job's fail_on"},
     {"in-place", 0, NULL, "Let an output replace the input"},
     {"dry-run", 0, NULL, "Check the job and print its plan"},
     {0}};

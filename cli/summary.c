@@ -82,5 +82,8 @@ void cli_print_run(const json_t *report, bool with_nodes) {
         if (with_nodes && json_object_size(node) > 1) /* some give only their "op" */
             print_node(name, node);
     }
+    if (json_object_get(report, "passed"))
+        puts(json_is_true(json_object_get(report, "passed")) ? "  PASSED" : "  FAILED");
     print_names("  wrote ", json_object_get(report, "outputs"));
+    print_names("  did not write ", json_object_get(report, "withheld"));
 }

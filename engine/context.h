@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/base/buffer.h"
-#include "engine/os/thread.h"
+#include "engine/base/file.h"
 
 LP_BEGIN_C
 
@@ -12,6 +11,7 @@ struct lp_context {
     lp_pool *pool;
     struct lp_simd *simd; /* engine/layer/simd.h */
     lp_mutex warning_lock;
+    lp_open_files open_files;
     bool device_taken;    /* atomic: one run at a time has the GPU, and the next two members */
     lp_device *device;    /* opened on first need, then kept warm */
     double device_missed; /* seconds that it would have spared, had it been open */

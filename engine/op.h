@@ -56,6 +56,7 @@ typedef struct {
 
 typedef struct lp_planner lp_planner;
 typedef struct lp_op lp_op;
+struct lp_output;
 
 /* One node being planned for one input. The planner adds the job's file and line to errors. */
 typedef struct {
@@ -78,9 +79,10 @@ struct lp_op {
     const lp_param *params;
     size_t param_count, params_size;
     uint32_t min_from, max_from;
-    bool statistics;  /* gives no layers, so no node or output may read it */
-    bool reports;     /* runs even if nothing reads it; implied by `statistics` */
-    bool whole_stack; /* refuses `layers` */
+    bool statistics;    /* gives no layers, so no node or output may read it */
+    bool reports;       /* runs even if nothing reads it; implied by `statistics` */
+    bool gives_verdict; /* its results have `complete` and `counts`, which `fail_on` judges */
+    bool whole_stack;   /* refuses `layers` */
     /* `*result` starts as the first source, and may be left so. */
     lp_status (*build)(const lp_build *build, lp_ref *result);
 };
@@ -113,9 +115,11 @@ lp_status lp_build_edit(const lp_build *build, lp_ref ref);
 lp_status lp_build_pixels(const lp_build *build, const char *param, lp_length length,
                           int32_t pixels[2]);
 
-/* The name of a file that the node itself writes, with {name} filled in. It may not be the input.
- * Valid as long as the plan. */
-lp_status lp_build_output_path(const lp_build *build, const char *pattern, const char **path);
+/* A file that the node itself writes, for a parameter that is `written`: its name, with {name}
+ * filled in. The node must fill `*output` with lp_output_stage() by the end of its `report`, and
+ * the file then takes its name with the run's outputs. Both are valid as long as the plan. */
+lp_status lp_build_output(const lp_build *build, const char *pattern, const char **path,
+                          struct lp_output **output);
 
 /* Opens another slice file, for as long as the plan lasts. */
 lp_status lp_build_open(const lp_build *build, const char *path, const lp_reader_params *params,

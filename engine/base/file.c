@@ -1,44 +1,89 @@
 #include "engine/base/file.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "engine/context.h"
+static bool add_entry(void *user, const char *name, lp_fs_info entry) {
+    (void)name;
+    lp_fs_info *sum = user;
+    sum->size += entry.size;
+    sum->modified_ns += entry.modified_ns;
+    return true;
+}
+
+/* A folder's own size and time do not change when one of its files is written over. */
+static lp_fs_info with_entries(lp_fs_info info, const char *path) {
+    if (info.kind == LP_FS_FOLDER) {
+        info.size = info.modified_ns = 0;
+        if (!lp_fs_list(path, add_entry, &info) && errno == ENOMEM)
+            info.kind = LP_FS_MISSING;
+    }
+    return info;
+}
 
 lp_status lp_file_open(lp_file *file, const char *path, lp_error *err) {
-    *file = (lp_file){.fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    *file = (lp_file){.fd = lp_fs_open(path)};
     if (file->fd < 0)
         return lp_fail_system(err, "cannot open it");
-    struct stat about;
+    file->opened = with_entries(lp_fs_fstat(file->fd), path);
     lp_status status = LP_OK;
-    if (fstat(file->fd, &about) != 0)
+    if (file->opened.kind == LP_FS_MISSING)
         status = lp_fail_system(err, "cannot open it");
-    else if (!S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode))
+    else if (file->opened.kind == LP_FS_SPECIAL)
         status = lp_fail(err, LP_ERR_IO, "it is a pipe or a device, not a file");
     else if (!(file->path = strdup(path)))
         status = lp_fail_memory(err);
     if (status != LP_OK) {
-        close(file->fd);
+        lp_fs_close(file->fd);
         return status;
     }
-    file->is_folder = S_ISDIR(about.st_mode);
-    file->size = file->is_folder ? 0 : (uint64_t)about.st_size;
+    file->is_folder = file->opened.kind == LP_FS_FOLDER;
+    file->size = file->is_folder ? 0 : file->opened.size;
     return LP_OK;
 }
 
+void lp_file_enlist(lp_file *file, lp_open_files *list) {
+    lp_mutex_lock(&list->lock);
+    file->list = list;
+    file->next = list->first;
+    list->first = file;
+    lp_mutex_unlock(&list->lock);
+}
+
 void lp_file_close(lp_file *file) {
-    if (file->path)
-        close(file->fd);
+    if (file->list) {
+        lp_mutex_lock(&file->list->lock);
+        lp_file **link = &file->list->first;
+        while (*link != file)
+            link = &(*link)->next;
+        *link = file->next;
+        lp_mutex_unlock(&file->list->lock);
+    }
+    if (file->path && file->fd >= 0)
+        lp_fs_close(file->fd);
     free(file->path);
     file->path = NULL;
+    file->list = NULL;
+}
+
+bool lp_file_is_unchanged(const lp_file *file, const char *path) {
+    lp_fs_info now = with_entries(lp_fs_stat(path), path);
+    return now.size == file->opened.size && now.modified_ns == file->opened.modified_ns;
+}
+
+static lp_status read_descriptor(int fd, uint64_t offset, void *data, size_t size, lp_error *err) {
+    for (size_t done = 0; done < size;) {
+        if (fd < 0)
+            return lp_fail(err, LP_ERR_IO, "an output has replaced it; open it again");
+        int64_t got = lp_fs_read(fd, offset + done, (char *)data + done, size - done);
+        if (got == 0)
+            return lp_fail(err, LP_ERR_IO, "the file shrank while it was being read");
+        if (got < 0)
+            return lp_fail_system(err, "cannot read it");
+        done += (size_t)got;
+    }
+    return LP_OK;
 }
 
 static lp_status check_range(const lp_file *file, uint64_t offset, uint64_t size, lp_error *err) {
@@ -54,17 +99,13 @@ lp_status lp_file_read(const lp_file *file, uint64_t offset, void *data, size_t 
                        lp_error *err) {
     LP_TRY(check_range(file, offset, size, err));
     double started = lp_now();
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(file->fd, (char *)data + done, size - done, (off_t)(offset + done));
-        if (got == 0)
-            return lp_fail(err, LP_ERR_IO, "the file shrank while it was being read");
-        if (got < 0 && errno != EINTR)
-            return lp_fail_system(err, "cannot read it");
-        done += (size_t)LP_MAX(got, 0);
-    }
+    lp_file *source = (lp_file *)(file->source ? file->source : file);
+    lp_rwlock_lock(&source->fd_lock, false);
+    lp_status status = read_descriptor(source->fd, offset, data, size, err);
+    lp_rwlock_unlock(&source->fd_lock, false);
     __atomic_fetch_add((uint64_t *)&file->read_nanoseconds, (uint64_t)(1e9 * (lp_now() - started)),
                        __ATOMIC_RELAXED);
-    return LP_OK;
+    return status;
 }
 
 double lp_file_seconds(const lp_file *file) {
@@ -84,29 +125,4 @@ lp_status lp_file_load(const lp_file *file, uint64_t offset, uint64_t size, lp_b
     out->size += size;
     memset(out->data + out->size, 0, LP_READ_PADDING);
     return LP_OK;
-}
-
-/* Cuts the last name off `path`, and gives it in `name`. Both have PATH_MAX bytes. */
-static void step_up(char *path, char *name) {
-    char copy[PATH_MAX];
-    snprintf(name, PATH_MAX, "%s", basename(memcpy(copy, path, PATH_MAX)));
-    snprintf(path, PATH_MAX, "%s", dirname(memcpy(copy, path, PATH_MAX)));
-}
-
-/* Files that are yet to be made are one if they have the same name in the same folder. */
-bool lp_same_file(const char *a, const char *b) {
-    char paths[2][PATH_MAX] = {""}, names[2][PATH_MAX];
-    snprintf(paths[0], PATH_MAX, "%s", a);
-    snprintf(paths[1], PATH_MAX, "%s", b);
-    while (strcmp(paths[0], paths[1]) != 0) {
-        struct stat one, other;
-        int found = (stat(paths[0], &one) == 0) + (stat(paths[1], &other) == 0);
-        if (found)
-            return found == 2 && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-        step_up(paths[0], names[0]);
-        step_up(paths[1], names[1]);
-        if (strcmp(names[0], names[1]) != 0)
-            return false;
-    }
-    return true;
 }

@@ -1,31 +1,13 @@
+/* Writing a result under a hidden name. engine/base/replace.c gives it its real one. */
 #include "engine/base/file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* Write-back starts after this many bytes, so that the final flush finds little to do. */
 enum { WRITE_BACK_BYTES = 8 << 20 };
-
-static lp_status make_parents(char *path, lp_error *err) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        lp_status status = LP_OK;
-        if (access(path, F_OK) != 0 && mkdir(path, 0777) != 0 && errno != EEXIST)
-            status = lp_fail_system(err, "cannot make the folder %s", path);
-        *slash = '/';
-        LP_TRY(status);
-    }
-    return LP_OK;
-}
 
 /* The length of the folder part of `path`, with its slash. */
 static int folder_length(const char *path) {
@@ -33,84 +15,100 @@ static int folder_length(const char *path) {
     return slash ? (int)(slash + 1 - path) : 0;
 }
 
-typedef struct {
-    char text[32];
-} descriptor_path;
-
-static descriptor_path path_of_descriptor(int fd) {
-    descriptor_path path;
-    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", fd);
-    return path;
+static const char *folder_of(const char *path, char folder[LP_PATH_BYTES]) {
+    snprintf(folder, LP_PATH_BYTES, "%.*s.", folder_length(path), path);
+    return folder;
 }
 
-/* A file with no name vanishes with a process that is killed. Memory sticks and network shares
- * have none, and without /proc it could never be given one: then this gives -1. */
-static int open_nameless(const char *path) {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s.", folder_length(path), path);
-    int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    if (fd < 0 || access(path_of_descriptor(fd).text, F_OK) == 0)
-        return fd;
-    close(fd);
-    return -1;
+/* A drop folder may be written but not read, and so cannot be synced. */
+static bool sync_path(const char *path) {
+    int fd = lp_fs_open(path);
+    return fd < 0 || (lp_fs_sync(fd) ? lp_fs_close(fd) : (lp_fs_close(fd), false));
 }
 
-static lp_status take_temporary_name(const lp_output *output, lp_error *err) {
-    if (access(output->temporary, F_OK) != 0 &&
-        linkat(AT_FDCWD, path_of_descriptor(output->fd).text, AT_FDCWD, output->temporary,
-               AT_SYMLINK_FOLLOW) != 0)
-        return lp_fail_system(err, "cannot write in its folder");
+/* The file is synced too, because FAT keeps a file's place and size in the folder's entry, and
+ * writes them there only on behalf of the file. */
+bool lp_sync_name(const char *path) {
+    char folder[LP_PATH_BYTES];
+    return sync_path(path) && sync_path(folder_of(path, folder));
+}
+
+static lp_status make_parents(char *path, lp_error *err) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        lp_status status = LP_OK;
+        if (lp_fs_stat(path).kind == LP_FS_MISSING &&
+            !(lp_fs_make_folder(path) ? lp_sync_name(path) : errno == EEXIST))
+            status = lp_fail_system(err, "cannot make the folder %s", path);
+        *slash = '/';
+        LP_TRY(status);
+    }
     return LP_OK;
+}
+
+static char *hidden_name(const char *path, uint64_t unique, const char *ending) {
+    char *name;
+    int length = asprintf(&name, "%.*s.layerpipe-%016" PRIx64 ".%s", folder_length(path), path,
+                          unique, ending);
+    return length < 0 ? NULL : name;
 }
 
 static lp_status open_temporary(lp_output *output, lp_error *err) {
-    uint64_t unique = 0;
-    if (getrandom(&unique, sizeof unique, 0) < 0)
+    uint64_t unique;
+    if (!lp_fs_unique(&unique))
         return lp_fail_system(err, "cannot name a temporary file");
-    char *name;
-    if (asprintf(&name, "%.*s.layerpipe-%016" PRIx64 ".tmp", folder_length(output->path),
-                 output->path, unique) < 0)
+    output->temporary = hidden_name(output->path, unique, "tmp");
+    output->aside = hidden_name(output->path, unique, "old");
+    if (!output->temporary || !output->aside)
         return lp_fail_memory(err);
-    output->temporary = name;
-    if (output->is_folder && mkdir(name, 0777) == 0)
-        output->fd = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (!output->is_folder && (output->fd = open_nameless(name)) < 0)
-        output->fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return output->fd < 0 ? lp_fail_system(err, "cannot write in its folder") : LP_OK;
+    char folder[LP_PATH_BYTES];
+    if (output->is_folder)
+        output->fd = lp_fs_make_folder(output->temporary) ? lp_fs_open(output->temporary) : -1;
+    else if ((output->fd = lp_fs_create_nameless(folder_of(output->path, folder))) < 0)
+        output->fd = lp_fs_create(output->temporary);
+    if (output->fd < 0)
+        return lp_fail_system(err, "cannot write in its folder");
+    lp_fs_copy_mode(output->path, output->fd);
+    return LP_OK;
+}
+
+lp_status lp_output_check_target(const lp_output *output, const char *path, lp_error *err) {
+    lp_fs_info old = lp_fs_stat(path);
+    if (old.kind == LP_FS_MISSING)
+        return LP_OK;
+    if (old.kind != (output->is_folder ? LP_FS_FOLDER : LP_FS_FILE))
+        return lp_fail(err, LP_ERR_IO, "it exists, and is not a %s",
+                       output->is_folder ? "folder" : "plain file");
+    return output->is_folder ? lp_folder_is_ours(path, err) : LP_OK;
 }
 
 lp_status lp_output_open(lp_output *output, const char *path, bool is_folder, lp_error *err) {
-    *output = (lp_output){.fd = -1, .is_folder = is_folder};
+    *output = (lp_output){.name = strdup(path), .fd = -1, .is_folder = is_folder};
+    if (!output->name)
+        return lp_fail_memory(err);
     if (!*path)
         return lp_fail(err, LP_ERR_USAGE, "the output's name is empty");
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && (is_folder ? !S_ISDIR(old.st_mode) : !S_ISREG(old.st_mode)))
-        return lp_fail(err, LP_ERR_IO, "it exists, and is not a %s",
-                       is_folder ? "folder" : "plain file");
-    if (exists && is_folder)
-        LP_TRY(lp_folder_is_ours(path, err));
+    char *name = output->name, real[LP_PATH_BYTES];
+    for (size_t end = strlen(name); end > 1 && name[end - 1] == '/'; end--)
+        name[end - 1] = '\0';
+    LP_TRY(make_parents(name, err));
+    LP_TRY(lp_output_check_target(output, name, err));
     /* Through a symbolic link, the file that it names is replaced. */
-    output->path = exists ? realpath(path, NULL) : strdup(path);
-    if (!output->path)
+    bool exists = lp_fs_stat(name).kind != LP_FS_MISSING;
+    if (exists && !lp_fs_resolve(name, real))
         return lp_fail_system(err, "cannot follow its path");
-    for (size_t end = strlen(output->path); end > 1 && output->path[end - 1] == '/'; end--)
-        output->path[end - 1] = '\0';
-    LP_TRY(make_parents(output->path, err));
-    LP_TRY(open_temporary(output, err));
-    if (exists)
-        fchmod(output->fd, old.st_mode & 0777); /* some file systems have no modes to keep */
-    return LP_OK;
+    output->path = strdup(exists ? real : name);
+    return output->path ? open_temporary(output, err) : lp_fail_memory(err);
 }
 
 lp_status lp_output_patch(lp_output *output, uint64_t offset, const void *data, size_t size,
                           lp_error *err) {
     for (size_t done = 0; done < size;) {
-        ssize_t put =
-            pwrite(output->fd, (const char *)data + done, size - done, (off_t)(offset + done));
-        if (put < 0 && errno != EINTR)
+        int64_t put =
+            lp_fs_write(output->fd, offset + done, (const char *)data + done, size - done);
+        if (put < 0)
             return lp_fail_system(err, "cannot write it");
-        done += (size_t)LP_MAX(put, 0);
+        done += (size_t)put;
     }
     output->size = LP_MAX(output->size, offset + size);
     return LP_OK;
@@ -119,76 +117,52 @@ lp_status lp_output_patch(lp_output *output, uint64_t offset, const void *data, 
 lp_status lp_output_append(lp_output *output, const void *data, size_t size, lp_error *err) {
     LP_TRY(lp_output_patch(output, output->size, data, size, err));
     if (output->size - output->flushing >= WRITE_BACK_BYTES) {
-        sync_file_range(output->fd, (off_t)output->flushing, WRITE_BACK_BYTES,
-                        SYNC_FILE_RANGE_WRITE); /* a hint: the flush reports any failure */
+        lp_fs_write_back(output->fd, output->flushing, WRITE_BACK_BYTES);
         output->flushing += WRITE_BACK_BYTES;
     }
     return LP_OK;
 }
 
 lp_status lp_output_flush(lp_output *output, lp_error *err) {
-    if ((output->is_folder ? syncfs(output->fd) : fsync(output->fd)) != 0 && errno != EINVAL)
-        return lp_fail_system(err, "cannot write it"); /* EINVAL: this file system cannot flush */
-    return take_temporary_name(output, err);
-}
-
-/* Afterwards the temporary name is the old folder's, so that closing removes it. */
-static lp_status exchange_folders(lp_output *output, lp_error *err) {
-    LP_TRY(lp_folder_is_ours(output->path, err));
-    if (renameat2(AT_FDCWD, output->temporary, AT_FDCWD, output->path, RENAME_EXCHANGE) == 0)
-        return LP_OK;
-    /* Memory sticks and network shares cannot exchange names in one step. */
-    char *aside;
-    if (asprintf(&aside, "%s.old", output->temporary) < 0)
-        return lp_fail_memory(err);
-    if (rename(output->path, aside) != 0 || rename(output->temporary, output->path) != 0) {
-        lp_status status = lp_fail_system(err, "cannot give the result its name");
-        rename(aside, output->path);
-        free(aside);
-        return status;
-    }
-    free(output->temporary);
-    output->temporary = aside;
+    if (output->is_folder)
+        LP_TRY(lp_output_add_list(output, err));
+    if (!(output->is_folder ? lp_fs_sync_contents : lp_fs_sync)(output->fd))
+        return lp_fail_system(err, "cannot write it");
+    if (lp_fs_stat(output->temporary).kind == LP_FS_MISSING &&
+        !lp_fs_link(output->fd, output->temporary))
+        return lp_fail_system(err, "cannot write in its folder");
     return LP_OK;
-}
-
-lp_status lp_output_commit(lp_output *output, lp_error *err) {
-    LP_TRY(take_temporary_name(output, err));
-    if (rename(output->temporary, output->path) != 0)
-        return output->is_folder && (errno == ENOTEMPTY || errno == EEXIST)
-                   ? exchange_folders(output, err)
-                   : lp_fail_system(err, "cannot give the result its name");
-    free(output->temporary);
-    output->temporary = NULL;
-    return LP_OK;
-}
-
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
-    (void)about, (void)kind, (void)place;
-    return remove(path);
 }
 
 void lp_output_close(lp_output *output) {
-    if (output->path && output->fd >= 0)
-        close(output->fd);
-    if (output->temporary && remove(output->temporary) != 0)
-        nftw(output->temporary, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-    free(output->temporary);
+    if (output->name && output->fd >= 0)
+        lp_fs_close(output->fd);
+    if (output->temporary)
+        lp_fs_remove(output->temporary);
+    free(output->name);
     free(output->path);
-    *output = (lp_output){.fd = -1};
+    free(output->temporary);
+    free(output->aside);
+    lp_buffer_release(&output->names);
+    *output = (lp_output){0};
+}
+
+lp_status lp_output_stage(lp_output *output, const char *path, lp_bytes data, lp_error *err) {
+    lp_status status = lp_output_open(output, path, false, err);
+    if (status == LP_OK)
+        status = lp_output_append(output, data.data, data.size, err);
+    if (status == LP_OK)
+        status = lp_output_flush(output, err);
+    if (status != LP_OK)
+        lp_error_place(err, "%s", path);
+    return status;
 }
 
 lp_status lp_write_file(const char *path, const void *data, size_t size, lp_error *err) {
     lp_output output;
-    lp_status status = lp_output_open(&output, path, false, err);
-    if (status == LP_OK)
-        status = lp_output_append(&output, data, size, err);
-    if (status == LP_OK)
-        status = lp_output_flush(&output, err);
+    lp_status status = lp_output_stage(&output, path, (lp_bytes){data, size}, err);
     if (status == LP_OK)
         status = lp_output_commit(&output, err);
     lp_output_close(&output);
-    if (status != LP_OK)
-        lp_error_place(err, "%s", path);
     return status;
 }

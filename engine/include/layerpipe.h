@@ -451,6 +451,30 @@ LP_API char *lp_quote_json(const char *text);
 /* Writes `size` bytes to `path` as outputs are written: whole, or not at all. */
 LP_API lp_status lp_write_file(const char *path, const void *data, size_t size, lp_error *err);
 
+/* Refuses work that would lose a file, before any of it is done. Each run guards its own paths; a
+ * guard of your own also covers a whole batch, and the reports that you write. */
+typedef struct lp_path_guard lp_path_guard;
+
+typedef enum {
+    LP_USE_INPUT,  /* a file to work on; the paths that follow are used for it */
+    LP_USE_READ,   /* any other file that is read, which nothing may replace */
+    LP_USE_OUTPUT, /* a slice file or folder that is written; `in_place`, it may be its input */
+    LP_USE_REPORT, /* text that is written, which may neither replace a slice file nor pass for one
+                    */
+} lp_path_use;
+
+/* Release `*out` with lp_path_guard_destroy(). Threads: one at a time may use a guard. */
+LP_API lp_status lp_path_guard_create(bool in_place, lp_path_guard **out, lp_error *err);
+LP_API void lp_path_guard_destroy(lp_path_guard *guard);
+
+/* Adds one path, or `input` and all that a run of `job` reads and writes for it. Paths are compared
+ * by the file that they lead to, once missing folders are made. A clash is LP_ERR_USAGE, after
+ * which the guard can only be destroyed. */
+LP_API lp_status lp_path_guard_add(lp_path_guard *guard, lp_path_use use, const char *path,
+                                   lp_error *err);
+LP_API lp_status lp_path_guard_add_job(lp_path_guard *guard, const lp_job *job, const char *input,
+                                       lp_error *err);
+
 /* Whether a file in a folder is one to check: it has a slice format's extension, in any case, and
  * is neither hidden nor a lone PNG. The file is not touched. */
 LP_API bool lp_is_slice_name(const char *path);

@@ -105,6 +105,7 @@ static lp_status require_whole_top(lp_reader *reader, lp_error *err) {
 static lp_status open_file(lp_reader *reader, const char *path, bool is_just_written,
                            lp_error *err) {
     LP_TRY(lp_file_open(&reader->file, path, err));
+    lp_file_enlist(&reader->file, &reader->ctx->open_files);
     LP_TRY(recognise(reader, err));
     reader->state = calloc(1, reader->codec->reader_size + 1);
     if (!reader->state)

@@ -70,6 +70,11 @@ static const lp_param output_params[] = {
      .type = LP_PARAM_BOOL,
      .offset = offsetof(lp_graph_output, resample),
      .initial = ""},
+    {.name = "when",
+     .type = LP_PARAM_CHOICE,
+     .offset = offsetof(lp_graph_output, when),
+     .initial = "",
+     .choices = lp_when_names},
     {.name = "keep_format",
      .type = LP_PARAM_BOOL,
      .offset = offsetof(lp_graph_output, keep_format),
@@ -225,7 +230,8 @@ static void drop_dead_nodes(lp_graph *graph) {
 }
 
 lp_status lp_graph_compile(const lp_job *job, lp_graph *graph, lp_error *err) {
-    static const char *const known[] = {"input", "vars", "node", "output", "report", NULL};
+    static const char *const known[] = {"input",  "vars",    "node",         "output",
+                                        "report", "fail_on", "verdict_from", NULL};
     static const lp_job_key top = {""};
     *graph = (lp_graph){0};
     LP_TRY(lp_job_expand(job, &graph->job, err));
@@ -235,6 +241,7 @@ lp_status lp_graph_compile(const lp_job *job, lp_graph *graph, lp_error *err) {
     LP_TRY(parse_nodes(graph, json_object_get(tree, "node"), err));
     LP_TRY(parse_outputs(graph, json_object_get(tree, "output"), err));
     LP_TRY(parse_report(graph, json_object_get(tree, "report"), err));
+    LP_TRY(lp_gate_parse(graph, err));
     for (uint32_t i = 0; i < graph->node_count; i++)
         LP_TRY(sort_from(graph, &graph->nodes[i], NULL, err));
     for (uint32_t i = 0; i < graph->output_count; i++)

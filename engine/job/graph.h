@@ -36,6 +36,9 @@ struct lp_node {
 /* How an output may be flipped. The first, "auto", is: as the two printers need. */
 extern const char *const lp_mirror_names[];
 
+enum { LP_WHEN_ALWAYS, LP_WHEN_PASSED, LP_WHEN_FAILED };
+extern const char *const lp_when_names[];
+
 typedef struct {
     lp_job_key key;
     lp_source from;
@@ -44,7 +47,15 @@ typedef struct {
     const char *printer;
     int32_t mirror; /* an index into lp_mirror_names */
     bool resample, keep_format;
+    int32_t when; /* an index into lp_when_names */
 } lp_graph_output;
+
+/* What a file must meet to pass the job. */
+typedef struct {
+    bool is_set;         /* otherwise findings are results like any other */
+    int32_t fail_on;     /* the mildest lp_severity that fails; a greater number for none */
+    const lp_node *node; /* whose verdict counts; NULL: that of every node that gives one */
+} lp_gate;
 
 typedef struct {
     lp_job job; /* a copy, with variables replaced, that holds all the text */
@@ -55,13 +66,18 @@ typedef struct {
     lp_graph_output *outputs;
     uint32_t output_count;
     const char *report_path;
+    lp_gate gate;
 } lp_graph;
 
 /* Release the graph even if this fails. */
 lp_status lp_graph_compile(const lp_job *job, lp_graph *graph, lp_error *err);
 void lp_graph_release(lp_graph *graph);
 
+/* `nodes` holds a run's results, by name. A check that was not complete never passes. */
+bool lp_gate_passes(const lp_graph *graph, const json_t *nodes);
+
 /* Parts of compiling: */
+lp_status lp_gate_parse(lp_graph *graph, lp_error *err);
 lp_status lp_node_parse(lp_graph *graph, lp_node *node, json_t *table, lp_error *err);
 lp_status lp_source_parse(lp_graph *graph, const lp_job_key *key, const json_t *value,
                           lp_source *source, lp_error *err);

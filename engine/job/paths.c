@@ -1,12 +1,11 @@
 /* The paths in a job: relative to its file, with globs and {name}. */
-#include <errno.h>
-#include <glob.h>
+#include "engine/job/paths.h"
+
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "engine/job/graph.h"
 #include "engine/job/params.h"
+#include "engine/os/fs.h"
 
 static lp_status join(const char *job_file, const char *path, bool for_glob, lp_buffer *out,
                       lp_error *err) {
@@ -67,11 +66,13 @@ char *lp_path_for(const char *pattern, const char *input) {
 typedef struct {
     void (*on_path)(void *user, lp_path_role role, const char *path);
     void *user;
+    bool has_matched;
 } listener;
 
-static int stops_listing(const char *folder, int cause) {
-    (void)folder;
-    return cause == ENOMEM;
+static void list_match(void *user, const char *path) {
+    listener *to = user;
+    to->has_matched = true;
+    to->on_path(to->user, LP_PATH_INPUT, path);
 }
 
 /* A name that exists is taken as it is, even if it looks like a pattern: "part [2].goo". */
@@ -83,29 +84,27 @@ static lp_status list_inputs(lp_job *job, const lp_job_key *key, const json_t *w
         status = lp_path_resolve(job, key, plain, false, err);
     if (status == LP_OK)
         status = lp_path_resolve(job, key, pattern, true, err);
-    glob_t found = {0};
-    if (status == LP_OK && access(json_string_value(plain), F_OK) != 0) {
-        int outcome = glob(json_string_value(pattern), 0, stops_listing, &found);
-        if (outcome == GLOB_NOSPACE || outcome == GLOB_ABORTED)
-            status = lp_fail_memory(err);
-    }
-    if (status == LP_OK && !found.gl_pathc)
-        to.on_path(to.user, LP_PATH_INPUT, json_string_value(plain));
-    for (size_t i = 0; status == LP_OK && i < found.gl_pathc; i++)
-        to.on_path(to.user, LP_PATH_INPUT, found.gl_pathv[i]);
-    globfree(&found);
+    if (status == LP_OK && lp_fs_stat(json_string_value(plain)).kind == LP_FS_MISSING &&
+        !lp_fs_glob(json_string_value(pattern), list_match, &to))
+        status = lp_fail_memory(err);
+    if (status == LP_OK && !to.has_matched)
+        list_match(&to, json_string_value(plain));
     json_decref(plain);
     json_decref(pattern);
     return status;
 }
 
+/* NULL unless the node's parameter `index` is a path, and is given. */
+static const char *path_of(const lp_node *node, size_t index) {
+    const lp_param *param = &node->op->params[index];
+    const char *const *path = (const void *)((const char *)node->params + param->offset);
+    return param->type == LP_PARAM_PATH ? *path : NULL;
+}
+
 static void list_written(const lp_node *node, listener to) {
-    for (size_t i = 0; i < node->op->param_count; i++) {
-        const lp_param *param = &node->op->params[i];
-        const char *const *path = (const void *)((const char *)node->params + param->offset);
-        if (param->written && *path)
-            to.on_path(to.user, LP_PATH_OUTPUT, *path);
-    }
+    for (size_t i = 0; i < node->op->param_count; i++)
+        if (node->op->params[i].written && path_of(node, i))
+            to.on_path(to.user, LP_PATH_OUTPUT, path_of(node, i));
 }
 
 static lp_status list_paths(lp_graph *graph, listener to, lp_error *err) {
@@ -133,7 +132,43 @@ lp_status lp_job_paths(const lp_job *job,
     lp_graph graph;
     lp_status status = lp_graph_compile(job, &graph, err);
     if (status == LP_OK)
-        status = list_paths(&graph, (listener){on_path, user}, err);
+        status = list_paths(&graph, (listener){on_path, user, false}, err);
+    lp_graph_release(&graph);
+    return status;
+}
+
+static lp_status guard_path(lp_path_guard *guard, lp_path_use use, const char *pattern,
+                            const char *input, lp_error *err) {
+    if (!pattern || use == LP_USE_READ)
+        return pattern ? lp_path_guard_add(guard, use, pattern, err) : LP_OK;
+    char *path = lp_path_for(pattern, input);
+    lp_status status = path ? lp_path_guard_add(guard, use, path, err) : lp_fail_memory(err);
+    lp_free(path);
+    return status;
+}
+
+/* What a dropped node would read is kept too: it is the user's, and the job names it. */
+lp_status lp_path_guard_add_graph(lp_path_guard *guard, const lp_graph *graph, const char *input,
+                                  lp_error *err) {
+    LP_TRY(lp_path_guard_add(guard, LP_USE_INPUT, input, err));
+    LP_TRY(guard_path(guard, LP_USE_READ, graph->job.file, input, err));
+    for (const lp_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        for (size_t i = 0; i < node->op->param_count; i++)
+            LP_TRY(guard_path(guard, node->op->params[i].written ? LP_USE_REPORT : LP_USE_READ,
+                              path_of(node, i), input, err));
+    for (uint32_t i = 0; i < graph->output_count; i++) {
+        LP_TRY(guard_path(guard, LP_USE_READ, graph->outputs[i].like, input, err));
+        LP_TRY(guard_path(guard, LP_USE_OUTPUT, graph->outputs[i].path, input, err));
+    }
+    return LP_OK;
+}
+
+lp_status lp_path_guard_add_job(lp_path_guard *guard, const lp_job *job, const char *input,
+                                lp_error *err) {
+    lp_graph graph;
+    lp_status status = lp_graph_compile(job, &graph, err);
+    if (status == LP_OK)
+        status = lp_path_guard_add_graph(guard, &graph, input, err);
     lp_graph_release(&graph);
     return status;
 }

@@ -33,15 +33,23 @@ lp_status lp_build_open(const lp_build *build, const char *path, const lp_reader
     return lp_build_own(build, *reader, close_reader);
 }
 
-lp_status lp_build_output_path(const lp_build *build, const char *pattern, const char **path) {
-    const char *input = build->planner->input->file.path;
-    char *filled = lp_path_for(pattern, input);
-    if (!filled)
+static void release_node_file(void *object) {
+    lp_node_file *file = object;
+    lp_output_close(&file->output);
+    lp_free(file->path);
+}
+
+lp_status lp_build_output(const lp_build *build, const char *pattern, const char **path,
+                          lp_output **output) {
+    lp_plan *plan = build->planner;
+    lp_node_file *file = lp_plan_alloc(plan, 1, sizeof *file);
+    if (!file || !own(plan, file, release_node_file) ||
+        !(file->path = lp_path_for(pattern, plan->input->file.path)))
         return lp_fail_memory(build->err);
-    LP_TRY(lp_build_own(build, filled, free));
-    if (lp_same_file(filled, input))
-        return lp_fail(build->err, LP_ERR_USAGE, "%s is the input, and would be lost", filled);
-    *path = filled;
+    file->next = plan->node_files;
+    plan->node_files = file;
+    *path = file->path;
+    *output = &file->output;
     return LP_OK;
 }
 

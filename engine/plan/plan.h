@@ -68,6 +68,13 @@ typedef struct {
     int32_t *position; /* for each of the input's layers, the output's; -1 if dropped */
 } lp_outlet;
 
+/* A file that a node writes itself. */
+typedef struct lp_node_file {
+    char *path;
+    lp_output output;
+    struct lp_node_file *next;
+} lp_node_file;
+
 typedef struct lp_reporter {
     const lp_node *node;
     lp_task *task;
@@ -100,6 +107,7 @@ struct lp_planner {
     lp_ref input_ref;
     lp_reporter *reporters, **reporters_end;
     lp_outlet *outlets; /* one for each of the graph's outputs */
+    lp_node_file *node_files;
     lp_pass *passes;
     uint32_t pass_count;
 

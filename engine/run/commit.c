@@ -1,20 +1,16 @@
 /* A run's outputs, from the check of their names to the moment they take them. */
+#include "engine/base/json.h"
+#include "engine/job/paths.h"
 #include "engine/run/run.h"
 
 lp_status lp_outlets_check(const lp_runner *run, lp_error *err) {
-    const lp_plan *plan = &run->plan;
-    for (const lp_outlet *outlet = plan->outlets;
-         outlet < plan->outlets + plan->graph->output_count; outlet++) {
-        if (!run->params.in_place && lp_same_file(outlet->path, plan->input->file.path))
-            return lp_fail(err, LP_ERR_USAGE,
-                           "%s: the output is the input; to replace it, give --in-place",
-                           outlet->path);
-        for (const lp_outlet *other = plan->outlets; other < outlet; other++)
-            if (lp_same_file(outlet->path, other->path))
-                return lp_job_fail(&plan->graph->job, &outlet->spec->key, err,
-                                   "two outputs are both %s", outlet->path);
-    }
-    return LP_OK;
+    if (!run->graph.output_count && !run->plan.node_files)
+        return LP_OK;
+    lp_path_guard *guard;
+    LP_TRY(lp_path_guard_create(run->params.in_place, &guard, err));
+    lp_status status = lp_path_guard_add_graph(guard, &run->graph, run->plan.input->file.path, err);
+    lp_path_guard_destroy(guard);
+    return status;
 }
 
 static lp_status ask_editors(const lp_runner *run, const lp_outlet *outlet, lp_error *err) {
@@ -40,14 +36,56 @@ lp_status lp_outlets_finish(lp_runner *run, lp_error *err) {
     return lp_runner_progress(run, run->total, err);
 }
 
-lp_status lp_outlets_commit(lp_runner *run, lp_error *err) {
-    for (lp_outlet *outlet = run->plan.outlets;
+static bool is_due(const lp_runner *run, const lp_outlet *outlet) {
+    bool passed = json_is_true(json_object_get(run->report, "passed"));
+    return outlet->spec->when != (passed ? LP_WHEN_FAILED : LP_WHEN_PASSED);
+}
+
+lp_status lp_outlets_select(lp_runner *run, const json_t *nodes, lp_error *err) {
+    if (!run->graph.gate.is_set)
+        return LP_OK;
+    bool passed = lp_gate_passes(&run->graph, nodes);
+    LP_TRY(lp_json_set(run->report, "passed", json_boolean(passed), err));
+    LP_TRY(lp_json_set(run->report, "outputs", json_array(), err));
+    LP_TRY(lp_json_set(run->report, "withheld", json_array(), err));
+    for (const lp_outlet *outlet = run->plan.outlets;
          outlet < run->plan.outlets + run->graph.output_count; outlet++) {
-        lp_status status = lp_output_commit(&outlet->writer->output, err);
-        if (status != LP_OK) {
-            lp_error_place(err, "%s", outlet->path);
-            return status;
-        }
+        json_t *list = json_object_get(run->report, is_due(run, outlet) ? "outputs" : "withheld");
+        LP_TRY(lp_json_append(list, lp_json_text(outlet->path), err));
     }
     return LP_OK;
+}
+
+/* The guard judged the paths when the run began. Since then, a slicer may have saved a newer file
+ * under the input's name, or someone may have moved the input to the output's. */
+static lp_status check_against_input(const lp_runner *run, const lp_output *output, lp_error *err) {
+    const lp_file *input = &run->plan.input->file;
+    lp_fs_info target = lp_fs_stat(output->path);
+    bool is_opened = lp_fs_same(target, input->opened);
+    if (input->opened.kind == LP_FS_MISSING ||
+        !(is_opened || lp_fs_same(target, lp_fs_stat(input->path))))
+        return LP_OK;
+    if (is_opened && run->params.in_place && lp_file_is_unchanged(input, output->path))
+        return LP_OK;
+    return lp_fail(err, LP_ERR_IO,
+                   "%s: the input was changed, moved or replaced after it was opened, so this file "
+                   "is left as it is",
+                   output->name);
+}
+
+lp_status lp_outlets_commit(lp_runner *run, lp_error *err) {
+    lp_output *first = NULL, **last = &first;
+    for (lp_node_file *file = run->plan.node_files; file; file = file->next) {
+        *last = &file->output;
+        last = &file->output.next;
+    }
+    for (const lp_outlet *outlet = run->plan.outlets;
+         outlet < run->plan.outlets + run->graph.output_count; outlet++)
+        if (is_due(run, outlet)) {
+            *last = &outlet->writer->output;
+            last = &outlet->writer->output.next;
+        }
+    for (const lp_output *output = first; output; output = output->next)
+        LP_TRY(check_against_input(run, output, err));
+    return first ? lp_outputs_commit(first, &run->ctx->open_files, err) : LP_OK;
 }

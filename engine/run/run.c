@@ -158,7 +158,8 @@ static lp_status do_work(lp_runner *run, json_t *nodes, lp_error *err) {
     for (uint32_t number = 0; number < plan->pass_count; number++)
         LP_TRY(run_pass(run, number, err));
     LP_TRY(lp_outlets_finish(run, err));
-    return report_nodes(run, nodes, err);
+    LP_TRY(report_nodes(run, nodes, err));
+    return lp_outlets_select(run, nodes, err);
 }
 
 /* Whether an outer run has the same input, and so times its reading already. */

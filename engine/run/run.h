@@ -50,9 +50,11 @@ lp_status lp_task_finish(const lp_runner *run, lp_task *task, lp_error *err);
 /* Runs every step of the pass, on threads of its own. */
 lp_status lp_sweep_run(lp_runner *run, const lp_pass *pass, lp_error *err);
 
-/* Refuses outputs that would overwrite the input or each other. */
+/* Refuses outputs that would replace a file that the run reads, or each other. */
 lp_status lp_outlets_check(const lp_runner *run, lp_error *err);
 lp_status lp_outlet_open(lp_runner *run, lp_outlet *outlet, lp_error *err);
 /* Finishes and verifies every output. Only then may each take its name. */
 lp_status lp_outlets_finish(lp_runner *run, lp_error *err);
+/* Once the nodes have reported: judges the file, and reports which outputs are due. */
+lp_status lp_outlets_select(lp_runner *run, const json_t *nodes, lp_error *err);
 lp_status lp_outlets_commit(lp_runner *run, lp_error *err);

@@ -31,6 +31,7 @@ const lp_op lp_op_check = {
     .min_from = 1,
     .max_from = 1,
     .statistics = true,
+    .gives_verdict = true,
     .whole_stack = true,
     .build = build_check,
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/file.h"
 #include "engine/base/json.h"
 #include "engine/base/text.h"
 #include "ops/pixel/pixel.h"
@@ -17,6 +18,7 @@ typedef struct {
 typedef struct {
     const lp_levels *levels;
     const char *csv; /* NULL: none */
+    lp_output *output;
     uint32_t first_layer, last_layer;
 } measure_args;
 
@@ -127,7 +129,7 @@ static lp_status write_csv(const lp_work *work, lp_buffer *text) {
     LP_TRY(lp_buffer_append(text, box_names, strlen(box_names), work->err));
     for (uint32_t layer = args->first_layer; layer <= args->last_layer; layer++)
         LP_TRY(add_csv_row(work, layer, text));
-    return lp_write_file(args->csv, text->data, text->size, work->err);
+    return lp_output_stage(args->output, args->csv, lp_buffer_bytes(text), work->err);
 }
 
 /* ---- JSON ---- */
@@ -242,9 +244,9 @@ static lp_status build_measure(const lp_build *build, lp_ref *result) {
         return lp_fail_memory(build->err);
     LP_TRY(lp_build_own(build, levels, free_levels));
     LP_TRY(lp_levels_init(levels, build->stack, build->err));
-    measure_args args = {levels, NULL, build->first_layer, build->last_layer};
+    measure_args args = {levels, NULL, NULL, build->first_layer, build->last_layer};
     if (params->csv)
-        LP_TRY(lp_build_output_path(build, params->csv, &args.csv));
+        LP_TRY(lp_build_output(build, params->csv, &args.csv, &args.output));
 
     lp_ref mask, exposed, inputs[3], task;
     bool cut = false;

@@ -171,6 +171,7 @@ const lp_op lp_op_repair = {
     .min_from = 1,
     .max_from = 1,
     .reports = true,
+    .gives_verdict = true,
     .whole_stack = true,
     .build = build_repair,
 };

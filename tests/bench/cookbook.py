@@ -99,7 +99,7 @@ def wait_chart(program: Path, path: Path, title: str) -> Array:
 def cook(program: Path, name: str, settings: tuple[str, ...], plate: Path) -> Path:
     output = plate.with_name("after.goo")
     options = [word for setting in settings for word in ("--set", setting)]
-    command = [program, "run", ROOT / "samples" / f"{name}.toml", plate, "-o", output]
+    command = [program, "run", ROOT / "samples" / f"{name}.toml", plate, "-o", output, "--fail-on", "never"]
     subprocess.run([*map(str, command), *options], check=True, stdout=subprocess.DEVNULL)
     return output
 

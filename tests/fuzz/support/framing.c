@@ -76,6 +76,7 @@ static void make_zip(lp_bytes rest, const char *path) {
         status = lp_zip_add(&zip, name, 0, packing, content, NULL);
     }
     FUZZ_REQUIRE(status == LP_OK && lp_zip_finish(&zip, NULL) == LP_OK &&
+                     lp_output_flush(&output, NULL) == LP_OK &&
                      lp_output_commit(&output, NULL) == LP_OK,
                  "cannot write %s", path);
     lp_zip_release(&zip);

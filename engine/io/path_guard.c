@@ -1,0 +1,208 @@
+/* Refusing a batch of work in which one file would replace another that is needed.
+ *
+ * Files are told apart by identity, not by spelling. The key of one that exists is its device and
+ * inode, so links and letter case cannot hide it. The key of one that is yet to be made is that of
+ * its folder, and its name. Under each key stand the first use that reads the file, the use that
+ * writes it, and a use of something inside it. Each new use is judged against those. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <jansson.h>
+
+#include "engine/base/file.h"
+
+typedef struct claim {
+    lp_path_use use;
+    const struct claim *input; /* that it is made for; NULL before the first */
+    const struct file_claims *file;
+    struct claim *next;
+    char path[];
+} claim;
+
+typedef struct file_claims {
+    const claim *read, *written, *inside;
+    const claim *input; /* a claim of it as an input */
+    bool is_shared;     /* it is read for more than one input */
+    struct file_claims *next;
+} file_claims;
+
+struct lp_path_guard {
+    bool in_place;
+    json_t *by_key; /* the address of each key's file_claims */
+    file_claims *files;
+    claim *claims;
+    const claim *input; /* the latest */
+};
+
+lp_status lp_path_guard_create(bool in_place, lp_path_guard **out, lp_error *err) {
+    json_t *by_key = json_object();
+    *out = by_key ? malloc(sizeof **out) : NULL;
+    if (!*out) {
+        json_decref(by_key);
+        return lp_fail_memory(err);
+    }
+    **out = (lp_path_guard){.in_place = in_place, .by_key = by_key};
+    return LP_OK;
+}
+
+void lp_path_guard_destroy(lp_path_guard *guard) {
+    if (!guard)
+        return;
+    for (file_claims *file; (file = guard->files); free(file))
+        guard->files = file->next;
+    for (claim *one; (one = guard->claims); free(one))
+        guard->claims = one->next;
+    json_decref(guard->by_key);
+    free(guard);
+}
+
+/* `key` is that of the folder, and becomes that of `path`. NULL: out of memory. */
+static file_claims *find_file(lp_path_guard *guard, const char *path, char *key, size_t key_size) {
+    lp_fs_info info = lp_fs_stat(path);
+    size_t length = strlen(key);
+    const char *name = strrchr(path, '/');
+    if (info.kind == LP_FS_MISSING)
+        snprintf(key + length, key_size - length, "%s", name ? name : path);
+    else
+        snprintf(key, key_size, "%" PRIx64 ":%" PRIx64, info.device, info.inode);
+    file_claims *file;
+    const json_t *known = json_object_get(guard->by_key, key);
+    if (known) {
+        memcpy((void *)&file, json_string_value(known), sizeof(file_claims *));
+        return file;
+    }
+    if (!(file = malloc(sizeof *file)))
+        return NULL;
+    *file = (file_claims){.next = guard->files};
+    guard->files = file;
+    json_t *address = json_stringn_nocheck((const char *)&file, sizeof(file_claims *));
+    return json_object_set_new_nocheck(guard->by_key, key, address) == 0 ? file : NULL;
+}
+
+static const char *noun(const claim *written) {
+    return written->use == LP_USE_REPORT ? "report" : "output";
+}
+
+static lp_status refuse_for_other_input(const claim *written, const claim *other, lp_error *err) {
+    return lp_fail(err, LP_ERR_USAGE,
+                   "%s would be written for %s, but is in use for %s; put {name} in its path, or "
+                   "choose another folder",
+                   written->path, written->input->path, other->input->path);
+}
+
+static bool are_for_two_files(const claim *a, const claim *b) {
+    return a->input && b->input && a->input->file != b->input->file;
+}
+
+/* An input that is listed twice gives the same results twice, which loses nothing. */
+static lp_status judge_second_write(const claim *first, const claim *second, lp_error *err) {
+    if (first->use == second->use && are_for_two_files(first, second))
+        return refuse_for_other_input(second, first, err);
+    if (first->use == second->use && first->input && first->input != second->input)
+        return LP_OK;
+    if (first->use == LP_USE_OUTPUT && second->use == LP_USE_OUTPUT)
+        return lp_fail(err, LP_ERR_USAGE, "two outputs are both %s", second->path);
+    return lp_fail(err, LP_ERR_USAGE, "the %s %s would replace the %s %s", noun(second),
+                   second->path, noun(first), first->path);
+}
+
+static lp_status judge(const lp_path_guard *guard, const file_claims *file, lp_error *err) {
+    const claim *written = file->written, *read = file->input ? file->input : file->read;
+    if (written && file->inside)
+        return lp_fail(err, LP_ERR_USAGE, "the %s %s would replace the folder that holds %s",
+                       noun(written), written->path, file->inside->path);
+    if (!written || !read)
+        return LP_OK;
+    if (!file->input || written->use == LP_USE_REPORT)
+        return lp_fail(err, LP_ERR_USAGE, "the %s %s would replace %s, which is %s", noun(written),
+                       written->path, read->path, file->input ? "the input" : "read for this run");
+    if (are_for_two_files(written, read))
+        return refuse_for_other_input(written, read, err);
+    if (!guard->in_place)
+        return lp_fail(err, LP_ERR_USAGE,
+                       "%s: the output is the input; to replace it, give `in_place`",
+                       written->path);
+    if (file->is_shared || !written->input)
+        return lp_fail(err, LP_ERR_USAGE,
+                       "%s cannot be replaced in place, since the batch reads it more than once",
+                       written->path);
+    return LP_OK;
+}
+
+static lp_status record(const lp_path_guard *guard, claim *added, file_claims *file,
+                        lp_error *err) {
+    added->file = file;
+    if (added->use == LP_USE_INPUT || added->use == LP_USE_READ) {
+        file->read = file->read ? file->read : added;
+        file->input = added->use == LP_USE_INPUT ? added : file->input;
+        file->is_shared |= file->read->input != added->input;
+    } else {
+        if (file->written)
+            LP_TRY(judge_second_write(file->written, added, err));
+        file->written = added;
+    }
+    return judge(guard, file, err);
+}
+
+/* Every slice format has a zero byte near its start, those that we cannot read too; text has none.
+ */
+static bool is_binary(const char *path) {
+    lp_file file;
+    if (lp_fs_stat(path).kind != LP_FS_FILE || lp_file_open(&file, path, NULL) != LP_OK)
+        return false;
+    char head[4096];
+    size_t size = LP_MIN(file.size, sizeof head);
+    bool has_zero = lp_file_read(&file, 0, head, size, NULL) == LP_OK && memchr(head, 0, size);
+    lp_file_close(&file);
+    return has_zero;
+}
+
+/* `--report *.ctb` names a slice file that the batch does not otherwise use. */
+static lp_status judge_report(const char *path, const char *real, const file_claims *folder,
+                              lp_error *err) {
+    bool is_in_stack = folder && folder->read && strcmp(strrchr(real, '/'), "/layerpipe.json") == 0;
+    if (is_in_stack || is_binary(real))
+        return lp_fail(err, LP_ERR_USAGE,
+                       "the report %s would replace a slice file, or another file that is no "
+                       "report; give it a name of its own",
+                       path);
+    if (lp_is_slice_name(path))
+        return lp_fail(err, LP_ERR_USAGE,
+                       "the report %s would replace a slice file, or pass for one; give it another "
+                       "extension",
+                       path);
+    return LP_OK;
+}
+
+lp_status lp_path_guard_add(lp_path_guard *guard, lp_path_use use, const char *path,
+                            lp_error *err) {
+    if ((unsigned)use > LP_USE_REPORT)
+        return lp_fail(err, LP_ERR_USAGE, "%s: there is no use %d of a path", path, use);
+    size_t size = strlen(path) + 1;
+    claim *added = malloc(sizeof *added + size);
+    if (!added)
+        return lp_fail_memory(err);
+    guard->input = use == LP_USE_INPUT ? added : guard->input;
+    *added = (claim){.use = use, .input = guard->input, .next = guard->claims};
+    memcpy(added->path, path, size);
+    guard->claims = added;
+
+    char real[LP_PATH_BYTES], key[LP_PATH_BYTES + 64] = "";
+    if (!*path || !lp_fs_resolve(path, real)) /* the call that opens it will say what is wrong */
+        snprintf(real, sizeof real, "%s", path);
+    file_claims *folder = NULL;
+    for (char *slash = real; *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        if (!(folder = find_file(guard, real, key, sizeof key)))
+            return lp_fail_memory(err);
+        *slash = '/';
+        if (use != LP_USE_REPORT) /* a report is written after the folder that holds it */
+            folder->inside = added;
+        LP_TRY(judge(guard, folder, err));
+    }
+    file_claims *file = find_file(guard, real, key, sizeof key);
+    LP_TRY(file ? record(guard, added, file, err) : lp_fail_memory(err));
+    return use == LP_USE_REPORT ? judge_report(path, real, folder, err) : LP_OK;
+}
