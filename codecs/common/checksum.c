@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 
+#include "engine/base/crc.h"
 #include "engine/context.h"
 
 enum { CHUNK_BYTES = 128 << 10, LEAST_SHARE_BYTES = 4 << 20, MOST_SHARES = 16 };
@@ -32,19 +33,9 @@ static void *sum_share(void *argument) {
     return NULL;
 }
 
-/* The product of two polynomials modulo CRC-32's, with x^0 in the top bit. */
-static uint32_t multiply(uint32_t a, uint32_t b) {
-    uint32_t product = 0;
-    for (; a; a <<= 1, b = b >> 1 ^ (b & 1) * 0xEDB88320)
-        product ^= (a >> 31) * b;
-    return product;
-}
-
 /* What a CRC contributes to that of a text which goes on for `bytes` more. */
 static uint32_t crc_before(uint32_t crc, uint64_t bytes) {
-    for (uint32_t power = 1U << 23; bytes; bytes >>= 1, power = multiply(power, power))
-        crc = bytes & 1 ? multiply(crc, power) : crc;
-    return crc;
+    return lp_crc_multiply(crc, lp_crc_power(LP_CRC_X8, bytes));
 }
 
 static lp_status sum_file(lp_context *ctx, const lp_file *file, uint64_t size, summer add,

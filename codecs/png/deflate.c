@@ -1,3 +1,7 @@
+/* A general compressor would expand the runs, and then search the bytes for matches. Here each run
+ * is known to be a literal and matches at distance 1, so it becomes one token with no search. Only
+ * a busy block, such as a dither, is searched for longer copies, by a hash of a few runs at a time.
+ * The Adler-32 is summed in closed form for each run. huffman.c writes the tokens. */
 #include "codecs/png/deflate.h"
 
 #include <endian.h>
@@ -26,13 +30,13 @@ static inline uint32_t run_length(const lp_deflater *deflater, uint32_t run) {
 }
 
 /* Notes that the next few runs begin here, and returns where they may have begun before. */
-static inline uint32_t recall(const lp_deflater *deflater, uint32_t run) {
+static inline uint32_t swap_hash_entry(const lp_deflater *deflater, uint32_t run) {
     uint32_t values;
     memcpy(&values, deflater->values + run, sizeof values);
-    uint32_t span = deflater->starts[run + LOOK_AHEAD - 1] - deflater->starts[run];
-    uint32_t hash = (le32toh(values) + span * 0x2545F491u) * 0x9E3779B1u >> (32 - HASH_BITS);
-    uint32_t before = deflater->seen[hash];
-    deflater->seen[hash] = run;
+    uint32_t bytes = deflater->starts[run + LOOK_AHEAD - 1] - deflater->starts[run];
+    uint32_t hash = (le32toh(values) + bytes * 0x2545F491u) * 0x9E3779B1u >> (32 - HASH_BITS);
+    uint32_t before = deflater->hash_table[hash];
+    deflater->hash_table[hash] = run;
     return before;
 }
 
@@ -66,11 +70,11 @@ static size_t list_runs(const lp_deflater *deflater, lp_token *restrict tokens) 
 
 /* Each run is a literal and its repeats, unless a copy of earlier runs is cheaper. */
 static size_t list_runs_and_copies(const lp_deflater *deflater, lp_token *tokens) {
-    memset(deflater->seen, 0, sizeof *deflater->seen << HASH_BITS);
+    memset(deflater->hash_table, 0, sizeof *deflater->hash_table << HASH_BITS);
     lp_token *next = tokens;
     for (uint32_t run = 0, done = 0; run < deflater->count; run++) {
         uint32_t start = deflater->starts[run], end = deflater->starts[run + 1];
-        uint32_t earlier = recall(deflater, run);
+        uint32_t earlier = swap_hash_entry(deflater, run);
         uint32_t length = done == start ? match_length(deflater, run, earlier) : 0;
         if (length >= LP_SHORTEST_MATCH) {
             *next++ = (lp_token){length, .distance = (uint16_t)(start - deflater->starts[earlier])};
@@ -109,7 +113,7 @@ lp_status lp_deflate_start(lp_deflater *deflater, size_t row_bytes, lp_buffer *s
     *deflater = (lp_deflater){.last_value = NO_VALUE, .adler_low = 1, .out.bytes = out};
     deflater->tokens = (lp_token *)scratch->data;
     deflater->starts = (uint32_t *)(deflater->tokens + tokens);
-    deflater->seen = deflater->starts + runs;
+    deflater->hash_table = deflater->starts + runs;
     deflater->values = (uint8_t *)(deflater->starts + words);
     return lp_buffer_append(out, "\x78\x01", 2, err);
 }

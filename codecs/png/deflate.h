@@ -9,7 +9,7 @@ typedef struct {
     uint8_t *values;
     uint32_t count, size, last_value;
     lp_token *tokens;
-    uint32_t *seen; /* by a hash of a few runs, where they last began */
+    uint32_t *hash_table; /* by a hash of a few runs, where they last began */
     uint32_t adler_low, adler_high;
     lp_bit_writer out;
 } lp_deflater;

@@ -1,3 +1,8 @@
+/* Each block gets Huffman codes of its own, in three passes: count the symbols that its tokens
+ * stand for, build the codes, and write. Deflate limits a code's length; where the tree is too
+ * deep, every weight is raised by the same amount, which flattens it, and it is built again. A
+ * run's symbols are put together from tables of ready bit strings, so that most runs take one
+ * store. */
 #include "codecs/png/huffman.h"
 
 #include <endian.h>
@@ -162,8 +167,8 @@ static inline void extend(bit_string *string, uint64_t bits, uint32_t count) {
     string->count += count;
 }
 
-static inline bit_string spell_match(const code_table *literals, const code_table *distances,
-                                     uint32_t length, uint32_t distance) {
+static inline bit_string match_bits(const code_table *literals, const code_table *distances,
+                                    uint32_t length, uint32_t distance) {
     uint32_t symbol = symbol_of_length(length), rank = symbol - LP_END_OF_BLOCK - 1;
     uint32_t far = lp_rank_of(distance - 1, 1);
     bit_string match = {literals->codes[symbol], literals->lengths[symbol]};
@@ -175,20 +180,20 @@ static inline bit_string spell_match(const code_table *literals, const code_tabl
     return match;
 }
 
-static inline uint64_t first_bits(uint64_t bits, uint32_t count) {
+static inline uint64_t low_bits(uint64_t bits, uint32_t count) {
     return bits & ((UINT64_C(1) << count) - 1);
 }
 
 static void put_tokens(bit_cursor *cursor, const lp_token *tokens, size_t count,
                        const code_table *literals, const code_table *distances) {
-    uint64_t thrice[LP_END_OF_BLOCK];
+    uint64_t three_literals[LP_END_OF_BLOCK];
     for (uint32_t value = 0; value < LP_END_OF_BLOCK; value++) {
         uint64_t code = literals->codes[value], length = literals->lengths[value];
-        thrice[value] = code | code << length | code << 2 * length;
+        three_literals[value] = code | code << length | code << 2 * length;
     }
     bit_string near[LP_LONGEST_MATCH + 1] = {0}, many = {0};
     for (uint32_t length = LP_SHORTEST_MATCH; length <= LP_LONGEST_MATCH; length++)
-        near[length] = spell_match(literals, distances, length, 1);
+        near[length] = match_bits(literals, distances, length, 1);
     const bit_string longest = near[LP_LONGEST_MATCH];
     while (longest.count && many.count + longest.count <= BITS_AT_ONCE)
         extend(&many, longest.bits, longest.count);
@@ -196,13 +201,13 @@ static void put_tokens(bit_cursor *cursor, const lp_token *tokens, size_t count,
     bit_cursor out = *cursor;
     for (const lp_token *token = tokens; token < tokens + count; token++) {
         if (token->distance) {
-            bit_string match = spell_match(literals, distances, token->length, token->distance);
+            bit_string match = match_bits(literals, distances, token->length, token->distance);
             put_bits(&out, match.bits, match.count);
             continue;
         }
         run_parts parts = parts_of(*token);
         bit_string head = {.count = parts.literals * literals->lengths[token->value]};
-        head.bits = first_bits(thrice[token->value], head.count);
+        head.bits = low_bits(three_literals[token->value], head.count);
         extend(&head, near[parts.match].bits, near[parts.match].count);
         uint32_t left = parts.longest * longest.count;
         if (__builtin_expect(head.count + left > BITS_AT_ONCE, 0)) {
@@ -211,7 +216,7 @@ static void put_tokens(bit_cursor *cursor, const lp_token *tokens, size_t count,
             for (; left > many.count; left -= many.count)
                 put_bits(&out, many.bits, many.count);
         }
-        extend(&head, first_bits(many.bits, left), left);
+        extend(&head, low_bits(many.bits, left), left);
         put_bits(&out, head.bits, head.count);
     }
     *cursor = out;

@@ -1,15 +1,59 @@
-/* Deflate's window is held as runs. A literal adds one, a match at distance 1 lengthens the last,
- * and any other match copies some. */
+/* Inflates a grey PNG straight to runs.
+ *
+ * THE PROBLEM. A deflate stream (RFC 1951) is a list of symbols. A literal gives one byte. A match
+ * gives a length and a distance, and copies that many bytes from that far back in the last 32 KiB
+ * of the output, the window. The naive way to read a layer writes all those bytes, and then scans
+ * them for runs; inflate.c does so. Its time follows the pixels, however plain the picture, and a
+ * 12K layer has 59 million of them for about 100,000 runs.
+ *
+ * THE METHOD. Keep the window as runs, each a value and the offset in the output at which it ends.
+ * Each symbol then costs as much as the runs that it makes, whatever its length:
+ *
+ *     the output so far     0 x 900                  ends: 900
+ *     literal 255           0 x 900, 255 x 1         ends: 900 901        adds a run
+ *     match 40, distance 1  0 x 900, 255 x 41        ends: 900 941        lengthens the last
+ *     match 50, distance 45 ... 0 x 4, 255 x 41,     ends: ... 945 986    copies runs, adding the
+ *                               0 x 4, 255 x 1                 990 991    distance to their ends
+ *
+ * Three things make that fast.
+ *
+ * 1. A match must find the run that holds its first byte, and a search would cost more than the
+ *    copy. So the output is divided into cells of 256 bytes, and each cell has a hint: a run that
+ * is not after the one that holds the cell's first byte. From there, ends are compared eight at a
+ *    time. Output is added in pieces, and before each the last run becomes the hint of the next
+ *    eight cells, in one vector store.
+ *
+ * 2. Most symbols are literals or matches at distance 1, in an order that no processor can predict.
+ *    Both add `length` bytes of one value, so one table, indexed by the next 11 bits of the stream,
+ *    decodes either without a branch.
+ *
+ * 3. A long run is the longest match, 258 bytes, over and over. Repeats are taken together: by the
+ *    table at distance 1, and by lp_take_repeats() at any other.
+ *
+ * Once a row's bytes are there, its runs go to unfilter.c, which also works on runs. In a busy
+ * picture bytes are faster, so this gives up, and the caller starts again with inflate.c. It gives
+ * up on damage too, so that errors are reported in one place.
+ *
+ * INVARIANTS, which debug builds assert:
+ * - Run i covers the bytes from ends[i - 1] up to ends[i]. No match reaches into run 0.
+ * - Runs are maximal: none is empty, and neighbours differ in value. A row's runs are therefore
+ *   those of a layer as they stand.
+ * - No piece is longer than LONGEST_PIECE, so every cell that it reaches has just been given a
+ * hint.
+ * - The window slides only between rows, and has room for a row of single pixels, for what one
+ *   symbol makes beyond it, and for a vector. */
+#include <assert.h>
+
 #include "codecs/png/blocks.h"
 #include "codecs/png/unfilter.h"
 #include "engine/layer/vector.h"
 
 enum { LANES = LP_RUN_LANES };
 
-/* Where to start looking for the run that holds a byte is noted for each cell, in a ring. */
+/* The hints are a ring, which covers the window twice. */
 enum { CELL_BYTES = 256, CELLS = 2 * LP_FARTHEST_MATCH / CELL_BYTES };
 
-/* No piece of the output is longer than one note covers, and no symbol makes more than OVERRUN. */
+/* No symbol, with its repeats, makes more than OVERRUN bytes. */
 enum { LONGEST_PIECE = (LANES - 1) * CELL_BYTES, OVERRUN = 32 * LP_LONGEST_MATCH };
 
 /* The window slides once it has this many runs. */
@@ -28,77 +72,77 @@ enum {
 
 enum { NO_VALUE = 256, NEVER = 1 << LP_LONGEST_CODE };
 
-/* What the next bits do if they are a literal, or matches at distance 1. Which of the two comes
- * next cannot be predicted, so one table serves both without a branch. */
+/* What the next bits do if they are a literal, or matches at distance 1. */
 typedef struct {
-    uint8_t bits, extra_at, extra_mask, distance_at;
+    uint8_t bits;                 /* how many they are */
+    uint8_t extra_at, extra_mask; /* the bits to add to `length` */
+    uint8_t distance_at;          /* where the distance's code begins */
     uint16_t length;
-    uint16_t value;         /* NO_VALUE: the last */
+    uint16_t value;         /* NO_VALUE: that of the last run */
     uint16_t distance_mask; /* the bits that must be distance 1's code; NEVER for other symbols */
-} shortcut;
+} fast_entry;
 
-/* The window's runs, of which the first is empty, and no two neighbours have one value. */
 typedef struct {
-    uint32_t notes[2 * CELLS], ends[MOST_RUNS];
+    uint32_t hints[2 * CELLS], ends[MOST_RUNS];
     uint8_t values[MOST_RUNS];
 } window;
 
-/* The window's last run. */
+/* The window's last run, apart from it so that it can stay in registers. */
 typedef struct {
     uint32_t run, value, end;
-} tip;
+} last_run;
 
 typedef struct {
     window runs;
-    tip last;
+    last_run last;
     uint32_t row_run; /* the one in which the last row ended */
-    uint32_t near_code;
-    shortcut shortcuts[1 << LP_INFLATE_TABLE_BITS];
+    uint32_t distance1_code;
+    fast_entry fast_table[1 << LP_INFLATE_TABLE_BITS];
     lp_blocks blocks;
 } inflater;
 
-/* ---- Shortcuts ---- */
+/* ---- The fast table ---- */
 
 /* Gives the length of the code for distance 1; 0 if the table has none. */
-static uint32_t find_near_code(const lp_inflate_code *distances, uint32_t *code) {
+static uint32_t find_distance1_code(const lp_inflate_code *distances, uint32_t *code) {
     for (*code = 0; *code < LP_COUNT(distances->table); ++*code)
         if (distances->table[*code] >> 16 == 1)
             return distances->table[*code] & 63;
     return 0;
 }
 
-static shortcut shortcut_for(uint32_t entry, uint32_t near_bits) {
+static fast_entry fast_entry_for(uint32_t entry, uint32_t distance1_bits) {
     uint32_t bits = entry & 63, code_bits = entry >> 8 & 15;
     if (entry & LP_ENTRY_PLAIN)
-        return (shortcut){.bits = (uint8_t)bits, .length = 1, .value = (uint16_t)(entry >> 16)};
-    if (!(entry & LP_ENTRY_MATCH) || !near_bits)
-        return (shortcut){.distance_mask = NEVER};
-    return (shortcut){.bits = (uint8_t)(bits + near_bits),
-                      .extra_at = (uint8_t)code_bits,
-                      .extra_mask = (uint8_t)((1U << (bits - code_bits)) - 1),
-                      .distance_at = (uint8_t)bits,
-                      .length = (uint16_t)(entry >> 16),
-                      .value = NO_VALUE,
-                      .distance_mask = (uint16_t)((1U << near_bits) - 1)};
+        return (fast_entry){.bits = (uint8_t)bits, .length = 1, .value = (uint16_t)(entry >> 16)};
+    if (!(entry & LP_ENTRY_MATCH) || !distance1_bits)
+        return (fast_entry){.distance_mask = NEVER};
+    return (fast_entry){.bits = (uint8_t)(bits + distance1_bits),
+                        .extra_at = (uint8_t)code_bits,
+                        .extra_mask = (uint8_t)((1U << (bits - code_bits)) - 1),
+                        .distance_at = (uint8_t)bits,
+                        .length = (uint16_t)(entry >> 16),
+                        .value = NO_VALUE,
+                        .distance_mask = (uint16_t)((1U << distance1_bits) - 1)};
 }
 
-static inline bool applies(const shortcut *step, uint64_t bits, uint32_t near_code) {
-    return !(((bits >> step->distance_at ^ near_code) | NEVER) & step->distance_mask);
+static inline bool applies(const fast_entry *fast, uint64_t bits, uint32_t distance1_code) {
+    return !(((bits >> fast->distance_at ^ distance1_code) | NEVER) & fast->distance_mask);
 }
 
-static inline uint32_t length_of(const shortcut *step, uint64_t bits) {
-    return step->length + (uint32_t)(bits >> step->extra_at & step->extra_mask);
+static inline uint32_t length_of(const fast_entry *fast, uint64_t bits) {
+    return fast->length + (uint32_t)(bits >> fast->extra_at & fast->extra_mask);
 }
 
-/* The longest match comes over and over, so it takes along the matches that follow it within the
- * index. Theirs are lower indices, which are still plain. */
-static shortcut chain(const inflater *self, uint32_t index) {
-    shortcut all = self->shortcuts[index];
+/* The entry for a longest match, with the matches that follow it within the index. Their entries
+ * have lower indices, and are not merged yet. */
+static fast_entry merge_long_matches(const inflater *self, uint32_t index) {
+    fast_entry all = self->fast_table[index];
     while (all.bits < LP_INFLATE_TABLE_BITS) {
         uint32_t rest = index >> all.bits;
-        const shortcut *next = &self->shortcuts[rest];
+        const fast_entry *next = &self->fast_table[rest];
         if (next->value != NO_VALUE || all.bits + next->bits > LP_INFLATE_TABLE_BITS ||
-            !applies(next, rest, self->near_code))
+            !applies(next, rest, self->distance1_code))
             break;
         all.length += length_of(next, rest);
         all.bits += next->bits;
@@ -110,13 +154,14 @@ static bool open_block(inflater *self) {
     lp_blocks *blocks = &self->blocks;
     if (!lp_blocks_open_next(blocks) || !blocks->has_codes)
         return false;
-    uint32_t near_bits = find_near_code(&blocks->distances, &self->near_code);
-    for (uint32_t i = 0; i < LP_COUNT(self->shortcuts); i++)
-        self->shortcuts[i] = shortcut_for(blocks->literals.table[i], near_bits);
-    for (uint32_t i = LP_COUNT(self->shortcuts); i-- > 0;)
-        if (self->shortcuts[i].length == LP_LONGEST_MATCH)
-            self->shortcuts[i] = chain(self, i);
-    /* Shortcuts do not ask whether there is a byte to repeat. */
+    uint32_t distance1_bits = find_distance1_code(&blocks->distances, &self->distance1_code);
+    for (uint32_t i = 0; i < LP_COUNT(self->fast_table); i++)
+        self->fast_table[i] = fast_entry_for(blocks->literals.table[i], distance1_bits);
+    for (uint32_t i = LP_COUNT(self->fast_table); i-- > 0;)
+        if (self->fast_table[i].length == LP_LONGEST_MATCH)
+            self->fast_table[i] = merge_long_matches(self, i);
+    /* The fast table never asks whether there is a byte to repeat, so the first must be a literal.
+     */
     lp_refill_bits(&blocks->in);
     lp_bit_reader ahead = blocks->in;
     uint32_t first;
@@ -133,33 +178,39 @@ LP_INLINE uint32_t count_below(const uint32_t *ends, uint32_t limit) {
     return lp_lanes_before_negative(&room);
 }
 
-LP_INLINE void note_place(window *runs, const tip *last) {
-    *(lanes *)&runs->notes[(last->end / CELL_BYTES + 1) % CELLS] = (lanes){0} + last->run;
+/* Before a piece of `length` bytes is added. */
+LP_INLINE void leave_hints(window *runs, const last_run *last, uint32_t length) {
+    assert(length > 0 && length <= LONGEST_PIECE && last->run + LANES < MOST_RUNS);
+    (void)length;
+    *(lanes *)&runs->hints[(last->end / CELL_BYTES + 1) % CELLS] = (lanes){0} + last->run;
 }
 
-LP_INLINE void add_piece(window *runs, tip *last, uint32_t value, uint32_t length) {
-    note_place(runs, last);
+LP_INLINE void add_piece(window *runs, last_run *last, uint32_t value, uint32_t length) {
+    leave_hints(runs, last, length);
     last->run += value != last->value;
     last->value = value;
     runs->ends[last->run] = last->end += length;
     runs->values[last->run] = (uint8_t)value;
 }
 
-/* Notes that ran over the ring's end lie behind it. Older ones are lower. */
+/* The run that holds `byte`. A store of hints that passes the ring's end does not wrap, so a cell
+ * has two places, and the later hint is the higher. */
 LP_INLINE uint32_t find_run(const window *runs, uint32_t byte) {
-    const uint32_t *note = &runs->notes[byte / CELL_BYTES % CELLS];
-    uint32_t run = LP_MAX(note[0], note[CELLS]), passed;
+    const uint32_t *hint = &runs->hints[byte / CELL_BYTES % CELLS];
+    uint32_t run = LP_MAX(hint[0], hint[CELLS]), passed;
+    assert(run == 0 || runs->ends[run - 1] <= byte);
     do
         run += passed = count_below(runs->ends + run, byte + 1);
     while (passed == LANES);
     return run;
 }
 
-/* `length` is at most `distance`. */
-LP_INLINE void copy_piece(window *runs, tip *last, uint32_t distance, uint32_t length) {
+/* Copies whole vectors of runs, and then cuts the last run at the piece's end. */
+LP_INLINE void copy_piece(window *runs, last_run *last, uint32_t distance, uint32_t length) {
     uint32_t start = last->end - distance, from = find_run(runs, start), whole;
+    assert(length <= distance && from > 0);
     uint32_t to = last->run + (runs->values[from] != last->value);
-    note_place(runs, last);
+    leave_hints(runs, last, length);
     do {
         whole = count_below(runs->ends + from, start + length);
         *(lanes *)&runs->ends[to] = *(const lanes *)&runs->ends[from] + distance;
@@ -172,8 +223,10 @@ LP_INLINE void copy_piece(window *runs, tip *last, uint32_t distance, uint32_t l
     runs->ends[to] = last->end += length;
 }
 
-/* What is copied repeats the pattern, so each piece can be twice the last. */
-LP_INLINE void copy_match(window *runs, tip *last, uint32_t distance, uint32_t length) {
+/* A match that is longer than its distance overlaps itself, so it is copied in pieces. What is
+ * copied repeats the pattern, so each piece can be twice the last. A match within the last run only
+ * lengthens that run. */
+LP_INLINE void copy_match(window *runs, last_run *last, uint32_t distance, uint32_t length) {
     bool is_flat = runs->ends[last->run - 1] <= last->end - distance;
     for (uint32_t piece; length; length -= piece) {
         piece = LP_MIN(length, is_flat ? LONGEST_PIECE : LP_MIN(distance, LONGEST_PIECE));
@@ -189,18 +242,18 @@ LP_INLINE void copy_match(window *runs, tip *last, uint32_t distance, uint32_t l
 static bool decode_symbols(inflater *self, uint32_t goal) {
     lp_blocks *blocks = &self->blocks;
     lp_bit_reader in = blocks->in;
-    tip last = self->last;
-    const uint32_t near_code = self->near_code;
+    last_run last = self->last;
+    const uint32_t distance1_code = self->distance1_code;
     const uint8_t *last_refill = in.end + sizeof in.bits;
     while (last.end < goal && in.next <= last_refill) {
         /* Enough bits are always left for the index, so it need not wait for the refill. */
-        const shortcut *step = &self->shortcuts[in.bits % LP_COUNT(self->shortcuts)];
+        const fast_entry *fast = &self->fast_table[in.bits % LP_COUNT(self->fast_table)];
         lp_refill_bits(&in);
-        if (__builtin_expect(applies(step, in.bits, near_code), 1)) {
-            uint32_t keeps = -(uint32_t)(step->value / NO_VALUE);
-            add_piece(&self->runs, &last, (step->value & 255) | (last.value & keeps),
-                      length_of(step, in.bits));
-            lp_take_bits(&in, step->bits);
+        if (__builtin_expect(applies(fast, in.bits, distance1_code), 1)) {
+            uint32_t keeps = -(uint32_t)(fast->value / NO_VALUE);
+            add_piece(&self->runs, &last, (fast->value & 255) | (last.value & keeps),
+                      length_of(fast, in.bits));
+            lp_take_bits(&in, fast->bits);
             continue;
         }
         lp_bit_reader start = in;
@@ -234,8 +287,8 @@ static void slide(inflater *self) {
     self->row_run -= dropped;
     memmove(runs->ends, runs->ends + dropped, sizeof *runs->ends * (self->last.run + 1));
     memmove(runs->values, runs->values + dropped, self->last.run + 1);
-    for (uint32_t i = 0; i < LP_COUNT(runs->notes); i++)
-        runs->notes[i] -= LP_MIN(runs->notes[i], dropped);
+    for (uint32_t i = 0; i < LP_COUNT(runs->hints); i++)
+        runs->hints[i] -= LP_MIN(runs->hints[i], dropped);
 }
 
 /* ---- Rows ---- */
@@ -258,8 +311,11 @@ static uint32_t take_row(inflater *self, uint32_t start, uint32_t width, uint32_
     first += ends[first] == start;
     while (ends[last - 1] >= start + width)
         last--;
-    for (size_t i = 0; i < last - first; i++)
-        out[i] = lp_run_make(ends[first + i] - start, values[first + i]);
+    assert(ends[first - 1] <= start && ends[first] > start);
+    for (size_t i = first; i < last; i++) {
+        assert(ends[i] < ends[i + 1] && values[i] != values[i + 1]);
+        out[i - first] = lp_run_make(ends[i] - start, values[i]);
+    }
     out[last - first] = lp_run_make(width, values[last]);
     self->row_run = (uint32_t)last;
     return (uint32_t)(last - first + 1);
@@ -272,9 +328,9 @@ static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *s
         return LP_OK;
     inflater *self;
     LP_TRY(LP_ARRAY_IN(scratch, 1, &self, err));
-    self->last = (tip){.value = NO_VALUE};
+    self->last = (last_run){.value = NO_VALUE};
     self->row_run = self->runs.ends[0] = 0;
-    memset(self->runs.notes, 0, sizeof self->runs.notes);
+    memset(self->runs.hints, 0, sizeof self->runs.hints);
     lp_blocks_start(&self->blocks, stream);
     for (uint32_t y = 0, total = 0, filter; y < height; y++) {
         if (self->last.run >= SLIDE_AT)

@@ -1,16 +1,21 @@
-/* Labelling on the CPU. A band is consecutive rows of one pattern: only its first row is connected
- * to the row above, and the others are just measured, a vector of runs at a time. */
+/* Labelling on the CPU: the two-pass method, on runs. The first pass gives each run the provisional
+ * label of a run that it touches in the row above, or a new one, and joins labels that meet in a
+ * union-find. The second numbers the joined sets, and rewrites the labels.
+ *
+ * Most rows need not be connected at all. A band is consecutive rows of one pattern (patterns.h),
+ * so that run i of each touches just run i of the next. Only its first row is connected to the row
+ * above. The others are measured, a vector of runs at a time, and take that row's labels. */
 #include <string.h>
 
 #include "engine/layer/patterns.h"
 
-/* A strand starts at each run that touches nothing above. Strands that meet are joined under the
+/* A fragment is the runs of one provisional label. Fragments that meet are joined under the
  * earliest, which therefore holds the region's first pixel. */
 typedef struct {
-    lp_region *strands;
+    lp_region *fragments;
     uint32_t *parents;
     uint32_t count;
-} strand_set;
+} fragment_set;
 
 static void join(uint32_t *parents, uint32_t a, uint32_t b) {
     a = lp_root_of(parents, a);
@@ -18,8 +23,8 @@ static void join(uint32_t *parents, uint32_t a, uint32_t b) {
     parents[LP_MAX(a, b)] = LP_MIN(a, b);
 }
 
-/* Joins the strands above that touch the columns from `start` to `end`, and gives one, if any. `j`
- * is the first run of the right grey that does not end before them. */
+/* Joins the fragments above that touch the columns from `start` to `end`, and gives one, if any.
+ * `j` is the first run of the right grey that does not end before them. */
 static uint32_t join_above(uint32_t *parents, lp_labelled_row above, uint32_t j, uint32_t start,
                            uint32_t end, uint32_t reach) {
     uint32_t label = LP_NO_REGION;
@@ -34,7 +39,7 @@ static uint32_t join_above(uint32_t *parents, lp_labelled_row above, uint32_t j,
     return label;
 }
 
-static void connect_row(strand_set *set, lp_labelled_row above, lp_labelled_row row,
+static void connect_row(fragment_set *set, lp_labelled_row above, lp_labelled_row row,
                         uint32_t *labels, uint32_t y, bool diagonal) {
     for (uint32_t i = 0, first = 0, start = 0; i < row.count; start = lp_run_end(row.runs[i++])) {
         while (first < above.count && lp_run_end(above.runs[first]) < start)
@@ -55,32 +60,32 @@ static void connect_row(strand_set *set, lp_labelled_row above, lp_labelled_row 
         if (label == LP_NO_REGION) {
             label = set->count++;
             set->parents[label] = label;
-            set->strands[label] =
+            set->fragments[label] =
                 (lp_region){.left = start, .top = y, .first_x = start, .solid = solid};
         }
         labels[i] = label;
     }
 }
 
-static void absorb(lp_region *region, const lp_region *strand) {
-    region->pixels += strand->pixels;
-    region->left = LP_MIN(region->left, strand->left);
-    region->right = LP_MAX(region->right, strand->right);
-    region->bottom = LP_MAX(region->bottom, strand->bottom);
+static void absorb(lp_region *region, const lp_region *fragment) {
+    region->pixels += fragment->pixels;
+    region->left = LP_MIN(region->left, fragment->left);
+    region->right = LP_MAX(region->right, fragment->right);
+    region->bottom = LP_MAX(region->bottom, fragment->bottom);
 }
 
-/* Turns strands into regions, and `parents` into each strand's region, both in place. */
-static uint32_t number_regions(strand_set *set, bool voids) {
+/* Turns fragments into regions, and `parents` into each fragment's region, both in place. */
+static uint32_t number_regions(fragment_set *set, bool voids) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < set->count; i++) {
-        if (!voids && !set->strands[i].solid) {
+        if (!voids && !set->fragments[i].solid) {
             set->parents[i] = LP_NO_REGION;
         } else if (set->parents[i] == i) {
-            set->strands[count] = set->strands[i];
+            set->fragments[count] = set->fragments[i];
             set->parents[i] = count++;
         } else {
             set->parents[i] = set->parents[set->parents[i]];
-            absorb(&set->strands[set->parents[i]], &set->strands[i]);
+            absorb(&set->fragments[set->parents[i]], &set->fragments[i]);
         }
     }
     return count;
@@ -138,13 +143,13 @@ LP_INLINE uint32_t measure_band(const lp_layer *mask, uint32_t y, columns ends) 
     return y + rows;
 }
 
-static void add_band(lp_region *strands, lp_labelled_row row, columns ends, uint32_t bottom) {
+static void add_band(lp_region *fragments, lp_labelled_row row, columns ends, uint32_t bottom) {
     for (uint32_t i = 0, starts = 0, left = 0; i < row.count; i++) {
-        lp_region *strand = &strands[row.labels[i]];
-        strand->pixels += ends.sums[i] - starts;
-        strand->left = LP_MIN(strand->left, left);
-        strand->right = LP_MAX(strand->right, ends.most[i]);
-        strand->bottom = bottom;
+        lp_region *fragment = &fragments[row.labels[i]];
+        fragment->pixels += ends.sums[i] - starts;
+        fragment->left = LP_MIN(fragment->left, left);
+        fragment->right = LP_MAX(fragment->right, ends.most[i]);
+        fragment->bottom = bottom;
         starts = ends.sums[i];
         left = ends.least[i];
     }
@@ -153,7 +158,7 @@ static void add_band(lp_region *strands, lp_labelled_row row, columns ends, uint
 typedef struct {
     const lp_layer *mask;
     lp_label_rule rule;
-    strand_set set;
+    fragment_set set;
     columns ends;
     uint32_t *band_ends; /* the row after each band */
     lp_buffer *out, *scratch;
@@ -161,7 +166,7 @@ typedef struct {
     lp_error *err;
 } labeller;
 
-/* Makes room for `more` strands. They grow at the end of `out`, where the regions will stand. */
+/* Makes room for `more` fragments. They grow at the end of `out`, where the regions will stand. */
 static lp_status make_room(labeller *at, uint32_t more) {
     size_t labels = lp_labels_bytes(lp_layer_runs(at->mask), 0);
     size_t column = at->mask->width + LP_RUN_LANES;
@@ -173,7 +178,7 @@ static lp_status make_room(labeller *at, uint32_t more) {
     at->ends = (columns){words, words + column, words + 2 * column};
     at->band_ends = words + 3 * column;
     at->set.parents = at->band_ends + at->mask->height;
-    at->set.strands = (lp_region *)(at->out->data + labels);
+    at->set.fragments = (lp_region *)(at->out->data + labels);
     return LP_OK;
 }
 
@@ -181,8 +186,8 @@ static uint32_t *labels_of_row(const labeller *at, uint32_t y) {
     return (uint32_t *)lp_labels_row((const lp_labels *)at->out->data, at->mask, y);
 }
 
-/* Leaves a strand for each run of each band's first row. */
-LP_INLINE lp_status find_strands(labeller *at) {
+/* Leaves a fragment for each run of each band's first row. */
+LP_INLINE lp_status find_fragments(labeller *at) {
     const lp_layer *mask = at->mask;
     for (uint32_t y = 0, band = 0, band_above = 0; y < mask->height;) {
         lp_labelled_row row = {lp_layer_row(mask, y), NULL, lp_layer_row_runs(mask, y)};
@@ -193,14 +198,14 @@ LP_INLINE lp_status find_strands(labeller *at) {
         row.labels = labels_of_row(at, y);
         connect_row(&at->set, above, row, labels_of_row(at, y), y, at->rule.diagonal);
         uint32_t end = at->band_ends[band++] = measure_band(mask, y, at->ends);
-        add_band(at->set.strands, row, at->ends, end);
+        add_band(at->set.fragments, row, at->ends, end);
         band_above = y;
         y = end;
     }
     return LP_OK;
 }
 
-/* Turns each band's strands into regions, and copies them to all its rows. */
+/* Turns each band's fragments into regions, and copies them to all its rows. */
 LP_INLINE void spread_labels(const labeller *at) {
     uint32_t *pattern = at->ends.sums;
     for (uint32_t y = 0, band = 0; y < at->mask->height; y = at->band_ends[band++]) {
@@ -224,7 +229,7 @@ static lp_status label_mask(const lp_layer *mask, lp_label_rule rule, lp_buffer 
     out->size = scratch->size = 0;
     LP_TRY(lp_buffer_reserve(out, lp_labels_bytes(runs, runs / 16), err));
     LP_TRY(lp_buffer_reserve(scratch, at.fixed_scratch + runs / 4, err));
-    LP_TRY(find_strands(&at));
+    LP_TRY(find_fragments(&at));
     lp_labels *labels = (lp_labels *)out->data;
     *labels = (lp_labels){(uint32_t)runs, number_regions(&at.set, rule.voids)};
     spread_labels(&at);

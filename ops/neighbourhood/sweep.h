@@ -1,5 +1,12 @@
-/* Erosion straight on runs. Its cost is the result's runs times the element's height, and black
- * parts of the result cost next to nothing. That suits thin masks and very large elements. */
+/* Erosion straight on runs, by sweeping the element's window along each row of the result.
+ *
+ * The naive way takes the minimum of the window at every column. But that minimum stays as it is
+ * until the last pixel of its grey leaves the window, or a darker one enters. So one look at each
+ * of the window's rows gives both the minimum and the column up to which it holds, and the sweep
+ * jumps there. Black needs no more rows: nothing is darker.
+ *
+ * The cost is the result's runs times the element's height, and black parts of the result cost next
+ * to nothing. That suits thin masks and very large elements. */
 #pragma once
 
 #include "engine/rows.h"
