@@ -111,10 +111,10 @@ uint8_t *lp_pw0_put(uint8_t *to, const lp_spans *spans, uint32_t first, uint32_t
     return to;
 }
 
-static lp_status write_spans(lp_joiner *levels, lp_buffer *out, uint32_t *lit, lp_error *err) {
+static lp_status write_spans(lp_span_cursor *cursor, lp_buffer *out, uint32_t *lit, lp_error *err) {
     lp_spans spans;
     *lit = 0;
-    for (uint32_t count; (count = lp_joiner_next(levels, &spans));) {
+    for (uint32_t count; (count = lp_spans_next(cursor, &spans));) {
         uint32_t pixels = 0, black = 0;
         for (uint32_t i = 0; i < count; i++) {
             pixels += spans.length[i];
@@ -124,7 +124,7 @@ static lp_status write_spans(lp_joiner *levels, lp_buffer *out, uint32_t *lit, l
         size_t room = 2 * (count + black / LP_PW0_LONGEST_PLAIN) +
                       (pixels - black) / LP_PW0_LONGEST_GREY + 64;
         LP_TRY(lp_buffer_reserve(out, room, err));
-        uint8_t *end = levels->simd->codecs->put_pw0(out->data + out->size, &spans, 0, count);
+        uint8_t *end = cursor->simd->codecs->put_pw0(out->data + out->size, &spans, 0, count);
         out->size = (size_t)(end - out->data);
     }
     return LP_OK;
@@ -135,9 +135,9 @@ lp_status lp_pw0_encode(const lp_simd *simd, const lp_layer *layer, bool with_ch
     uint8_t levels[256], checksum[CHECKSUM_BYTES];
     for (int grey = 0; grey < 256; grey++)
         levels[grey] = (uint8_t)(grey >> 4);
-    lp_joiner joiner = lp_joiner_start(simd, layer, levels);
+    lp_span_cursor cursor = lp_spans_start(simd, layer, levels);
     size_t start = out->size;
-    LP_TRY(write_spans(&joiner, out, lit, err));
+    LP_TRY(write_spans(&cursor, out, lit, err));
     if (!with_checksum)
         return LP_OK;
     lp_bytes runs = {out->data + start, out->size - start};

@@ -81,11 +81,11 @@ static lp_status encode(const lp_simd *simd, const lp_layer *layer, lp_buffer *o
     uint8_t levels[256];
     for (int grey = 0; grey < 256; grey++)
         levels[grey] = (uint8_t)(grey >> 1);
-    lp_joiner joiner = lp_joiner_start(simd, layer, levels);
+    lp_span_cursor cursor = lp_spans_start(simd, layer, levels);
     LP_TRY(lp_buffer_reserve(out, 2 * (size_t)lp_layer_runs(layer) + 6 * LP_SPAN_BATCH, err));
     lp_spans spans;
     lp_code_words words;
-    for (size_t count; (count = lp_joiner_next(&joiner, &spans));) {
+    for (size_t count; (count = lp_spans_next(&cursor, &spans));) {
         LP_TRY(lp_buffer_reserve(out, LP_CODE_BYTES * (count + 4) + LP_CODE_SLACK, err));
         uint32_t all = 0;
         for (size_t i = 0; i < count; i++) {

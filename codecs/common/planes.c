@@ -141,10 +141,10 @@ lp_status lp_plane_encode(const lp_simd *simd, const lp_layer *layer, uint32_t t
     size_t room = layer->width * layer->height / LP_MOST_IN_A_BYTE + lp_layer_runs(layer);
     LP_TRY(lp_buffer_reserve(out, room + SLACK + 1, err));
     uint8_t *to = out->data + out->size;
-    lp_joiner joiner = lp_joiner_start(simd, layer, flags);
+    lp_span_cursor cursor = lp_spans_start(simd, layer, flags);
     lp_spans spans;
     uint32_t pixels = 0;
-    for (uint32_t count; (count = lp_joiner_next(&joiner, &spans));) {
+    for (uint32_t count; (count = lp_spans_next(&cursor, &spans));) {
         for (uint32_t i = 0; i < count; i++) {
             to = put_span(to, spans.grey[i], spans.length[i]);
             pixels += spans.length[i] * (spans.grey[i] / LIT);

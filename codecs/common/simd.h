@@ -2,23 +2,23 @@
 #pragma once
 
 #include "codecs/common/codes.h"
-#include "codecs/common/stretches.h"
+#include "codecs/common/span_ends.h"
 
 struct lp_inflater;
 struct lp_unfilter;
 
 /* Bytes to decode are followed by LP_READ_PADDING readable ones, and encoders append to `out`. */
 typedef lp_status lp_span_decoder(lp_bytes data, lp_sink *sink, lp_error *err);
-typedef lp_status lp_span_encoder(lp_joiner *joiner, lp_buffer *out, lp_error *err);
+typedef lp_status lp_span_encoder(lp_span_cursor *cursor, lp_buffer *out, lp_error *err);
 
 struct lp_codec_simd {
-    /* ---- Within the sink and the joiner ---- */
+    /* ---- Within the sink and the cursor ---- */
 
-    /* Joins and places as many of the `count` spans as suits it. */
-    lp_placed (*place_spans)(const lp_spans *spans, uint32_t count, lp_placed at,
-                             lp_stretches *out);
-    void (*cut_rows)(lp_sink *sink, const lp_stretches *from);
-    uint32_t (*next_spans)(lp_joiner *joiner, lp_spans *spans);
+    /* Takes as many of the `count` spans as suits it, for lp_span_ends_from(). */
+    lp_ends_progress (*find_ends)(const lp_spans *spans, uint32_t count, lp_ends_progress at,
+                                  lp_span_ends *out);
+    void (*cut_rows)(lp_sink *sink, const lp_span_ends *from);
+    uint32_t (*next_spans)(lp_span_cursor *cursor, lp_spans *spans);
     /* It may go on to a multiple of 64. */
     void (*map_greys)(const uint8_t *levels, uint8_t *greys, size_t count);
 
@@ -44,7 +44,7 @@ struct lp_codec_simd {
     lp_span_encoder *goo3_encode;
     bool (*goo3_has_steps)(const lp_simd *simd, lp_bytes data);
 
-    /* goo V5, which stores levels from 0 to `top`. The joiner's spans carry levels. */
+    /* goo V5, which stores levels from 0 to `top`. The cursor's spans carry levels. */
     lp_status (*goo5_decode)(lp_bytes data, uint32_t top, lp_sink *sink, lp_error *err);
     lp_span_encoder *goo5_encode;
 

@@ -1,4 +1,4 @@
-/* The sink, and the calls of the joiner, whose loops are in joiner.c. */
+/* The sink, and the calls of the cursor, whose loops are in cursor.c. */
 #include "codecs/common/simd.h"
 
 lp_status lp_sink_start(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint32_t width,
@@ -7,7 +7,7 @@ lp_status lp_sink_start(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint
     return lp_layer_start(out, width, height, runs + height, err);
 }
 
-LP_INLINE size_t copy(const lp_stretches *from, size_t first, uint32_t row_start, uint32_t row_end,
+LP_INLINE size_t copy(const lp_span_ends *from, size_t first, uint32_t row_start, uint32_t row_end,
                       lp_run *to) {
     size_t count = 0;
     for (; from->end[first + count] < row_end; count++)
@@ -15,20 +15,20 @@ LP_INLINE size_t copy(const lp_stretches *from, size_t first, uint32_t row_start
     return count;
 }
 
-static void cut_rows(lp_sink *sink, const lp_stretches *from) {
+static void cut_rows(lp_sink *sink, const lp_span_ends *from) {
     lp_cut_rows_with(copy, sink, from);
 }
 
 lp_status lp_sink_put(lp_sink *sink, const lp_spans *spans, uint32_t count, lp_error *err) {
-    lp_stretches stretches;
+    lp_span_ends joined;
     uint32_t start = sink->y * sink->width + sink->x;
-    uint64_t end = lp_stretches_from(sink->simd, spans, count, start, &stretches);
+    uint64_t end = lp_span_ends_from(sink->simd, spans, count, start, &joined);
     if (end > (uint64_t)sink->width * sink->height)
         return lp_fail(err, LP_ERR_CORRUPT, "its runs cover more than the image");
-    size_t room = stretches.count + (sink->height - sink->y) + LP_STRETCH_PADDING;
+    size_t room = joined.count + (sink->height - sink->y) + LP_END_PADDING;
     LP_TRY(lp_buffer_reserve(sink->out, sizeof(lp_run) * room, err));
-    if (stretches.count)
-        sink->simd->codecs->cut_rows(sink, &stretches);
+    if (joined.count)
+        sink->simd->codecs->cut_rows(sink, &joined);
     return LP_OK;
 }
 
@@ -51,13 +51,13 @@ lp_status lp_sink_finish(lp_sink *sink, const lp_reader *reader, lp_error *err) 
     return lp_sink_put(sink, &rest, 1, err);
 }
 
-lp_joiner lp_joiner_start(const lp_simd *simd, const lp_layer *layer, const uint8_t *levels) {
-    return (lp_joiner){simd, lp_layer_row(layer, 0), lp_layer_row(layer, layer->height), levels,
-                       .width = layer->width};
+lp_span_cursor lp_spans_start(const lp_simd *simd, const lp_layer *layer, const uint8_t *levels) {
+    return (lp_span_cursor){simd, lp_layer_row(layer, 0), lp_layer_row(layer, layer->height),
+                            levels, .width = layer->width};
 }
 
-uint32_t lp_joiner_next(lp_joiner *joiner, lp_spans *spans) {
-    return joiner->simd->codecs->next_spans(joiner, spans);
+uint32_t lp_spans_next(lp_span_cursor *cursor, lp_spans *spans) {
+    return cursor->simd->codecs->next_spans(cursor, spans);
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {

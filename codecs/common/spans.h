@@ -58,11 +58,11 @@ typedef struct {
     const uint8_t *levels;
     uint32_t width, x;
     uint32_t position, start; /* in pixels from the layer's first: of `run`, and of the open span */
-} lp_joiner;
+} lp_span_cursor;
 
 /* `levels`, unless NULL, maps the 256 greys to the values that spans carry. */
-lp_joiner lp_joiner_start(const lp_simd *simd, const lp_layer *layer, const uint8_t *levels);
+lp_span_cursor lp_spans_start(const lp_simd *simd, const lp_layer *layer, const uint8_t *levels);
 
 /* Fills `spans` and returns how many there are, up to LP_SPAN_BATCH; 0 at the layer's end. Spans
  * are as long as they can be, up to 2^30 pixels: neighbours always differ. */
-uint32_t lp_joiner_next(lp_joiner *joiner, lp_spans *spans);
+uint32_t lp_spans_next(lp_span_cursor *cursor, lp_spans *spans);

@@ -107,10 +107,10 @@ static uint8_t *put_one_by_one(const lp_spans *spans, size_t count, uint8_t *to)
     return to;
 }
 
-static lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
+static lp_status encode(lp_span_cursor *cursor, lp_buffer *out, lp_error *err) {
     lp_spans spans;
     lp_code_words words;
-    for (size_t count; (count = lp_joiner_next(joiner, &spans));) {
+    for (size_t count; (count = lp_spans_next(cursor, &spans));) {
         LP_TRY(lp_buffer_reserve(out, LP_CODE_BYTES * (count + 4) + LP_CODE_SLACK, err));
         uint32_t too_long = 0;
         for (size_t i = 0; i < count; i++) {
@@ -119,7 +119,7 @@ static lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
         }
         uint8_t *to = out->data + out->size;
         to = too_long ? put_one_by_one(&spans, count, to)
-                      : joiner->simd->codecs->pack_codes(&words, (uint32_t)count, to);
+                      : cursor->simd->codecs->pack_codes(&words, (uint32_t)count, to);
         out->size = (size_t)(to - out->data);
     }
     return LP_OK;

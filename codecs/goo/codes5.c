@@ -92,11 +92,11 @@ static uint8_t *put_run(uint8_t *to, uint32_t length, int level, int last) {
     return to;
 }
 
-static lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
+static lp_status encode(lp_span_cursor *cursor, lp_buffer *out, lp_error *err) {
     lp_spans spans;
     lp_code_words words;
     uint8_t last = 0;
-    for (size_t count; (count = lp_joiner_next(joiner, &spans)); last = spans.grey[count - 1]) {
+    for (size_t count; (count = lp_spans_next(cursor, &spans)); last = spans.grey[count - 1]) {
         LP_TRY(lp_buffer_reserve(out, 6 * (count + 4) + LP_CODE_SLACK, err));
         uint32_t unusual = 0;
         for (size_t i = 1; i < count; i++) {
@@ -109,7 +109,7 @@ static lp_status encode(lp_joiner *joiner, lp_buffer *out, lp_error *err) {
         for (size_t i = 1; unusual && i < count; i++)
             to = put_run(to, spans.length[i], spans.grey[i], spans.grey[i - 1]);
         if (!unusual)
-            to = joiner->simd->codecs->pack_codes(&words, (uint32_t)count - 1, to);
+            to = cursor->simd->codecs->pack_codes(&words, (uint32_t)count - 1, to);
         out->size = (size_t)(to - out->data);
     }
     return LP_OK;

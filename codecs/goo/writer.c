@@ -74,9 +74,9 @@ static lp_status encode_strip(const lp_simd *simd, const goo_writer *self, const
     size_t start = out->size;
     LP_TRY(lp_buffer_reserve(out, (size_t)lp_layer_runs(strip) * 9 / 4 + 6 * LP_SPAN_BATCH, err));
     LP_TRY(lp_buffer_append(out, opening, sizeof opening, err));
-    lp_joiner joiner = lp_joiner_start(simd, strip, self->is_v5 ? self->levels : NULL);
+    lp_span_cursor cursor = lp_spans_start(simd, strip, self->is_v5 ? self->levels : NULL);
     LP_TRY(
-        (self->is_v5 ? simd->codecs->goo5_encode : simd->codecs->goo3_encode)(&joiner, out, err));
+        (self->is_v5 ? simd->codecs->goo5_encode : simd->codecs->goo3_encode)(&cursor, out, err));
     LP_TRY(lp_buffer_append(out, "\0\r\n", 3, err));
     seal_image(out, start, true);
     return LP_OK;

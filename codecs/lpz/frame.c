@@ -35,10 +35,10 @@ static lp_status put_group(const lp_spans *restrict spans, size_t count, lp_buff
 
 lp_status lp_lpz_pack(const lp_simd *simd, const lp_layer *layer, lp_buffer *scratch,
                       lp_buffer *frame, lp_error *err) {
-    lp_joiner joiner = lp_joiner_start(simd, layer, NULL);
+    lp_span_cursor cursor = lp_spans_start(simd, layer, NULL);
     lp_spans spans;
     LP_TRY(lp_buffer_reserve(scratch, 3 * (size_t)lp_layer_runs(layer), err));
-    for (uint32_t count; (count = lp_joiner_next(&joiner, &spans));)
+    for (uint32_t count; (count = lp_spans_next(&cursor, &spans));)
         LP_TRY(put_group(&spans, count, scratch, err));
     LZ4F_preferences_t options = {.frameInfo = {.blockMode = LZ4F_blockIndependent,
                                                 .contentChecksumFlag = LZ4F_contentChecksumEnabled,

@@ -29,7 +29,7 @@ typedef enum {
     LP_FILTER_UP,
     LP_FILTER_AVERAGE,
     LP_FILTER_PAETH
-} lp_filter;
+} lp_png_filter;
 
 static inline uint32_t lp_png_load(const uint8_t *at) {
     return (uint32_t)lp_load(at, 4, LP_BIG);

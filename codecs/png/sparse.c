@@ -342,7 +342,7 @@ static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *s
         total += count;
         if (filter > LP_FILTER_PAETH || total > SPARE_RUNS + stride * y / LEAST_PIXELS_IN_A_RUN)
             break;
-        LP_TRY(lp_unfilter_runs(rows, (lp_filter)filter, count, err));
+        LP_TRY(lp_unfilter_runs(rows, (lp_png_filter)filter, count, err));
     }
     return LP_OK;
 }

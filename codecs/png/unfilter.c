@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static inline int predict(lp_filter filter, int left, int up, int corner) {
+static inline int predict(lp_png_filter filter, int left, int up, int corner) {
     if (filter != LP_FILTER_PAETH)
         return filter == LP_FILTER_AVERAGE ? (left + up) / 2 : filter == LP_FILTER_UP ? up : left;
     int from_left = abs(up - corner), from_up = abs(left - corner);
@@ -13,7 +13,7 @@ static inline int predict(lp_filter filter, int left, int up, int corner) {
 
 /* While neither the filtered row nor the row above changes, a pixel depends only on the one to
  * its left. So once a pixel would give itself again, it lasts to the end of that span. */
-LP_INLINE uint32_t undo(lp_filter filter, const lp_run *filtered, const lp_run *above,
+LP_INLINE uint32_t undo(lp_png_filter filter, const lp_run *filtered, const lp_run *above,
                         uint32_t width, lp_run *out) {
     lp_row row = lp_row_start(out);
     int left = 0, corner = 0;
@@ -40,7 +40,7 @@ static uint32_t copy_row(const lp_run *runs, uint32_t width, lp_run *out) {
 }
 
 /* `above` is NULL for the first row. Returns the number of runs. */
-static uint32_t undo_filter(lp_filter filter, const lp_run *filtered, const lp_run *above,
+static uint32_t undo_filter(lp_png_filter filter, const lp_run *filtered, const lp_run *above,
                             uint32_t width, lp_run *out) {
     lp_run black = lp_run_make(width, 0);
     if (!above || filter == LP_FILTER_SUB)
@@ -92,7 +92,7 @@ static void trim(lp_row *row, uint32_t width) {
     row->runs[row->count - 1] = lp_run_make(width, lp_run_grey(row->runs[row->count - 1]));
 }
 
-static void add_colour_row(lp_unfilter *rows, lp_filter filter, const uint8_t *samples,
+static void add_colour_row(lp_unfilter *rows, lp_png_filter filter, const uint8_t *samples,
                            lp_row *row) {
     uint32_t width = rows->stored_width;
     lp_run **planes = rows->planes[rows->y & 1], **above = rows->planes[~rows->y & 1];
@@ -107,12 +107,13 @@ static void add_colour_row(lp_unfilter *rows, lp_filter filter, const uint8_t *s
     trim(row, rows->layout.width);
 }
 
-static void undo_grey_filter(const lp_unfilter *rows, lp_filter filter, lp_row *row) {
+static void undo_grey_filter(const lp_unfilter *rows, lp_png_filter filter, lp_row *row) {
     const lp_run *above = rows->y ? lp_layer_row(lp_layer_in(rows->layer), rows->y - 1) : NULL;
     row->count = undo_filter(filter, rows->filtered[0], above, rows->stored_width, row->runs);
 }
 
-static void add_grey_row(lp_unfilter *rows, lp_filter filter, const uint8_t *samples, lp_row *row) {
+static void add_grey_row(lp_unfilter *rows, lp_png_filter filter, const uint8_t *samples,
+                         lp_row *row) {
     row->count = rows->simd->codecs->cut_runs(samples, rows->stored_width, rows->layout.channels,
                                               filter ? rows->filtered : &row->runs);
     if (filter)
@@ -141,14 +142,14 @@ lp_status lp_unfilter_row(lp_unfilter *rows, uint32_t filter, const uint8_t *sam
     lp_row row;
     LP_TRY(lp_layer_open_row(rows->layer, &row, err));
     if (rows->layout.channels >= 3)
-        add_colour_row(rows, (lp_filter)filter, samples, &row);
+        add_colour_row(rows, (lp_png_filter)filter, samples, &row);
     else
-        add_grey_row(rows, (lp_filter)filter, samples, &row);
+        add_grey_row(rows, (lp_png_filter)filter, samples, &row);
     lp_layer_close_row(rows->layer, rows->y++, &row);
     return LP_OK;
 }
 
-lp_status lp_unfilter_runs(lp_unfilter *rows, lp_filter filter, uint32_t count, lp_error *err) {
+lp_status lp_unfilter_runs(lp_unfilter *rows, lp_png_filter filter, uint32_t count, lp_error *err) {
     lp_row row;
     LP_TRY(lp_layer_open_row(rows->layer, &row, err));
     row.count = count;

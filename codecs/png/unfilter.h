@@ -24,4 +24,4 @@ lp_status lp_unfilter_row(lp_unfilter *rows, uint32_t filter, const uint8_t *sam
                           lp_error *err);
 
 /* Adds the next row of a grey image, which is the `count` runs in `filtered[0]`. */
-lp_status lp_unfilter_runs(lp_unfilter *rows, lp_filter filter, uint32_t count, lp_error *err);
+lp_status lp_unfilter_runs(lp_unfilter *rows, lp_png_filter filter, uint32_t count, lp_error *err);

@@ -116,12 +116,13 @@ lp_status lp_png_write_layer(const lp_layer *layer, const lp_png_layout *layout,
     LP_TRY(put_header(&own, out, err));
     size_t start = out->size;
     LP_TRY(lp_buffer_append(out, "\0\0\0\0IDAT", LP_CHUNK_DATA, err));
-    LP_TRY(lp_buffer_resize(&scratch[0], layer->width * sizeof(lp_run), err));
+    lp_run *changes;
+    LP_TRY(LP_ARRAY_IN(&scratch[0], layer->width, &changes, err));
     lp_deflater deflater;
     size_t row_bytes = 1 + (size_t)lp_png_stored_width(own.width, own.packing) * own.channels;
     LP_TRY(lp_deflate_start(&deflater, row_bytes, &scratch[1], out, err));
     for (uint32_t y = 0; y < layer->height; y++) {
-        put_row(&deflater, layer, y, &own, (lp_run *)scratch[0].data);
+        put_row(&deflater, layer, y, &own, changes);
         LP_TRY(lp_deflate_row_done(&deflater, y + 1 == layer->height, err));
     }
     LP_TRY(close_chunk(out, start, err));

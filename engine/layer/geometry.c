@@ -62,8 +62,8 @@ lp_status lp_placement_check(const lp_placement *placement, const lp_extent *lit
     static const char *const sides[2][2] = {{"left", "right"}, {"top", "bottom"}};
     for (int axis = 0; axis < 2 && lit->end[axis]; axis++) {
         int64_t screen = (int64_t)(axis ? height : width) * LP_PLACE_ONE;
-        int64_t over[2] = {-lp_place(placement, axis, lit->first[axis]),
-                           lp_place(placement, axis, lit->end[axis]) - screen};
+        int64_t over[2] = {-lp_place_edge(placement, axis, lit->first[axis]),
+                           lp_place_edge(placement, axis, lit->end[axis]) - screen};
         for (int side = 0; side < 2; side++)
             if (over[side] > SLIVER)
                 return lp_fail(err, LP_ERR_REFUSED,

@@ -43,7 +43,7 @@ LP_SHARED void lp_flip_row(const lp_rows *rows, uint32_t y, lp_row *out) {
 /* ---- Moving and scaling ---- */
 
 enum {
-    LP_PLACE_ONE = 1 << 16, /* a pixel of the result, in the units of lp_place() */
+    LP_PLACE_ONE = 1 << 16, /* a pixel of the result, in the units of lp_place_edge() */
     LP_MOST_SHRINK = 16,
 };
 
@@ -73,7 +73,7 @@ lp_status lp_layer_place(const lp_layer *layer, const lp_placement *placement, u
 lp_status lp_layer_resample(const lp_layer *layer, uint32_t width, uint32_t height,
                             const double scale[2], lp_buffer *out, lp_error *err);
 
-LP_SHARED int64_t lp_place(const lp_placement *placement, int axis, int64_t edge) {
+LP_SHARED int64_t lp_place_edge(const lp_placement *placement, int axis, int64_t edge) {
     return (placement->origin[axis] + edge * placement->scale[axis]) >> 16;
 }
 
@@ -88,8 +88,9 @@ LP_SHARED void lp_row_mix_start(lp_row_mix *mix, const lp_layer *layer,
     int64_t top = (int64_t)y * LP_PLACE_ONE, bottom = top + LP_PLACE_ONE;
     int64_t row = (top * LP_PLACE_ONE - placement->origin[1]) / placement->scale[1];
     mix->count = 0;
-    for (row = LP_MAX(row, 0); row < layer->height && lp_place(placement, 1, row) < bottom; row++) {
-        int64_t from = lp_place(placement, 1, row), to = lp_place(placement, 1, row + 1);
+    for (row = LP_MAX(row, 0); row < layer->height && lp_place_edge(placement, 1, row) < bottom;
+         row++) {
+        int64_t from = lp_place_edge(placement, 1, row), to = lp_place_edge(placement, 1, row + 1);
         int64_t weight = LP_MIN(to, bottom) - LP_MAX(from, top);
         if (weight > 0) {
             mix->at[mix->count] = lp_layer_row(layer, (uint32_t)row);
@@ -189,12 +190,12 @@ LP_SHARED void lp_place_row(const lp_rows *rows, uint32_t y, lp_row *out) {
     lp_row_mix mix;
     lp_row_mix_start(&mix, layer, &placement, y);
     lp_row_cover cover = {*out, 0, 0};
-    lp_row_cover_to(&cover, lp_place(&placement, 0, 0), width, 0);
+    lp_row_cover_to(&cover, lp_place_edge(&placement, 0, 0), width, 0);
     for (uint32_t x = 0; mix.count && x < source_width;) {
         /* Scales near 1 mix two rows, and the constant unrolls that case. */
         uint32_t level =
             mix.count == 2 ? lp_row_mix_next(&mix, 2, &x) : lp_row_mix_next(&mix, mix.count, &x);
-        lp_row_cover_to(&cover, lp_place(&placement, 0, x), width, level);
+        lp_row_cover_to(&cover, lp_place_edge(&placement, 0, x), width, level);
     }
     lp_row_cover_to(&cover, INT64_MAX, width, 0);
     *out = cover.row;

@@ -114,31 +114,33 @@ LP_INLINE lp_overlap *tally_band(lp_labelled upper, lp_labelled lower, uint32_t 
     return next;
 }
 
-/* Lists the overlaps in no order, some pairs more than once. */
-static lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_buffer *list,
-                             lp_buffer *scratch, lp_error *err) {
-    uint32_t count = upper.labels->region_count;
-    size_t sums_size = sizeof(uint32_t) * 2 * (upper.mask->width + LP_RUN_LANES);
-    LP_TRY(lp_buffer_resize(scratch, sums_size + sizeof(tally) * ((size_t)count + 1), err));
-    tally *tallies = (tally *)(scratch->data + sums_size) + 1;
-    for (int64_t i = -1; i < count; i++)
+/* Lists the overlaps in no order, some pairs more than once, in the first scratch buffer. */
+static lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_buffer scratch[3],
+                             size_t *listed, lp_error *err) {
+    uint32_t count = upper.labels->region_count, *sums;
+    tally *tallies;
+    lp_overlap *list = NULL;
+    LP_TRY(LP_ARRAY_IN(&scratch[1], (size_t)count + 1, &tallies, err));
+    LP_TRY(LP_ARRAY_IN(&scratch[2], 2 * (upper.mask->width + LP_RUN_LANES), &sums, err));
+    for (size_t i = 0; i <= count; i++)
         tallies[i] = (tally){LP_NO_REGION, 0};
+    tallies++;
 
+    size_t used = 0, room = 0;
     for (uint32_t y = 0; y < upper.mask->height;) {
-        size_t most = lp_layer_row_runs(upper.mask, y) + lp_layer_row_runs(lower.mask, y);
-        LP_TRY(lp_buffer_reserve(list, sizeof(lp_overlap) * most, err));
-        lp_overlap *next = (lp_overlap *)(list->data + list->size);
-        next = tally_band(upper, lower, &y, tallies, next, (uint32_t *)scratch->data);
-        list->size = (size_t)((uint8_t *)next - list->data);
+        size_t most = used + lp_layer_row_runs(upper.mask, y) + lp_layer_row_runs(lower.mask, y);
+        if (most > room)
+            LP_TRY(LP_ARRAY_IN(&scratch[0], room = most, &list, err));
+        used = (size_t)(tally_band(upper, lower, &y, tallies, list + used, sums) - list);
     }
     size_t open = 1;
     for (uint32_t i = 0; i < count; i++)
         open += tallies[i].pixels != 0;
-    LP_TRY(lp_buffer_reserve(list, sizeof(lp_overlap) * open, err));
-    lp_overlap *next = (lp_overlap *)(list->data + list->size);
+    LP_TRY(LP_ARRAY_IN(&scratch[0], used + open, &list, err));
+    lp_overlap *next = list + used;
     for (uint32_t i = 0; i < count; i++)
         next = add_overlap(tallies, next, i, LP_NO_REGION, 0);
-    list->size = (size_t)((uint8_t *)next - list->data);
+    *listed = (size_t)(next - list);
     return LP_OK;
 }
 
@@ -170,8 +172,9 @@ static lp_status overlap(lp_labelled upper, lp_labelled lower, lp_buffer *out, l
     if (!upper_count || !lower_count)
         return lp_regions_list(upper.labels, out, err);
     scratch[0].size = scratch[1].size = scratch[2].size = 0;
-    LP_TRY(gather_rows(upper, lower, &scratch[0], &scratch[1], err));
-    size_t count = scratch[0].size / sizeof(lp_overlap);
+    size_t count;
+    LP_TRY(gather_rows(upper, lower, scratch, &count, err));
+    scratch[1].size = scratch[2].size = 0;
     lp_overlap *list, *spare;
     uint32_t *starts;
     LP_TRY(LP_ARRAY_IN(&scratch[0], count, &list, err));

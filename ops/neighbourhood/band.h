@@ -1,7 +1,8 @@
 /* Which columns of a band a stencil must compute, and where they lie once packed.
  *
- * Every span reaches a halo beyond the changes of grey that it holds. Two spans therefore meet in
- * pixels that are equal along each row, and a filter cannot tell that columns were left out. */
+ * Every segment reaches a halo beyond the changes of grey that it holds. Two segments therefore
+ * meet in pixels that are equal along each row, and a filter cannot tell that columns were left
+ * out. */
 #pragma once
 
 #include <string.h>
@@ -16,7 +17,7 @@ enum {
 /* It ends where the next begins; one more entry after the last gives the packed width. */
 typedef struct {
     uint16_t x, packed;
-} lp_span;
+} lp_segment;
 
 /* Tall enough that the halo at most triples the rows to expand. */
 LP_SHARED uint32_t lp_band_height(const lp_stencil *stencil, uint32_t height) {
@@ -32,7 +33,7 @@ LP_SHARED uint32_t lp_band_marks(uint32_t width) {
     return lp_band_cells(width) + 16;
 }
 
-LP_SHARED uint32_t lp_band_most_spans(uint32_t width) {
+LP_SHARED uint32_t lp_band_most_segments(uint32_t width) {
     return lp_band_cells(width) / 2 + 2;
 }
 
@@ -62,16 +63,16 @@ LP_SHARED uint32_t lp_band_skip(const uint8_t *marks, uint32_t cell, uint32_t ce
     return cell;
 }
 
-/* Turns marks (1 for each cell with a change) into spans, and gives their count. */
-LP_SHARED uint32_t lp_band_spans(const uint8_t *marks, uint32_t width, uint32_t halo,
-                                 lp_span *spans) {
+/* Turns marks (1 for each cell with a change) into segments, and gives their count. */
+LP_SHARED uint32_t lp_band_segments(const uint8_t *marks, uint32_t width, uint32_t halo,
+                                    lp_segment *segments) {
     uint32_t cells = lp_band_cells(width), count = 0, packed = 0;
     int32_t lead = (int32_t)(cells * LP_CELL - width), reached = -1;
     for (uint32_t cell = lp_band_skip(marks, 0, cells, 0); cell < cells;) {
         int32_t start = LP_MAX((int32_t)(cell * LP_CELL) - lead - (int32_t)halo - 1, 0);
         if (start > reached) {
-            spans[count].x = (uint16_t)start;
-            spans[count++].packed = (uint16_t)packed;
+            segments[count].x = (uint16_t)start;
+            segments[count++].packed = (uint16_t)packed;
             reached = start;
         }
         cell = lp_band_skip(marks, cell, cells, 1);
@@ -81,19 +82,19 @@ LP_SHARED uint32_t lp_band_spans(const uint8_t *marks, uint32_t width, uint32_t 
         cell = lp_band_skip(marks, cell, cells, 0);
     }
     if (count == 0) { /* one column stands for them all */
-        spans[0].x = spans[0].packed = 0;
+        segments[0].x = segments[0].packed = 0;
         count = packed = 1;
     }
-    spans[count].x = (uint16_t)width;
-    spans[count].packed = (uint16_t)packed;
+    segments[count].x = (uint16_t)width;
+    segments[count].packed = (uint16_t)packed;
     return count;
 }
 
 /* The screen's column for a packed one. */
-LP_SHARED uint32_t lp_band_column(const lp_span *spans, uint32_t count, uint32_t packed) {
+LP_SHARED uint32_t lp_band_column(const lp_segment *segments, uint32_t count, uint32_t packed) {
     for (; count > 1; count -= count / 2)
-        spans += spans[count / 2].packed <= packed ? count / 2 : 0;
-    return spans->x + packed - spans->packed;
+        segments += segments[count / 2].packed <= packed ? count / 2 : 0;
+    return segments->x + packed - segments->packed;
 }
 
 /* Which of `size` rows or columns stands at `at`, which may lie beyond them. */

@@ -130,7 +130,7 @@ LP_TEAM bool lp_edges_are_few(const lp_stencil *stencil, const lp_tile *tile) {
     return groups <= PIXELS_A_GROUP_COSTS * tile->stride * tile->height;
 }
 
-/* If it suits the tile, leaves in `tile->scratch` what lp_filter() would give. */
+/* If it suits the tile, leaves in `tile->scratch` what lp_filter_tile() would give. */
 LP_TEAM bool lp_blur_edges(const lp_stencil *stencil, const lp_tile *tile) {
     uint32_t depth = 2 * stencil->halo[1] + 1;
     if (stencil->kind != LP_STENCIL_BLUR || stencil->blur.method != LP_BLUR_STEPPED ||

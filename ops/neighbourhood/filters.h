@@ -46,7 +46,7 @@ static inline uint32_t lp_filter_width(const lp_stencil *stencil, uint32_t input
 }
 
 /* Gives the result, which lies somewhere in the tile's memory, once the whole team has finished. */
-LP_TEAM const uint8_t *lp_filter(const lp_stencil *stencil, const lp_tile *tile) {
+LP_TEAM const uint8_t *lp_filter_tile(const lp_stencil *stencil, const lp_tile *tile) {
     switch (stencil->kind) {
     case LP_STENCIL_BLUR:
         return lp_filter_blur(stencil, tile);

@@ -70,7 +70,8 @@ static lp_status tiles_are_quicker(const lp_work *work, uint32_t passes, bool *q
     enum { SPACING = 127 };
     const lp_sweep *sweep = work->args;
     const lp_layer *layer = lp_work_layer(work, 0);
-    LP_TRY(lp_buffer_resize(&work->scratch[0], sizeof(lp_run) * layer->width, work->err));
+    lp_run *runs;
+    LP_TRY(LP_ARRAY_IN(&work->scratch[0], layer->width, &runs, work->err));
     LP_TRY(lp_buffer_resize(&work->scratch[1], lp_sweep_scratch(sweep), work->err));
     lp_rows rows = {
         sweep, work->in, 1, work->layer, layer->width, layer->height, work->scratch[1].data};
@@ -79,7 +80,7 @@ static lp_status tiles_are_quicker(const lp_work *work, uint32_t passes, bool *q
     for (uint32_t y = first; y < layer->height; y += SPACING)
         tiled += (uint64_t)passes * columns_near_edges(layer, y, sweep->half_widths[0]);
     for (uint32_t y = first; y < layer->height && swept <= tiled; y += SPACING)
-        swept += sweep->up * sweep_cost(&rows, y, (lp_run *)work->scratch[0].data);
+        swept += sweep->up * sweep_cost(&rows, y, runs);
     *quicker = swept > tiled;
     return LP_OK;
 }

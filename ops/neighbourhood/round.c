@@ -10,14 +10,14 @@
 /* Columns from the disc's left tip. */
 typedef struct {
     int32_t first, last;
-} stretch;
+} interval;
 
-/* In each row from the disc's second on, a stretch that the moves so far are known to cover. */
+/* In each row from the disc's second on, an interval that the moves so far are known to cover. */
 typedef struct {
     lp_disc *disc;
     bool full;
     int32_t row_count;
-    stretch rows[2 * LP_TILED_RADIUS];
+    interval rows[2 * LP_TILED_RADIUS];
 } cover;
 
 static void add_offset(cover *shape, int32_t x, int32_t y) {
@@ -27,17 +27,17 @@ static void add_offset(cover *shape, int32_t x, int32_t y) {
 }
 
 /* Of two with a gap between them, the longer. */
-static stretch unite(stretch a, stretch b) {
+static interval unite(interval a, interval b) {
     if (a.first > b.last + 1 || b.first > a.last + 1)
         return a.last - a.first > b.last - b.first ? a : b;
-    return (stretch){LP_MIN(a.first, b.first), LP_MAX(a.last, b.last)};
+    return (interval){LP_MIN(a.first, b.first), LP_MAX(a.last, b.last)};
 }
 
 /* `y` is at most the count of rows. */
 static void add_move(cover *shape, int32_t x, int32_t y) {
     add_offset(shape, x, y);
     for (int32_t row = shape->row_count + y; row-- > y;) {
-        stretch moved = {shape->rows[row - y].first + x, shape->rows[row - y].last + x};
+        interval moved = {shape->rows[row - y].first + x, shape->rows[row - y].last + x};
         shape->rows[row] = row < shape->row_count ? unite(shape->rows[row], moved) : moved;
     }
     shape->row_count += y;
@@ -85,7 +85,7 @@ static void add_the_rest(cover *shape, const uint16_t *half_widths, int32_t radi
     for (int32_t y = 0; y <= 2 * radius; y++) {
         int32_t half = half_widths[abs(y - radius)];
         bool swept = y > 0 && y < 2 * radius;
-        stretch known = swept ? shape->rows[y - 1] : (stretch){centre, centre - 1};
+        interval known = swept ? shape->rows[y - 1] : (interval){centre, centre - 1};
         for (int32_t x = centre - half; x < known.first; x++)
             add_offset(shape, x, y);
         for (int32_t x = known.last + 1; x <= centre + half; x++)

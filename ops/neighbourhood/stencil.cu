@@ -14,9 +14,9 @@ enum {
 /* The arrays have an entry for each band of each layer of the batch. */
 struct packed_bands {
     lp_device_view view;
-    uint32_t band_height, per_layer, most_spans, tile_width;
-    lp_span *spans; /* `most_spans` each */
-    uint32_t *span_counts;
+    uint32_t band_height, per_layer, most_segments, tile_width;
+    lp_segment *segments; /* `most_segments` each */
+    uint32_t *segment_counts;
     uint32_t *columns, *tiles; /* counts, and after their scans, starts */
     uint8_t *filtered;         /* each band's packed rows */
 };
@@ -42,11 +42,11 @@ static __global__ void pack_bands(packed_bands bands) {
     if (threadIdx.x != 0)
         return;
     size_t band = (size_t)blockIdx.y * bands.per_layer + blockIdx.x;
-    lp_span *spans = bands.spans + band * bands.most_spans;
-    uint32_t count = lp_band_spans(marks, width, stencil->halo[0], spans);
-    bands.span_counts[band] = count;
-    bands.columns[band] = spans[count].packed;
-    bands.tiles[band] = (spans[count].packed + bands.tile_width - 1) / bands.tile_width;
+    lp_segment *segments = bands.segments + band * bands.most_segments;
+    uint32_t count = lp_band_segments(marks, width, stencil->halo[0], segments);
+    bands.segment_counts[band] = count;
+    bands.columns[band] = segments[count].packed;
+    bands.tiles[band] = (segments[count].packed + bands.tile_width - 1) / bands.tile_width;
 }
 
 static __device__ uint32_t band_of_tile(const packed_bands &bands, uint32_t tile) {
@@ -99,9 +99,10 @@ static __device__ void expand_tile(const lp_device_view &view, uint32_t index, c
 static __device__ __forceinline__ void filter_tile(const packed_bands &bands, uint32_t index,
                                                    uint8_t *memory) {
     const lp_stencil *stencil = (const lp_stencil *)bands.view.args;
-    uint32_t band = band_of_tile(bands, index), span_count = bands.span_counts[band];
-    const lp_span *spans = bands.spans + (size_t)band * bands.most_spans;
-    uint32_t packed = spans[span_count].packed, top = band % bands.per_layer * bands.band_height;
+    uint32_t band = band_of_tile(bands, index), segment_count = bands.segment_counts[band];
+    const lp_segment *segments = bands.segments + (size_t)band * bands.most_segments;
+    uint32_t packed = segments[segment_count].packed,
+             top = band % bands.per_layer * bands.band_height;
     uint32_t left = (index - bands.tiles[band]) * bands.tile_width;
     lp_tile tile = lp_tile_at(stencil, bands.view.in_count, LP_MIN(bands.tile_width, packed - left),
                               LP_MIN(bands.band_height, bands.view.height - top), memory);
@@ -109,13 +110,13 @@ static __device__ __forceinline__ void filter_tile(const packed_bands &bands, ui
     uint16_t *columns = (uint16_t *)tile.scratch;
     for (uint32_t at = threadIdx.x; at < tile.stride; at += blockDim.x) {
         uint32_t column = lp_band_border(stencil, (int32_t)(left + at - stencil->halo[0]), packed);
-        columns[at] = (uint16_t)lp_band_column(spans, span_count, column);
+        columns[at] = (uint16_t)lp_band_column(segments, segment_count, column);
     }
     __syncthreads();
     expand_tile(bands.view, band / bands.per_layer, tile, top, columns);
     __syncthreads();
 
-    const uint8_t *filtered = lp_filter(stencil, &tile);
+    const uint8_t *filtered = lp_filter_tile(stencil, &tile);
     uint8_t *to = bands.filtered + (size_t)bands.columns[band] * bands.band_height + left;
     uint32_t flip = stencil->flip;
     for (uint32_t y = threadIdx.x / WARP; y < tile.height; y += TILE_THREADS / WARP)
@@ -144,8 +145,8 @@ static __global__ void find_runs(packed_bands bands, lp_rows_pass pass) {
     if (y >= bands.view.height)
         return;
     size_t band = (size_t)blockIdx.y * bands.per_layer + y / bands.band_height;
-    const lp_span *span = bands.spans + band * bands.most_spans;
-    uint32_t packed = span[bands.span_counts[band]].packed;
+    const lp_segment *segment = bands.segments + band * bands.most_segments;
+    uint32_t packed = segment[bands.segment_counts[band]].packed;
     const uint8_t *pixels = bands.filtered + (size_t)bands.columns[band] * bands.band_height +
                             (size_t)(y % bands.band_height) * packed;
     lp_run *runs = pass.layers ? lp_rows_runs(pass, blockIdx.y, y) : NULL;
@@ -154,10 +155,10 @@ static __global__ void find_runs(packed_bands bands, lp_rows_pass pass) {
         bool changes = at < packed && pixels[at] != pixels[at - 1];
         uint32_t all = __ballot_sync(~0U, changes);
         if (runs && changes) {
-            while (span[1].packed <= at)
-                span++;
+            while (segment[1].packed <= at)
+                segment++;
             runs[count + __popc(all & ((1U << lane) - 1))] =
-                lp_run_make(span->x + at - span->packed, pixels[at - 1]);
+                lp_run_make(segment->x + at - segment->packed, pixels[at - 1]);
         }
         count += __popc(all);
     }
@@ -170,8 +171,8 @@ static __global__ void find_runs(packed_bands bands, lp_rows_pass pass) {
 
 static lp_status pack(lp_device_work *work, packed_bands *bands, uint32_t *tiles) {
     size_t count = (size_t)bands->per_layer * work->view.count;
-    LP_TRY(lp_device_array(work, count * bands->most_spans, &bands->spans));
-    LP_TRY(lp_device_array(work, count, &bands->span_counts));
+    LP_TRY(lp_device_array(work, count * bands->most_segments, &bands->segments));
+    LP_TRY(lp_device_array(work, count, &bands->segment_counts));
     LP_TRY(lp_device_array(work, 2 * (count + 1), &bands->columns));
     bands->tiles = bands->columns + count + 1;
     LP_LAUNCH_GRID(work, pack_bands, dim3(bands->per_layer, work->view.count), LP_BLOCK, *bands);
@@ -213,7 +214,7 @@ extern "C" lp_status lp_stencil_cuda(lp_device_work *work) {
     bands.view = work->view;
     bands.band_height = lp_band_height(stencil, work->view.height);
     bands.per_layer = (work->view.height + bands.band_height - 1) / bands.band_height;
-    bands.most_spans = lp_band_most_spans(work->view.width);
+    bands.most_segments = lp_band_most_segments(work->view.width);
     /* These spread a column over the banks of shared memory. The last is for device memory. */
     const uint32_t strides[] = {508, 380, 252, 188, 124, 508};
     bands.tile_width = lp_filter_width(stencil, work->view.in_count, work->view.width,

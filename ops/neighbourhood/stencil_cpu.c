@@ -23,9 +23,9 @@ typedef struct {
     uint8_t *tile;
 
     /* The band under way. */
-    uint32_t top, rows, span_count, packed;
+    uint32_t top, rows, segment_count, packed;
     uint8_t *marks;
-    lp_span *spans;
+    lp_segment *segments;
     int32_t *shifts; /* for each cell: how far left its columns move when packed */
     lp_run *ends;    /* for each packed column: a black run that ends with it */
     uint8_t *result;
@@ -40,27 +40,16 @@ static lp_status start(const lp_work *work, driver *self) {
                                           LP_COUNT(tile_strides), CACHED_BYTES);
     size_t padded = lp_round_up(width, LP_LANES) + 2 * (size_t)LP_LANES;
     size_t cells = lp_band_marks(width);
-    const size_t sizes[] = {lp_filter_bytes(stencil, work->in_count, tile_width, rows) + LP_LANES,
-                            cells,
-                            sizeof(lp_span) * lp_band_most_spans(width),
-                            sizeof(int32_t) * cells,
-                            sizeof(lp_run) * padded,
-                            rows * padded};
-    _Static_assert(LP_COUNT(sizes) <= LP_SCRATCH_COUNT, "each array has a buffer of its own");
-    for (size_t i = 0; i < LP_COUNT(sizes); i++)
-        LP_TRY(lp_buffer_resize(&work->scratch[i], sizes[i], work->err));
-    *self = (driver){.work = work,
-                     .simd = work->ctx->simd->ops,
-                     .stencil = stencil,
-                     .width = width,
-                     .height = layer->height,
-                     .tile_width = tile_width,
-                     .tile = work->scratch[0].data,
-                     .marks = work->scratch[1].data,
-                     .spans = (lp_span *)work->scratch[2].data,
-                     .shifts = (int32_t *)work->scratch[3].data,
-                     .ends = (lp_run *)work->scratch[4].data,
-                     .result = work->scratch[5].data};
+    size_t tile_bytes = lp_filter_bytes(stencil, work->in_count, tile_width, rows) + LP_LANES;
+    *self = (driver){work,  work->ctx->simd->ops, stencil,
+                     width, layer->height,        .tile_width = tile_width};
+    LP_TRY(LP_ARRAY_IN(&work->scratch[0], tile_bytes, &self->tile, work->err));
+    LP_TRY(LP_ARRAY_IN(&work->scratch[1], cells, &self->marks, work->err));
+    LP_TRY(
+        LP_ARRAY_IN(&work->scratch[2], lp_band_most_segments(width), &self->segments, work->err));
+    LP_TRY(LP_ARRAY_IN(&work->scratch[3], cells, &self->shifts, work->err));
+    LP_TRY(LP_ARRAY_IN(&work->scratch[4], padded, &self->ends, work->err));
+    LP_TRY(LP_ARRAY_IN(&work->scratch[5], rows * padded, &self->result, work->err));
     size_t runs = lp_layer_runs(layer);
     return lp_layer_start(work->out, width, layer->height, runs + runs / 2, work->err);
 }
@@ -77,16 +66,19 @@ LP_TEAM void mark_changes(const driver *self) {
     }
 }
 
-/* Tables are filled in whole groups, left to right, so that each span mends the last's excess. */
+/* Tables are filled in whole groups, left to right, so that each segment mends the last's excess.
+ */
 LP_TEAM void pack_band(driver *self) {
     enum { GROUP = 16 };
     mark_changes(self);
     uint32_t width = self->width;
-    self->span_count = lp_band_spans(self->marks, width, self->stencil->halo[0], self->spans);
-    self->packed = self->spans[self->span_count].packed;
+    self->segment_count =
+        lp_band_segments(self->marks, width, self->stencil->halo[0], self->segments);
+    self->packed = self->segments[self->segment_count].packed;
     self->result_stride = lp_round_up(self->packed, LP_LANES) + LP_LANES;
-    for (const lp_span *span = self->spans; span < self->spans + self->span_count; span++) {
-        uint32_t x = span->x, packed = span->packed, length = span[1].packed - packed;
+    for (const lp_segment *segment = self->segments; segment < self->segments + self->segment_count;
+         segment++) {
+        uint32_t x = segment->x, packed = segment->packed, length = segment[1].packed - packed;
         for (uint32_t at = 0; at < length; at += GROUP) {
             lp_run *ends = self->ends + packed + at;
             for (uint32_t i = 0; i < GROUP; i++)
@@ -120,11 +112,11 @@ LP_TEAM void note_changes(const driver *self, const lp_run *run, int32_t first, 
     }
 }
 
-/* Expansion repeats the edge, which also serves for a mirror unless a span touches the side. */
+/* Expansion repeats the edge, which also serves for a mirror unless a segment touches the side. */
 static void mirror_sides(const driver *self, const lp_tile *tile, int32_t first, uint8_t *pixels) {
-    const lp_span *last = self->spans + self->span_count - 1;
+    const lp_segment *last = self->segments + self->segment_count - 1;
     int32_t stop = first + (int32_t)(tile->width + 2 * self->stencil->halo[0]);
-    if (self->spans[0].x == 0)
+    if (self->segments[0].x == 0)
         for (int32_t x = first; x < 0; x++)
             pixels[x - first] =
                 pixels[(int32_t)lp_band_border(self->stencil, x, self->packed) - first];
@@ -138,7 +130,8 @@ LP_TEAM void expand_tile(const driver *self, const lp_tile *tile, uint32_t left)
     const lp_stencil *stencil = self->stencil;
     int32_t first = (int32_t)left - (int32_t)stencil->halo[0];
     int32_t top = (int32_t)self->top - (int32_t)stencil->halo[1];
-    uint32_t x = first > 0 ? lp_band_column(self->spans, self->span_count, (uint32_t)first) : 0;
+    uint32_t x =
+        first > 0 ? lp_band_column(self->segments, self->segment_count, (uint32_t)first) : 0;
     size_t rows = self->rows + 2 * stencil->halo[1], stride = tile->stride;
     for (uint32_t input = 0; input < tile->inputs; input++) {
         const lp_layer *layer = lp_work_layer(self->work, input);
@@ -164,8 +157,9 @@ LP_TEAM void filter_band(const driver *self) {
             lp_tile_at(self->stencil, self->work->in_count,
                        LP_MIN(self->tile_width, self->packed - left), self->rows, self->tile);
         expand_tile(self, &tile, left);
-        const uint8_t *filtered =
-            lp_blur_edges(self->stencil, &tile) ? tile.scratch : lp_filter(self->stencil, &tile);
+        const uint8_t *filtered = lp_blur_edges(self->stencil, &tile)
+                                      ? tile.scratch
+                                      : lp_filter_tile(self->stencil, &tile);
         for (size_t y = 0; y < tile.height; y++) {
             const uint8_t *from = filtered + y * tile.stride;
             uint8_t *to = self->result + y * self->result_stride + left;

@@ -4,7 +4,7 @@
 
 enum {
     BAND_RUNS = 2048, /* input runs to a band: its pieces stay in the cache */
-    LANES = 3,        /* bands that are cut side by side, to hide the wait for each load */
+    BANDS = 3,        /* these are cut side by side, to hide the wait for each load */
     BLOCK = 512,      /* pieces that go through the program together */
 };
 
@@ -64,11 +64,11 @@ LP_INLINE void cut_bands(band *bands, uint32_t inputs) {
         }
     }
     bands[0] = a, bands[1] = b, bands[2] = c;
-    for (int lane = 0; lane < LANES; lane++) {
-        band rest = bands[lane];
+    for (int i = 0; i < BANDS; i++) {
+        band rest = bands[i];
         while (rest.from[0] < rest.stop)
             cut_piece(&rest, inputs);
-        bands[lane].to = rest.to;
+        bands[i].to = rest.to;
     }
 }
 
@@ -119,19 +119,19 @@ LP_INLINE lp_status finish_band(const lp_work *work, uint32_t inputs, const band
 
 LP_INLINE lp_status merge_inputs(const lp_work *work, uint32_t inputs) {
     for (uint32_t y = 0; y < work->stack->height;) {
-        band bands[LANES];
+        band bands[BANDS];
         size_t most = 0;
-        for (int lane = 0; lane < LANES; lane++) {
-            bands[lane] = next_band(work, inputs, &y);
-            most = LP_MAX(most, bands[lane].runs);
+        for (int i = 0; i < BANDS; i++) {
+            bands[i] = next_band(work, inputs, &y);
+            most = LP_MAX(most, bands[i].runs);
         }
         lp_run *runs;
-        LP_TRY(LP_ARRAY_IN(work->scratch, most * (1 + LANES * inputs), &runs, work->err));
-        for (size_t lane = 0; lane < LANES; lane++)
-            bands[lane].to = bands[lane].pieces = runs + most * (1 + lane * inputs);
+        LP_TRY(LP_ARRAY_IN(work->scratch, most * (1 + BANDS * inputs), &runs, work->err));
+        for (size_t i = 0; i < BANDS; i++)
+            bands[i].to = bands[i].pieces = runs + most * (1 + i * inputs);
         cut_bands(bands, inputs);
-        for (int lane = 0; lane < LANES; lane++)
-            LP_TRY(finish_band(work, inputs, &bands[lane], runs));
+        for (int i = 0; i < BANDS; i++)
+            LP_TRY(finish_band(work, inputs, &bands[i], runs));
     }
     return LP_OK;
 }

@@ -12,17 +12,17 @@ static bool same_layers(lp_ref a, lp_ref b) {
 }
 
 /* Each of the add_ functions returns the number of a value, or NO_ROOM. */
-static int add_input(const lp_build *build, lp_pixel_draft *draft, lp_ref ref) {
-    lp_pixel_program *program = &draft->program;
+static int add_input(const lp_build *build, lp_pixel_formula *formula, lp_ref ref) {
+    lp_pixel_program *program = &formula->program;
     for (int i = 0; i < program->input_count; i++)
-        if (same_layers(draft->inputs[i], ref))
+        if (same_layers(formula->inputs[i], ref))
             return i;
     lp_type type = lp_build_peek(build, ref)->type;
     if (program->input_count == LP_PIXEL_INPUTS || (type == LP_DATA && program->tiled))
         return NO_ROOM;
     program->tiled |= (type == LP_DATA) << program->input_count;
     program->masks |= (type == LP_MASK) << program->input_count;
-    draft->inputs[program->input_count] = ref;
+    formula->inputs[program->input_count] = ref;
     return program->input_count++;
 }
 
@@ -36,11 +36,11 @@ static int add_step(lp_pixel_program *program, const lp_pixel_step *step, bool m
     return LP_PIXEL_INPUTS + program->step_count++;
 }
 
-static int add_program(const lp_build *build, lp_pixel_draft *draft, const lp_task_def *task) {
+static int add_program(const lp_build *build, lp_pixel_formula *formula, const lp_task_def *task) {
     const lp_pixel_program *program = task->args.data;
     int renamed[LP_PIXEL_VALUES] = {0}, value = NO_ROOM;
     for (uint32_t i = 0; i < task->input_count; i++) {
-        renamed[i] = add_input(build, draft, task->inputs[i]);
+        renamed[i] = add_input(build, formula, task->inputs[i]);
         if (renamed[i] == NO_ROOM)
             return NO_ROOM;
     }
@@ -48,7 +48,7 @@ static int add_program(const lp_build *build, lp_pixel_draft *draft, const lp_ta
         lp_pixel_step step = program->steps[s];
         for (int i = 0; i < 3; i++)
             step.of[i] = (uint8_t)renamed[step.of[i]];
-        value = renamed[LP_PIXEL_INPUTS + s] = add_step(&draft->program, &step, true);
+        value = renamed[LP_PIXEL_INPUTS + s] = add_step(&formula->program, &step, true);
         if (value == NO_ROOM)
             return NO_ROOM;
     }
@@ -97,16 +97,17 @@ typedef struct {
 } request;
 
 typedef struct {
-    lp_pixel_draft draft;
+    lp_pixel_formula formula;
     lp_pixel_range range;
     uint32_t cost; /* with that of the operands that stay tasks of their own */
 } candidate;
 
-/* Drafts the request with the operands in `fused` taken in. At least one is not flat. */
+/* Makes a formula of the request with the operands in `fused` taken in. At least one is not flat.
+ */
 static bool try_fusing(const lp_build *build, const request *wanted, uint32_t fused,
                        candidate *out) {
     enum { SCREEN_OF_TILES = 1000 };
-    lp_pixel_program *program = &out->draft.program;
+    lp_pixel_program *program = &out->formula.program;
     program->input_count = program->step_count = program->tiled = program->masks = 0;
     out->cost = 0;
     int values[MOST_OPERANDS] = {0}, varying = 0;
@@ -120,8 +121,8 @@ static bool try_fusing(const lp_build *build, const request *wanted, uint32_t fu
             continue;
         if (task && !fuse)
             out->cost += wanted->from[i].fixed ? SCREEN_OF_TILES : cost_of(task->args.data);
-        varying = values[i] = fuse ? add_program(build, &out->draft, task)
-                                   : add_input(build, &out->draft, wanted->from[i]);
+        varying = values[i] = fuse ? add_program(build, &out->formula, task)
+                                   : add_input(build, &out->formula, wanted->from[i]);
         if (varying == NO_ROOM)
             return false;
     }
@@ -136,7 +137,7 @@ static bool try_fusing(const lp_build *build, const request *wanted, uint32_t fu
     }
     if (add_step(program, &step, false) == NO_ROOM)
         return false;
-    out->range = lp_pixel_simplify(&out->draft);
+    out->range = lp_pixel_simplify(&out->formula);
     out->cost += cost_of(program);
     return true;
 }
@@ -151,21 +152,21 @@ static bool changes_nothing(const lp_pixel_program *program) {
 }
 
 static lp_status add_task(const lp_build *build, candidate *chosen, lp_ref *out) {
-    lp_pixel_program *program = &chosen->draft.program;
+    lp_pixel_program *program = &chosen->formula.program;
     if (chosen->range.is_flat)
         return lp_build_flat(build, chosen->range.grey, out);
     if (changes_nothing(program)) {
-        *out = chosen->draft.inputs[0];
+        *out = chosen->formula.inputs[0];
         return LP_OK;
     }
     program->fixed = 0;
     for (int i = 0; i < program->input_count; i++)
-        program->fixed |= chosen->draft.inputs[i].fixed << i;
+        program->fixed |= chosen->formula.inputs[i].fixed << i;
     size_t size = offsetof(lp_pixel_program, steps) + program->step_count * sizeof(lp_pixel_step);
     lp_task_def task = {.kernel = &lp_pixel_kernel,
                         .type = chosen->range.is_mask ? LP_MASK : LP_GREY,
                         .args = {program, size},
-                        .inputs = chosen->draft.inputs,
+                        .inputs = chosen->formula.inputs,
                         .input_count = program->input_count};
     LP_TRY(lp_build_task(build, &task, out));
     out->fixed = all_fixed(task.inputs, task.input_count);

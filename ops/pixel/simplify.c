@@ -44,8 +44,8 @@ static bool gives_mask(const lp_pixel_step *step, const bool *is_mask) {
     return true;
 }
 
-static void drop_unused(lp_pixel_draft *draft) {
-    lp_pixel_program *program = &draft->program;
+static void drop_unused(lp_pixel_formula *formula) {
+    lp_pixel_program *program = &formula->program;
     bool used[LP_PIXEL_VALUES] = {false};
     used[LP_PIXEL_INPUTS + program->step_count - 1] = true;
     for (int s = program->step_count - 1; s >= 0; s--)
@@ -58,7 +58,7 @@ static void drop_unused(lp_pixel_draft *draft) {
             continue;
         tiled |= (program->tiled >> i & 1) << inputs;
         masks |= (program->masks >> i & 1) << inputs;
-        draft->inputs[inputs] = draft->inputs[i];
+        formula->inputs[inputs] = formula->inputs[i];
         renamed[i] = inputs++;
     }
     for (int s = 0; s < program->step_count; s++) {
@@ -76,8 +76,8 @@ static void drop_unused(lp_pixel_draft *draft) {
     program->masks = masks;
 }
 
-lp_pixel_range lp_pixel_simplify(lp_pixel_draft *draft) {
-    lp_pixel_program *program = &draft->program;
+lp_pixel_range lp_pixel_simplify(lp_pixel_formula *formula) {
+    lp_pixel_program *program = &formula->program;
     bool is_mask[LP_PIXEL_VALUES] = {false};
     for (int i = 0; i < program->input_count; i++)
         is_mask[i] = program->masks >> i & 1;
@@ -91,6 +91,6 @@ lp_pixel_range lp_pixel_simplify(lp_pixel_draft *draft) {
         .is_flat = last->rule == LP_PIXEL_TABLE && memcmp(last->table, last->table + 1, 255) == 0,
         .grey = last->table[0],
     };
-    drop_unused(draft);
+    drop_unused(formula);
     return range;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     lp_pixel_program program;
     lp_ref inputs[LP_PIXEL_INPUTS];
-} lp_pixel_draft;
+} lp_pixel_formula;
 
 /* The greys that a program's result may have. */
 typedef struct {
@@ -17,4 +17,4 @@ typedef struct {
 
 /* Turns every part that depends on one value into one table, and drops what the last step does
  * not need. */
-lp_pixel_range lp_pixel_simplify(lp_pixel_draft *draft);
+lp_pixel_range lp_pixel_simplify(lp_pixel_formula *formula);

@@ -76,7 +76,7 @@ Test(spans, lengths_that_overflow_are_refused) {
         }
 }
 
-Test(spans, the_joiner_gives_the_longest_spans_of_each_level) {
+Test(spans, the_cursor_gives_the_longest_spans_of_each_level) {
     for (uint32_t seed = 0; seed < test_seeds(300); seed++) {
         test_dice dice = {seed};
         test_stack stack = random_layer(&dice);
@@ -85,11 +85,11 @@ Test(spans, the_joiner_gives_the_longest_spans_of_each_level) {
         int shift = test_roll(&dice, 0, 8);
         for (int grey = 0; grey < 256; grey++)
             levels[grey] = (uint8_t)(grey >> shift);
-        lp_joiner joiner = lp_joiner_start(test_simd(seed % (lp_simd_best() + 1)),
-                                           lp_layer_in(&layer), shift ? levels : NULL);
+        lp_span_cursor cursor = lp_spans_start(test_simd(seed % (lp_simd_best() + 1)),
+                                               lp_layer_in(&layer), shift ? levels : NULL);
         lp_spans spans;
         size_t at = 0, area = (size_t)stack.width * stack.height, wrong = 0;
-        for (uint32_t count; (count = lp_joiner_next(&joiner, &spans));)
+        for (uint32_t count; (count = lp_spans_next(&cursor, &spans));)
             for (uint32_t i = 0; i < count; i++) {
                 size_t start = at;
                 while (at < area && levels[stack.pixels[at]] == spans.grey[i])
@@ -160,8 +160,8 @@ static void assert_goo_codes_return(const lp_layer *layer, uint32_t top, uint32_
     lp_buffer codes[LP_AVX512 + 1] = {0}, back = {0};
     for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
         const struct lp_codec_simd *coders = test_simd(simd)->codecs;
-        lp_joiner joiner = lp_joiner_start(test_simd(simd), layer, top ? levels : NULL);
-        ASSERT_OK((top ? coders->goo5_encode : coders->goo3_encode)(&joiner, &codes[simd], &err));
+        lp_span_cursor cursor = lp_spans_start(test_simd(simd), layer, top ? levels : NULL);
+        ASSERT_OK((top ? coders->goo5_encode : coders->goo3_encode)(&cursor, &codes[simd], &err));
         ASSERT_OK(lp_buffer_reserve(&codes[simd], LP_READ_PADDING, &err));
         lp_bytes bytes = lp_buffer_bytes(&codes[simd]);
         cr_assert(bytes.size == codes[0].size && memcmp(bytes.data, codes[0].data, bytes.size) == 0,

@@ -1,21 +1,21 @@
-/* The loops of the sink and the joiner. */
+/* The loops of the sink and the cursor. */
 #include <immintrin.h>
 
-#include "codecs/common/x86/place.h"
+#include "codecs/common/x86/span_ends.h"
 
 /* For each set of four lanes, their numbers in order, one to a byte. */
 static const uint32_t chosen_lanes[16] = {0,      0x00,     0x01,     0x0100,    0x02,   0x0200,
                                           0x0201, 0x020100, 0x03,     0x0300,    0x0301, 0x030100,
                                           0x0302, 0x030200, 0x030201, 0x03020100};
 
-static lp_placed place_blocks(const lp_spans *restrict spans, uint32_t count, lp_placed at,
-                              lp_stretches *restrict out) {
+static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t count,
+                                       lp_ends_progress at, lp_span_ends *restrict out) {
     __m256i before = _mm256_set1_epi32((int)at.position);
     size_t taken = at.taken, made = at.made;
     for (; taken + 8 < count; taken += 8) {
         __m256i sums = _mm256_loadu_si256((const void *)&spans->length[taken]);
         if (!_mm256_testz_si256(_mm256_add_epi32(sums, _mm256_set1_epi32(-1)),
-                                _mm256_set1_epi32(-LP_LONGEST_PLACED)))
+                                _mm256_set1_epi32(-LP_LONGEST_IN_VECTORS)))
             break;
         sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 4));
         sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
@@ -35,10 +35,10 @@ static lp_placed place_blocks(const lp_spans *restrict spans, uint32_t count, lp
         made += (size_t)__builtin_popcount(kept);
     }
     uint32_t moved = (uint32_t)_mm256_cvtsi256_si32(before) - (uint32_t)at.position;
-    return (lp_placed){(uint32_t)taken, (uint32_t)made, at.position + moved};
+    return (lp_ends_progress){(uint32_t)taken, (uint32_t)made, at.position + moved};
 }
 
-LP_INLINE size_t copy(const lp_stretches *from, size_t first, uint32_t row_start, uint32_t row_end,
+LP_INLINE size_t copy(const lp_span_ends *from, size_t first, uint32_t row_start, uint32_t row_end,
                       lp_run *to) {
     const __m256i start = _mm256_set1_epi32((int)row_start), end = _mm256_set1_epi32((int)row_end);
     for (size_t count = 0;; count += 16) {
@@ -57,15 +57,16 @@ LP_INLINE size_t copy(const lp_stretches *from, size_t first, uint32_t row_start
     }
 }
 
-static lp_placed place(const lp_spans *spans, uint32_t count, lp_placed at, lp_stretches *out) {
-    return lp_place_with(place_blocks, spans, count, at, out);
+static lp_ends_progress find_ends(const lp_spans *spans, uint32_t count, lp_ends_progress at,
+                                  lp_span_ends *out) {
+    return lp_find_ends_with(find_in_blocks, spans, count, at, out);
 }
 
-static void cut_rows(lp_sink *sink, const lp_stretches *from) {
+static void cut_rows(lp_sink *sink, const lp_span_ends *from) {
     lp_cut_rows_with(copy, sink, from);
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {
-    simd->codecs->place_spans = place;
+    simd->codecs->find_ends = find_ends;
     simd->codecs->cut_rows = cut_rows;
 }

@@ -1,18 +1,18 @@
-/* The loops of the sink and the joiner. */
+/* The loops of the sink and the cursor. */
 #include <immintrin.h>
 
-#include "codecs/common/x86/place.h"
+#include "codecs/common/x86/span_ends.h"
 #include "engine/layer/vector.h"
 
-static lp_placed place_blocks(const lp_spans *restrict spans, uint32_t count, lp_placed at,
-                              lp_stretches *restrict out) {
+static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t count,
+                                       lp_ends_progress at, lp_span_ends *restrict out) {
     const __m512i zero = _mm512_setzero_si512();
     __m512i before = _mm512_set1_epi32((int)at.position);
     size_t taken = at.taken, made = at.made;
     for (; taken + 16 < count; taken += 16) {
         __m512i sums = _mm512_loadu_si512(&spans->length[taken]);
         if (_mm512_test_epi32_mask(_mm512_add_epi32(sums, _mm512_set1_epi32(-1)),
-                                   _mm512_set1_epi32(-LP_LONGEST_PLACED)))
+                                   _mm512_set1_epi32(-LP_LONGEST_IN_VECTORS)))
             break;
         sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 15));
         sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 14));
@@ -28,10 +28,10 @@ static lp_placed place_blocks(const lp_spans *restrict spans, uint32_t count, lp
         made += lp_lanes_set(kept);
     }
     uint32_t moved = (uint32_t)_mm512_cvtsi512_si32(before) - (uint32_t)at.position;
-    return (lp_placed){(uint32_t)taken, (uint32_t)made, at.position + moved};
+    return (lp_ends_progress){(uint32_t)taken, (uint32_t)made, at.position + moved};
 }
 
-LP_INLINE size_t copy(const lp_stretches *from, size_t first, uint32_t row_start, uint32_t row_end,
+LP_INLINE size_t copy(const lp_span_ends *from, size_t first, uint32_t row_start, uint32_t row_end,
                       lp_run *to) {
     const __m512i start = _mm512_set1_epi32((int)row_start), end = _mm512_set1_epi32((int)row_end);
     for (size_t count = 0;; count += 32) {
@@ -49,11 +49,12 @@ LP_INLINE size_t copy(const lp_stretches *from, size_t first, uint32_t row_start
     }
 }
 
-static lp_placed place(const lp_spans *spans, uint32_t count, lp_placed at, lp_stretches *out) {
-    return lp_place_with(place_blocks, spans, count, at, out);
+static lp_ends_progress find_ends(const lp_spans *spans, uint32_t count, lp_ends_progress at,
+                                  lp_span_ends *out) {
+    return lp_find_ends_with(find_in_blocks, spans, count, at, out);
 }
 
-static void cut_rows(lp_sink *sink, const lp_stretches *from) {
+static void cut_rows(lp_sink *sink, const lp_span_ends *from) {
     lp_cut_rows_with(copy, sink, from);
 }
 
@@ -71,7 +72,7 @@ static void map_greys(const uint8_t *levels, uint8_t *greys, size_t count) {
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {
-    simd->codecs->place_spans = place;
+    simd->codecs->find_ends = find_ends;
     simd->codecs->cut_rows = cut_rows;
     simd->codecs->map_greys = map_greys;
 }

@@ -61,9 +61,9 @@ static lp_status read_layer(const trial *all, uint32_t layer, buffers *own, lp_b
 static lp_status take_result(const trial *all, uint32_t layer, buffers *own) {
     const lp_buffer *result = &own->results[layer % BATCH];
     if (all->encode == HOST) {
-        lp_joiner joiner = lp_joiner_start(lp_layer_in(result), NULL);
+        lp_span_cursor cursor = lp_spans_start(lp_layer_in(result), NULL);
         own->encoded.size = 0;
-        LP_TRY(lp_goo3_encode(&joiner, &own->encoded, &own->err));
+        LP_TRY(lp_goo3_encode(&cursor, &own->encoded, &own->err));
         result = &own->encoded;
     }
     lp_bytes codes = codes_in(&own->codes[layer % BATCH]);

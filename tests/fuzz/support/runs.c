@@ -60,11 +60,11 @@ bool fuzz_encode(fuzz_coding coding, const lp_layer *layer, lp_buffer *out) {
         return false;
     const lp_simd *simd = test_best_simd();
     const struct lp_codec_simd *coders = simd->codecs;
-    lp_joiner joiner = lp_joiner_start(simd, layer, NULL);
+    lp_span_cursor cursor = lp_spans_start(simd, layer, NULL);
     lp_buffer scratch[4] = {0};
     uint32_t lit;
-    lp_status status = coding == FUZZ_GOO3        ? coders->goo3_encode(&joiner, out, NULL)
-                       : coding == FUZZ_GOO5      ? coders->goo5_encode(&joiner, out, NULL)
+    lp_status status = coding == FUZZ_GOO3        ? coders->goo3_encode(&cursor, out, NULL)
+                       : coding == FUZZ_GOO5      ? coders->goo5_encode(&cursor, out, NULL)
                        : coding == FUZZ_SEVEN_BIT ? coders->seven_bit_encode(simd, layer, out, NULL)
                        : coding == FUZZ_REPEATS   ? coders->repeats_encode(layer, out, NULL)
                        : coding == FUZZ_PW0     ? lp_pw0_encode(simd, layer, false, out, &lit, NULL)
