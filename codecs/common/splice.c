@@ -5,17 +5,6 @@
 
 enum { CHUNK_BYTES = 256 << 10 };
 
-typedef struct {
-    lp_part part;
-    uint64_t room;
-} cut;
-
-/* `size` bytes at `to` in the output stand for the old ones from `from`. Sorted by `from`. */
-typedef struct {
-    uint64_t from, to, size;
-    bool is_room;
-} move;
-
 lp_status lp_part_check(const lp_file *file, lp_part part, lp_error *err) {
     if (part.at <= file->size && part.size <= file->size - part.at)
         return LP_OK;
@@ -23,36 +12,35 @@ lp_status lp_part_check(const lp_file *file, lp_part part, lp_error *err) {
 }
 
 void lp_splice_init(lp_splice *splice, const lp_file *old, lp_output *output, lp_pool *pool) {
-    lp_buffer empty = {.pool = pool};
-    *splice =
-        (lp_splice){.old = old, .output = output, .cuts = empty, .moves = empty, .chunk = empty};
+    *splice = (lp_splice){old, output, .cuts.buffer.pool = pool, .moves.buffer.pool = pool,
+                          .chunk.pool = pool};
 }
 
 void lp_splice_release(lp_splice *splice) {
-    lp_buffer_release(&splice->cuts);
-    lp_buffer_release(&splice->moves);
+    lp_buffer_release(&splice->cuts.buffer);
+    lp_buffer_release(&splice->moves.buffer);
     lp_buffer_release(&splice->chunk);
 }
 
 lp_status lp_splice_cut(lp_splice *splice, lp_part part, uint64_t room, lp_error *err) {
-    cut planned = {part, room};
+    lp_cut planned = {part, room};
     if (!part.size && !room)
         return LP_OK;
-    return lp_buffer_append(&splice->cuts, &planned, sizeof planned, err);
+    return LP_ARRAY_PUSH(&splice->cuts, &planned, err);
 }
 
 /* Notes that the next `size` bytes of the output stand for those at the cursor. */
 static lp_status note_move(lp_splice *splice, uint64_t size, bool is_room, lp_error *err) {
-    move next = {splice->cursor, splice->output->size, size, is_room};
-    if (splice->moves.size && !is_room) {
-        move *last = (move *)(splice->moves.data + splice->moves.size) - 1;
+    lp_move next = {splice->cursor, splice->output->size, size, is_room};
+    if (splice->moves.buffer.size && !is_room) {
+        lp_move *last = &splice->moves.items[LP_ARRAY_COUNT(&splice->moves) - 1];
         if (!last->is_room && last->from + last->size == next.from &&
             last->to + last->size == next.to) {
             last->size += size;
             return LP_OK;
         }
     }
-    return lp_buffer_append(&splice->moves, &next, sizeof next, err);
+    return LP_ARRAY_PUSH(&splice->moves, &next, err);
 }
 
 static lp_status copy_up_to(lp_splice *splice, uint64_t stop, lp_error *err) {
@@ -73,7 +61,7 @@ static lp_status fail_overlap(uint64_t at, lp_error *err) {
                    at);
 }
 
-static lp_status make_cut(lp_splice *splice, const cut *planned, lp_error *err) {
+static lp_status make_cut(lp_splice *splice, const lp_cut *planned, lp_error *err) {
     if (planned->room && planned->part.at < splice->cursor)
         return fail_overlap(planned->part.at, err);
     LP_TRY(copy_up_to(splice, planned->part.at, err));
@@ -88,8 +76,8 @@ static lp_status make_cut(lp_splice *splice, const cut *planned, lp_error *err) 
 
 /* A part at `stop` itself is still there afterwards, even if it is to be left out. */
 static lp_status advance(lp_splice *splice, uint64_t stop, lp_error *err) {
-    const cut *cuts = (const cut *)splice->cuts.data;
-    for (; splice->next_cut < splice->cuts.size / sizeof *cuts; splice->next_cut++) {
+    const lp_cut *cuts = splice->cuts.items;
+    for (; splice->next_cut < LP_ARRAY_COUNT(&splice->cuts); splice->next_cut++) {
         if (cuts[splice->next_cut].part.at >= stop)
             break;
         LP_TRY(make_cut(splice, &cuts[splice->next_cut], err));
@@ -98,13 +86,13 @@ static lp_status advance(lp_splice *splice, uint64_t stop, lp_error *err) {
 }
 
 static int by_offset(const void *a, const void *b) {
-    uint64_t left = ((const cut *)a)->part.at, right = ((const cut *)b)->part.at;
+    uint64_t left = ((const lp_cut *)a)->part.at, right = ((const lp_cut *)b)->part.at;
     return (left > right) - (left < right);
 }
 
 lp_status lp_splice_start(lp_splice *splice, uint64_t first_layer, lp_error *err) {
-    if (splice->cuts.size)
-        qsort(splice->cuts.data, splice->cuts.size / sizeof(cut), sizeof(cut), by_offset);
+    if (splice->cuts.buffer.size)
+        qsort(splice->cuts.items, LP_ARRAY_COUNT(&splice->cuts), sizeof(lp_cut), by_offset);
     return splice->old ? advance(splice, first_layer, err) : LP_OK;
 }
 
@@ -138,8 +126,8 @@ bool lp_splice_find(const lp_splice *splice, lp_part part, uint64_t *to) {
         *to = part.at;
         return true;
     }
-    const move *found = (const move *)splice->moves.data;
-    size_t count = splice->moves.size / sizeof *found;
+    const lp_move *found = splice->moves.items;
+    size_t count = LP_ARRAY_COUNT(&splice->moves);
     if (!count)
         return false;
     for (; count > 1; count -= count / 2)

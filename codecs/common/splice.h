@@ -17,11 +17,24 @@ typedef struct {
 lp_status lp_part_check(const lp_file *file, lp_part part, lp_error *err);
 
 typedef struct {
+    lp_part part;
+    uint64_t room;
+} lp_cut;
+
+/* `size` bytes at `to` in the output stand for the old ones from `from`. Sorted by `from`. */
+typedef struct {
+    uint64_t from, to, size;
+    bool is_room;
+} lp_move;
+
+typedef struct {
     const lp_file *old; /* NULL: a new file, in which nothing moves */
     lp_output *output;
     uint64_t cursor; /* how much of `old` has been dealt with */
     size_t next_cut;
-    lp_buffer cuts, moves, chunk;
+    LP_ARRAY(lp_cut) cuts;
+    LP_ARRAY(lp_move) moves;
+    lp_buffer chunk;
 } lp_splice;
 
 void lp_splice_init(lp_splice *splice, const lp_file *old, lp_output *output, lp_pool *pool);
