@@ -35,6 +35,25 @@ typedef struct {
     bool ramps; /* a job may give [first, last]; `build` is then called for each layer */
 } lp_param;
 
+/* Opens an lp_param's row. It compiles only if `member` has the C type that `kind` is stored as. */
+#define LP_PARAM(label, kind, owner, member)                                                       \
+    .name = (label), .offset = offsetof(owner, member),                                            \
+    .type = _Generic(((owner *)0)->member, LP_STORED_##kind                                        \
+                     : LP_PARAM_##kind)
+#define LP_STORED_INT int32_t
+#define LP_STORED_NUMBER double
+#define LP_STORED_BOOL bool
+#define LP_STORED_CHOICE int32_t
+#define LP_STORED_SET uint32_t
+#define LP_STORED_LENGTH lp_length
+#define LP_STORED_TEXT const char *
+#define LP_STORED_PATH const char *
+#define LP_STORED_LIST const json_t *
+
+/* In an lp_op: its table of parameters, and the struct that they fill. */
+#define LP_PARAMS(table, owner)                                                                    \
+    .params = (table), .param_count = LP_COUNT(table), .params_size = sizeof(owner)
+
 /* A task's values, as another task reads them. */
 typedef struct {
     uint32_t task;  /* 0: none */
@@ -83,6 +102,7 @@ struct lp_op {
     bool reports;       /* runs even if nothing reads it; implied by `statistics` */
     bool gives_verdict; /* its results have `complete` and `counts`, which `fail_on` judges */
     bool whole_stack;   /* refuses `layers` */
+    int32_t variant;    /* tells apart the operations that share one `build` */
     /* `*result` starts as the first source, and may be left so. */
     lp_status (*build)(const lp_build *build, lp_ref *result);
 };

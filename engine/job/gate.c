@@ -23,11 +23,8 @@ static lp_status parse_source(lp_graph *graph, const json_t *name, lp_error *err
 }
 
 lp_status lp_gate_parse(lp_graph *graph, lp_error *err) {
-    static const lp_param fail_on = {.name = "fail_on",
-                                     .type = LP_PARAM_CHOICE,
-                                     .offset = offsetof(lp_gate, fail_on),
-                                     .initial = "error",
-                                     .choices = levels};
+    static const lp_param fail_on = {LP_PARAM("fail_on", CHOICE, lp_gate, fail_on),
+                                     .initial = "error", .choices = levels};
     lp_job *job = &graph->job;
     lp_gate *gate = &graph->gate;
     json_t *level = json_object_get(job->tree, "fail_on");

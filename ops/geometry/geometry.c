@@ -27,10 +27,7 @@ typedef struct {
 enum { FLIP_X, FLIP_Y, FLIP_BOTH };
 
 static const lp_param flip_table[] = {
-    {.name = "axis",
-     .type = LP_PARAM_CHOICE,
-     .offset = offsetof(flip_params, axis),
-     .initial = "x",
+    {LP_PARAM("axis", CHOICE, flip_params, axis), .initial = "x",
      .choices = (const char *const[]){"x", "y", "both", NULL},
      .help = "`x` swaps left and right; `y` swaps top and bottom."},
 };
@@ -45,9 +42,7 @@ const lp_op lp_op_flip = {
     .name = "flip",
     .summary = "Mirror the image.",
     .details = "About the centre of the screen. The file's own mirror setting is left as it is.",
-    .params = flip_table,
-    .param_count = LP_COUNT(flip_table),
-    .params_size = sizeof(flip_params),
+    LP_PARAMS(flip_table, flip_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_flip,
@@ -61,17 +56,9 @@ typedef struct {
 } rotate_params;
 
 static const lp_param rotate_table[] = {
-    {.name = "degrees",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(rotate_params, degrees),
-     .min = -360,
-     .max = 360,
+    {LP_PARAM("degrees", INT, rotate_params, degrees), .min = -360, .max = 360,
      .help = "A multiple of 90, clockwise in the stored image."},
-    {.name = "crop",
-     .type = LP_PARAM_BOOL,
-     .offset = offsetof(rotate_params, crop),
-     .initial = "false",
-     .help = CROP_HELP},
+    {LP_PARAM("crop", BOOL, rotate_params, crop), .initial = "false", .help = CROP_HELP},
 };
 
 /* The scales that give both axes the coarser pitch: 1 if that would move no edge by half a pixel.
@@ -121,9 +108,7 @@ const lp_op lp_op_rotate = {
     .details = "About the centre of the screen, to within a pixel. With square pixels no grey "
                "changes. Otherwise a quarter turn keeps the part's size in millimetres: the finer "
                "axis is resized to the coarser pitch, and back again after the turn.",
-    .params = rotate_table,
-    .param_count = LP_COUNT(rotate_table),
-    .params_size = sizeof(rotate_params),
+    LP_PARAMS(rotate_table, rotate_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_rotate,
@@ -137,27 +122,11 @@ typedef struct {
 } move_params;
 
 static const lp_param move_table[] = {
-    {.name = "x",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(move_params, by[0]),
-     .initial = "0px",
-     .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE,
-     .ramps = true,
-     .help = "How far to the right; negative for left."},
-    {.name = "y",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(move_params, by[1]),
-     .initial = "0px",
-     .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE,
-     .ramps = true,
-     .help = "How far down; negative for up."},
-    {.name = "crop",
-     .type = LP_PARAM_BOOL,
-     .offset = offsetof(move_params, crop),
-     .initial = "false",
-     .help = CROP_HELP},
+    {LP_PARAM("x", LENGTH, move_params, by[0]), .initial = "0px", .min = -LP_MAX_SIDE,
+     .max = LP_MAX_SIDE, .ramps = true, .help = "How far to the right; negative for left."},
+    {LP_PARAM("y", LENGTH, move_params, by[1]), .initial = "0px", .min = -LP_MAX_SIDE,
+     .max = LP_MAX_SIDE, .ramps = true, .help = "How far down; negative for up."},
+    {LP_PARAM("crop", BOOL, move_params, crop), .initial = "false", .help = CROP_HELP},
 };
 
 static lp_status build_move(const lp_build *build, lp_ref *result) {
@@ -172,9 +141,7 @@ const lp_op lp_op_move = {
     .name = "move",
     .summary = "Shift the image.",
     .details = "By whole pixels, so no grey changes. What is uncovered is black.",
-    .params = move_table,
-    .param_count = LP_COUNT(move_table),
-    .params_size = sizeof(move_params),
+    LP_PARAMS(move_table, move_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_move,
@@ -188,29 +155,11 @@ typedef struct {
 } resize_params;
 
 static const lp_param resize_table[] = {
-    {.name = "x",
-     .type = LP_PARAM_NUMBER,
-     .offset = offsetof(resize_params, percent[0]),
-     .initial = "100",
-     .unit = "%",
-     .min = 10,
-     .max = 1000,
-     .ramps = true,
-     .help = "The new width."},
-    {.name = "y",
-     .type = LP_PARAM_NUMBER,
-     .offset = offsetof(resize_params, percent[1]),
-     .initial = "100",
-     .unit = "%",
-     .min = 10,
-     .max = 1000,
-     .ramps = true,
-     .help = "The new depth."},
-    {.name = "crop",
-     .type = LP_PARAM_BOOL,
-     .offset = offsetof(resize_params, crop),
-     .initial = "false",
-     .help = CROP_HELP},
+    {LP_PARAM("x", NUMBER, resize_params, percent[0]), .initial = "100", .unit = "%", .min = 10,
+     .max = 1000, .ramps = true, .help = "The new width."},
+    {LP_PARAM("y", NUMBER, resize_params, percent[1]), .initial = "100", .unit = "%", .min = 10,
+     .max = 1000, .ramps = true, .help = "The new depth."},
+    {LP_PARAM("crop", BOOL, resize_params, crop), .initial = "false", .help = CROP_HELP},
 };
 
 static lp_status build_resize(const lp_build *build, lp_ref *result) {
@@ -224,9 +173,7 @@ const lp_op lp_op_resize = {
     .details = "About the centre of the screen. Each pixel is the mean of the scaled source over "
                "its area, with edges placed to 1/65536 of a pixel, rounded once, half up. Edges "
                "that fall within a pixel become grey. Z is not scaled.",
-    .params = resize_table,
-    .param_count = LP_COUNT(resize_table),
-    .params_size = sizeof(resize_params),
+    LP_PARAMS(resize_table, resize_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_resize,
@@ -241,39 +188,15 @@ typedef struct {
 } pattern_params;
 
 static const lp_param pattern_table[] = {
-    {.name = "columns",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(pattern_params, count[0]),
-     .initial = "1",
-     .min = 1,
-     .max = 1000,
+    {LP_PARAM("columns", INT, pattern_params, count[0]), .initial = "1", .min = 1, .max = 1000,
      .help = "Copies from left to right, the original included."},
-    {.name = "rows",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(pattern_params, count[1]),
-     .initial = "1",
-     .min = 1,
-     .max = 1000,
+    {LP_PARAM("rows", INT, pattern_params, count[1]), .initial = "1", .min = 1, .max = 1000,
      .help = "Copies from top to bottom, likewise."},
-    {.name = "step_x",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(pattern_params, step[0]),
-     .initial = "0px",
-     .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE,
-     .help = "From one column to the next; negative for leftward."},
-    {.name = "step_y",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(pattern_params, step[1]),
-     .initial = "0px",
-     .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE,
-     .help = "From one row to the next; negative for upward."},
-    {.name = "crop",
-     .type = LP_PARAM_BOOL,
-     .offset = offsetof(pattern_params, crop),
-     .initial = "false",
-     .help = CROP_HELP},
+    {LP_PARAM("step_x", LENGTH, pattern_params, step[0]), .initial = "0px", .min = -LP_MAX_SIDE,
+     .max = LP_MAX_SIDE, .help = "From one column to the next; negative for leftward."},
+    {LP_PARAM("step_y", LENGTH, pattern_params, step[1]), .initial = "0px", .min = -LP_MAX_SIDE,
+     .max = LP_MAX_SIDE, .help = "From one row to the next; negative for upward."},
+    {LP_PARAM("crop", BOOL, pattern_params, crop), .initial = "false", .help = CROP_HELP},
 };
 
 static lp_placement moved_along(int axis, int64_t distance) {
@@ -315,9 +238,7 @@ const lp_op lp_op_pattern = {
     .summary = "Repeat the image in a grid of copies.",
     .details = "The original stays where it is, so `move` it to a corner first. Steps are rounded "
                "to whole pixels, so every copy is exact. Where copies overlap, the brighter wins.",
-    .params = pattern_table,
-    .param_count = LP_COUNT(pattern_table),
-    .params_size = sizeof(pattern_params),
+    LP_PARAMS(pattern_table, pattern_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_pattern,

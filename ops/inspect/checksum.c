@@ -18,12 +18,12 @@ static lp_status sum_layer(const lp_work *work) {
 }
 
 static lp_status report(const lp_work *work, json_t *node) {
-    const lp_buffer *all = work->state;
-    const layer_row *rows = (const layer_row *)all->data;
+    const LP_ARRAY(layer_row) *all = work->state;
+    const layer_row *rows = all->items;
     json_t *layers = json_array();
     LP_TRY(lp_json_set(node, "layers", layers, work->err));
     uint32_t digest = 0;
-    for (size_t i = 0; i < all->size / sizeof *rows; i++) {
+    for (size_t i = 0; i < LP_ARRAY_COUNT(all); i++) {
         uint32_t crc = rows[i].crc;
         uint8_t bytes[] = {(uint8_t)crc, (uint8_t)(crc >> 8), (uint8_t)(crc >> 16), crc >> 24};
         digest = libdeflate_crc32(digest, bytes, sizeof bytes);

@@ -189,10 +189,7 @@ static lp_status build_compare(const lp_build *build, lp_ref *result) {
 }
 
 static const lp_param compare_table[] = {
-    {.name = "path",
-     .type = LP_PARAM_PATH,
-     .offset = offsetof(compare_params, path),
-     .help = "The slice file to compare with."},
+    {LP_PARAM("path", PATH, compare_params, path), .help = "The slice file to compare with."},
 };
 
 const lp_op lp_op_compare = {
@@ -203,9 +200,7 @@ const lp_op lp_op_compare = {
                "that differ; one that only one of the files states is no difference. `same` is "
                "true if both lists are empty. Pixels are compared only if the resolutions are "
                "equal, and only in the layers that both have.",
-    .params = compare_table,
-    .param_count = LP_COUNT(compare_table),
-    .params_size = sizeof(compare_params),
+    LP_PARAMS(compare_table, compare_params),
     .min_from = 1,
     .max_from = 1,
     .statistics = true,

@@ -14,17 +14,9 @@ typedef struct {
 static const char *const kernels[] = {[GAUSSIAN] = "gaussian", [BOX] = "box", NULL};
 
 static const lp_param blur_table[] = {
-    {.name = "radius",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(blur_params, radius),
-     .max = LP_MAX_RADIUS,
-     .ramps = true,
+    {LP_PARAM("radius", LENGTH, blur_params, radius), .max = LP_MAX_RADIUS, .ramps = true,
      .help = "How far a pixel's light spreads."},
-    {.name = "kernel",
-     .type = LP_PARAM_CHOICE,
-     .offset = offsetof(blur_params, kernel),
-     .initial = "gaussian",
-     .choices = kernels,
+    {LP_PARAM("kernel", CHOICE, blur_params, kernel), .initial = "gaussian", .choices = kernels,
      .help = "Whether weights fall off from the centre, or are all equal."},
 };
 
@@ -122,9 +114,7 @@ const lp_op lp_op_blur = {
         "σ = 0.3·r + 0.5. Up to 16 pixels, m is the offset from the centre. Beyond that, the "
         "offsets on each side are taken in groups of ⌈r / 16⌉, and m is the middle of the whole "
         "group (0 for the centre), so that a pixel costs the same at any radius.",
-    .params = blur_table,
-    .param_count = LP_COUNT(blur_table),
-    .params_size = sizeof(blur_params),
+    LP_PARAMS(blur_table, blur_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_blur,

@@ -47,27 +47,12 @@ typedef struct {
 static const char *const sides[] = {[INSIDE] = "inside", [OUTSIDE] = "outside", NULL};
 
 static const lp_param distance_table[] = {
-    {.name = "range",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(distance_params, range),
-     .initial = "255px",
-     .max = LP_MAX_RADIUS,
-     .ramps = true,
-     .help = "The distance that is white. The default makes one grey a pixel."},
-    {.name = "side",
-     .type = LP_PARAM_CHOICE,
-     .offset = offsetof(distance_params, side),
-     .initial = "inside",
-     .choices = sides,
+    {LP_PARAM("range", LENGTH, distance_params, range), .initial = "255px", .max = LP_MAX_RADIUS,
+     .ramps = true, .help = "The distance that is white. The default makes one grey a pixel."},
+    {LP_PARAM("side", CHOICE, distance_params, side), .initial = "inside", .choices = sides,
      .help = "Measure the depth inside the solid, or the distance from it."},
-    {.name = "at",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(distance_params, at),
-     .initial = "128",
-     .min = 1,
-     .max = 255,
-     .ramps = true,
-     .help = "The darkest grey that is solid."},
+    {LP_PARAM("at", INT, distance_params, at), .initial = "128", .min = 1, .max = 255,
+     .ramps = true, .help = "The darkest grey that is solid."},
 };
 
 /* A distance d rounds to more than grey g when 510 d >= (2 g + 1) range. */
@@ -102,9 +87,7 @@ const lp_op lp_op_distance = {
         "in pixels counts pixels as square. The range and the pixel size are taken to the nearest "
         "nanometre, or thousandth of a pixel; pixels over 0.131 mm and ranges over a metre take a "
         "unit that is coarser by powers of ten.",
-    .params = distance_table,
-    .param_count = LP_COUNT(distance_table),
-    .params_size = sizeof(distance_params),
+    LP_PARAMS(distance_table, distance_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_distance,
@@ -118,36 +101,17 @@ typedef struct {
 } blend_params;
 
 static const lp_param blend_table[] = {
-    {.name = "fade",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(blend_params, fade),
-     .initial = "0.5mm",
-     .max = LP_MAX_RADIUS,
-     .ramps = true,
-     .help = "The widest ramp. On a wider step, the rest is left flat."},
-    {.name = "below",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(blend_params, below),
-     .initial = "1",
-     .max = MOST_NEIGHBOURS,
+    {LP_PARAM("fade", LENGTH, blend_params, fade), .initial = "0.5mm", .max = LP_MAX_RADIUS,
+     .ramps = true, .help = "The widest ramp. On a wider step, the rest is left flat."},
+    {LP_PARAM("below", INT, blend_params, below), .initial = "1", .max = MOST_NEIGHBOURS,
      .ramps = true,
      .help = "How many layers below to blend toward; more give longer ramps. This smooths "
              "surfaces that face away from the plate."},
-    {.name = "above",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(blend_params, above),
-     .initial = "0",
-     .max = MOST_NEIGHBOURS,
+    {LP_PARAM("above", INT, blend_params, above), .initial = "0", .max = MOST_NEIGHBOURS,
      .ramps = true,
      .help = "Likewise above, for surfaces that face the plate. These ramps rest on nothing, so "
              "check the result."},
-    {.name = "at",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(blend_params, at),
-     .initial = "128",
-     .min = 1,
-     .max = 255,
-     .ramps = true,
+    {LP_PARAM("at", INT, blend_params, at), .initial = "128", .min = 1, .max = 255, .ramps = true,
      .help = "The darkest grey that is solid."},
 };
 
@@ -178,9 +142,7 @@ const lp_op lp_op_z_blend = {
         "walls, and flat tops farther than `fade` from any solid, do not change.\n\n"
         "Distances are measured as for `distance`, and rounded down to its unit. Follow it with "
         "`lut` to suit the greys to a resin.",
-    .params = blend_table,
-    .param_count = LP_COUNT(blend_table),
-    .params_size = sizeof(blend_params),
+    LP_PARAMS(blend_table, blend_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_blend,

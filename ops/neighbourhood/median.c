@@ -5,11 +5,7 @@ typedef struct {
 } median_params;
 
 static const lp_param median_table[] = {
-    {.name = "radius",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(median_params, radius),
-     .max = LP_MAX_RADIUS,
-     .ramps = true,
+    {LP_PARAM("radius", LENGTH, median_params, radius), .max = LP_MAX_RADIUS, .ramps = true,
      .help = "How far the box reaches from its centre."},
 };
 
@@ -33,9 +29,7 @@ const lp_op lp_op_median = {
     .details = "The middle grey of the box of 2·radius + 1 pixels on each axis. Beyond the screen, "
                "the nearest pixel on it is repeated. Millimetres round to the nearest pixel on "
                "each axis.",
-    .params = median_table,
-    .param_count = LP_COUNT(median_table),
-    .params_size = sizeof(median_params),
+    LP_PARAMS(median_table, median_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_median,

@@ -12,32 +12,25 @@ static const char *const shapes[] = {
     [LP_SHAPE_DISC] = "disc", [LP_SHAPE_BOX] = "box", [LP_SHAPE_CROSS] = "cross", NULL};
 
 static const lp_param element_table[] = {
-    {.name = "radius",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(element_params, radius),
-     .max = LP_MAX_RADIUS,
-     .ramps = true,
+    {LP_PARAM("radius", LENGTH, element_params, radius), .max = LP_MAX_RADIUS, .ramps = true,
      .help = "How far the shape reaches from its centre."},
-    {.name = "shape",
-     .type = LP_PARAM_CHOICE,
-     .offset = offsetof(element_params, shape),
-     .initial = "disc",
-     .choices = shapes,
+    {LP_PARAM("shape", CHOICE, element_params, shape), .initial = "disc", .choices = shapes,
      .help = "A disc moves every edge by the same amount; a box keeps square corners."},
 };
 
-static lp_status read_element(const lp_build *build, lp_element *element) {
+enum { ERODE, DILATE, OPEN, CLOSE };
+
+static lp_status build_morphology(const lp_build *build, lp_ref *result) {
     const element_params *params = build->params;
+    int32_t op = build->op->variant;
     uint32_t radius[2];
     LP_TRY(lp_build_radius(build, "radius", params->radius, radius));
-    *element = lp_element_round((lp_shape)params->shape, radius[0], radius[1]);
-    return LP_OK;
-}
-
-static lp_status build_erode(const lp_build *build, lp_ref *result) {
-    lp_element element;
-    LP_TRY(read_element(build, &element));
-    return lp_build_erode(build, build->from[0], element, result);
+    lp_element element = lp_element_round((lp_shape)params->shape, radius[0], radius[1]);
+    if (op == ERODE || op == OPEN)
+        LP_TRY(lp_build_erode(build, *result, element, result));
+    if (op != ERODE)
+        LP_TRY(lp_build_dilate(build, *result, element, result));
+    return op == CLOSE ? lp_build_erode(build, *result, element, result) : LP_OK;
 }
 
 const lp_op lp_op_erode = {
@@ -49,69 +42,45 @@ const lp_op lp_op_erode = {
                "erodes nothing.\n\n"
                "Millimetres round to the nearest pixel on each axis. A radius of 0 on an axis "
                "means no offset along it.",
-    .params = element_table,
-    .param_count = LP_COUNT(element_table),
-    .params_size = sizeof(element_params),
+    LP_PARAMS(element_table, element_params),
     .min_from = 1,
     .max_from = 1,
-    .build = build_erode,
+    .variant = ERODE,
+    .build = build_morphology,
 };
-
-static lp_status build_dilate(const lp_build *build, lp_ref *result) {
-    lp_element element;
-    LP_TRY(read_element(build, &element));
-    return lp_build_dilate(build, build->from[0], element, result);
-}
 
 const lp_op lp_op_dilate = {
     .name = "dilate",
     .summary = "Move edges outward, keeping their anti-aliasing.",
     .details = "The brightest grey within the shape, centred on each pixel. Shapes, rounding and "
                "the screen's edge are as for `erode`.",
-    .params = element_table,
-    .param_count = LP_COUNT(element_table),
-    .params_size = sizeof(element_params),
+    LP_PARAMS(element_table, element_params),
     .min_from = 1,
     .max_from = 1,
-    .build = build_dilate,
+    .variant = DILATE,
+    .build = build_morphology,
 };
-
-static lp_status build_open(const lp_build *build, lp_ref *result) {
-    lp_element element;
-    LP_TRY(read_element(build, &element));
-    LP_TRY(lp_build_erode(build, build->from[0], element, result));
-    return lp_build_dilate(build, *result, element, result);
-}
 
 const lp_op lp_op_open = {
     .name = "open",
     .summary = "Remove specks and walls that the shape does not fit in.",
     .details = "`erode`, then `dilate`, with the same shape. No pixel gets brighter.",
-    .params = element_table,
-    .param_count = LP_COUNT(element_table),
-    .params_size = sizeof(element_params),
+    LP_PARAMS(element_table, element_params),
     .min_from = 1,
     .max_from = 1,
-    .build = build_open,
+    .variant = OPEN,
+    .build = build_morphology,
 };
-
-static lp_status build_close(const lp_build *build, lp_ref *result) {
-    lp_element element;
-    LP_TRY(read_element(build, &element));
-    LP_TRY(lp_build_dilate(build, build->from[0], element, result));
-    return lp_build_erode(build, *result, element, result);
-}
 
 const lp_op lp_op_close = {
     .name = "close",
     .summary = "Fill pinholes and gaps that the shape does not fit in.",
     .details = "`dilate`, then `erode`, with the same shape. No pixel gets darker.",
-    .params = element_table,
-    .param_count = LP_COUNT(element_table),
-    .params_size = sizeof(element_params),
+    LP_PARAMS(element_table, element_params),
     .min_from = 1,
     .max_from = 1,
-    .build = build_close,
+    .variant = CLOSE,
+    .build = build_morphology,
 };
 
 typedef struct {
@@ -120,34 +89,15 @@ typedef struct {
 } offset_params;
 
 static const lp_param offset_table[] = {
-    {.name = "outer",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(offset_params, outer),
-     .initial = "0px",
-     .min = -LP_MAX_RADIUS,
-     .max = LP_MAX_RADIUS,
-     .ramps = true,
+    {LP_PARAM("outer", LENGTH, offset_params, outer), .initial = "0px", .min = -LP_MAX_RADIUS,
+     .max = LP_MAX_RADIUS, .ramps = true,
      .help = "How far each outer wall moves. Positive makes parts larger, negative smaller."},
-    {.name = "holes",
-     .type = LP_PARAM_LENGTH,
-     .offset = offsetof(offset_params, holes),
-     .initial = "0px",
-     .min = -LP_MAX_RADIUS,
-     .max = LP_MAX_RADIUS,
-     .ramps = true,
+    {LP_PARAM("holes", LENGTH, offset_params, holes), .initial = "0px", .min = -LP_MAX_RADIUS,
+     .max = LP_MAX_RADIUS, .ramps = true,
      .help = "How far each hole's wall moves. Positive makes holes larger, negative smaller."},
-    {.name = "shape",
-     .type = LP_PARAM_CHOICE,
-     .offset = offsetof(offset_params, shape),
-     .initial = "disc",
-     .choices = shapes,
+    {LP_PARAM("shape", CHOICE, offset_params, shape), .initial = "disc", .choices = shapes,
      .help = "As for `erode`."},
-    {.name = "at",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(offset_params, at),
-     .initial = "128",
-     .min = 1,
-     .max = 255,
+    {LP_PARAM("at", INT, offset_params, at), .initial = "128", .min = 1, .max = 255,
      .help = "The darkest grey that is solid, and so closes a hole."},
 };
 
@@ -202,9 +152,7 @@ const lp_op lp_op_offset = {
         "on white and moved as by `erode` or `dilate`, and the result is the darker of the two. "
         "So anti-aliasing moves with its wall, and neither wall disturbs the other until they "
         "meet. A diameter changes by twice the length.",
-    .params = offset_table,
-    .param_count = LP_COUNT(offset_table),
-    .params_size = sizeof(offset_params),
+    LP_PARAMS(offset_table, offset_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_offset,

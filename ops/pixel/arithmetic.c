@@ -62,8 +62,8 @@ const lp_op lp_op_select = {
     .build = build_select,
 };
 
-static lp_status build_add(const lp_build *build, lp_ref *result) {
-    return lp_pixel_fold(build, LP_PIXEL_ADD, build->from, build->from_count, result);
+static lp_status build_fold(const lp_build *build, lp_ref *result) {
+    return lp_pixel_fold(build, build->op->variant, build->from, build->from_count, result);
 }
 
 const lp_op lp_op_add = {
@@ -72,12 +72,9 @@ const lp_op lp_op_add = {
     .details = "The sum, not above 255. A number is a source too: `from = [\"input\", 20]`.",
     .min_from = 2,
     .max_from = MANY,
-    .build = build_add,
+    .variant = LP_PIXEL_ADD,
+    .build = build_fold,
 };
-
-static lp_status build_subtract(const lp_build *build, lp_ref *result) {
-    return lp_pixel_fold(build, LP_PIXEL_SUBTRACT, build->from, build->from_count, result);
-}
 
 const lp_op lp_op_subtract = {
     .name = "subtract",
@@ -85,12 +82,9 @@ const lp_op lp_op_subtract = {
     .details = "The first source minus the others, not below 0.",
     .min_from = 2,
     .max_from = MANY,
-    .build = build_subtract,
+    .variant = LP_PIXEL_SUBTRACT,
+    .build = build_fold,
 };
-
-static lp_status build_multiply(const lp_build *build, lp_ref *result) {
-    return lp_pixel_fold(build, LP_PIXEL_MULTIPLY, build->from, build->from_count, result);
-}
 
 const lp_op lp_op_multiply = {
     .name = "multiply",
@@ -99,12 +93,9 @@ const lp_op lp_op_multiply = {
                "[\"input\", 204]` dims to 80 %. More sources are multiplied in from left to right.",
     .min_from = 2,
     .max_from = MANY,
-    .build = build_multiply,
+    .variant = LP_PIXEL_MULTIPLY,
+    .build = build_fold,
 };
-
-static lp_status build_min(const lp_build *build, lp_ref *result) {
-    return lp_pixel_fold(build, LP_PIXEL_MIN, build->from, build->from_count, result);
-}
 
 const lp_op lp_op_min = {
     .name = "min",
@@ -112,12 +103,9 @@ const lp_op lp_op_min = {
     .details = "The lowest grey. Of masks, this is their intersection.",
     .min_from = 2,
     .max_from = MANY,
-    .build = build_min,
+    .variant = LP_PIXEL_MIN,
+    .build = build_fold,
 };
-
-static lp_status build_max(const lp_build *build, lp_ref *result) {
-    return lp_pixel_fold(build, LP_PIXEL_MAX, build->from, build->from_count, result);
-}
 
 const lp_op lp_op_max = {
     .name = "max",
@@ -125,12 +113,9 @@ const lp_op lp_op_max = {
     .details = "The highest grey. Of masks, this is their union.",
     .min_from = 2,
     .max_from = MANY,
-    .build = build_max,
+    .variant = LP_PIXEL_MAX,
+    .build = build_fold,
 };
-
-static lp_status build_absdiff(const lp_build *build, lp_ref *result) {
-    return lp_pixel_fold(build, LP_PIXEL_ABSDIFF, build->from, build->from_count, result);
-}
 
 const lp_op lp_op_absdiff = {
     .name = "absdiff",
@@ -138,12 +123,9 @@ const lp_op lp_op_absdiff = {
     .details = "The higher grey minus the lower.",
     .min_from = 2,
     .max_from = 2,
-    .build = build_absdiff,
+    .variant = LP_PIXEL_ABSDIFF,
+    .build = build_fold,
 };
-
-static lp_status build_and(const lp_build *build, lp_ref *result) {
-    return lp_pixel_fold(build, LP_PIXEL_AND, build->from, build->from_count, result);
-}
 
 const lp_op lp_op_and = {
     .name = "and",
@@ -151,12 +133,9 @@ const lp_op lp_op_and = {
     .details = "The bitwise AND of the greys.",
     .min_from = 2,
     .max_from = MANY,
-    .build = build_and,
+    .variant = LP_PIXEL_AND,
+    .build = build_fold,
 };
-
-static lp_status build_or(const lp_build *build, lp_ref *result) {
-    return lp_pixel_fold(build, LP_PIXEL_OR, build->from, build->from_count, result);
-}
 
 const lp_op lp_op_or = {
     .name = "or",
@@ -164,12 +143,9 @@ const lp_op lp_op_or = {
     .details = "The bitwise OR of the greys.",
     .min_from = 2,
     .max_from = MANY,
-    .build = build_or,
+    .variant = LP_PIXEL_OR,
+    .build = build_fold,
 };
-
-static lp_status build_xor(const lp_build *build, lp_ref *result) {
-    return lp_pixel_fold(build, LP_PIXEL_XOR, build->from, build->from_count, result);
-}
 
 const lp_op lp_op_xor = {
     .name = "xor",
@@ -177,5 +153,6 @@ const lp_op lp_op_xor = {
     .details = "The bitwise exclusive OR of the greys.",
     .min_from = 2,
     .max_from = MANY,
-    .build = build_xor,
+    .variant = LP_PIXEL_XOR,
+    .build = build_fold,
 };

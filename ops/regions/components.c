@@ -15,13 +15,16 @@ typedef struct {
 } layer_row;
 
 typedef struct {
-    lp_buffer rows, regions, moments;
+    LP_ARRAY(layer_row) rows;
+    LP_ARRAY(lp_region) regions;
+    LP_ARRAY(lp_moments) moments;
     uint64_t total;
 } components_state;
 
 static lp_status start(const lp_work *work) {
     components_state *state = work->state;
-    state->rows.pool = state->regions.pool = state->moments.pool = work->ctx->pool;
+    state->rows.buffer.pool = state->regions.buffer.pool = state->moments.buffer.pool =
+        work->ctx->pool;
     return LP_OK;
 }
 
@@ -61,15 +64,15 @@ static lp_status tell_row(const lp_work *work, const layer_row *row) {
 static lp_status collect(const lp_work *work) {
     components_state *state = work->state;
     const lp_regions *found = work->in[0].data;
-    size_t room = (size_t) * (const int32_t *)work->args - state->regions.size / sizeof(lp_region);
+    size_t room = (size_t) * (const int32_t *)work->args - LP_ARRAY_COUNT(&state->regions);
     layer_row row = {work->layer, found->count, LP_MIN(found->count, room)};
     state->total += found->count;
     if (work->params->on_statistics)
         LP_TRY(tell_row(work, &row));
-    LP_TRY(lp_buffer_append(&state->rows, &row, sizeof row, work->err));
-    LP_TRY(lp_buffer_append(&state->moments, work->in[1].data, sizeof(lp_moments) * row.listed,
-                            work->err));
-    return lp_buffer_append(&state->regions, found->regions, sizeof(lp_region) * row.listed,
+    LP_TRY(LP_ARRAY_PUSH(&state->rows, &row, work->err));
+    LP_TRY(lp_buffer_append(&state->moments.buffer, work->in[1].data,
+                            sizeof(lp_moments) * row.listed, work->err));
+    return lp_buffer_append(&state->regions.buffer, found->regions, sizeof(lp_region) * row.listed,
                             work->err);
 }
 
@@ -77,22 +80,21 @@ static lp_status collect(const lp_work *work) {
 static lp_status print_list(const lp_work *work, lp_buffer *text) {
     enum { REST_OF_REPORT = 1 << 16 }; /* a guess, which saves moving the list to make room */
     const components_state *state = work->state;
-    const layer_row *rows = (const layer_row *)state->rows.data;
-    const lp_region *regions = (const lp_region *)state->regions.data;
-    const lp_moments *sums = (const lp_moments *)state->moments.data;
-    size_t count = state->rows.size / sizeof *rows, listed = state->regions.size / sizeof *regions;
+    const layer_row *rows = state->rows.items;
+    size_t count = LP_ARRAY_COUNT(&state->rows), listed = LP_ARRAY_COUNT(&state->regions);
     LP_TRY(lp_buffer_reserve(text, ROW_TEXT * count + REGION_TEXT * listed + REST_OF_REPORT,
                              work->err));
     char *to = stpcpy((char *)text->data + text->size, "[");
     for (size_t i = 0, next = 0; i < count; next += rows[i++].listed)
-        to = put_row(i ? stpcpy(to, ", ") : to, &rows[i], regions + next, sums + next);
+        to = put_row(i ? stpcpy(to, ", ") : to, &rows[i], state->regions.items + next,
+                     state->moments.items + next);
     text->size = (size_t)(stpcpy(to, "]") - (char *)text->data);
     return LP_OK;
 }
 
 static lp_status report(const lp_work *work, json_t *node) {
     const components_state *state = work->state;
-    size_t listed = state->regions.size / sizeof(lp_region);
+    size_t listed = LP_ARRAY_COUNT(&state->regions);
     LP_TRY(lp_json_set(node, "total", json_integer((json_int_t)state->total), work->err));
     LP_TRY(lp_json_set(node, "listed", json_integer((json_int_t)listed), work->err));
     LP_TRY(lp_json_set(node, "layers", lp_json_gap(), work->err));
@@ -106,9 +108,9 @@ static lp_status report(const lp_work *work, json_t *node) {
 
 static void destroy(void *object) {
     components_state *state = object;
-    lp_buffer_release(&state->rows);
-    lp_buffer_release(&state->regions);
-    lp_buffer_release(&state->moments);
+    lp_buffer_release(&state->rows.buffer);
+    lp_buffer_release(&state->regions.buffer);
+    lp_buffer_release(&state->moments.buffer);
 }
 
 static const lp_kernel collect_kernel = {.name = "components",
@@ -139,17 +141,10 @@ static lp_status build_components(const lp_build *build, lp_ref *result) {
 }
 
 static const lp_param components_table[] = {
-    {.name = "connectivity",
-     .type = LP_PARAM_CHOICE,
-     .offset = offsetof(components_params, connectivity),
-     .choices = (const char *const[]){"8", "4", NULL},
-     .initial = "8",
+    {LP_PARAM("connectivity", CHOICE, components_params, connectivity),
+     .choices = (const char *const[]){"8", "4", NULL}, .initial = "8",
      .help = "With 8, pixels that meet at a corner are connected; with 4 they are not."},
-    {.name = "list",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(components_params, list),
-     .initial = "250000",
-     .max = 100000000,
+    {LP_PARAM("list", INT, components_params, list), .initial = "250000", .max = 100000000,
      .help =
          "How many components to describe, from the plate up; each takes about 110 bytes while the "
          "report is made. All are counted."},
@@ -162,9 +157,7 @@ const lp_op lp_op_components = {
                "`total` and, under `layers`, each layer's `count` and its `components` in raster "
                "order of their first pixels: `area` in pixels, `box` as [x, y, width, height], and "
                "`centroid`, the mean column and row.",
-    .params = components_table,
-    .param_count = LP_COUNT(components_table),
-    .params_size = sizeof(components_params),
+    LP_PARAMS(components_table, components_params),
     .min_from = 1,
     .max_from = 1,
     .statistics = true,

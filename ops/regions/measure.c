@@ -263,18 +263,9 @@ static lp_status build_measure(const lp_build *build, lp_ref *result) {
 }
 
 static const lp_param measure_table[] = {
-    {.name = "at",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(measure_params, at),
-     .initial = "128",
-     .min = 1,
-     .max = 255,
+    {LP_PARAM("at", INT, measure_params, at), .initial = "128", .min = 1, .max = 255,
      .help = "The darkest grey that is solid."},
-    {.name = "csv",
-     .type = LP_PARAM_PATH,
-     .offset = offsetof(measure_params, csv),
-     .initial = "",
-     .written = true,
+    {LP_PARAM("csv", PATH, measure_params, csv), .initial = "", .written = true,
      .help = "Also write the layers' figures to this file; {name} is the input's stem."},
 };
 
@@ -291,9 +282,7 @@ const lp_op lp_op_measure = {
         "pixels about 5 % long for a circle. Exposures at one Z count once in the volume, as their "
         "union, under the first of them. Figures in millimetres are null, or empty in the CSV, if "
         "the file gives no pixel size.",
-    .params = measure_table,
-    .param_count = LP_COUNT(measure_table),
-    .params_size = sizeof(measure_params),
+    LP_PARAMS(measure_table, measure_params),
     .min_from = 1,
     .max_from = 1,
     .statistics = true,

@@ -11,19 +11,9 @@ typedef struct {
 } window_params;
 
 static const lp_param window_table[] = {
-    {.name = "below",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(window_params, below),
-     .initial = "1",
-     .max = MOST_REACH,
-     .ramps = true,
+    {LP_PARAM("below", INT, window_params, below), .initial = "1", .max = MOST_REACH, .ramps = true,
      .help = "How many layers below this one the window takes in."},
-    {.name = "above",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(window_params, above),
-     .initial = "1",
-     .max = MOST_REACH,
-     .ramps = true,
+    {LP_PARAM("above", INT, window_params, above), .initial = "1", .max = MOST_REACH, .ramps = true,
      .help = "How many layers above it."},
 };
 
@@ -47,7 +37,8 @@ static lp_status take_layers(const lp_build *build, lp_pixel_rule rule, int32_t 
     return LP_OK;
 }
 
-static lp_status build_extreme(const lp_build *build, lp_pixel_rule rule, lp_ref *result) {
+static lp_status build_extreme(const lp_build *build, lp_ref *result) {
+    lp_pixel_rule rule = build->op->variant;
     const window_params *params = build->params;
     lp_ref source = shifted(build->from[0], -build->from[0].offset);
     int32_t lowest = build->from[0].offset - params->below;
@@ -61,14 +52,6 @@ static lp_status build_extreme(const lp_build *build, lp_pixel_rule rule, lp_ref
     parts[0].shared = parts[1].shared = true;
     uint32_t first = lowest > 0, last = highest > 0;
     return lp_pixel_fold(build, rule, parts + first, last - first + 1, result);
-}
-
-static lp_status build_z_min(const lp_build *build, lp_ref *result) {
-    return build_extreme(build, LP_PIXEL_MIN, result);
-}
-
-static lp_status build_z_max(const lp_build *build, lp_ref *result) {
-    return build_extreme(build, LP_PIXEL_MAX, result);
 }
 
 static const lp_kernel mean_kernel = {
@@ -87,24 +70,22 @@ const lp_op lp_op_z_min = {
     .name = "z-min",
     .summary = "Keep what every layer of a window has.",
     .details = "Each pixel's lowest grey over this layer and those around it. " BEYOND_THE_STACK,
-    .params = window_table,
-    .param_count = LP_COUNT(window_table),
-    .params_size = sizeof(window_params),
+    LP_PARAMS(window_table, window_params),
     .min_from = 1,
     .max_from = 1,
-    .build = build_z_min,
+    .variant = LP_PIXEL_MIN,
+    .build = build_extreme,
 };
 
 const lp_op lp_op_z_max = {
     .name = "z-max",
     .summary = "Keep what any layer of a window has.",
     .details = "Each pixel's highest grey over this layer and those around it. " BEYOND_THE_STACK,
-    .params = window_table,
-    .param_count = LP_COUNT(window_table),
-    .params_size = sizeof(window_params),
+    LP_PARAMS(window_table, window_params),
     .min_from = 1,
     .max_from = 1,
-    .build = build_z_max,
+    .variant = LP_PIXEL_MAX,
+    .build = build_extreme,
 };
 
 const lp_op lp_op_z_mean = {
@@ -112,9 +93,7 @@ const lp_op lp_op_z_mean = {
     .summary = "Average a window of layers.",
     .details =
         "Each pixel's mean over this layer and those around it, rounded half up. " BEYOND_THE_STACK,
-    .params = window_table,
-    .param_count = LP_COUNT(window_table),
-    .params_size = sizeof(window_params),
+    LP_PARAMS(window_table, window_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_z_mean,
