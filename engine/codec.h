@@ -71,6 +71,7 @@ typedef struct {
      * its own: the input itself, or a file to imitate. NULL: make a new container. */
     const lp_reader *base;
     lp_preview preview; /* for a container that is not the input's own */
+    bool draws_preview; /* `preview` is drawn from the layers, and is there only in `finish` */
 
     /* What each grey reads back as. A codec that keeps fewer than 256 changes it in `begin`. */
     uint8_t stored_grey[256];

@@ -5,6 +5,7 @@
 
 #include "codecs/archive/archive.h"
 #include "engine/context.h"
+#include "engine/io/unsupported.h"
 
 enum { PROGRAM };
 
@@ -50,8 +51,10 @@ static const char blank_program[] =
     ";LAYER_START:0\n;currPos:0\nM6054 \"1.png\"\nG0 Z0\nM106 S255\nG4 P0\nM106 S0\n;LAYER_END\n\n"
     ";END_GCODE_BEGIN\nM106 S0\nG91\nG1 Z10 F60\nG90\nM18\n;END_GCODE_END\n";
 
+/* Other formats are zips with PNGs in them too, and must not pass for bare layers. */
 static bool recognise(lp_entries *entries) {
-    return lp_entries_root_at(entries, "run.gcode") || lp_entries_root_at(entries, "*.png");
+    return lp_entries_root_at(entries, "run.gcode") ||
+           (!lp_is_unsupported(entries->file->path) && lp_entries_root_at(entries, "*.png"));
 }
 
 static lp_status find_layers(lp_reader *reader, lp_archive *archive, lp_error *err) {

@@ -206,7 +206,8 @@ void lp_chitu_close(void *state);
 /* ---- preview.c ---- */
 
 lp_status lp_chitu_read_preview(const lp_reader *reader, lp_preview *largest, lp_error *err);
-lp_status lp_chitu_encode_preview(const lp_preview *from, const uint32_t size[2], lp_buffer *out,
+/* One that is yet to be drawn gets a word for every pixel, so that its size is known beforehand. */
+lp_status lp_chitu_encode_preview(const lp_writer *writer, const uint32_t size[2], lp_buffer *out,
                                   lp_error *err);
 
 /* ---- container.c: the output, apart from its layers ---- */

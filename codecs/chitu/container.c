@@ -5,6 +5,17 @@
 #include "codecs/chitu/runs.h"
 #include "engine/context.h"
 
+static lp_status encode_previews(lp_writer *writer, lp_error *err) {
+    chitu_writer *self = writer->state;
+    for (int i = 0; i < CHITU_PREVIEWS && !lp_writer_patches(writer); i++) {
+        self->previews[i].pool = writer->ctx->pool;
+        if (!writer->base || self->header.size[chitu_pixels(i)])
+            LP_TRY(lp_chitu_encode_preview(writer, self->header.preview_size[i], &self->previews[i],
+                                           err));
+    }
+    return LP_OK;
+}
+
 static lp_status prepare(lp_writer *writer, lp_error *err) {
     chitu_writer *self = writer->state;
     lp_pool *pool = self->rows.pool = writer->ctx->pool;
@@ -15,12 +26,7 @@ static lp_status prepare(lp_writer *writer, lp_error *err) {
         lp_repeats_stored_greys(writer->stored_grey);
     else
         lp_seven_bit_stored_greys(writer->stored_grey);
-    for (int i = 0; i < CHITU_PREVIEWS && !lp_writer_patches(writer); i++) {
-        self->previews[i].pool = pool;
-        if (!writer->base || self->header.size[chitu_pixels(i)])
-            LP_TRY(lp_chitu_encode_preview(&writer->preview, self->header.preview_size[i],
-                                           &self->previews[i], err));
-    }
+    LP_TRY(encode_previews(writer, err));
     size_t rows = (size_t)writer->stack.layer_count * self->planes.count;
     LP_TRY(lp_buffer_resize(&self->rows, rows * self->variant->layers->row_size, err));
     memset(self->rows.data, 0, self->rows.size);
@@ -214,6 +220,8 @@ lp_status lp_chitu_finish(lp_writer *writer, lp_error *err) {
     if (now.magic == CHITU_WRAPPED)
         LP_TRY(place_signature(writer, &now, err));
     LP_TRY(fill_part(self, CHITU_TABLE, &self->rows, &now, err));
+    if (writer->draws_preview)
+        LP_TRY(encode_previews(writer, err));
     for (int i = 0; i < CHITU_PREVIEWS; i++)
         LP_TRY(fill_part(self, chitu_pixels(i), &self->previews[i], &now, err));
     return lp_chitu_write_header(&self->splice, self->variant, &self->header, &now,

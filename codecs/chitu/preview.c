@@ -44,11 +44,11 @@ static uint32_t colour(const uint8_t *rgb, size_t pixel) {
     return lp_rgb565_pack(rgb + 3 * pixel) & ~HAS_COUNT;
 }
 
-static size_t pack(const uint8_t *rgb, size_t pixels, uint8_t *words) {
+static size_t pack(const uint8_t *rgb, size_t pixels, uint32_t most_copies, uint8_t *words) {
     uint8_t *to = words;
     for (size_t first = 0; first < pixels; first++) {
         uint32_t word = colour(rgb, first), copies = 0;
-        for (; copies < MOST_COPIES && first + 1 < pixels && colour(rgb, first + 1) == word;
+        for (; copies < most_copies && first + 1 < pixels && colour(rgb, first + 1) == word;
              first++)
             copies++;
         if (copies)
@@ -59,14 +59,15 @@ static size_t pack(const uint8_t *rgb, size_t pixels, uint8_t *words) {
     return (size_t)(to - words);
 }
 
-lp_status lp_chitu_encode_preview(const lp_preview *from, const uint32_t size[2], lp_buffer *out,
+lp_status lp_chitu_encode_preview(const lp_writer *writer, const uint32_t size[2], lp_buffer *out,
                                   lp_error *err) {
     lp_preview scaled = {.rgb.pool = out->pool};
-    lp_status status = lp_preview_scale(from, size[0], size[1], &scaled, err);
+    lp_status status = lp_preview_scale(&writer->preview, size[0], size[1], &scaled, err);
     if (status == LP_OK)
         status = lp_buffer_resize(out, scaled.rgb.size, err);
     if (status == LP_OK)
-        out->size = pack(scaled.rgb.data, scaled.rgb.size / 3, out->data);
+        out->size = pack(scaled.rgb.data, scaled.rgb.size / 3,
+                         writer->draws_preview ? 0 : MOST_COPIES, out->data);
     lp_buffer_release(&scaled.rgb);
     return status;
 }

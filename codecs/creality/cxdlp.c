@@ -197,7 +197,7 @@ static void close_file(void *state) {
 
 typedef struct {
     uint32_t version;
-    uint64_t areas_at;
+    uint64_t front_at, areas_at;
     lp_buffer areas, bytes;
 } cxdlp_writer;
 
@@ -217,12 +217,6 @@ static lp_status add_front(const lp_writer *writer, const cxdlp_file *base, lp_b
                            lp_error *err) {
     LP_TRY(base ? carry(writer, 0, base->numbers[0], out, err) : add_zeros(out, FRONT_BYTES, err));
     uint8_t *front = out->data + out->size - FRONT_BYTES;
-    for (size_t i = 0; i < LP_COUNT(previews) && !lp_writer_patches(writer); i++) {
-        uint32_t side = previews[i].side;
-        uint8_t *words = front + previews[i].at;
-        LP_TRY(lp_preview_write565(&writer->preview, side, side, LP_BIG, words, err));
-        lp_store(words + 2 * side * side, LINE_END_BYTES, LP_BIG, '\r' << 8 | '\n');
-    }
     return lp_fields_write(size_fields, LP_BIG, front, FRONT_BYTES, &writer->stack, NULL, err);
 }
 
@@ -307,6 +301,7 @@ static lp_status begin(lp_writer *writer, lp_error *err) {
     if (!base)
         LP_TRY(lp_creality_write_opening(writer, self->version, err));
     LP_TRY(add_front(writer, base, out, err));
+    self->front_at = writer->output.size + out->size - FRONT_BYTES;
     LP_TRY(add_numbers(writer, base, out, err));
     LP_TRY(add_settings(writer, base, out, err));
     self->areas_at = writer->output.size + out->size;
@@ -348,6 +343,20 @@ static lp_status append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_
                             encoded.size - AREA_BYTES, err);
 }
 
+static lp_status patch_previews(lp_writer *writer, lp_error *err) {
+    cxdlp_writer *self = writer->state;
+    lp_buffer *words = &self->bytes;
+    for (size_t i = 0; i < LP_COUNT(previews); i++) {
+        uint32_t side = previews[i].side;
+        LP_TRY(lp_buffer_resize(words, 2 * side * side, err));
+        LP_TRY(lp_preview_write565(&writer->preview, side, side, LP_BIG, words->data, err));
+        LP_TRY(lp_buffer_append(words, "\r\n", LINE_END_BYTES, err));
+        LP_TRY(lp_output_patch(&writer->output, self->front_at + previews[i].at, words->data,
+                               words->size, err));
+    }
+    return LP_OK;
+}
+
 static lp_status finish(lp_writer *writer, lp_error *err) {
     cxdlp_writer *self = writer->state;
     const lp_reader *base = writer->base;
@@ -361,6 +370,8 @@ static lp_status finish(lp_writer *writer, lp_error *err) {
     LP_TRY(flush_bytes(writer, err));
     LP_TRY(
         lp_output_patch(&writer->output, self->areas_at, self->areas.data, self->areas.size, err));
+    if (!lp_writer_patches(writer))
+        LP_TRY(patch_previews(writer, err));
     return lp_creality_seal(writer, self->version, err);
 }
 

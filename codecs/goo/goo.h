@@ -51,6 +51,8 @@ lp_status lp_goo_read_record(const uint8_t *record, lp_order order, lp_settings 
 
 /* Gives the base's front or a new one, patched to describe the writer's stack. */
 lp_status lp_goo_make_header(const lp_writer *writer, bool is_v5, lp_buffer *header, lp_error *err);
+lp_status lp_goo_set_previews(const lp_writer *writer, lp_order order, uint8_t *bytes,
+                              lp_error *err);
 lp_status lp_goo_set_totals(const lp_writer *writer, lp_order order, double mm3, lp_buffer *header,
                             lp_error *err);
 lp_status lp_goo_make_record(const lp_writer *writer, lp_order order, uint32_t index,

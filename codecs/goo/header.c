@@ -255,8 +255,11 @@ lp_status lp_goo_make_header(const lp_writer *writer, bool is_v5, lp_buffer *hea
     follow_lifts(bytes + BOTTOM_RETRACT_AT, order, &now->bottom, &was->bottom);
     follow_lifts(bytes + RETRACT_AT, order, &now->normal, &was->normal);
     follow_delays(bytes, now, was);
-    if (lp_writer_patches(writer))
-        return LP_OK;
+    return LP_OK;
+}
+
+lp_status lp_goo_set_previews(const lp_writer *writer, lp_order order, uint8_t *bytes,
+                              lp_error *err) {
     LP_TRY(lp_preview_write565(&writer->preview, GOO_SMALL_PREVIEW_SIDE, GOO_SMALL_PREVIEW_SIDE,
                                order, bytes + GOO_SMALL_PREVIEW_AT, err));
     return lp_preview_write565(&writer->preview, GOO_LARGE_PREVIEW_SIDE, GOO_LARGE_PREVIEW_SIDE,

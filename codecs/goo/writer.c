@@ -165,6 +165,8 @@ lp_status lp_goo_carry(lp_writer *writer, uint64_t from, uint64_t to, lp_error *
 
 lp_status lp_goo_finish(lp_writer *writer, lp_error *err) {
     goo_writer *self = writer->state;
+    if (!lp_writer_patches(writer))
+        LP_TRY(lp_goo_set_previews(writer, self->order, self->front.front.data, err));
     LP_TRY(lp_goo_set_totals(writer, self->order, self->mm3, &self->front.front, err));
     if (self->is_v5)
         return lp_goo5_finish(writer, &self->front, err);

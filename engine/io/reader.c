@@ -9,6 +9,7 @@
 #include "engine/codec.h"
 #include "engine/context.h"
 #include "engine/io/file_sum.h"
+#include "engine/io/unsupported.h"
 
 enum { HEAD_BYTES = 4096 };
 
@@ -130,6 +131,14 @@ static lp_status open_file(lp_reader *reader, const char *path, bool is_just_wri
     return status;
 }
 
+static lp_status name_unsupported(const lp_file *file, lp_status status, lp_error *err) {
+    uint8_t head[16];
+    size_t size = LP_MIN(file->size, sizeof head);
+    if (file->is_folder || lp_file_read(file, 0, head, size, NULL) != LP_OK)
+        return status;
+    return lp_name_unsupported(file->path, (lp_bytes){head, size}, status, err);
+}
+
 static lp_status open_reader(lp_context *ctx, const char *path, const lp_reader_params *params,
                              bool is_just_written, lp_reader **out, lp_error *err) {
     *out = NULL;
@@ -140,6 +149,8 @@ static lp_status open_reader(lp_context *ctx, const char *path, const lp_reader_
     lp_params_copy(&reader->params, sizeof reader->params, params);
     lp_stack_init(&reader->stack);
     lp_status status = open_file(reader, path, is_just_written, err);
+    if (status == LP_ERR_FORMAT)
+        status = name_unsupported(&reader->file, status, err);
     if (status != LP_OK) {
         lp_error_place(err, "%s", path);
         lp_reader_close(reader);

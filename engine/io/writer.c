@@ -8,7 +8,9 @@
 #include "engine/codec.h"
 #include "engine/context.h"
 #include "engine/io/defaults.h"
+#include "engine/io/draw_preview.h"
 #include "engine/io/fit.h"
+#include "engine/io/unsupported.h"
 
 typedef struct {
     char text[32];
@@ -22,6 +24,7 @@ typedef struct {
     lp_buffer origin;
     lp_reader *like;
     lp_fit fit;
+    lp_layer_samples *samples; /* if the writer `draws_preview` */
     bool must_verify;
     bool may_lose_greys; /* and none has been lost yet; the encoding threads clear it */
 } writing;
@@ -50,8 +53,7 @@ static lp_status codec_for(const char *text, const lp_codec **out, lp_error *err
             *out = *codec;
             return LP_OK;
         }
-    return lp_fail(err, LP_ERR_USAGE, "no format that can be written has the extension '.%s'",
-                   text);
+    return lp_refuse_extension(text, err);
 }
 
 static bool can_be_base(const lp_reader *reader, const char *text) {
@@ -69,7 +71,7 @@ static extension extension_for(const lp_target *target) {
         return named;
     extension own = extension_of(input->file.path);
     if (*named.text && strcmp(named.text, own.text) != 0 &&
-        codec_for(named.text, &codec, NULL) == LP_OK)
+        (codec_for(named.text, &codec, NULL) == LP_OK || lp_is_unsupported(target->path)))
         return named;
     for (const char *const *known = input->codec->extensions;
          *known && !can_be_base(input, own.text); known++)
@@ -147,6 +149,16 @@ static lp_status take_preview(lp_writer *writer, lp_error *err) {
     return LP_OK;
 }
 
+/* No printer shows the preview of a format that `keeps_unknowns`, so there it stays unknown. */
+static lp_status plan_preview(writing *self, lp_error *err) {
+    lp_writer *writer = &self->writer;
+    LP_TRY(take_preview(writer, err));
+    writer->draws_preview = writer->input && !lp_writer_patches(writer) &&
+                            !writer->codec->keeps_unknowns && lp_preview_is_blank(&writer->preview);
+    self->samples = writer->draws_preview ? lp_layer_samples_new(&writer->stack) : NULL;
+    return writer->draws_preview && !self->samples ? lp_fail_memory(err) : LP_OK;
+}
+
 static bool changes_settings(const lp_writer *writer) {
     const lp_stack *now = &writer->stack, *was = &writer->input->stack;
     bool same = now->layer_count == was->layer_count;
@@ -166,7 +178,7 @@ static lp_status begin(writing *self, const lp_target *target, lp_error *err) {
     LP_TRY(lp_fit_stack(writer, target, self->like, printer, &self->fit, err));
     if (!writer->origin)
         LP_TRY(number_layers(self, err));
-    LP_TRY(take_preview(writer, err));
+    LP_TRY(plan_preview(self, err));
     self->must_verify = writer->input && (!lp_writer_patches(writer) || changes_settings(writer));
     writer->state = calloc(1, writer->codec->writer_size + 1);
     if (!writer->state)
@@ -233,6 +245,8 @@ static lp_status fit_and_encode(writing *self, uint32_t index, const lp_layer *l
         status = writer->codec->encode(writer, index, layer, scratch, out, err);
     if (status == LP_OK)
         state_lost_greys(self, layer);
+    if (status == LP_OK && self->samples)
+        lp_layer_samples_add(self->samples, index, layer);
     lp_buffer_release(&fitted[0]);
     lp_buffer_release(&fitted[1]);
     return status;
@@ -260,7 +274,10 @@ lp_status lp_writer_append(lp_writer *writer, uint32_t index, lp_bytes encoded, 
 
 lp_status lp_writer_finish(lp_writer *writer, lp_error *err) {
     const writing *self = (const writing *)writer;
-    lp_status status = writer->codec->finish(writer, err);
+    lp_status status =
+        self->samples ? lp_preview_draw(self->samples, &writer->preview, err) : LP_OK;
+    if (status == LP_OK)
+        status = writer->codec->finish(writer, err);
     if (status == LP_OK)
         status = lp_output_flush(&writer->output, err);
     status = lp_reader_confirm(self->like, status, err);
@@ -281,6 +298,7 @@ void lp_writer_close(lp_writer *writer) {
     lp_buffer_release(&writer->preview.rgb);
     lp_buffer_release(&self->origin);
     lp_reader_close(self->like);
+    free(self->samples);
     free(self->path);
     free(self);
 }

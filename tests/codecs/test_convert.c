@@ -50,7 +50,10 @@ static void assert_info(const char *name, const char *words) {
 Test(convert, a_change_of_format_that_loses_nothing_says_nothing) {
     cr_assert_str_empty(run(0, "convert a.goo 'b ${x}.LPZ'").err);
     cr_assert_str_empty(run(0, "convert 'b ${x}.LPZ' c.goo").err);
-    every_byte_same(test_path("a.goo"), test_path("c.goo"));
+    run(0, "diff a.goo c.goo");
+    run(0, "convert c.goo d.lpz"); /* unlike a.goo, it has a preview */
+    run(0, "convert d.lpz e.goo");
+    every_byte_same(test_path("c.goo"), test_path("e.goo"));
     run(0, "diff a.goo 'b ${x}.LPZ'");
 }
 
