@@ -139,6 +139,9 @@ typedef struct {
 /* Fails, touching nothing, if no codec writes files of this name. */
 lp_status lp_writer_knows(const char *path, lp_error *err);
 
+/* Whether a printer could print the file. Only `path`, `input` and `keep_format` are read. */
+bool lp_target_is_print(const lp_target *target);
+
 /* The engine's side of writing; these add the target's name to errors. `unchanged`: the pixels
  * equal the input's. lp_writer_finish() leaves a whole, flushed file at `output.temporary`, for
  * lp_output_commit(); lp_writer_close() removes it if that was not called. */

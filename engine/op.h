@@ -92,17 +92,31 @@ typedef struct {
     lp_error *err;
 } lp_build;
 
+/* What an operation makes of sources that are all black or all white. The planner uses it to follow
+ * constants that pass through a node's `layers` (engine/plan/passthrough.c). */
+typedef enum {
+    LP_FLOW_ANY,       /* nothing is promised */
+    LP_FLOW_LIMITS,    /* no brighter than any source */
+    LP_FLOW_ADDS,      /* no darker than any source; a black one changes nothing */
+    LP_FLOW_SUBTRACTS, /* no brighter than the first source; a later white one gives black */
+    LP_FLOW_INVERTS,
+    LP_FLOW_SELECTS, /* the second source where the first is lit, and else the third */
+    LP_FLOW_STACK,   /* it has no sources, and gives a print's layers, not one picture */
+} lp_flow;
+
 struct lp_op {
     const char *name, *summary;
     const char *details; /* Markdown: the exact rule, with border, connectivity and rounding */
     const lp_param *params;
     size_t param_count, params_size;
     uint32_t min_from, max_from;
-    bool statistics;    /* gives no layers, so no node or output may read it */
-    bool reports;       /* runs even if nothing reads it; implied by `statistics` */
-    bool gives_verdict; /* its results have `complete` and `counts`, which `fail_on` judges */
-    bool whole_stack;   /* refuses `layers` */
-    int32_t variant;    /* tells apart the operations that share one `build` */
+    bool statistics;     /* gives no layers, so no node or output may read it */
+    bool reports;        /* runs even if nothing reads it; implied by `statistics` */
+    bool gives_verdict;  /* its results have `complete` and `counts`, which `fail_on` judges */
+    bool whole_stack;    /* refuses `layers` */
+    int32_t variant;     /* tells apart the operations that share one `build` */
+    bool edits_settings; /* that is all it does, so it is refused unless it reaches an output */
+    lp_flow flow;
     /* `*result` starts as the first source, and may be left so. */
     lp_status (*build)(const lp_build *build, lp_ref *result);
 };

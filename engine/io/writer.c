@@ -85,6 +85,12 @@ static lp_status placed(const char *path, lp_status status, lp_error *err) {
     return status;
 }
 
+bool lp_target_is_print(const lp_target *target) {
+    const lp_codec *codec = NULL;
+    codec_for(extension_for(target).text, &codec, NULL);
+    return codec && !codec->keeps_unknowns;
+}
+
 lp_status lp_writer_knows(const char *path, lp_error *err) {
     const lp_codec *codec;
     return placed(path, codec_for(extension_of(path).text, &codec, err), err);

@@ -229,6 +229,26 @@ static void drop_dead_nodes(lp_graph *graph) {
             graph->order[graph->live_count++] = graph->order[i];
 }
 
+/* Settings travel to an output through first sources only. */
+static lp_status require_settings_written(const lp_graph *graph, lp_error *err) {
+    bool is_written[LP_MAX_NODES] = {0};
+    for (uint32_t i = 0; i < graph->output_count; i++)
+        for (const lp_source *source = &graph->outputs[i].from;
+             source && source->kind == LP_FROM_NODE;
+             source = source->node->from_count ? source->node->from : NULL)
+            is_written[source->node - graph->nodes] = true;
+    for (const lp_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        if (node->op->edits_settings && !is_written[node - graph->nodes])
+            return lp_job_fail(&graph->job, &node->key, err,
+                               "the settings of node '%s' would reach no output, because %s; make "
+                               "it the last node before the output, or remove it",
+                               node->name,
+                               node->readers
+                                   ? "settings travel only through the first source in each 'from'"
+                                   : "no output reads it");
+    return LP_OK;
+}
+
 lp_status lp_graph_compile(const lp_job *job, lp_graph *graph, lp_error *err) {
     static const char *const known[] = {"input",  "vars",    "node",         "output",
                                         "report", "fail_on", "verdict_from", NULL};
@@ -250,7 +270,7 @@ lp_status lp_graph_compile(const lp_job *job, lp_graph *graph, lp_error *err) {
     if (!graph->live_count && !graph->output_count)
         return lp_job_fail(job, &top, err,
                            "the job would do nothing: add an [output], or a node that reports");
-    return LP_OK;
+    return require_settings_written(graph, err);
 }
 
 void lp_graph_release(lp_graph *graph) {

@@ -61,10 +61,9 @@ static lp_status join_pieces(const lp_build *build, const pieces *all, lp_ref *r
     return lp_plan_task(build, &def, all->when, result);
 }
 
-/* The node's layers as it states them; they may reach beyond the stack. */
-static lp_range stated_layers(const lp_build *build, const lp_layers *layers) {
-    int32_t count = (int32_t)build->stack->layer_count;
-    int32_t bottom = (int32_t)LP_MIN(build->stack->bottom_layers, LP_MAX_LAYERS);
+lp_range lp_stated_layers(const lp_stack *stack, const lp_layers *layers) {
+    int32_t count = (int32_t)stack->layer_count;
+    int32_t bottom = (int32_t)LP_MIN(stack->bottom_layers, LP_MAX_LAYERS);
     switch (layers->kind) {
     case LP_LAYERS_BOTTOM:
         return (lp_range){0, bottom};
@@ -81,7 +80,7 @@ static lp_range stated_layers(const lp_build *build, const lp_layers *layers) {
 /* Builds the operation once, or once a layer if it ramps. `other` serves all other layers. */
 static lp_status build_pieces(lp_build *build, const lp_node *node, lp_ref other, lp_ref *result) {
     int32_t count = (int32_t)build->stack->layer_count;
-    lp_range stated = stated_layers(build, &node->layers);
+    lp_range stated = lp_stated_layers(build->stack, &node->layers);
     lp_range own = lp_range_meet(stated, (lp_range){0, count});
     if (lp_range_is_empty(own))
         lp_build_warn(build, "the file has none of its 'layers', so it does nothing");
@@ -150,6 +149,10 @@ static lp_status build_output(const lp_build *build, const lp_graph_output *spec
         return lp_fail_memory(build->err);
     if (!spec->keep_format)
         LP_TRY(lp_writer_knows(outlet->path, build->err));
+    lp_target target = {
+        .path = outlet->path, .input = plan->input, .keep_format = spec->keep_format};
+    if (lp_target_is_print(&target))
+        LP_TRY(lp_plan_check_passthrough(plan, &spec->from, build->err));
 
     lp_product product;
     LP_TRY(resolve(build, &spec->from, &product));

@@ -133,6 +133,12 @@ void *lp_plan_alloc(lp_plan *plan, size_t count, size_t size);
 lp_status lp_plan_task(const lp_build *build, const lp_task_def *def, const lp_range *when,
                        lp_ref *out);
 
+/* A node's layers as it states them; they may reach beyond the stack. */
+lp_range lp_stated_layers(const lp_stack *stack, const lp_layers *layers);
+
+/* Fails if a constant or picture would pass through some node's `layers` into this print. */
+lp_status lp_plan_check_passthrough(lp_plan *plan, const lp_source *print, lp_error *err);
+
 lp_status lp_plan_passes(lp_plan *plan, lp_error *err);
 
 /* The engine's own kernels. Reading takes a pointer to its reader, writing to its outlet. */

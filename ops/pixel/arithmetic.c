@@ -44,6 +44,7 @@ const lp_op lp_op_invert = {
     .details = "255 minus the grey.",
     .min_from = 1,
     .max_from = 1,
+    .flow = LP_FLOW_INVERTS,
     .build = build_invert,
 };
 
@@ -59,6 +60,7 @@ const lp_op lp_op_select = {
                "layers that `layers` leaves out.",
     .min_from = 3,
     .max_from = 3,
+    .flow = LP_FLOW_SELECTS,
     .build = build_select,
 };
 
@@ -73,6 +75,7 @@ const lp_op lp_op_add = {
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_ADD,
+    .flow = LP_FLOW_ADDS,
     .build = build_fold,
 };
 
@@ -83,6 +86,7 @@ const lp_op lp_op_subtract = {
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_SUBTRACT,
+    .flow = LP_FLOW_SUBTRACTS,
     .build = build_fold,
 };
 
@@ -94,6 +98,7 @@ const lp_op lp_op_multiply = {
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_MULTIPLY,
+    .flow = LP_FLOW_LIMITS,
     .build = build_fold,
 };
 
@@ -104,6 +109,7 @@ const lp_op lp_op_min = {
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_MIN,
+    .flow = LP_FLOW_LIMITS,
     .build = build_fold,
 };
 
@@ -114,6 +120,7 @@ const lp_op lp_op_max = {
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_MAX,
+    .flow = LP_FLOW_ADDS,
     .build = build_fold,
 };
 
@@ -134,6 +141,7 @@ const lp_op lp_op_and = {
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_AND,
+    .flow = LP_FLOW_LIMITS,
     .build = build_fold,
 };
 
@@ -144,6 +152,7 @@ const lp_op lp_op_or = {
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_OR,
+    .flow = LP_FLOW_ADDS,
     .build = build_fold,
 };
 

@@ -190,6 +190,7 @@ const lp_op lp_op_settings = {
     .params_size = sizeof(settings_params),
     .min_from = 1,
     .max_from = 1,
+    .edits_settings = true,
     .build = build_settings,
 };
 
@@ -343,5 +344,6 @@ const lp_op lp_op_settings_by_area = {
     .params_size = sizeof(area_params),
     .min_from = 1,
     .max_from = 1,
+    .edits_settings = true,
     .build = build_by_area,
 };

@@ -154,5 +154,6 @@ const lp_op lp_op_stack = {
     .params = stack_table,
     .param_count = LP_COUNT(stack_table),
     .params_size = sizeof(file_params),
+    .flow = LP_FLOW_STACK,
     .build = build_stack,
 };

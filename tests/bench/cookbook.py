@@ -121,7 +121,7 @@ def main() -> None:
         goofile.write(plate, SCREEN, LAYERS, map(goofile.encode, model()))
         for name, picture in PICTURES.items():
             drawn[name] = comparison(view(plate, picture), view(cook(program, name, picture.settings, plate), picture))
-        rested = cook(program, "wait-by-area", ("small_area=2", "large_area=14"), plate)
+        rested = cook(program, "wait-by-area", ("small_area=2", "large_area=14", "per_layer_flag=true"), plate)
         part = panel(cv2.cvtColor(view(plate, Picture(None)), cv2.COLOR_GRAY2BGR), "the part")
         charts = wait_chart(program, plate, "waits before"), wait_chart(program, rested, "after")
         drawn["wait-by-area"] = np.hstack([part, *charts])

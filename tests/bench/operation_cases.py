@@ -25,6 +25,7 @@ class Case:
     same_rule: bool = True
     figure: Callable[[Any], float] | None = None  # what to compare, from the report of a statistics node
     widest: int = 32768  # the widest screen on which OpenCV keeps to the rule
+    options: tuple[str, ...] = ()  # further words for the command line
 
 
 def node(op: str, keys: str = "", sources: str = "'input'", name: str = "last") -> str:
@@ -173,7 +174,7 @@ RECIPES = dict(
         recipe("light-bleed", Work(rules.light_bleed, below=2)),
         recipe("interior-dimming", Work(rules.interior_dimming, 4, 4, margin=1, layers=NORMAL)),
         recipe("led-uniformity", LIGHT_MASK, same_rule=False),
-        recipe("wait-by-area", AREAS),
+        ("wait-by-area", Case(SAMPLES / "wait-by-area.toml", AREAS, options=("--set", "per_layer_flag=true"))),
         # OpenCV only looks for islands, once, and copies the file: a small part of what the recipe does.
         recipe("check-then-repair", Work(lambda w: detect(w[0], w[-1]), below=1, margin=8), same_rule=False),
         recipe("overhang-masks", Work(rules.overhangs, below=1)),

@@ -59,7 +59,7 @@ def compare(name: str, plate: Path, folder: Path, args: argparse.Namespace) -> I
     start, cpu_start = time.perf_counter(), time.process_time()
     figure = 0 if args.no_baseline else dense.apply(case.work, plate, theirs)
     seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
-    command = [args.program.resolve(), "run", job_file(case, plate, folder), plate, "--report", "-"]
+    command = [args.program.resolve(), "run", job_file(case, plate, folder), plate, "--report", "-", *case.options]
     command += ["--output", ours, "--fail-on", "never"] if case.work.writes else []
     for backend in args.backends.split(","):
         run = run_median([*command, "--backend", backend], args.repeats, fresh=ours)

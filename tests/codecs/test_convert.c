@@ -51,9 +51,11 @@ Test(convert, a_change_of_format_that_loses_nothing_says_nothing) {
     cr_assert_str_empty(run(0, "convert a.goo 'b ${x}.LPZ'").err);
     cr_assert_str_empty(run(0, "convert 'b ${x}.LPZ' c.goo").err);
     run(0, "diff a.goo c.goo");
-    run(0, "convert c.goo d.lpz"); /* unlike a.goo, it has a preview */
+    /* c.goo has gained previews. With those, a round trip changes nothing. */
+    run(0, "convert c.goo d.lpz");
     run(0, "convert d.lpz e.goo");
-    every_byte_same(test_path("c.goo"), test_path("e.goo"));
+    run(0, "convert e.goo f.lpz");
+    every_byte_same(test_path("d.lpz"), test_path("f.lpz"));
     run(0, "diff a.goo 'b ${x}.LPZ'");
 }
 

@@ -115,9 +115,15 @@ Test(recipes, led_uniformity) {
 }
 
 Test(recipes, wait_by_area) {
+    test_result unasked =
+        test_shell("layerpipe run samples/wait-by-area.toml '%s' -o '%s' --set small_area=6",
+                   block_input(), test_path("out.goo"));
+    cr_assert_eq(unasked.status, 2, "%s", unasked.err);
+    ASSERT_CONTAINS(unasked.err, "per_layer_flag");
     cook("wait-by-area", "");
     cr_assert_eq(job_settings_of(test_path("out.lpz")).layers[8].of[LP_WAIT_BEFORE_CURE], 0.5F);
-    cook("wait-by-area", "--set small_area=6 --set short_wait=1 --set large_area=10");
+    cook("wait-by-area",
+         "--set small_area=6 --set short_wait=1 --set large_area=10 --set per_layer_flag=true");
     lp_stack got = job_settings_of(test_path("out.lpz"));
     cr_assert_eq(got.per_layer_flag, LP_YES);
     cr_assert_eq(got.layers[8].of[LP_WAIT_BEFORE_CURE], 3.75F);

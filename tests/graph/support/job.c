@@ -92,6 +92,7 @@ static void keep_node(graph_job *job, const graph_op *op, graph_node *node) {
         if (layer < node->first_layer || layer > node->last_layer)
             memcpy(graph_out(node, layer), graph_layer(node, 0, (int32_t)layer),
                    (size_t)node->width * node->height);
+    job->sets_settings[job->value_count] = strncmp(op->name, "settings", 8) == 0;
     job->values[job->value_count++] = node->out;
     node->out.pixels = NULL;
 }
@@ -141,6 +142,10 @@ static void add_outputs(test_dice *dice, graph_job *job) {
         say_value(&job->toml, job->outputs[i], 0);
         graph_print(&job->toml, "\n");
     }
+    for (uint32_t i = 0; i < job->value_count; i++) /* settings that reach no output are refused */
+        if (job->sets_settings[i])
+            graph_print(&job->toml, "[[output]]\npath = '%s%u.lpz'\nfrom = 'n%u'\n",
+                        test_path("timed"), i, i);
 }
 
 graph_job graph_job_roll(test_dice *dice, const graph_op *focus) {

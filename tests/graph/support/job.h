@@ -8,6 +8,7 @@ enum { GRAPH_MOST_NODES = 12, GRAPH_MOST_OUTPUTS = 3 };
 typedef struct {
     lp_stack about;
     test_stack values[1 + GRAPH_MOST_NODES]; /* the input, then each node that gives layers */
+    bool sets_settings[1 + GRAPH_MOST_NODES];
     uint32_t value_count;
     uint32_t outputs[GRAPH_MOST_OUTPUTS]; /* indices into `values` */
     const char *paths[GRAPH_MOST_OUTPUTS];
