@@ -46,22 +46,16 @@ message(NOTICE "layerpipe: this build uses CUDA ${CMAKE_CUDA_COMPILER_VERSION}, 
 
 find_package(CUDAToolkit REQUIRED)
 
-# Compiles .cu files into a target.
-function(lp_add_kernels target)
-  set(objects ${target}_cuda)
-  add_library(${objects} OBJECT ${ARGN})
-  set_target_properties(${objects} PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
-  target_include_directories(${objects}
-    PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
-  target_compile_definitions(${objects} PRIVATE LP_HAVE_CUDA)
-  target_link_libraries(${objects} PRIVATE PkgConfig::LP_JSON)
-  # As on the CPU, no fused multiply-adds.
-  target_compile_options(${objects} PRIVATE --fmad=false -Xcompiler=-Wall,-Wextra
-    $<$<BOOL:${LP_WERROR}>:-Werror=all-warnings>)
-  target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
-endfunction()
-
-lp_add_kernels(layerpipe_static ${cuda_sources})
+add_library(layerpipe_kernels OBJECT ${cuda_sources})
+set_target_properties(layerpipe_kernels PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
+target_include_directories(layerpipe_kernels
+  PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine/include)
+target_compile_definitions(layerpipe_kernels PRIVATE LP_HAVE_CUDA)
+target_link_libraries(layerpipe_kernels PRIVATE PkgConfig::LP_JSON)
+# As on the CPU, no fused multiply-adds.
+target_compile_options(layerpipe_kernels PRIVATE --fmad=false -Xcompiler=-Wall,-Wextra
+  $<$<BOOL:${LP_WERROR}>:-Werror=all-warnings>)
+target_sources(layerpipe_static PRIVATE $<TARGET_OBJECTS:layerpipe_kernels>)
 
 # The runtime is static and loads the driver only when asked, so one binary starts without one.
 set_target_properties(layerpipe_static PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")

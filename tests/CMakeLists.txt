@@ -21,7 +21,3 @@ endfunction()
 
 add_benchmark(layerpipe-bench-library bench/library.c)
 add_benchmark(layerpipe-bench-png bench/png_speed.c)
-if(COMMAND lp_add_kernels)
-  add_benchmark(layerpipe-bench-codes bench/device_codes/main.c)
-  lp_add_kernels(layerpipe-bench-codes bench/device_codes/decode.cu bench/device_codes/encode.cu)
-endif()

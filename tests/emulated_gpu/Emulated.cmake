@@ -5,15 +5,10 @@ endif()
 message(STATUS "layerpipe: the GPU is EMULATED on the CPU; this build is for tests only")
 install(CODE "message(FATAL_ERROR \"A build with an emulated GPU cannot be installed\")")
 
-function(lp_add_kernels target)
-  set_source_files_properties(${ARGN} PROPERTIES
-    LANGUAGE CXX
-    INCLUDE_DIRECTORIES ${CMAKE_CURRENT_FUNCTION_LIST_DIR}
-    COMPILE_OPTIONS "-include;cuda_runtime.h;-Wno-unknown-pragmas")
-  target_sources(${target} PRIVATE ${ARGN})
-endfunction()
-
-lp_add_kernels(layerpipe_static ${cuda_sources})
+set_source_files_properties(${cuda_sources} PROPERTIES
+  LANGUAGE CXX
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_LIST_DIR}
+  COMPILE_OPTIONS "-include;cuda_runtime.h;-Wno-unknown-pragmas")
 target_sources(layerpipe_static
-  PRIVATE ${CMAKE_CURRENT_LIST_DIR}/runtime.cpp ${CMAKE_CURRENT_LIST_DIR}/grid.cpp)
+  PRIVATE ${cuda_sources} ${CMAKE_CURRENT_LIST_DIR}/runtime.cpp ${CMAKE_CURRENT_LIST_DIR}/grid.cpp)
 target_compile_definitions(layerpipe_static PUBLIC LP_HAVE_CUDA LP_CUDA_EMULATED)
