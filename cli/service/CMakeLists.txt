@@ -15,7 +15,7 @@ if(NOT LP_SERVICE_LIBS_FOUND)
   return()
 endif()
 
-file(GLOB service_sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE service_sources CONFIGURE_DEPENDS *.c)
 list(FILTER service_sources EXCLUDE REGEX "/launch\\.c$")
 add_executable(layerpipe_service ${service_sources})
 set_target_properties(layerpipe_service PROPERTIES
@@ -23,7 +23,8 @@ set_target_properties(layerpipe_service PROPERTIES
 target_include_directories(layerpipe_service PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(layerpipe_service PRIVATE
   layerpipe_commands PkgConfig::LP_SERVICE_LIBS Threads::Threads)
-foreach(file schema.sql web/openapi.json web/index.html web/page.css web/page.js) # assets.h
+# common/assets.h declares these.
+foreach(file store/schema.sql web/openapi.json web/index.html web/page.css web/page.js)
   get_filename_component(name ${file} NAME)
   string(MAKE_C_IDENTIFIER asset_${name} name)
   lp_embed(layerpipe_service ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${file})

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/service/commands.h"
-#include "cli/service/runner.h"
+#include "cli/service/exec/runner.h"
 
 int main(int argc, char **argv) {
     static const cli_command *const commands[] = {&cli_serve_command, &cli_worker_command, NULL};

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "cli/service/commands.h"
-#include "cli/service/http.h"
-#include "cli/service/local.h"
-#include "cli/service/settings.h"
-#include "cli/service/watch.h"
+#include "cli/service/exec/local_queue.h"
+#include "cli/service/exec/settings.h"
+#include "cli/service/http/server.h"
+#include "cli/service/store/watch.h"
 
 #define TIDY_SECONDS 10
 
@@ -71,10 +71,10 @@ static bool read_options(service *s, const cli_call *call, problem *why) {
            time_option(call, "keep", "7d", 0.1, &limits->keep, why) &&
            time_option(call, "job-timeout", "5m", 0.1, &limits->job_timeout, why) &&
            time_option(call, "settle", "5s", 0.1, &s->watch.settle, why) &&
-           time_option(call, "redeliver", "10s", 1, &s->server.front.redeliver_after, why) &&
+           time_option(call, "redeliver", "10s", 1, &s->server.dispatcher.redeliver_after, why) &&
            ((s->server.settings = json_object()) || fail_memory(why)) &&
            settings_of_call(s->server.settings, call, why) &&
-           guard_init(&s->server.guard, call, why) &&
+           access_init(&s->server.access, call, why) &&
            (!watched || find_watched(&s->watch, watched, why));
 }
 
@@ -104,11 +104,11 @@ static bool open_data(service *s, const char *path, problem *why) {
 static bool start_work(service *s, bool remote, problem *why) {
     server *v = &s->server;
     s->queue = (local_queue){&v->store, .pages_only = remote};
-    v->front.store = remote ? &v->store : NULL;
+    v->dispatcher.store = remote ? &v->store : NULL;
     s->watch.store = &v->store;
     s->watch.settings = v->settings;
-    return crew_start(v->crew, local_work, &s->queue, why) &&
-           (!remote || front_start(&v->front, why)) &&
+    return runner_pool_start(v->pool, local_work, &s->queue, why) &&
+           (!remote || dispatcher_start(&v->dispatcher, why)) &&
            (!s->watch.path ||
             (s->watching = start_thread(&s->watcher, watch_folder, &s->watch, why)));
 }
@@ -118,13 +118,13 @@ static bool start(service *s, const cli_call *call, uint32_t engines, problem *w
     server *v = &s->server;
     bool remote = cli_value(call, "nats") != NULL;
     if (!catch_stop_signals(why) || !read_options(s, call, why) ||
-        !(v->crew = crew_create(call, remote && !engines ? 1 : engines, why)))
+        !(v->pool = runner_pool_create(call, remote && !engines ? 1 : engines, why)))
         return false;
     short_path url;
-    int socket = guard_listen(&v->guard, option(call, "listen", "127.0.0.1:8080"), &url, why);
+    int socket = access_listen(&v->access, option(call, "listen", "127.0.0.1:8080"), &url, why);
     if (socket < 0)
         return false;
-    if ((remote && !broker_open(&v->front.broker, call, why)) ||
+    if ((remote && !broker_open(&v->dispatcher.broker, call, why)) ||
         !open_data(s, option(call, "data", "layerpipe-data"), why) || !start_work(s, remote, why)) {
         close(socket);
         return false;
@@ -145,8 +145,8 @@ static void stop(service *s) {
     http_stop(v);
     if (s->watching)
         pthread_join(s->watcher, NULL);
-    crew_destroy(v->crew);
-    front_stop(&v->front);
+    runner_pool_destroy(v->pool);
+    dispatcher_stop(&v->dispatcher);
     if (s->store_opened)
         store_close(&v->store);
     json_decref(v->settings);
@@ -162,8 +162,11 @@ int run_serve(const cli_call *call) {
     s.limits.max_queue = s.limits.max_queue ? s.limits.max_queue : 10000;
     problem why;
     bool started = start(&s, call, engines, &why);
-    for (bool serving = started; serving; serving = rest(fmin(TIDY_SECONDS, s.limits.keep / 2)))
+    for (bool serving = started; serving;
+         serving = sleep_unless_stopped(fmin(TIDY_SECONDS, s.limits.keep / 2)))
         store_tidy(&s.server.store);
     stop(&s);
-    return !started ? exit_status(&why) : s.server.front.broker.shut_out ? EXIT_FAILED : EXIT_DONE;
+    return !started                                     ? exit_status(&why)
+           : s.server.dispatcher.broker.closed_for_good ? EXIT_FAILED
+                                                        : EXIT_DONE;
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/service/commands.h"
-#include "cli/service/errand.h"
+#include "cli/service/remote/worker_task.h"
 
 enum { MOST_WORKERS_A_MACHINE = 256, FETCH_MS = 500 };
 
@@ -18,41 +18,42 @@ static natsSubscription *subscribe(const broker *b, problem *why) {
     jsSubOptions_Init(&options);
     options.Stream = b->queue;
     options.Consumer = BROKER_CONSUMER;
-    natsSubscription *tickets = NULL;
-    natsStatus s = js_PullSubscribe(&tickets, b->jetstream, path_of("%s.ticket.*", b->queue).text,
-                                    BROKER_CONSUMER, NULL, &options, NULL);
+    natsSubscription *entries = NULL;
+    natsStatus s =
+        js_PullSubscribe(&entries, b->jetstream, path_of("%s" BROKER_ENTRIES "*", b->queue).text,
+                         BROKER_CONSUMER, NULL, &options, NULL);
     if (s != NATS_OK)
         fail_nats(why, s, "waiting for a server to set up the work queue");
-    return tickets;
+    return entries;
 }
 
-/* One ticket at a time, so that none waits here while another worker is idle. */
-static bool fetch_and_run(worker *w, runner *r, natsSubscription *tickets, problem *why) {
+/* One entry at a time, so that none waits here while another worker is idle. */
+static bool fetch_and_run(worker *w, runner *r, natsSubscription *entries, problem *why) {
     natsMsgList list = {0};
-    natsStatus s = natsSubscription_Fetch(&list, tickets, 1, FETCH_MS, NULL);
+    natsStatus s = natsSubscription_Fetch(&list, entries, 1, FETCH_MS, NULL);
     bool ok = s == NATS_OK || s == NATS_TIMEOUT || fail_nats(why, s, "cannot fetch work");
     if (list.Count > 0)
-        ok = errand_run(w, r, list.Msgs[0], why);
+        ok = worker_task_run(w, r, list.Msgs[0], why);
     natsMsgList_Destroy(&list);
     return ok;
 }
 
 static void work(runner *r, void *user) {
     worker *w = user;
-    natsSubscription *tickets = NULL;
+    natsSubscription *entries = NULL;
     problem why, last = {0};
     while (!stopping()) {
         if (!broker_connected(&w->broker)) {
-            rest(0.1);
-        } else if ((tickets || (tickets = subscribe(&w->broker, &why))) &&
-                   fetch_and_run(w, r, tickets, &why)) {
+            sleep_unless_stopped(0.1);
+        } else if ((entries || (entries = subscribe(&w->broker, &why))) &&
+                   fetch_and_run(w, r, entries, &why)) {
             *last.message = '\0';
         } else {
-            say_once(&last, &why);
-            rest(0.5);
+            log_once(&last, &why);
+            sleep_unless_stopped(0.5);
         }
     }
-    natsSubscription_Destroy(tickets);
+    natsSubscription_Destroy(entries);
 }
 
 static void remove_old_tasks(void) {
@@ -113,22 +114,22 @@ int run_worker(const cli_call *call) {
     snprintf(w.name, sizeof w.name, "%s:%d", machine, (int)getpid());
 
     problem why;
-    crew *c = NULL;
+    runner_pool *pool = NULL;
     int scratch = -1;
-    bool started = catch_stop_signals(&why) && (c = crew_create(call, engines, &why)) &&
+    bool started = catch_stop_signals(&why) && (pool = runner_pool_create(call, engines, &why)) &&
                    broker_open(&w.broker, call, &why) &&
                    (scratch = enter_scratch(scratch_of(call), &why)) >= 0 &&
-                   crew_start(c, work, &w, &why);
+                   runner_pool_start(pool, work, &w, &why);
     if (started) {
-        printf("Working as %s, with %u engines\n", w.name, crew_size(c));
+        printf("Working as %s, with %u engines\n", w.name, runner_pool_size(pool));
         fflush(stdout);
     }
-    while (started && rest(60))
+    while (started && sleep_unless_stopped(60))
         continue;
     request_stop();
-    crew_destroy(c);
+    runner_pool_destroy(pool);
     broker_close(&w.broker);
     if (scratch >= 0)
         close(scratch);
-    return !started ? exit_status(&why) : w.broker.shut_out ? EXIT_FAILED : EXIT_DONE;
+    return !started ? exit_status(&why) : w.broker.closed_for_good ? EXIT_FAILED : EXIT_DONE;
 }

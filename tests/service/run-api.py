@@ -235,7 +235,7 @@ class Describing(ServiceTest):
     def test_the_description_fits_the_routes_and_the_answers(self):
         server = self.serve()
         described = server.get("/v1/openapi.json")
-        routes = re.findall(r'\{"([A-Z]+)", "(/v1/[^"]*|/metrics)"', Path("cli/service/api.c").read_text())
+        routes = re.findall(r'\{"([A-Z]+)", "(/v1/[^"]*|/metrics)"', Path("cli/service/http/routes.c").read_text())
         paths = described["paths"]
         self.assertEqual(
             sorted(routes), sorted((key.upper(), path) for path in paths for key in paths[path] if key != "parameters")

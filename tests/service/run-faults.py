@@ -77,7 +77,7 @@ class Engines(FarmTest):
         self.crash_and_hang(server, server)
         self.assertEqual(server.get("/v1/health")["engine_restarts"], 2)
 
-    def test_likewise_on_a_worker_which_keeps_its_ticket_meanwhile(self):
+    def test_likewise_on_a_worker_which_keeps_its_task_meanwhile(self):
         self.crash_and_hang(self.farm(1, "--job-timeout", "3s"), self.workers[0])
 
     def test_an_engine_stays_warm_and_its_death_from_outside_costs_no_job(self):
@@ -191,10 +191,10 @@ class Workers(FarmTest):
         worker.process.send_signal(signal.SIGCONT)
         self.assertEqual([server.result(job)["verdict"] for job in waiting], ["clean"] * 5)
 
-    def test_tickets_that_vanish_from_a_running_broker_are_issued_again(self):
+    def test_entries_that_vanish_from_a_running_broker_are_issued_again(self):
         server = self.farm(0)
         jobs = [server.submit(slices.CLEAN) for _ in range(3)]
-        until(lambda: self.broker.ask("STREAM.INFO.layerpipe").get("state", {}).get("messages") == 3, "the tickets")
+        until(lambda: self.broker.ask("STREAM.INFO.layerpipe").get("state", {}).get("messages") == 3, "the entries")
         self.assertEqual(self.broker.ask("STREAM.PURGE.layerpipe")["purged"], 3)
         Worker(self, self.broker.url).start()
         self.assertEqual([server.result(job)["verdict"] for job in jobs], ["clean"] * 3)

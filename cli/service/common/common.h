@@ -1,0 +1,100 @@
+/* What every part of the service uses. */
+#pragma once
+
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define PRINTF(format_at, first) __attribute__((format(printf, format_at, first)))
+
+static inline bool text_is(const json_t *object, const char *key, const char *text) {
+    return strcmp(cli_text(object, key), text) == 0;
+}
+
+/* ---- problem.c ---- */
+
+typedef enum {
+    PROBLEM_INTERNAL,
+    PROBLEM_INVALID,
+    PROBLEM_TOKEN,
+    PROBLEM_FOREIGN,
+    PROBLEM_NOT_FOUND,
+    PROBLEM_METHOD,
+    PROBLEM_STATE,
+    PROBLEM_GONE,
+    PROBLEM_TOO_LARGE,
+    PROBLEM_QUEUE_FULL,
+    PROBLEM_NO_SPACE,
+    PROBLEM_KINDS
+} problem_kind;
+
+typedef struct {
+    problem_kind kind;
+    char message[1024];
+} problem;
+
+/* Each fills in `why` and returns false. fail_system() adds what errno says. */
+bool fail(problem *why, problem_kind kind, const char *format, ...) PRINTF(3, 4);
+bool fail_system(problem *why, const char *format, ...) PRINTF(2, 3);
+bool fail_memory(problem *why);
+
+/* The word for a kind, in answers and metrics, and its HTTP status. */
+const char *problem_cause(problem_kind kind);
+unsigned problem_status(problem_kind kind);
+
+/* One line on standard error. */
+void log_line(const char *format, ...) PRINTF(1, 2);
+
+/* Logs `why` unless it was the last, so that a lasting fault takes one line of the log. */
+void log_once(problem *last, const problem *why);
+
+/* Logs `why`, and returns the exit status that goes with it. */
+int exit_status(const problem *why);
+
+/* ---- threads.c ---- */
+
+double steady_seconds(void);
+double clock_seconds(void); /* since 1970 */
+
+/* From here on, SIGTERM, SIGINT and SIGHUP ask for a stop. */
+bool catch_stop_signals(problem *why);
+void request_stop(void);
+bool stopping(void);
+
+/* Sleeps. Returns false, at once, when a stop is asked for. */
+bool sleep_unless_stopped(double seconds);
+
+/* Tells waiting threads that something has changed. A waiter reads the count, looks at what it
+ * waits for, and then waits for another count, so that it misses no signal. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t signalled;
+    uint64_t count;
+} event;
+
+void event_init(event *e);
+void event_signal(event *e);
+uint64_t event_count(event *e);
+void event_wait(event *e, uint64_t seen, double seconds);
+
+bool start_thread(pthread_t *thread, void *(*body)(void *), void *user, problem *why);
+
+/* ---- files.c ---- */
+
+/* The service works in its own folder, so its paths are short, and hold nothing of a client's. */
+typedef struct {
+    char text[128];
+} short_path;
+
+short_path path_of(const char *format, ...) PRINTF(1, 2);
+
+/* Each returns false and leaves errno set on failure. */
+bool write_at(int fd, const void *data, size_t size, uint64_t offset);
+bool read_at(int fd, void *data, size_t size, uint64_t offset);
+bool flush_path(const char *path);
+bool make_folder(const char *path); /* which may exist */
+
+void remove_tree(const char *path);

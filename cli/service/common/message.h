@@ -1,0 +1,33 @@
+/* A task or its result on the way between processes: a little JSON, and a body of any size.
+ *
+ * A task's head has `kind` ("check", "repair" or "page"), `name`, `settings`, `timeout`, `threads`,
+ * and the paths `input` and `output`; a page's body is the check's report. A result's body is the
+ * report or the page; its head may have `notices`, and that of a failed one has `cause` and
+ * `error`. */
+#pragma once
+
+#include "cli/service/common/common.h"
+
+typedef struct {
+    json_t *head;
+    char *body; /* followed by a NUL; may be NULL if `size` is 0 */
+    size_t size;
+} message;
+
+/* Asked about ten times a second while a socket is waited on; false gives up. */
+typedef struct {
+    bool (*should_wait)(void *user);
+    void *user;
+} wait_check;
+
+/* Each returns false if the other side has gone or `waiting`, which may be NULL, runs out. */
+bool message_send(int socket, const message *sent, const wait_check *waiting);
+bool message_receive(int socket, message *received, const wait_check *waiting);
+
+void message_clear(message *m);
+
+message failed_result(const char *cause, const char *format, ...) PRINTF(2, 3);
+bool result_failed(const message *result);
+
+/* What the repaired file of `name` is called. Release it with free(). */
+char *repaired_name(const char *name);

@@ -1,0 +1,70 @@
+/* Problems, and the log. */
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "cli/service/common/common.h"
+
+static const struct {
+    const char *cause;
+    unsigned status;
+} kinds[PROBLEM_KINDS] = {
+    [PROBLEM_INTERNAL] = {"internal", 500},   [PROBLEM_INVALID] = {"invalid", 400},
+    [PROBLEM_TOKEN] = {"token", 401},         [PROBLEM_FOREIGN] = {"foreign", 403},
+    [PROBLEM_NOT_FOUND] = {"not_found", 404}, [PROBLEM_METHOD] = {"method", 405},
+    [PROBLEM_STATE] = {"state", 409},         [PROBLEM_GONE] = {"gone", 410},
+    [PROBLEM_TOO_LARGE] = {"too_large", 413}, [PROBLEM_QUEUE_FULL] = {"queue_full", 429},
+    [PROBLEM_NO_SPACE] = {"no_space", 507},
+};
+
+const char *problem_cause(problem_kind kind) {
+    return kinds[kind].cause;
+}
+
+unsigned problem_status(problem_kind kind) {
+    return kinds[kind].status;
+}
+
+bool fail(problem *why, problem_kind kind, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    vsnprintf(why->message, sizeof why->message, format, args);
+    va_end(args);
+    why->kind = kind;
+    return false;
+}
+
+bool fail_system(problem *why, const char *format, ...) {
+    int code = errno;
+    char what[sizeof why->message], buffer[128];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(what, sizeof what, format, args);
+    va_end(args);
+    return fail(why, code == ENOSPC || code == EDQUOT ? PROBLEM_NO_SPACE : PROBLEM_INTERNAL,
+                "%s: %s", what, strerror_r(code, buffer, sizeof buffer));
+}
+
+bool fail_memory(problem *why) {
+    return fail(why, PROBLEM_INTERNAL, "out of memory");
+}
+
+void log_line(const char *format, ...) {
+    char line[2048];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(line, sizeof line, format, args);
+    va_end(args);
+    cli_say("", line);
+}
+
+void log_once(problem *last, const problem *why) {
+    if (strcmp(last->message, why->message) != 0 && !stopping())
+        log_line("%s", why->message);
+    *last = *why;
+}
+
+int exit_status(const problem *why) {
+    log_line("%s", why->message);
+    return why->kind == PROBLEM_INVALID ? EXIT_USAGE : EXIT_FAILED;
+}

@@ -1,0 +1,184 @@
+/* An engine process: the only part of the service that looks into a client's file. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli/service/exec/runner.h"
+#include "cli/service/exec/settings.h"
+
+enum { MOST_NOTICES = 8, NICER_BY = 5 };
+
+typedef struct {
+    lp_context *ctx;
+    const json_t *task;
+    json_t *notices;
+} engine;
+
+/* Takes `text`, and returns it with `to` for every `from`. Either may be NULL, for want of memory.
+ */
+static char *replace(char *text, const char *from, const char *to) {
+    char *changed = NULL;
+    size_t size;
+    FILE *out = text && to ? open_memstream(&changed, &size) : NULL;
+    if (out) {
+        const char *rest = text;
+        for (const char *found; (found = strstr(rest, from)); rest = found + strlen(from)) {
+            fwrite(rest, 1, (size_t)(found - rest), out);
+            fputs(to, out);
+        }
+        fputs(rest, out);
+        if (fclose(out) != 0) {
+            free(changed);
+            changed = NULL;
+        }
+    }
+    free(text);
+    return changed;
+}
+
+static char *replace_in_json(char *json, const char *from, const char *to) {
+    char *quoted = to ? lp_quote_json(to) : NULL;
+    if (quoted)
+        quoted[strlen(quoted) - 1] = '\0';
+    json = replace(json, from, quoted ? quoted + 1 : NULL);
+    lp_free(quoted);
+    return json;
+}
+
+/* The library speaks of our paths, and a client knows only the name that it gave. The paths hold
+ * the job's random id, so nothing else in the text can match them. */
+static char *with_names(const json_t *task, const char *text, bool is_json) {
+    char *(*swap)(char *, const char *, const char *) = is_json ? replace_in_json : replace;
+    char *repaired = repaired_name(cli_text(task, "name"));
+    char *named = swap(strdup(text), cli_text(task, "output"), repaired);
+    free(repaired);
+    return swap(named, cli_text(task, "input"), cli_text(task, "name"));
+}
+
+static void on_warning(void *user, const char *text) {
+    engine *e = user;
+    char *named = e->task && json_array_size(e->notices) < MOST_NOTICES
+                      ? with_names(e->task, text, false)
+                      : NULL;
+    if (named)
+        json_array_append_new(e->notices, cli_json_text(named));
+    free(named);
+}
+
+static const char *cause_of(lp_status status) {
+    switch (status) {
+    case LP_ERR_FORMAT:
+        return "format";
+    case LP_ERR_CORRUPT:
+        return "corrupt";
+    case LP_ERR_LIMIT:
+    case LP_ERR_MEMORY:
+        return "limit";
+    case LP_ERR_DEVICE:
+        return "device";
+    case LP_ERR_REFUSED:
+        return "refused";
+    case LP_ERR_USAGE:
+        return "invalid";
+    default:
+        return "io";
+    }
+}
+
+static lp_status call_library(lp_context *ctx, const message *task, const job_settings *settings,
+                              char **text, lp_error *err) {
+    lp_reader *reader;
+    lp_status status =
+        lp_reader_open(ctx, cli_text(task->head, "input"), &settings->reader, &reader, err);
+    if (status != LP_OK)
+        return status;
+    lp_repair_params repair = {LP_INIT(lp_repair_params), .settings = settings->check.settings,
+                               .setting_count = settings->check.setting_count};
+    if (text_is(task->head, "kind", "page"))
+        status = lp_report_html(ctx, reader, task->body, text, err);
+    else if (text_is(task->head, "kind", "repair"))
+        status = lp_repair(ctx, reader, cli_text(task->head, "output"), &repair, text, err);
+    else
+        status = lp_check(ctx, reader, &settings->check, text, err);
+    lp_reader_close(reader);
+    return status;
+}
+
+static message work(engine *e, const message *task) {
+    json_t *given = json_loads(cli_text(task->head, "settings"), 0, NULL);
+    job_settings settings;
+    problem why;
+    if (given ? !settings_read(given, &settings, &why) : !fail_memory(&why)) {
+        json_decref(given);
+        return failed_result(problem_cause(why.kind), "%s", why.message);
+    }
+    char *text = NULL;
+    lp_error err;
+    lp_context_set_threads(e->ctx, (uint32_t)cli_number(task->head, "threads"));
+    lp_status status = call_library(e->ctx, task, &settings, &text, &err);
+    json_decref(given);
+    char *named = status != LP_OK                       ? with_names(task->head, err.message, false)
+                  : text_is(task->head, "kind", "page") ? strdup(text) /* named by its report */
+                                                        : with_names(task->head, text, true);
+    lp_free(text);
+    if (!named)
+        return failed_result("limit", "out of memory");
+    if (status == LP_OK)
+        return (message){json_object(), named, strlen(named)};
+    message result = failed_result(cause_of(status), "%s", named);
+    free(named);
+    return result;
+}
+
+static bool set_up(engine *e) {
+    message setup;
+    lp_context_params params;
+    bool ok = message_receive(STDIN_FILENO, &setup, NULL) && setup.size == sizeof params;
+    if (ok)
+        memcpy(&params, setup.body, sizeof params);
+    message_clear(&setup);
+    if (!ok) {
+        log_line("an engine is started by `layerpipe serve` or `layerpipe worker`");
+        return false;
+    }
+    params.on_warning = on_warning;
+    params.user = e;
+    lp_error err;
+    if (lp_context_create(&params, &e->ctx, &err) != LP_OK)
+        log_line("%s", err.message);
+    return e->ctx != NULL;
+}
+
+int engine_main(void) {
+    /* A stop that is sent to the whole process group is the parent's to carry out. */
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "layerpipe-eng");
+    /* Busy engines have several threads for every core. An upload has one, and must not wait behind
+     * them all, or the next files would still be on their way when these are done. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICER_BY);
+    engine e = {0};
+    if (!set_up(&e))
+        return EXIT_FAILED;
+    message task;
+    for (bool ok = true; ok && message_receive(STDIN_FILENO, &task, NULL);) {
+        e.task = task.head;
+        e.notices = json_array();
+        ok = message_send(STDIN_FILENO, &(message){0}, NULL);
+        message result = ok ? work(&e, &task) : (message){0};
+        if (json_array_size(e.notices))
+            json_object_set(result.head, "notices", e.notices);
+        ok = ok && result.head && message_send(STDIN_FILENO, &result, NULL);
+        e.task = NULL;
+        json_decref(e.notices);
+        message_clear(&result);
+        message_clear(&task);
+    }
+    lp_context_destroy(e.ctx);
+    return EXIT_DONE;
+}

@@ -1,0 +1,65 @@
+/* The HTTP server. Each connection has a thread, so a handler may wait, for the disk or for a job,
+ * without holding up any other. */
+#pragma once
+
+#include "cli/service/exec/runner.h"
+#include "cli/service/http/access.h"
+#include "cli/service/remote/dispatcher.h"
+
+typedef struct {
+    store store;
+    access_rules access;
+    json_t *settings; /* what a job's own are added to; never changed once serving */
+    runner_pool *pool;
+    dispatcher dispatcher; /* unused without --nats */
+    struct MHD_Daemon *daemon;
+} server;
+
+typedef struct route route;
+
+typedef struct {
+    server *server;
+    struct MHD_Connection *connection;
+    const route *route;
+    char id[ID_DIGITS + 1]; /* the job in the path */
+    unsigned status;        /* of a good answer: 200 unless the handler changes it */
+    problem why;
+
+    upload upload;
+    json_t *settings;
+    double wait;
+
+    bool refused, unread; /* `why` is the answer; the client may still be sending */
+    uint64_t discarded;
+} request;
+
+typedef struct MHD_Response response;
+
+struct route {
+    const char *method, *path;        /* the path may hold "{id}" */
+    response *(*answer)(request *r);  /* NULL: see `why` */
+    bool (*begin_upload)(request *r); /* before the body, which then goes to `upload` */
+    const char *arguments;            /* those it takes, as in "wait, name"; NULL: any */
+    bool is_public;                   /* needs no token */
+};
+
+/* routes.c; ends with an empty row. */
+extern const route api_routes[];
+
+/* Takes the listening socket. */
+bool http_start(server *s, int socket, problem *why);
+void http_stop(server *s);
+
+/* Each takes what it sends, which may be NULL for want of memory. */
+response *text_response(request *r, const char *type, char *text);
+response *json_response(request *r, json_t *value);
+response *file_response(int fd); /* or -1 */
+
+/* Adds a header. `made` may be NULL. */
+response *with_header(response *made, const char *name, const char *value);
+
+/* Whether `word` is in a list such as "queued, running". */
+bool is_listed(const char *word, const char *list);
+
+/* An argument of the URL, or NULL. */
+const char *argument(const request *r, const char *name);

@@ -1,0 +1,209 @@
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/service/store/store.h"
+
+/* A task is run again when its server or worker dies. One that keeps doing that to them fails. */
+enum { MOST_ATTEMPTS = 25 };
+
+#define TASK_SELECT                                                                                \
+    "SELECT t.number, j.id AS job, kind, attempts AS attempt, started, name, file, size, settings" \
+    " FROM tasks t JOIN jobs j ON j.number = t.job "
+#define BY_ENTRY "WHERE t.number = ?1 AND j.id = ?2 AND finished IS NULL"
+
+short_path task_folder(const json_t *task) {
+    return path_of("work/task-%lld", cli_number(task, "number"));
+}
+
+/* Takes `task`, and adds what an engine needs. */
+static json_t *complete(store *s, json_t *task, int64_t attempt, problem *why) {
+    if (!task)
+        return NULL;
+    const char *file = cli_text(task, "file");
+    json_t *more =
+        json_pack("{sI sf ss ss}", "attempt", (json_int_t)attempt, "timeout", s->limits.job_timeout,
+                  "input", path_of("files/%s", file).text, "output",
+                  path_of("%s/%" PRId64 "-%s", task_folder(task).text, attempt, file).text);
+    if (json_object_update_new(task, more) == 0)
+        return task;
+    json_decref(task);
+    fail_memory(why);
+    return NULL;
+}
+
+/* Ends the transaction in which `task` was found, or was not. */
+static json_t *claim(store *s, json_t *task, const char *worker, problem *why) {
+    double now = clock_seconds();
+    int64_t attempt = cli_number(task, "attempt") + 1;
+    bool ok =
+        task && db_do(s->db, why,
+                      "UPDATE tasks SET state = 'running', attempts = ?2, worker = ?3,"
+                      " started = ?4 WHERE number = ?1",
+                      "[IIs?f]", cli_number(task, "number"), (json_int_t)attempt, worker, now);
+    ok = db_end(s->db, ok, why);
+    if (ok && attempt <= MOST_ATTEMPTS) {
+        json_object_set_new(task, "started", json_real(now));
+        if (text_is(task, "kind", "repair"))
+            space_make(s, (uint64_t)cli_number(task, "size"), false, &(problem){0});
+        return complete(s, task, attempt, why);
+    }
+    if (ok) {
+        message result = failed_result("abandoned", "%s: interrupted %d times, and given up",
+                                       cli_text(task, "name"), MOST_ATTEMPTS);
+        if (task_finish(s, task, &result, why))
+            fail(why, PROBLEM_NOT_FOUND, "the task was given up");
+        message_clear(&result);
+        event_signal(&s->queued); /* others may be waiting behind it */
+    }
+    json_decref(task);
+    return NULL;
+}
+
+json_t *task_claim_next(store *s, bool pages_only, problem *why) {
+    const char *sql =
+        pages_only ? TASK_SELECT "WHERE state = 'queued' AND (kind <> 'page') = 0 LIMIT 1"
+                   : TASK_SELECT "WHERE state = 'queued' ORDER BY kind <> 'page', t.number LIMIT 1";
+    json_t *rows = db_begin(s->db, false, why) ? db_rows(s->db, why, sql, "[]") : NULL;
+    return claim(s, db_first(rows, why), NULL, why);
+}
+
+json_t *task_claim(store *s, const json_t *entry, const char *worker, problem *why) {
+    json_t *rows = db_begin(s->db, false, why)
+                       ? db_rows(s->db, why, TASK_SELECT BY_ENTRY, "[Is]",
+                                 cli_number(entry, "number"), cli_text(entry, "job"))
+                       : NULL;
+    return claim(s, db_first(rows, why), worker, why);
+}
+
+json_t *task_find(store *s, const json_t *entry, problem *why) {
+    json_t *rows = db_read(s->db, why, TASK_SELECT BY_ENTRY, "[Is]", cli_number(entry, "number"),
+                           cli_text(entry, "job"));
+    return complete(s, db_first(rows, why), cli_number(entry, "attempt"), why);
+}
+
+json_t *task_list_unfinished(store *s, int64_t after, problem *why) {
+    return db_read(s->db, why,
+                   "SELECT t.number, j.id AS job FROM tasks t JOIN jobs j ON j.number = t.job"
+                   " WHERE state IN ('queued', 'running') AND (kind <> 'page') = 1"
+                   " AND t.number > ?1 ORDER BY t.number LIMIT 256",
+                   "[I]", (json_int_t)after);
+}
+
+/* Within a transaction. */
+static bool queue_again(store *s, const json_t *job, const char *kind, problem *why) {
+    if (!text_is(job, "checked", "done"))
+        return fail(why, PROBLEM_STATE, "the job's check is %s, not done",
+                    cli_text(job, "checked"));
+    if (*cli_text(job, "state") && !text_is(job, "state", "failed"))
+        return true;
+    if (!*cli_text(job, "file"))
+        return fail(why, PROBLEM_GONE, "the file was removed to make room; submit it again");
+    /* A full queue must not keep people from reading reports. */
+    return (strcmp(kind, "page") == 0 || store_has_place(s, why)) &&
+           db_do(s->db, why, "REPLACE INTO tasks (job, kind, created) VALUES (?1, ?2, ?3)", "[Isf]",
+                 cli_number(job, "number"), kind, clock_seconds());
+}
+
+bool task_request(store *s, const char *id, const char *kind, problem *why) {
+    json_t *job = NULL;
+    if (db_begin(s->db, true, why))
+        job = db_first(db_rows(s->db, why,
+                               "SELECT j.number, file, c.state AS checked, t.state FROM jobs j"
+                               " JOIN tasks c ON c.job = j.number AND c.kind = 'check'"
+                               " LEFT JOIN tasks t ON t.job = j.number AND t.kind = ?2"
+                               " WHERE id = ?1",
+                               "[ss]", id, kind),
+                       why);
+    bool ok = db_end(s->db, job && queue_again(s, job, kind, why), why);
+    json_decref(job);
+    event_signal(&s->queued);
+    return ok;
+}
+
+/* Within a transaction. */
+static bool keep_repaired(store *s, const json_t *task, problem *why) {
+    short_path kept = path_of("%s" REPAIRED_SUFFIX, cli_text(task, "input"));
+    struct stat about;
+    if (stat(cli_text(task, "output"), &about) != 0 ||
+        rename(cli_text(task, "output"), kept.text) != 0 || !flush_path("files"))
+        return fail_system(why, "the repaired file");
+    return db_do(s->db, why, "UPDATE jobs SET file_bytes = size + ?2 WHERE id = ?1", "[sI]",
+                 cli_text(task, "job"), (json_int_t)about.st_size);
+}
+
+/* Within a transaction. */
+static bool record(store *s, const json_t *task, const message *result, problem *why) {
+    json_int_t number = cli_number(task, "number");
+    bool failed = result_failed(result);
+    char *notices = json_dumps(json_object_get(result->head, "notices"), JSON_COMPACT);
+    json_t *ended = db_first(
+        db_rows(
+            s->db, why,
+            "UPDATE tasks SET state = iif(?2 IS NULL, 'done', 'failed'), cause = ?2, error = ?3,"
+            " finished = ?4, notices = ?5 WHERE number = ?1 AND finished IS NULL RETURNING number",
+            "[Is?s?fs?]", number, failed ? cli_text(result->head, "cause") : NULL,
+            failed ? cli_text(result->head, "error") : NULL, clock_seconds(), notices),
+        why);
+    free(notices);
+    if (!ended)
+        return false;
+    json_decref(ended);
+    if (failed)
+        return true;
+    if (!db_do(s->db, why, "INSERT INTO reports VALUES (?1, ?2)", "[Is%]", number, result->body,
+               result->size))
+        return false;
+    if (text_is(task, "kind", "page"))
+        return true;
+    return db_do(s->db, why,
+                 "UPDATE tasks SET (verdict, errors, warnings) = (SELECT"
+                 " json_extract(body, '$.verdict'), json_extract(body, '$.counts.error'),"
+                 " json_extract(body, '$.counts.warning') FROM reports WHERE task = ?1)"
+                 " WHERE number = ?1",
+                 "[I]", number) &&
+           (!text_is(task, "kind", "repair") || keep_repaired(s, task, why));
+}
+
+bool task_finish(store *s, const json_t *task, const message *result, problem *why) {
+    /* A report that a power cut takes back is simply made again, and is the same. */
+    bool durable = text_is(task, "kind", "repair");
+    if (!db_end(s->db, db_begin(s->db, durable, why) && record(s, task, result, why), why))
+        return false;
+    count_task(&s->counted, result_failed(result),
+               clock_seconds() - json_number_value(json_object_get(task, "started")));
+    event_signal(store_job_event(s, cli_text(task, "job")));
+    remove_tree(task_folder(task).text);
+    return true;
+}
+
+bool task_fail_unstored(store *s, const json_t *task, const problem *reason, problem *why) {
+    message failure = failed_result(problem_cause(reason->kind), "%s: cannot store the result: %s",
+                                    cli_text(task, "name"), reason->message);
+    log_line("%s", cli_text(failure.head, "error"));
+    bool ok = task_finish(s, task, &failure, why);
+    message_clear(&failure);
+    return ok;
+}
+
+bool task_unclaim(store *s, const json_t *task, problem *why) {
+    bool ok = db_begin(s->db, false, why) &&
+              db_do(s->db, why,
+                    "UPDATE tasks SET state = 'queued', attempts = ?2 - 1, worker = NULL,"
+                    " started = NULL WHERE number = ?1 AND attempts = ?2 AND finished IS NULL",
+                    "[II]", cli_number(task, "number"), cli_number(task, "attempt"));
+    return db_end(s->db, ok, why);
+}
+
+bool task_cancel(store *s, const char *id, problem *why) {
+    bool ok = db_begin(s->db, true, why) &&
+              db_do(s->db, why,
+                    "UPDATE tasks SET state = 'failed', cause = 'cancelled', error = 'cancelled',"
+                    " finished = ?2"
+                    " WHERE job = (SELECT number FROM jobs WHERE id = ?1) AND finished IS NULL",
+                    "[sf]", id, clock_seconds());
+    ok = db_end(s->db, ok, why);
+    event_signal(store_job_event(s, id));
+    return ok;
+}
