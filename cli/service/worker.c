@@ -102,9 +102,9 @@ int run_worker(const cli_call *call) {
         return EXIT_USAGE;
     if (!cli_value(call, "nats"))
         return cli_usage_error("a worker needs --nats URL");
-    if (cli_value(call, "pixel-size") || cli_value(call, "layer-height") ||
-        cli_value(call, "ignore-checksums"))
-        return cli_usage_error("a worker takes its settings from the server; give them there");
+    for (int i = 0; i < call->setting_count; i++)
+        if (cli_is_reader_option(call->settings[i].name))
+            return cli_usage_error("a worker takes its settings from the server; give them there");
     worker w = {0};
     const char *url = cli_value(call, "server");
     if (url && !address_of_url(url, &w.server))

@@ -9,10 +9,7 @@ typedef struct {
 static bool still_wanted(void *user) {
     const local_task *t = user;
     problem why;
-    json_t *task = task_find(t->store, t->task, &why);
-    bool wanted = task || why.kind != PROBLEM_NOT_FOUND;
-    json_decref(task);
-    return wanted;
+    return db_succeeded(task_find(t->store, t->task, &why)) || why.kind != PROBLEM_NOT_FOUND;
 }
 
 static bool run(runner *r, store *s, json_t *task, message *result) {

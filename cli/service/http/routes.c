@@ -252,20 +252,8 @@ static response *get_metrics(request *r) {
     return text_response(r, "text/plain; version=0.0.4; charset=utf-8", text);
 }
 
-static response *get_openapi(request *r) {
-    return text_response(r, "application/json", strdup(asset_openapi_json));
-}
-
-static response *get_index(request *r) {
-    return text_response(r, "text/html; charset=utf-8", strdup(asset_index_html));
-}
-
-static response *get_style(request *r) {
-    return text_response(r, "text/css; charset=utf-8", strdup(asset_page_css));
-}
-
-static response *get_script(request *r) {
-    return text_response(r, "text/javascript; charset=utf-8", strdup(asset_page_js));
+static response *get_asset(request *r) {
+    return text_response(r, r->route->type, strdup(r->route->asset));
 }
 
 const route api_routes[] = {
@@ -282,10 +270,14 @@ const route api_routes[] = {
     {"GET", "/v1/jobs/{id}/repaired", .answer = get_repaired, .arguments = "wait"},
     {"GET", "/v1/jobs/{id}/file", .answer = get_file, .is_public = true},
     {"GET", "/v1/health", .answer = get_health, .is_public = true},
-    {"GET", "/v1/openapi.json", .answer = get_openapi},
+    {"GET", "/v1/openapi.json", .answer = get_asset, .asset = asset_openapi_json,
+     .type = "application/json"},
     {"GET", "/metrics", .answer = get_metrics},
-    {"GET", "/", .answer = get_index},
-    {"GET", "/page.css", .answer = get_style},
-    {"GET", "/page.js", .answer = get_script},
+    {"GET", "/", .answer = get_asset, .asset = asset_index_html,
+     .type = "text/html; charset=utf-8"},
+    {"GET", "/page.css", .answer = get_asset, .asset = asset_page_css,
+     .type = "text/css; charset=utf-8"},
+    {"GET", "/page.js", .answer = get_asset, .asset = asset_page_js,
+     .type = "text/javascript; charset=utf-8"},
     {0},
 };

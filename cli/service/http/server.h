@@ -40,6 +40,7 @@ struct route {
     response *(*answer)(request *r);  /* NULL: see `why` */
     bool (*begin_upload)(request *r); /* before the body, which then goes to `upload` */
     const char *arguments;            /* those it takes, as in "wait, name"; NULL: any */
+    const char *asset, *type;         /* a fixed answer, and its media type */
     bool is_public;                   /* needs no token */
 };
 

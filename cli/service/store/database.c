@@ -133,13 +133,9 @@ json_t *db_rows(database *db, problem *why, const char *sql, const char *format,
     return rows;
 }
 
-bool db_do(database *db, problem *why, const char *sql, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    json_t *rows = query(&db->writer, why, sql, format, args);
-    va_end(args);
-    bool ok = rows != NULL;
-    json_decref(rows);
+bool db_succeeded(json_t *result) {
+    bool ok = result != NULL;
+    json_decref(result);
     return ok;
 }
 
@@ -180,12 +176,11 @@ static bool connect_to(connection *c, const char *path, int flags, problem *why)
 
 /* Looks before it writes, so that a database that is refused stays as it was. */
 static bool adopt(database *db, const char *path, problem *why) {
-    json_t *about = db_first(db_rows(db, why,
-                                     "SELECT user_version, application_id,"
-                                     " (SELECT count(*) FROM sqlite_master) AS objects"
-                                     " FROM pragma_user_version, pragma_application_id",
-                                     "[]"),
-                             why);
+    json_t *about = db_row(db, why,
+                           "SELECT user_version, application_id,"
+                           " (SELECT count(*) FROM sqlite_master) AS objects"
+                           " FROM pragma_user_version, pragma_application_id",
+                           "[]");
     if (!about)
         return false;
     long long version = cli_number(about, "user_version");

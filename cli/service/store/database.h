@@ -24,7 +24,17 @@ bool db_end(database *db, bool ok, problem *why);
 
 /* Within a transaction. */
 json_t *db_rows(database *db, problem *why, const char *sql, const char *format, ...);
-bool db_do(database *db, problem *why, const char *sql, const char *format, ...);
 
 /* Releases `rows` and returns the first. If there is none, the problem is PROBLEM_NOT_FOUND. */
 json_t *db_first(json_t *rows, problem *why);
+
+/* Releases what one of these calls returned, and says whether it was not NULL. */
+bool db_succeeded(json_t *result);
+
+#define db_read_row(db, why, ...) db_first(db_read(db, why, __VA_ARGS__), why)
+#define db_row(db, why, ...) db_first(db_rows(db, why, __VA_ARGS__), why)
+#define db_do(db, why, ...) db_succeeded(db_rows(db, why, __VA_ARGS__))
+
+/* A transaction of one statement. */
+#define db_write(db, durable, why, ...)                                                            \
+    db_end(db, db_begin(db, durable, why) && db_do(db, why, __VA_ARGS__), why)

@@ -40,10 +40,9 @@ json_t *lookup_job(store *s, const char *id, const char *kind, double wait, prob
     event *finished = store_job_event(s, id);
     for (double deadline = steady_seconds() + wait;;) {
         uint64_t seen = event_count(finished);
-        json_t *job = db_first(
-            db_read(s->db, why, "SELECT " JOB_COLUMNS JOB_TABLES "WHERE id = ?1 AND t.kind = ?2",
-                    "[ss]", id, kind),
-            why);
+        json_t *job = db_read_row(s->db, why,
+                                  "SELECT " JOB_COLUMNS JOB_TABLES "WHERE id = ?1 AND t.kind = ?2",
+                                  "[ss]", id, kind);
         if (!job && why->kind == PROBLEM_NOT_FOUND && strcmp(kind, "check") != 0)
             fail(why, PROBLEM_NOT_FOUND, "there is no such job, or its %s was not asked for", kind);
         if (!job)
@@ -59,11 +58,10 @@ json_t *lookup_job(store *s, const char *id, const char *kind, double wait, prob
 }
 
 json_t *lookup_report(store *s, const char *id, const char *kind, problem *why) {
-    json_t *row = db_first(db_read(s->db, why,
-                                   "SELECT body" JOB_TABLES "JOIN reports ON task = t.number"
-                                   " WHERE id = ?1 AND t.kind = ?2",
-                                   "[ss]", id, kind),
-                           why);
+    json_t *row = db_read_row(s->db, why,
+                              "SELECT body" JOB_TABLES "JOIN reports ON task = t.number"
+                              " WHERE id = ?1 AND t.kind = ?2",
+                              "[ss]", id, kind);
     json_t *body = json_incref(json_object_get(row, "body"));
     json_decref(row);
     return body;
@@ -71,7 +69,7 @@ json_t *lookup_report(store *s, const char *id, const char *kind, problem *why) 
 
 /* `sql` finds the job's `file`. */
 static int open_file(store *s, const char *sql, const char *id, const char *suffix, problem *why) {
-    json_t *job = db_first(db_read(s->db, why, sql, "[s]", id), why);
+    json_t *job = db_read_row(s->db, why, sql, "[s]", id);
     if (!job)
         return -1;
     int fd = open(path_of("files/%s%s", cli_text(job, "file"), suffix).text, O_RDONLY | O_CLOEXEC);
@@ -109,9 +107,8 @@ static json_t *list_page(store *s, const list_query *q, problem *why) {
 json_t *lookup_list(store *s, const list_query *q, problem *why) {
     json_t *jobs = list_page(s, q, why), *list = NULL;
     if (jobs)
-        list = db_first(db_read(s->db, why, "SELECT count(*) AS total" JOB_TABLES LIST_FILTER,
-                                "[s?s?s?]", q->state, q->verdict, q->name),
-                        why);
+        list = db_read_row(s->db, why, "SELECT count(*) AS total" JOB_TABLES LIST_FILTER,
+                           "[s?s?s?]", q->state, q->verdict, q->name);
     for (size_t i = 0; i < json_array_size(jobs); i++)
         give_types(json_array_get(jobs, i));
     int64_t next = q->offset + (int64_t)json_array_size(jobs);
@@ -122,10 +119,9 @@ json_t *lookup_list(store *s, const list_query *q, problem *why) {
 }
 
 json_t *lookup_load(store *s, problem *why) {
-    return db_first(db_read(s->db, why,
-                            "SELECT (SELECT count(*) FROM tasks WHERE state = 'queued') AS queued,"
-                            " (SELECT count(*) FROM tasks WHERE state = 'running') AS running,"
-                            " bytes AS stored_bytes FROM usage",
-                            "[]"),
-                    why);
+    return db_read_row(s->db, why,
+                       "SELECT (SELECT count(*) FROM tasks WHERE state = 'queued') AS queued,"
+                       " (SELECT count(*) FROM tasks WHERE state = 'running') AS running,"
+                       " bytes AS stored_bytes FROM usage",
+                       "[]");
 }

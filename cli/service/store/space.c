@@ -61,7 +61,7 @@ void space_remove_files(const json_t *jobs) {
 /* Sets how many bytes must be evicted before `bytes` more fit, on the disk and if `in_quota` within
  * the quota too. Fails if the idle jobs do not have that many. */
 static bool find_missing(store *s, uint64_t bytes, bool in_quota, int64_t *missing, problem *why) {
-    json_t *usage = db_first(db_read(s->db, why, "SELECT bytes FROM usage", "[]"), why);
+    json_t *usage = db_read_row(s->db, why, "SELECT bytes FROM usage", "[]");
     if (!usage)
         return false;
     int64_t over_quota = cli_number(usage, "bytes") + (int64_t)(s->arriving_bytes + bytes) -
@@ -73,13 +73,11 @@ static bool find_missing(store *s, uint64_t bytes, bool in_quota, int64_t *missi
     if (*missing <= 0)
         return true;
     json_t *enough =
-        db_first(db_read(s->db, why,
-                         "SELECT 1 FROM (SELECT sum(file_bytes) OVER"
-                         " (ORDER BY idle_since) AS freed" IDLE_FILES ") WHERE freed >= ?1 LIMIT 1",
-                         "[I]", (json_int_t)*missing),
-                 why);
-    bool found = enough != NULL;
-    json_decref(enough);
+        db_read_row(s->db, why,
+                    "SELECT 1 FROM (SELECT sum(file_bytes) OVER"
+                    " (ORDER BY idle_since) AS freed" IDLE_FILES ") WHERE freed >= ?1 LIMIT 1",
+                    "[I]", (json_int_t)*missing);
+    bool found = db_succeeded(enough);
     if (!found && why->kind == PROBLEM_NOT_FOUND)
         fail(why, PROBLEM_NO_SPACE,
              "%s is full, and removing finished jobs' files would not make room; try again later, "
@@ -91,11 +89,9 @@ static bool find_missing(store *s, uint64_t bytes, bool in_quota, int64_t *missi
 /* Within a transaction. Adds the jobs to `evicted`. Their reports stay. */
 static bool evict(store *s, int64_t missing, json_t *evicted, problem *why) {
     while (missing > 0) {
-        json_t *job = db_first(db_rows(s->db, why,
-                                       "SELECT number, file, file_bytes" IDLE_FILES
-                                       " ORDER BY idle_since LIMIT 1",
-                                       "[]"),
-                               why);
+        json_t *job = db_row(
+            s->db, why, "SELECT number, file, file_bytes" IDLE_FILES " ORDER BY idle_since LIMIT 1",
+            "[]");
         if (!job)
             return false;
         json_int_t number = cli_number(job, "number");

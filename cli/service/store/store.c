@@ -24,13 +24,9 @@ void store_wake_all(store *s) {
 /* Removes the entries of `folder` for which `sql`, given the name, finds a row. */
 static void remove_strays(store *s, const char *folder, const char *sql) {
     DIR *entries = opendir(folder);
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        problem why;
-        json_t *leftover = db_first(db_read(s->db, &why, sql, "[s]", entry->d_name), &why);
-        if (leftover)
+    for (const struct dirent *entry; entries && (entry = readdir(entries));)
+        if (db_succeeded(db_read_row(s->db, &(problem){0}, sql, "[s]", entry->d_name)))
             remove_tree(path_of("%s/%s", folder, entry->d_name).text);
-        json_decref(leftover);
-    }
     if (entries)
         closedir(entries);
 }
@@ -54,14 +50,6 @@ static void remove_stray_work(store *s, bool unfinished_too) {
 #undef TASK_FOLDER
 }
 
-static bool open_database(store *s, problem *why) {
-    if (!s->db && !(s->db = db_open("jobs.sqlite", why)))
-        return false;
-    bool ok = db_begin(s->db, false, why) &&
-              db_do(s->db, why, "UPDATE tasks SET state = 'queued' WHERE state = 'running'", "[]");
-    return db_end(s->db, ok, why);
-}
-
 bool store_open(store *s, const store_limits *limits, problem *why) {
     *s = (store){.limits = *limits,
                  .evicting = PTHREAD_MUTEX_INITIALIZER,
@@ -73,7 +61,9 @@ bool store_open(store *s, const store_limits *limits, problem *why) {
         return fail_system(why, "cannot open it");
     if (flock(s->folder, LOCK_EX | LOCK_NB) != 0)
         return fail_system(why, "another server is using it");
-    while (!open_database(s, why))
+    while (!(s->db || (s->db = db_open("jobs.sqlite", why))) ||
+           !db_write(s->db, false, why, "UPDATE tasks SET state = 'queued' WHERE state = 'running'",
+                     "[]"))
         if (!space_use_reserve(why))
             return false;
     if (!make_folder("files") || !make_folder("work") || fsync(s->folder) != 0)
@@ -91,10 +81,9 @@ void store_close(store *s) {
 }
 
 bool store_has_place(store *s, problem *why) {
-    json_t *row = db_first(
-        db_rows(s->db, why,
-                "SELECT count(*) AS waiting FROM tasks WHERE state IN ('queued', 'running')", "[]"),
-        why);
+    json_t *row =
+        db_row(s->db, why,
+               "SELECT count(*) AS waiting FROM tasks WHERE state IN ('queued', 'running')", "[]");
     if (!row)
         return false;
     uint64_t waiting = (uint64_t)cli_number(row, "waiting") + s->arriving;
@@ -120,10 +109,9 @@ static json_t *delete_jobs(store *s, const char *sql, json_t *key, problem *why)
 }
 
 bool store_delete(store *s, const char *id, problem *why) {
-    json_t *job = db_first(
-        delete_jobs(s, "DELETE FROM jobs WHERE id = ?1 RETURNING file", json_string(id), why), why);
-    bool deleted = job != NULL;
-    json_decref(job);
+    json_t *jobs =
+        delete_jobs(s, "DELETE FROM jobs WHERE id = ?1 RETURNING file", json_string(id), why);
+    bool deleted = db_succeeded(db_first(jobs, why));
     event_signal(store_job_event(s, id));
     return deleted;
 }

@@ -109,13 +109,12 @@ static bool queue_again(store *s, const json_t *job, const char *kind, problem *
 bool task_request(store *s, const char *id, const char *kind, problem *why) {
     json_t *job = NULL;
     if (db_begin(s->db, true, why))
-        job = db_first(db_rows(s->db, why,
-                               "SELECT j.number, file, c.state AS checked, t.state FROM jobs j"
-                               " JOIN tasks c ON c.job = j.number AND c.kind = 'check'"
-                               " LEFT JOIN tasks t ON t.job = j.number AND t.kind = ?2"
-                               " WHERE id = ?1",
-                               "[ss]", id, kind),
-                       why);
+        job = db_row(s->db, why,
+                     "SELECT j.number, file, c.state AS checked, t.state FROM jobs j"
+                     " JOIN tasks c ON c.job = j.number AND c.kind = 'check'"
+                     " LEFT JOIN tasks t ON t.job = j.number AND t.kind = ?2"
+                     " WHERE id = ?1",
+                     "[ss]", id, kind);
     bool ok = db_end(s->db, job && queue_again(s, job, kind, why), why);
     json_decref(job);
     event_signal(&s->queued);
@@ -138,18 +137,15 @@ static bool record(store *s, const json_t *task, const message *result, problem 
     json_int_t number = cli_number(task, "number");
     bool failed = result_failed(result);
     char *notices = json_dumps(json_object_get(result->head, "notices"), JSON_COMPACT);
-    json_t *ended = db_first(
-        db_rows(
-            s->db, why,
-            "UPDATE tasks SET state = iif(?2 IS NULL, 'done', 'failed'), cause = ?2, error = ?3,"
-            " finished = ?4, notices = ?5 WHERE number = ?1 AND finished IS NULL RETURNING number",
-            "[Is?s?fs?]", number, failed ? cli_text(result->head, "cause") : NULL,
-            failed ? cli_text(result->head, "error") : NULL, clock_seconds(), notices),
-        why);
+    json_t *ended = db_row(
+        s->db, why,
+        "UPDATE tasks SET state = iif(?2 IS NULL, 'done', 'failed'), cause = ?2, error = ?3,"
+        " finished = ?4, notices = ?5 WHERE number = ?1 AND finished IS NULL RETURNING number",
+        "[Is?s?fs?]", number, failed ? cli_text(result->head, "cause") : NULL,
+        failed ? cli_text(result->head, "error") : NULL, clock_seconds(), notices);
     free(notices);
-    if (!ended)
+    if (!db_succeeded(ended))
         return false;
-    json_decref(ended);
     if (failed)
         return true;
     if (!db_do(s->db, why, "INSERT INTO reports VALUES (?1, ?2)", "[Is%]", number, result->body,
@@ -188,22 +184,19 @@ bool task_fail_unstored(store *s, const json_t *task, const problem *reason, pro
 }
 
 bool task_unclaim(store *s, const json_t *task, problem *why) {
-    bool ok = db_begin(s->db, false, why) &&
-              db_do(s->db, why,
+    return db_write(s->db, false, why,
                     "UPDATE tasks SET state = 'queued', attempts = ?2 - 1, worker = NULL,"
                     " started = NULL WHERE number = ?1 AND attempts = ?2 AND finished IS NULL",
                     "[II]", cli_number(task, "number"), cli_number(task, "attempt"));
-    return db_end(s->db, ok, why);
 }
 
 bool task_cancel(store *s, const char *id, problem *why) {
-    bool ok = db_begin(s->db, true, why) &&
-              db_do(s->db, why,
-                    "UPDATE tasks SET state = 'failed', cause = 'cancelled', error = 'cancelled',"
-                    " finished = ?2"
-                    " WHERE job = (SELECT number FROM jobs WHERE id = ?1) AND finished IS NULL",
-                    "[sf]", id, clock_seconds());
-    ok = db_end(s->db, ok, why);
+    bool ok =
+        db_write(s->db, true, why,
+                 "UPDATE tasks SET state = 'failed', cause = 'cancelled', error = 'cancelled',"
+                 " finished = ?2"
+                 " WHERE job = (SELECT number FROM jobs WHERE id = ?1) AND finished IS NULL",
+                 "[sf]", id, clock_seconds());
     event_signal(store_job_event(s, id));
     return ok;
 }

@@ -156,7 +156,6 @@ static bool scan(const watch *w, DIR *folder, json_t *known, double now) {
 
 /* Marks the files that the scan at `now` did not see, and forgets those that are long gone. */
 static void note_absent(const watch *w, json_t *known, double now) {
-    database *db = w->store->db;
     const char *name;
     json_t *file;
     void *next;
@@ -166,11 +165,8 @@ static void note_absent(const watch *w, json_t *known, double now) {
         if (away > 0)
             json_object_set_new(file, "absent", json_integer(1));
         if (away > REMEMBER_SECONDS &&
-            db_end(db,
-                   db_begin(db, false, &why) &&
-                       db_do(db, &why, "DELETE FROM watched WHERE name = ?1", "[o]",
-                             json_string_nocheck(name)),
-                   &why))
+            db_write(w->store->db, false, &why, "DELETE FROM watched WHERE name = ?1", "[o]",
+                     json_string_nocheck(name)))
             json_object_del(known, name);
     }
 }
