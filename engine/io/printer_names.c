@@ -250,7 +250,7 @@ lp_status lp_printer_find(const char *name, const lp_printer **out, lp_error *er
     const lp_printer *meant = misspelt_as(name);
     return lp_fail(err, LP_ERR_USAGE,
                    "there is no printer '%s' in the table%s%s%s; `layerpipe printers` lists them, "
-                   "and --like takes a file of any other",
+                   "and `like` takes a file of any other",
                    name, meant ? " (did you mean '" : "", meant ? meant->model : "",
                    meant ? "'?)" : "");
 }

@@ -3,6 +3,7 @@
 
 #include "engine/io/draw_preview.h"
 #include "tests/codecs/support/every_format.h"
+#include "tests/library/support/host.h"
 
 static lp_context *ctx;
 
@@ -81,6 +82,27 @@ Test(previews, every_family_shows_the_part_as_it_will_be_in_the_hand) {
         cr_expect_gt(summit(convert(mirrored, targets[i][0], targets[i][1])), 0.6, "%s",
                      targets[i][0]);
     cr_expect_lt(summit(convert(tower("plain.lpz", LP_NO), "c.goo", NULL)), 0.4);
+}
+
+Test(previews, folders_streams_and_imitations_get_one_too) {
+    const char *input = tower("mirrored.lpz", LP_YES);
+    const char *drawn = convert(convert(input, "folder", NULL), "folder.ctb", NULL);
+    cr_expect_gt(summit(drawn), 0.6);
+
+    const char *job = "output = {from = 'input', path = '%s'%s}";
+    json_decref(test_run(ctx,
+                         test_format(job, test_path("like.ctb"),
+                                     test_format(", like = '%s', mirror = 'none'", drawn)),
+                         input));
+    cr_expect_gt(summit(test_path("like.ctb")), 0.6);
+
+    test_stack pixels = test_stack_load(input);
+    char *report;
+    ASSERT_OK(host_stream(ctx, test_format(job, test_path("pushed.ctb"), ""), &pixels, NULL,
+                          &report, &err));
+    lp_free(report);
+    free(pixels.pixels);
+    cr_expect_gt(summit(test_path("pushed.ctb")), 0);
 }
 
 Test(previews, a_blank_one_is_replaced_only_in_a_new_container) {
