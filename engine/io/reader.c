@@ -90,7 +90,8 @@ static lp_status require_whole_top(lp_reader *reader, lp_error *err) {
     lp_buffer buffers[LP_SCRATCH_COUNT + 1];
     lp_buffers_start(buffers, LP_COUNT(buffers), reader->ctx->pool);
     uint32_t top = reader->stack.layer_count - 1;
-    lp_context *ctx = reader->ctx, quiet = {.params = ctx->params, .pool = ctx->pool};
+    lp_context *ctx = reader->ctx,
+               quiet = {.params = ctx->params, .pool = ctx->pool, .simd = ctx->simd};
     quiet.params.on_warning = NULL;
     reader->ctx = &quiet;
     lp_status status = reader->codec->decode(reader, top, buffers, &buffers[LP_SCRATCH_COUNT], err);
