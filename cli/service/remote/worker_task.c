@@ -270,10 +270,11 @@ bool worker_task_run(worker *w, runner *r, natsMsg *entry, problem *why) {
                      .last_heartbeat = steady_seconds()};
     bool spent = run_in_scratch(&t, r, why) || t.gone;
     json_decref(t.task);
-    /* If either is lost, the entry comes again, which does no harm. */
+    /* If either is lost, the entry comes again, which does no harm. A worker that is stopping needs
+     * the delay too: without it, the entry may go to another of its threads just as that leaves. */
     if (spent)
         natsMsg_Ack(entry, NULL);
     else
-        natsMsg_NakWithDelay(entry, stopping() ? 0 : HAND_BACK_MS, NULL);
+        natsMsg_NakWithDelay(entry, HAND_BACK_MS, NULL);
     return spent;
 }
