@@ -79,10 +79,11 @@ static int apply_common_options(cli_call *call) {
     if (memory && (!cli_parse_size(memory, &params->memory) || params->memory < 1 << 20))
         return cli_usage_error("--memory takes a size from 1M, such as 512M or 2G, not '%s'",
                                memory);
-    for (const cli_setting *s = call->settings; s < call->settings + call->setting_count; s++) {
+    for (const cli_option *option = cli_common_options; option->name; option++) {
+        const char *value = cli_value(call, option->name);
         lp_error err;
-        if (cli_is_reader_option(s->name) &&
-            lp_reader_params_set(&call->reader_params, s->name, s->value, &err) != LP_OK)
+        if (value && cli_is_reader_option(option->name) &&
+            lp_reader_params_set(&call->reader_params, option->name, value, &err) != LP_OK)
             return cli_error(&err);
     }
     bool counts = cli_parse_count(call, "threads", &params->threads) &&
