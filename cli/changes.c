@@ -45,14 +45,16 @@ static void print_list(const json_t *results, const char *key, const char *count
                 shown++;
             }
         if (shown < count)
-            printf("%s%-33sand %lld smaller%s\n", indent, "", count - shown,
+            printf("%s%-35sand %lld smaller%s\n", indent, "", count - shown,
                    most ? "; `repair --all` lists them" : "");
     }
 }
 
 void cli_print_changes(const json_t *results, const char *indent, bool all) {
-    if (json_array_size(json_object_get(results, "changes")))
-        printf("\n%s%-10s %s\n", indent, "layers", "x, y, z in mm");
+    if (json_array_size(json_object_get(results, "changes"))) {
+        printf("\n%s", indent);
+        cli_print_place_heading(results);
+    }
     print_list(results, "changes", "total", indent, all ? 0 : MOST_SHOWN);
     if (json_array_size(json_object_get(results, "left")))
         printf("\n%sLeft alone\n", indent);

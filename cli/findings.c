@@ -87,26 +87,37 @@ static void print_wrapped(const char *text, int indent) {
 
 void cli_print_place(const json_t *finding, bool has_point) {
     long long first = cli_number(finding, "first_layer"), last = cli_number(finding, "last_layer");
-    const json_t *mm = json_object_get(finding, "position_mm");
+    const json_t *mm = json_object_get(finding, "model_mm");
     const json_t *point = json_object_get(finding, "point");
     char layers[48], place[64] = "";
     snprintf(layers, sizeof layers, first == last ? "%lld" : "%lld-%lld", first, last);
     if (has_point && json_is_number(json_array_get(mm, 0)))
-        snprintf(place, sizeof place, "%.1f, %.1f, %.2f", json_number_value(json_array_get(mm, 0)),
+        snprintf(place, sizeof place, "%.2f, %.2f, %.2f", json_number_value(json_array_get(mm, 0)),
                  json_number_value(json_array_get(mm, 1)),
                  json_number_value(json_array_get(mm, 2)));
     else if (has_point)
         snprintf(place, sizeof place, "pixel %lld, %lld",
                  json_integer_value(json_array_get(point, 0)),
                  json_integer_value(json_array_get(point, 1)));
-    printf("%-10s %-21s ", layers, place);
+    printf("%-10s %-23s ", layers, place);
+}
+
+/* Some findings concern whole layers. */
+static bool has_place(const json_t *finding) {
+    return json_integer_value(json_array_get(json_object_get(finding, "box"), 2));
+}
+
+void cli_print_place_heading(const json_t *results) {
+    printf("%-10s x, y, z in mm from the plate's centre, %s\n", "layers",
+           *cli_text(results, "mirror") ? "as in the slicer"
+                                        : "perhaps mirrored: the file does not say");
 }
 
 static void print_finding(const json_t *finding, lp_severity severity, const char *indent) {
     fputs(indent, stdout);
     print_coloured(severity_colours[severity], lp_severity_name(severity), 9);
     printf("%-9s ", cli_text(finding, "kind"));
-    cli_print_place(finding, cli_number(finding, "voxels"));
+    cli_print_place(finding, has_place(finding));
     puts(cli_text(finding, "text"));
 }
 
@@ -120,8 +131,10 @@ static size_t print_group(const json_t *results, size_t next, const char *indent
         severity++;
     if (severity == LP_SEVERITY_NOTE && !all)
         return json_array_size(list);
-    if (next == 0)
-        printf("\n%s%-9s%-9s %-10s %s\n", indent, "", "", "layers", "x, y, z in mm");
+    if (next == 0) {
+        printf("\n%s%-19s", indent, "");
+        cli_print_place_heading(results);
+    }
     long long shown = 0, count = count_of(results, kind, severity);
     for (const json_t *finding; (finding = json_array_get(list, next)); next++) {
         if (strcmp(cli_text(finding, "kind"), kind) != 0 ||

@@ -10,6 +10,9 @@ const char *cli_plural(long long count);
 /* Two columns: the layers of a finding or a change, and its position if it `has_point`. */
 void cli_print_place(const json_t *finding, bool has_point);
 
+/* The line over those columns. It says whether the mirroring is known. */
+void cli_print_place_heading(const json_t *results);
+
 /* Ends the line that names the file: ": FIX BEFORE PRINTING (2 errors, 1 warning)". */
 void cli_print_verdict(const json_t *results);
 

@@ -220,6 +220,10 @@ typedef struct lp_finding {
     uint32_t contact_pixels; /* weak: how many rest on solid */
     bool is_neck;            /* weak: found as a neck, not by its share */
     bool is_closed;          /* cup or choked: it ends under a lid, and is not just vented */
+    bool is_hair;            /* weak: it hangs on a corner or a hair within its layer */
+    /* The place of `point`, as a slicer shows it: from the plate's centre, with X to the right, Y
+     * away from the user, and the file's mirroring undone. */
+    double model_mm[3];
 } lp_finding;
 
 /* Receives each finding as soon as it is final, notes too. `finding` lasts for the call only.

@@ -93,6 +93,10 @@ static lp_status record(lp_findings *findings, lp_finding *finding) {
     const lp_run_params *params = findings->work->params;
     const lp_kind_def *kind = lp_kinds[finding->kind];
     finding->id = ++findings->last_id;
+    lp_model_place(&plan->frame, finding->point[0], finding->point[1], finding->show_layer,
+                   finding->model_mm);
+    if (!finding->box[2]) /* it concerns whole layers */
+        finding->model_mm[0] = finding->model_mm[1] = 0;
     if (kind->grade)
         finding->severity = kind->grade(&plan->settings, finding);
     if (plan->request.see)

@@ -192,7 +192,10 @@ const lp_kind_def lp_kind_overhang = {
 
 static void describe_weak(const lp_finding *weak, char *text, size_t size) {
     double share = (double)weak->contact_pixels / weak->pixels;
-    if (weak->is_neck)
+    if (weak->is_hair)
+        lp_text_print(text, size, "%s hangs on a corner or a hair within its layer",
+                      area_of(weak).text);
+    else if (weak->is_neck)
         lp_text_print(text, size, "%s hangs on a neck of %s", area_of(weak).text,
                       lp_measured(share * weak->area_mm2, "mm²").text);
     else
@@ -201,7 +204,8 @@ static void describe_weak(const lp_finding *weak, char *text, size_t size) {
 }
 
 static json_t *weak_members(const lp_finding *weak) {
-    return json_pack("{si sb}", "contact_pixels", weak->contact_pixels, "neck", weak->is_neck);
+    return json_pack("{si sb sb}", "contact_pixels", weak->contact_pixels, "neck", weak->is_neck,
+                     "hair", weak->is_hair);
 }
 
 const lp_kind_def lp_kind_weak = {

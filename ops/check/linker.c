@@ -172,17 +172,28 @@ static void enter_level(lp_part *part, const lp_region *region, uint32_t level) 
     part->area = 0;
     part->solid = region->solid;
     part->carries = false;
-    part->point[0] = region->first_x;
-    part->point[1] = region->top;
+    part->point_area = 0;
 }
 
-void lp_part_add(lp_part *part, const lp_region *region, uint32_t level, uint32_t thickness) {
+static void take_region(lp_part *part, lp_level_regions from, uint32_t index) {
+    const lp_region *region = &from.regions->regions[index];
+    widen(part, region->left, region->top, region->right, region->bottom);
+    if (region->pixels <= part->point_area)
+        return;
+    part->point_area = region->pixels;
+    part->point[0] = from.middles[index];
+    part->point[1] = lp_region_middle_y(region);
+}
+
+void lp_part_add(lp_part *part, lp_level_regions from, uint32_t index, uint32_t level,
+                 uint32_t thickness) {
+    const lp_region *region = &from.regions->regions[index];
     if (!part->voxels || part->last_level != level)
         enter_level(part, region, level);
     part->area += region->pixels;
     part->voxels += region->pixels;
     part->volume += (uint64_t)region->pixels * thickness;
-    widen(part, region->left, region->top, region->right, region->bottom);
+    take_region(part, from, index);
     take_peak(part, part->area, level, part->point);
 }
 
@@ -225,8 +236,9 @@ static void merge_parts(lp_linker *linker) {
     linker->count = kept;
 }
 
-static lp_status place_region(lp_linker *linker, const lp_region *region, uint32_t index,
+static lp_status place_region(lp_linker *linker, lp_level_regions level, uint32_t index,
                               lp_error *err) {
+    const lp_region *region = &level.regions->regions[index];
     uint32_t *number = &linker->part_of[index];
     bool newborn = *number == NEWBORN;
     *number = newborn ? linker->count++ : ((const uint32_t *)linker->parents.data)[*number];
@@ -240,11 +252,11 @@ static lp_status place_region(lp_linker *linker, const lp_region *region, uint32
     if (newborn || part->last_level != linker->steps)
         enter_level(part, region, linker->steps);
     part->area += grown_area(region, linker->grow);
-    widen(part, region->left, region->top, region->right, region->bottom);
+    take_region(part, level, index);
     return linker->trail ? lp_trail_note(linker->trail, index, part->token, err) : LP_OK;
 }
 
-lp_status lp_linker_advance(lp_linker *linker, const lp_regions *regions, uint32_t thickness,
+lp_status lp_linker_advance(lp_linker *linker, lp_level_regions level, uint32_t thickness,
                             lp_error *err) {
     merge_parts(linker);
     lp_buffer *store = &linker->part_store;
@@ -252,9 +264,9 @@ lp_status lp_linker_advance(lp_linker *linker, const lp_regions *regions, uint32
     store->size = LP_MIN(store->size, sizeof(lp_part) * linker->count);
     LP_TRY(linker->count == 1 ? renew(store, size, err) : lp_buffer_resize(store, size, err));
     linker->parts = (lp_part *)store->data;
-    for (uint32_t i = 0; i < regions->count; i++)
+    for (uint32_t i = 0; i < level.regions->count; i++)
         if (linker->part_of[i] != LP_NO_PART)
-            LP_TRY(place_region(linker, &regions->regions[i], i, err));
+            LP_TRY(place_region(linker, level, i, err));
     for (lp_part *part = linker->parts + 1; part < linker->parts + linker->count; part++) {
         part->voxels += part->area;
         part->volume += (uint64_t)part->area * thickness;

@@ -18,7 +18,8 @@ typedef struct {
     uint64_t voxels, volume; /* `volume` is in pixels times ticks */
     uint32_t first_level, last_level;
     uint32_t area, peak_area, peak_level; /* `area` is that in the last level */
-    uint16_t point[2], peak_point[2];     /* a pixel in each of those two levels */
+    uint16_t point[2], peak_point[2]; /* the middle of its largest region in each of those levels */
+    uint32_t point_area;              /* of the region that holds `point` */
     uint16_t left, top, right, bottom;
     uint32_t token;  /* on the trail */
     uint32_t riders; /* see lp_linker_attach() */
@@ -31,9 +32,16 @@ typedef struct {
     uint32_t host;          /* either stands */
 } lp_part;
 
+/* A level's regions, each with its lp_region_middle_x(). */
+typedef struct {
+    const lp_regions *regions;
+    const uint16_t *middles;
+} lp_level_regions;
+
 /* For gathering regions into a part without a linker, from the plate up. */
 lp_part lp_part_start(uint32_t level);
-void lp_part_add(lp_part *part, const lp_region *region, uint32_t level, uint32_t thickness);
+void lp_part_add(lp_part *part, lp_level_regions from, uint32_t index, uint32_t level,
+                 uint32_t thickness);
 
 typedef struct {
     uint32_t grow[2]; /* measure each region as if dilated by a box of these radii */
@@ -54,7 +62,7 @@ void lp_linker_release(lp_linker *linker);
  * lp_linker_fate() tells what becomes of each. `roles` holds an lp_role for each region. */
 lp_status lp_linker_meet(lp_linker *linker, const lp_regions *regions, const uint8_t *roles,
                          lp_error *err);
-lp_status lp_linker_advance(lp_linker *linker, const lp_regions *regions, uint32_t thickness,
+lp_status lp_linker_advance(lp_linker *linker, lp_level_regions level, uint32_t thickness,
                             lp_error *err);
 
 typedef enum { LP_PART_CLOSES, LP_PART_ANCHORS, LP_PART_GOES_ON } lp_fate;

@@ -127,8 +127,8 @@ static lp_status step(lp_survey *survey, lp_linker *linker, lp_survey_input inpu
         if (fate != LP_PART_GOES_ON)
             LP_TRY(end_part(survey, linker, &linker->parts[i], fate));
     }
-    return lp_linker_advance(linker, regions, survey->plan->levels.levels[level].thickness,
-                             survey->work->err);
+    return lp_linker_advance(linker, lp_survey_regions(survey, input),
+                             survey->plan->levels.levels[level].thickness, survey->work->err);
 }
 
 static void find_hosts(lp_survey *survey, uint32_t level) {

@@ -29,12 +29,13 @@ static lp_status add_finding(const lp_work *work, const lp_finding *finding, jso
     char text[320];
     kind->describe(finding, text, sizeof text);
     json_t *item = json_pack(
-        "{sI ss ss ss si si sI so si si s[ii] si s[ooo] s[ooo] so so so}", "id",
+        "{sI ss ss ss si si sI so si si s[ii] si s[ooo] s[ooo] s[ooo] so so so}", "id",
         (json_int_t)finding->id, "kind", lp_kind_name(finding->kind), "severity",
         lp_severity_name(finding->severity), "text", text, "first_layer", finding->first_layer,
         "last_layer", finding->last_layer, "voxels", (json_int_t)finding->voxels, "box",
         box_json(box), "show_layer", finding->show_layer, "exposures", finding->exposures, "point",
-        finding->point[0], finding->point[1], "pixels", finding->pixels, "position_mm",
+        finding->point[0], finding->point[1], "pixels", finding->pixels, "model_mm",
+        mm(finding->model_mm[0]), mm(finding->model_mm[1]), mm(finding->model_mm[2]), "position_mm",
         mm((box[0] + box[2] / 2.0) * pitch[0]), mm((box[1] + box[3] / 2.0) * pitch[1]),
         mm(z_of(work, finding->first_layer)), "size_mm", mm(box[2] * pitch[0]),
         mm(box[3] * pitch[1]), mm(finding->depth_mm), "area_mm2", fine(finding->area_mm2),
@@ -143,7 +144,8 @@ static lp_status add_verdict(const lp_survey *survey, const lp_stack *stack, jso
                           : complete                                         ? "clean"
                                                                              : "incomplete";
     json_t *fields =
-        json_pack("{ss sb so}", "verdict", verdict, "complete", complete, "reasons", reasons);
+        json_pack("{ss sb so ss?}", "verdict", verdict, "complete", complete, "reasons", reasons,
+                  "mirror", lp_model_mirror_name(&survey->plan->frame));
     return json_object_update_new(node, fields) ? lp_fail_memory(err) : status;
 }
 

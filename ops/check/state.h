@@ -2,15 +2,17 @@
  * and surfaces.c hold the rules, findings.c keeps what they find, and report.c tells it. */
 #pragma once
 
+#include "engine/print/places.h"
 #include "ops/check/linker.h"
 #include "ops/check/survey.h"
 
 /* The ordered task's inputs, of which it has only those that it needs. */
 typedef enum {
-    LP_IN_SOLID, /* lp_regions */
+    LP_IN_SOLID, /* lp_regions, followed by an input of their middles */
     LP_IN_WIDE,
     LP_IN_OVERHANG,
     LP_IN_EDGE,
+    LP_IN_BLOCKS,
     LP_IN_WIDE_HOSTS, /* regions of LP_IN_SOLID, as lp_build_locate() gives them */
     LP_IN_OVERHANG_HOSTS,
     LP_IN_BLACK_HOSTS,
@@ -23,6 +25,7 @@ struct lp_survey_plan {
     lp_check_rules settings;
     uint32_t sought; /* the kinds that were asked for, and that this file lets us look for */
     lp_levels levels;
+    lp_model_frame frame;
     double pixel_mm[2], pixel_mm2; /* NAN if unknown */
     double half_box_mm;            /* of the box that defines wide void */
     int32_t half_box[2];
@@ -71,6 +74,11 @@ static inline bool lp_survey_seeks(const lp_survey_plan *plan, lp_kind kind) {
 /* The task must have that input. */
 static inline lp_bytes lp_survey_input_of(const lp_survey *survey, lp_survey_input input) {
     return survey->work->in[survey->plan->input[input] - 1];
+}
+
+static inline lp_level_regions lp_survey_regions(const lp_survey *survey, lp_survey_input input) {
+    const lp_bytes *in = &survey->work->in[survey->plan->input[input] - 1];
+    return (lp_level_regions){in[0].data, in[1].data};
 }
 
 /* NULL if there will be no second pass. */

@@ -36,30 +36,30 @@ static lp_status judge_overhangs(lp_survey *survey, uint32_t level) {
     for (uint32_t i = 1; i < linker->count; i++)
         if (lp_linker_fate(linker, i) != LP_PART_GOES_ON)
             LP_TRY(emit_overhang(survey, &linker->parts[i]));
-    return lp_linker_advance(linker, patches, thickness_of(survey, level), survey->work->err);
+    return lp_linker_advance(linker, lp_survey_regions(survey, LP_IN_OVERHANG),
+                             thickness_of(survey, level), survey->work->err);
 }
 
 /* ---- Findings that gather regions without linking them ---- */
 
 /* Adds region `index` of a level to `part`, which starts with it if it has no voxels. */
-static lp_status gather(lp_survey *survey, lp_region_set set, lp_part *part,
-                        const lp_regions *regions, uint32_t index, uint32_t level) {
-    const lp_region *region = &regions->regions[index];
+static lp_status gather(lp_survey *survey, lp_region_set set, lp_part *part, lp_level_regions from,
+                        uint32_t index, uint32_t level) {
     lp_trail *trail = lp_survey_trail(survey, set);
     if (!part->voxels) {
         *part = lp_part_start(level);
         if (trail)
             LP_TRY(lp_trail_token(trail, &part->token, survey->work->err));
     }
-    lp_part_add(part, region, level, thickness_of(survey, level));
+    lp_part_add(part, from, index, level, thickness_of(survey, level));
     return trail ? lp_trail_note(trail, index, part->token, survey->work->err) : LP_OK;
 }
 
 static lp_status gather_solid(lp_survey *survey, lp_region_set set, lp_part *part,
-                              const lp_regions *regions, uint32_t level) {
-    for (uint32_t i = 0; i < regions->count; i++)
-        if (regions->regions[i].solid)
-            LP_TRY(gather(survey, set, part, regions, i, level));
+                              lp_level_regions from, uint32_t level) {
+    for (uint32_t i = 0; i < from.regions->count; i++)
+        if (from.regions->regions[i].solid)
+            LP_TRY(gather(survey, set, part, from, i, level));
     return LP_OK;
 }
 
@@ -71,9 +71,9 @@ static lp_status end_edge(lp_survey *survey) {
 }
 
 static lp_status judge_edge(lp_survey *survey, uint32_t level) {
-    const lp_regions *regions = lp_survey_input_of(survey, LP_IN_EDGE).data;
-    return regions->count ? gather_solid(survey, LP_SET_EDGE, &survey->edge, regions, level)
-                          : end_edge(survey);
+    lp_level_regions from = lp_survey_regions(survey, LP_IN_EDGE);
+    return from.regions->count ? gather_solid(survey, LP_SET_EDGE, &survey->edge, from, level)
+                               : end_edge(survey);
 }
 
 static bool is_too_high(const lp_survey *survey, uint32_t level) {
@@ -108,8 +108,27 @@ typedef struct {
     uint32_t own, below;
 } footing;
 
-static bool is_under_share(uint32_t part, uint32_t whole, double percent) {
-    return 100.0 * part < percent * whole;
+/* `how` says why region `index` of an input is weak. */
+static lp_status emit_weak(lp_survey *survey, lp_survey_input input, uint32_t index, uint32_t level,
+                           lp_finding how) {
+    lp_region_set set = how.is_hair ? LP_SET_BLOCKS : LP_SET_WEAK;
+    lp_part part = {0};
+    LP_TRY(gather(survey, set, &part, lp_survey_regions(survey, input), index, level));
+    lp_found found = lp_found_from(survey->plan, LP_KIND_WEAK, &part);
+    found.finding.severity = LP_SEVERITY_WARNING;
+    found.finding.contact_pixels = how.contact_pixels;
+    found.finding.is_neck = how.is_neck;
+    found.finding.is_hair = how.is_hair;
+    return lp_survey_emit(survey, &found, set, part.token);
+}
+
+static lp_status judge_blocks(lp_survey *survey, uint32_t level) {
+    const lp_survey_plan *plan = survey->plan;
+    const lp_regions *blocks = lp_survey_input_of(survey, LP_IN_BLOCKS).data;
+    for (uint32_t i = 0; i < blocks->count; i++)
+        if (lp_reaches(blocks->regions[i].pixels * plan->pixel_mm2, plan->settings.weak_area))
+            LP_TRY(emit_weak(survey, LP_IN_BLOCKS, i, level, (lp_finding){.is_hair = true}));
+    return LP_OK;
 }
 
 static lp_status weigh_contact(lp_survey *survey, const lp_regions *regions, uint32_t index,
@@ -117,19 +136,14 @@ static lp_status weigh_contact(lp_survey *survey, const lp_regions *regions, uin
     const lp_survey_plan *plan = survey->plan;
     const lp_check_rules *limits = &plan->settings;
     uint32_t pixels = regions->regions[index].pixels;
-    bool by_share = is_under_share(contact, pixels, limits->weak_share) &&
+    bool by_share = lp_is_under_share(contact, pixels, limits->weak_share) &&
                     lp_reaches(pixels * plan->pixel_mm2, limits->weak_area);
-    bool neck = is_under_share(contact, LP_MIN(pixels, two_lower), limits->neck_share) &&
+    bool neck = lp_is_under_share(contact, LP_MIN(pixels, two_lower), limits->neck_share) &&
                 !lp_reaches(contact * plan->pixel_mm2, limits->neck_area);
     if (!by_share && !neck)
         return LP_OK;
-    lp_part part = {0};
-    LP_TRY(gather(survey, LP_SET_WEAK, &part, regions, index, level));
-    lp_found found = lp_found_from(plan, LP_KIND_WEAK, &part);
-    found.finding.severity = LP_SEVERITY_WARNING;
-    found.finding.contact_pixels = contact;
-    found.finding.is_neck = !by_share;
-    return lp_survey_emit(survey, &found, LP_SET_WEAK, part.token);
+    return emit_weak(survey, LP_IN_SOLID, index, level,
+                     (lp_finding){.contact_pixels = contact, .is_neck = !by_share});
 }
 
 static lp_status judge_weak(lp_survey *survey, const lp_regions *regions, uint32_t level) {
@@ -150,7 +164,7 @@ static lp_status judge_weak(lp_survey *survey, const lp_regions *regions, uint32
         if (contact && regions->regions[i].solid)
             LP_TRY(weigh_contact(survey, regions, i, level, contact, two_lower));
     }
-    return LP_OK;
+    return judge_blocks(survey, level);
 }
 
 /* ---- Empty ---- */
@@ -202,9 +216,10 @@ lp_status lp_judge_surfaces(lp_survey *survey, uint32_t level) {
     if (lp_survey_seeks(plan, LP_KIND_EDGE))
         LP_TRY(judge_edge(survey, level));
     if (is_too_high(survey, level))
-        LP_TRY(gather_solid(survey, LP_SET_TALL, &survey->tall, regions, level));
+        LP_TRY(gather_solid(survey, LP_SET_TALL, &survey->tall,
+                            lp_survey_regions(survey, LP_IN_SOLID), level));
 
-    static const lp_region_set gathered[] = {LP_SET_WEAK, LP_SET_EDGE, LP_SET_TALL};
+    static const lp_region_set gathered[] = {LP_SET_WEAK, LP_SET_BLOCKS, LP_SET_EDGE, LP_SET_TALL};
     for (size_t i = 0; i < LP_COUNT(gathered) && plan->request.choose; i++)
         LP_TRY(lp_trail_close_level(&survey->trails[gathered[i]], survey->work->err));
     return LP_OK;

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "ops/check/hairs.h"
 #include "ops/check/margin.h"
 #include "ops/check/state.h"
 #include "ops/neighbourhood/build.h"
@@ -11,7 +12,7 @@ typedef struct {
     const lp_build *build;
     lp_survey_plan *plan;
     lp_survey_ref *out;
-    lp_ref inputs[LP_IN_COUNT];
+    lp_ref inputs[2 * LP_IN_COUNT];
     uint32_t input_count;
 } planning;
 
@@ -19,6 +20,17 @@ typedef struct {
 static lp_ref *new_input(planning *at, lp_survey_input input) {
     at->plan->input[input] = ++at->input_count;
     return &at->inputs[at->input_count - 1];
+}
+
+/* Labels `mask` as a set, and gives the ordered task its regions and their middles. */
+static lp_status plan_set(planning *at, lp_ref mask, lp_label_rule rule, lp_region_set set,
+                          lp_survey_input input) {
+    lp_labelled_ref *labelled = &at->out->sets[set];
+    bool is_linked = set != LP_SET_EDGE && set != LP_SET_BLOCKS;
+    LP_TRY(lp_build_labels(at->build, mask, rule, labelled));
+    LP_TRY((is_linked ? lp_build_overlaps : lp_build_regions)(at->build, *labelled,
+                                                              new_input(at, input)));
+    return lp_build_middles(at->build, *labelled, &at->inputs[at->input_count++]);
 }
 
 static lp_level_build by_level(const planning *at) {
@@ -39,20 +51,19 @@ static lp_status plan_solid(planning *at) {
     lp_labelled_ref *sets = at->out->sets;
     lp_ref mask;
     LP_TRY(build_from_grey(at, at->plan->settings.solid, &mask));
-    LP_TRY(lp_build_labels(at->build, mask, rule, &sets[LP_SET_PARTS]));
+    LP_TRY(plan_set(at, mask, rule, LP_SET_PARTS, LP_IN_SOLID));
     if (lp_survey_seeks(at->plan, LP_KIND_WEAK))
         sets[LP_SET_WEAK] = sets[LP_SET_PARTS];
     if (lp_survey_seeks(at->plan, LP_KIND_HEIGHT))
         sets[LP_SET_TALL] = sets[LP_SET_PARTS];
-    return lp_build_overlaps(at->build, sets[LP_SET_PARTS], new_input(at, LP_IN_SOLID));
+    return LP_OK;
 }
 
 /* A set whose regions are linked, and each lie within one region of the solid mask. */
 static lp_status plan_hosted(planning *at, lp_ref mask, lp_label_rule rule, lp_region_set set,
                              lp_survey_input regions, lp_survey_input hosts) {
     lp_labelled_ref *sets = at->out->sets;
-    LP_TRY(lp_build_labels(at->build, mask, rule, &sets[set]));
-    LP_TRY(lp_build_overlaps(at->build, sets[set], new_input(at, regions)));
+    LP_TRY(plan_set(at, mask, rule, set, regions));
     return lp_build_locate(at->build, sets[set], sets[LP_SET_PARTS], new_input(at, hosts));
 }
 
@@ -106,9 +117,19 @@ static lp_status plan_edge(planning *at) {
                        &sets[LP_SET_PARTS].mask,
                        .input_count = 1};
     LP_TRY(lp_build_task(at->build, &def, &within));
-    LP_TRY(
-        lp_build_labels(at->build, within, (lp_label_rule){.diagonal = true}, &sets[LP_SET_EDGE]));
-    return lp_build_regions(at->build, sets[LP_SET_EDGE], new_input(at, LP_IN_EDGE));
+    return plan_set(at, within, (lp_label_rule){.diagonal = true}, LP_SET_EDGE, LP_IN_EDGE);
+}
+
+static lp_status plan_blocks(planning *at) {
+    const lp_survey_plan *plan = at->plan;
+    lp_hair_rule rule = {.least_share = plan->settings.weak_share};
+    for (int axis = 0; axis < 2; axis++)
+        rule.half_box[axis] =
+            (uint32_t)LP_MIN(plan->settings.hair / 2 / plan->pixel_mm[axis] + 0.501, LP_MAX_RADIUS);
+    lp_ref layer = at->out->sets[LP_SET_PARTS].mask, lower, blocks;
+    LP_TRY(lp_build_lower(by_level(at), layer, 0, &lower));
+    LP_TRY(lp_build_hanging_blocks(at->build, layer, lower, rule, &blocks));
+    return plan_set(at, blocks, (lp_label_rule){.diagonal = true}, LP_SET_BLOCKS, LP_IN_BLOCKS);
 }
 
 static lp_status lit_cpu(const lp_work *work) {
@@ -163,6 +184,8 @@ static lp_status plan_inputs(planning *at) {
         LP_TRY(plan_choked(at));
     if (lp_survey_seeks(plan, LP_KIND_OVERHANG))
         LP_TRY(plan_overhang(at));
+    if (lp_survey_seeks(plan, LP_KIND_WEAK))
+        LP_TRY(plan_blocks(at));
     if (lp_survey_seeks(plan, LP_KIND_EDGE))
         LP_TRY(plan_edge(at));
     if (lp_survey_seeks(plan, LP_KIND_EMPTY))
@@ -227,6 +250,7 @@ lp_status lp_build_survey(const lp_build *build, const lp_survey_request *reques
     *plan = (lp_survey_plan){.request = *request, .settings = *request->settings};
     LP_TRY(lp_build_own(build, plan, release_plan));
     LP_TRY(lp_levels_init(&plan->levels, build->stack, build->err));
+    plan->frame = lp_model_frame_of(build->stack, &plan->levels);
     measure(plan, build->stack);
     if (request->reports)
         warn_of_odd_z(build, &plan->levels);

@@ -45,6 +45,7 @@ typedef enum {
     LP_SET_WIDE,     /* the middles of the boxes that fit in void */
     LP_SET_OVERHANG, /* patches */
     LP_SET_EDGE,     /* solid within the margin */
+    LP_SET_BLOCKS,   /* what hangs on a hair */
     LP_SET_COUNT
 } lp_region_set;
 

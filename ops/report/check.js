@@ -38,15 +38,14 @@ function choose(finding) {
   state.chosen = finding;
   for (const element of document.querySelectorAll("[data-id]"))
     element.classList.toggle("chosen", Number(element.dataset.id) === finding.id);
-  const place = finding.position_mm && finding.position_mm[0] !== null && finding.box[2]
-    ? `${finding.position_mm.map((mm, axis) => `${"xyz"[axis]} ${Number(mm).toFixed(2)}`).join(", ")} mm · ` : "";
+  const place = placeOf(finding);
   detail.replaceChildren();
   fill(detail, {}, [
     h("h2", {}, h("span", { class: `tag ${finding.severity}` }, finding.severity), ` ${finding.kind} in layer ${finding.show_layer}`),
     finding.picture && closeUp(finding, finding.box, `${finding.kind} in layer ${finding.show_layer}`),
     finding.picture && legend("on the layer below", "over nothing", "only the layer below"),
     h("p", {}, h("strong", {}, finding.text)),
-    finding.box[2] > 0 && h("p", { class: "quiet" }, `${place}pixel ${finding.point.join(", ")}`),
+    finding.box[2] > 0 && h("p", { class: "quiet" }, `${place && `x, y, z: ${place} mm · `}pixel ${finding.point.join(", ")} of the stored image`),
     h("p", {}, (data.advice[finding.kind] || "").split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part))),
   ]);
 }
@@ -70,12 +69,16 @@ function drawList() {
     list.append(h("button", { onclick: () => change({ limit: state.limit + PAGE }) }, `Show more of ${rows.length}`));
 }
 
+/** @type {(finding: {point: number[]}, axis: number) => number} Its place in the view from above. */
+const fromAbove = ({ point }, axis) =>
+  unmirrored(views.mirror, axis, (point[axis] + 0.5) * scale[axis], 0, views.size[axis]);
+
 // `down` gives a finding's place from the top of the picture.
 function view(title, picture, width, height, down) {
   const marks = shown().filter((finding) => finding.box[2]).sort((a, b) => b.rank - a.rank).slice(-2000)
     .map((finding) => svg("circle", { "data-id": finding.id, r: width / 130,
         class: `mark ${finding.severity} ${finding === state.chosen ? "chosen" : ""}`,
-        cx: (finding.box[0] + finding.box[2] / 2) * scale[0], cy: down(finding),
+        cx: fromAbove(finding, 0), cy: down(finding),
         onclick: () => { choose(finding); detail.scrollIntoView({ block: "nearest" }); } },
       svg("title", {}, `${finding.kind}: ${finding.text}`)));
   return h("section", {}, h("h2", {}, title),
@@ -86,7 +89,7 @@ function view(title, picture, width, height, down) {
 function drawPlate() {
   const [width, depth, height] = views.size;
   plate.replaceChildren(
-    view("From above", views.top, width, depth, (finding) => (finding.box[1] + finding.box[3] / 2) * scale[1]),
+    view("From above", views.top, width, depth, (finding) => fromAbove(finding, 1)),
     view("From the front", views.front, width, height, (finding) => height - topOf(finding.show_layer)),
     chart());
 }
@@ -130,6 +133,6 @@ document.body.append(
         h("h2", {}, "Findings", counts.note > 0 && h("label", {}, toggle, ` Show ${count(counts.note, "note")}`)),
         list, unlisted > 0 && h("p", { class: "quiet" }, `${count(unlisted, "smaller note")} counted, but not listed.`)),
       detail),
-    plate));
+    orientation(views.mirror), plate));
 change({});
 if (findings.length) choose(findings[0]);

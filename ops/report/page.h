@@ -13,7 +13,7 @@ lp_status lp_picture_set(json_t *object, const char *key, const uint8_t *rgb, ui
 
 /* A close-up of `box` (x, y, width, height) and its surroundings in `layer`, drawn over `under`:
  * grey where both are lit, orange where only `layer` is, and blue where only `under` is. Sets
- * `picture`, and the `window` of the screen that it shows. */
+ * `picture`, the `window` of the stored image that it shows, and the `mirror` that is undone. */
 lp_status lp_picture_zoom(const lp_stack *stack, const lp_layer *layer, const lp_layer *under,
                           const uint32_t box[4], json_t *into, lp_error *err);
 

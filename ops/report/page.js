@@ -20,10 +20,31 @@ const figure = (number) => Number(number.toPrecision(3)).toLocaleString("en", { 
 const span = (first, last) => (first === last ? `${first}` : `${first}–${last}`);
 const pitch = data.pixel_mm && data.pixel_mm[0] > 0 ? data.pixel_mm : [1, 1];
 
-// A close-up, with `box` framed. Its coordinates are the screen's, stretched to true shape.
+/**
+ * Where a stretch of the stored image starts in a picture whose mirroring is undone.
+ * @param {?string} mirror "none", "x", "y" or "xy"; null if unknown
+ * @param {number} axis 0 for X, 1 for Y
+ * @param {number} start of the stretch, from the start of what the picture covers
+ * @param {number} length of the stretch
+ * @param {number} side of the picture
+ * @returns {number}
+ */
+const unmirrored = (mirror, axis, start, length, side) => (mirror?.includes("xy"[axis]) ? side - start - length : start);
+
+/** @type {(mirror: ?string) => HTMLElement} */
+const orientation = (mirror) => h("p", { class: "quiet orientation" }, mirror
+  ? "Pictures and positions show the part as it will be in the hand. Positions are from the plate's centre, as in a slicer."
+  : "The file does not say how it is mirrored, so pictures and positions may show the part's mirror image. Positions are from the plate's centre.");
+
+/** @type {(item: {model_mm?: (?number)[]}) => string} Empty if the file has no scale. */
+const placeOf = ({ model_mm: mm }) => (mm && !mm.includes(null) ? mm.map((value) => value.toFixed(2)).join(", ") : "");
+
+// A close-up, with `box` framed, stretched to true shape.
 function closeUp(shot, box, label) {
   const [x, y, width, height] = shot.window.map((value, i) => value * pitch[i % 2]);
-  const [left, top, across, down] = box.map((value, i) => value * pitch[i % 2]);
+  const [boxX, boxY, across, down] = box.map((value, i) => value * pitch[i % 2]);
+  const left = x + unmirrored(shot.mirror, 0, boxX - x, across, width);
+  const top = y + unmirrored(shot.mirror, 1, boxY - y, down, height);
   const gap = width / 40;
   return svg("svg", { class: "close-up", viewBox: `${x} ${y} ${width} ${height}`, role: "img", "aria-label": label },
     svg("image", { href: shot.picture, x, y, width, height, preserveAspectRatio: "none" }),

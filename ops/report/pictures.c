@@ -4,6 +4,7 @@
 
 #include "engine/base/json.h"
 #include "engine/base/picture.h"
+#include "engine/print/places.h"
 #include "ops/report/page.h"
 
 lp_status lp_picture_set(json_t *object, const char *key, const uint8_t *rgb, uint32_t width,
@@ -70,15 +71,18 @@ lp_status lp_picture_zoom(const lp_stack *stack, const lp_layer *layer, const lp
     uint8_t *rgb = malloc(3 * (size_t)width * height), upper[MOST_SAMPLES], lower[MOST_SAMPLES];
     if (!rgb)
         return lp_fail_memory(err);
+    lp_model_frame frame = lp_model_frame_of(stack, NULL);
     for (uint32_t y = 0; y < height; y++) {
+        uint8_t *row = rgb + 3 * (size_t)width * (frame.mirrored[1] ? height - 1 - y : y);
         sample_row(layer, window, step, window[1] + y * step, upper);
         sample_row(under, window, step, window[1] + y * step, lower);
         for (uint32_t x = 0; x < width; x++)
-            colour(upper[x], lower[x], rgb + 3 * ((size_t)y * width + x));
+            colour(upper[x], lower[x], row + 3 * (size_t)(frame.mirrored[0] ? width - 1 - x : x));
     }
     lp_status status = lp_picture_set(into, "picture", rgb, width, height, err);
     free(rgb);
     LP_TRY(status);
+    LP_TRY(lp_json_set(into, "mirror", json_pack("s?", lp_model_mirror_name(&frame)), err));
     return lp_json_set(into, "window",
                        json_pack("[iiii]", window[0], window[1], window[2], window[3]), err);
 }

@@ -9,7 +9,6 @@ const REMAINS = {
 const MOST_ROWS = 1000;
 const detail = h("section", { id: "detail", "aria-live": "polite" });
 const layersOf = (item) => span(item.first_layer, item.last_layer);
-const placeOf = (item) => item.position_mm.map((mm) => Number(mm).toFixed(2)).join(", ");
 const tag = (tone, word) => h("span", { class: `tag ${tone}` }, word);
 
 function table(id, headings, rows, total) {
@@ -54,6 +53,7 @@ document.body.append(
   h("main", {},
     changes.length > 0 && [detail, h("section", {}, h("h2", {}, "Changes"),
       table("changes", ["Action", "Layers", "x, y, z in mm", "Pixels", "What"], changes.map(changeRow), changed.total))],
+    changes.length + left.length > 0 && orientation(data.mirror),
     left.length > 0 && h("section", {}, h("h2", {}, "Left alone"),
       table("left", ["Kind", "Layers", "x, y, z in mm", "Why"], left.map(leftRow), changed.left)),
     h("section", {}, h("h2", {}, "What remains"),

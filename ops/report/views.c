@@ -4,6 +4,7 @@
 
 #include "engine/base/json.h"
 #include "engine/context.h"
+#include "engine/print/places.h"
 #include "ops/report/page.h"
 
 typedef struct {
@@ -13,7 +14,8 @@ typedef struct {
 /* The tasks' arguments: the grid that both views share. */
 typedef struct {
     double cell, pitch[2]; /* in mm, or in pixels if the file has no scale */
-    uint32_t cells[4];     /* along X, Y and Z; the last is padding */
+    uint32_t cells[3];     /* along X, Y and Z */
+    uint16_t mirrored[2];  /* the stored image is, so the cells run against its pixels */
 } grid;
 
 /* Cells of one row that hold solid. A layer gives a uint64_t of lit pixels, and then these. */
@@ -44,8 +46,11 @@ static double top_of(const lp_stack *stack, uint32_t layer) {
 
 static grid grid_for(const lp_stack *stack, int32_t side) {
     grid at = {0};
-    for (int axis = 0; axis < 2; axis++)
+    lp_model_frame frame = lp_model_frame_of(stack, NULL);
+    for (int axis = 0; axis < 2; axis++) {
         at.pitch[axis] = has_scale(stack) ? stack->pixel_mm[axis] : 1;
+        at.mirrored[axis] = frame.mirrored[axis];
+    }
     double size[] = {stack->width * at.pitch[0], stack->height * at.pitch[1], 0};
     for (uint32_t layer = 0; layer < stack->layer_count; layer++)
         size[2] = LP_MAX(size[2], top_of(stack, layer));
@@ -64,9 +69,10 @@ static uint32_t cell_at(double place, uint32_t count) {
 
 /* Takes the row of pixels through the middle of the cells. Returns the end of its stretches. */
 static stretch *sample_row(const grid *at, const lp_layer *layer, uint32_t cell_y, stretch *next) {
-    uint32_t y = cell_at((cell_y + 0.5) * at->cell / at->pitch[1], layer->height);
+    uint32_t stored_y = at->mirrored[1] ? at->cells[1] - 1 - cell_y : cell_y;
+    uint32_t y = cell_at((stored_y + 0.5) * at->cell / at->pitch[1], layer->height);
     double scale = at->pitch[0] / at->cell;
-    const stretch *begin = next;
+    stretch *begin = next;
     const lp_run *run = lp_layer_row(layer, y);
     for (uint32_t x = 0; x < layer->width; x = lp_run_end(*run++)) {
         if (lp_run_grey(*run) < 128)
@@ -76,6 +82,8 @@ static stretch *sample_row(const grid *at, const lp_layer *layer, uint32_t cell_
             *next++ = (stretch){.y = cell_y, .first = first};
         next[-1].end = cell_at((lp_run_end(*run) - 0.5) * scale, at->cells[0]) + 1;
     }
+    for (; at->mirrored[0] && begin < next; begin++)
+        *begin = (stretch){begin->y, at->cells[0] - begin->end, at->cells[0] - begin->first};
     return next;
 }
 
@@ -180,6 +188,8 @@ static lp_status report(const lp_work *work, json_t *node) {
                              at->cells[2] * at->cell);
     LP_TRY(lp_json_set(node, "size", size, work->err));
     LP_TRY(lp_json_set(node, "unit", json_string(has_scale(work->stack) ? "mm" : "px"), work->err));
+    lp_model_frame frame = lp_model_frame_of(work->stack, NULL);
+    LP_TRY(lp_json_set(node, "mirror", json_pack("s?", lp_model_mirror_name(&frame)), work->err));
     json_t *rows = json_array();
     LP_TRY(lp_json_set(node, "layers", rows, work->err));
     for (uint32_t i = 0; i < work->stack->layer_count; i++)
@@ -235,7 +245,8 @@ const lp_op lp_op_views = {
     .details =
         "Reports `top` and `front`, each a PNG in a `data:` URL; the `size` [x, y, z] that they "
         "cover, in `unit` (mm, or px and layers if the file has no scale); and `layers`: for "
-        "each, [its top, its lit pixels]. The front is the side of the image's last row.",
+        "each, [its top, its lit pixels]. The pictures show the part as it will be in the hand: "
+        "`mirror` is the file's mirroring, which is undone, or null if that is not known.",
     .params = views_table,
     .param_count = LP_COUNT(views_table),
     .params_size = sizeof(views_params),

@@ -27,7 +27,7 @@ Test(check_command, exits_by_the_worst_finding) {
 Test(check_command, says_what_where_and_what_to_do) {
     const char *out = test_shell("layerpipe check %s", save("a.goo", 30)).out;
     ASSERT_CONTAINS(out, "a.goo: FIX BEFORE PRINTING (1 error)\n");
-    ASSERT_CONTAINS(out, "error    island    2          1.8, 1.8, 0.15");
+    ASSERT_CONTAINS(out, "error    island    2          0.12, -0.12, 0.12");
     ASSERT_CONTAINS(out, "0.11 mm³ floats and never joins");
     ASSERT_CONTAINS(out, "What to do");
     cr_assert_null(strchr(out, '\033'));
@@ -68,8 +68,7 @@ Test(check_command, takes_units_as_it_prints_them) {
 Test(check_command, an_option_is_not_taken_for_the_path_of_the_page) {
     test_result result = test_shell("cd '%s' && layerpipe check --html --all %s; echo $?; ls",
                                     test_path(""), save("a.goo", 1));
-    ASSERT_CONTAINS(result.out, "\n2\na.goo\n");
-    cr_assert_null(strstr(result.out, "--all"));
+    cr_assert_str_eq(result.out, "2\na.goo\n");
 }
 
 Test(check_command, a_folder_gives_one_line_a_file_and_the_highest_status) {

@@ -9,18 +9,44 @@ typedef struct {
     uint64_t seed;
     reference_result wanted;
     json_t *lines;
+    const reference_setup *setup;
+    const double *pixel_mm;
+    const char *mirror;
     bool checks_points;
-    uint32_t *seen; /* how many of each kind, over all seeds */
+    uint32_t *seen; /* how many of each kind, over all seeds; then how many blocks on hairs */
 } trial;
+
+enum { HAIRS = LP_KIND_HEIGHT + 1 };
+
+/* Whether `model_mm` leads back to a voxel of the finding's kind, within its layers. */
+static bool lies_inside(const trial *run, const lp_finding *finding) {
+    const test_stack *mask = &run->wanted.masks[finding->kind];
+    const double *mm = finding->model_mm;
+    double right = strchr(run->mirror, 'x') ? -mm[0] : mm[0];
+    double down = strchr(run->mirror, 'y') ? mm[1] : -mm[1];
+    uint32_t x = (uint32_t)(right / run->pixel_mm[0] + mask->width / 2.0), layer = 0;
+    uint32_t y = (uint32_t)(down / run->pixel_mm[1] + mask->height / 2.0);
+    while (layer < mask->layers && run->setup->z_um[layer] < 1000 * mm[2])
+        layer++;
+    if (layer < finding->first_layer || layer > finding->last_layer)
+        return false;
+    if (!finding->voxels)
+        return mm[0] == 0 && mm[1] == 0;
+    return x == finding->point[0] && y == finding->point[1] && layer == finding->show_layer &&
+           x - finding->box[0] < finding->box[2] && y - finding->box[1] < finding->box[3] &&
+           *test_pixel(mask, x, y, layer) == 255;
+}
 
 static void note_finding(void *user, const lp_finding *finding) {
     trial *run = user;
+    if (finding->kind > LP_KIND_HEIGHT) /* the reference knows only geometry */
+        return;
     reference_line(run->lines, finding,
-                   finding->joins_layer + finding->is_neck + finding->is_closed);
+                   finding->joins_layer + finding->is_neck + 2 * finding->is_hair +
+                       finding->is_closed);
     run->seen[finding->kind]++;
-    if (finding->voxels)
-        run->checks_points &= *test_pixel(&run->wanted.masks[finding->kind], finding->point[0],
-                                          finding->point[1], finding->show_layer) == 255;
+    run->seen[HAIRS] += finding->is_hair;
+    run->checks_points &= lies_inside(run, finding);
 }
 
 /* Half of the stacks have exposures that share a Z, or layers of several heights. */
@@ -52,16 +78,19 @@ static char *roll_settings(test_dice *dice, reference_setup *setup, const int pi
     setup->weak_percent = test_roll(dice, 1, 40);
     setup->neck_pixels = test_roll(dice, 1, 12);
     setup->neck_percent = test_roll(dice, 20, 90);
+    int hair_um = 50 * test_roll(dice, 0, 3) + 10;
+    for (int axis = 0; axis < 2; axis++)
+        setup->half_hair[axis] = (hair_um + pixel_um[axis]) / (2 * pixel_um[axis]);
     setup->margin = test_roll(dice, 0, 3);
     return test_format("from = 'input'\nsolid = %d\nvent = %.9f\nchoked_volume = 0\n"
                        "reach = '%dpx'\noverhang_drop = %f\noverhang_area = %f\nweak_area = %f\n"
                        "weak_share = %d\nneck_area = %f\nneck_share = %d\nmargin = '%dpx'\n"
-                       "machine_height = %f\n",
+                       "machine_height = %f\nhair = %f\n",
                        setup->solid, vent_um / 1000, setup->reach, setup->drop_um / 1000.0,
                        (setup->overhang_pixels - 0.5) * pixel_mm2,
                        (setup->weak_pixels - 0.5) * pixel_mm2, setup->weak_percent,
                        (setup->neck_pixels - 0.5) * pixel_mm2, setup->neck_percent, setup->margin,
-                       setup->machine_um / 1000.0);
+                       setup->machine_um / 1000.0, hair_um / 1000.0);
 }
 
 static void assert_within(const trial *run, json_t *lines, const json_t *others, const char *what) {
@@ -114,8 +143,10 @@ static void try_seed(uint64_t seed, lp_backend backend, uint32_t *seen) {
     double z_mm[REFERENCE_MOST_LAYERS];
     roll_heights(&dice, &setup, z_mm);
     const char *settings = roll_settings(&dice, &setup, pixel_um);
-    char *input = shape_save(&stack, "in.lpz", pixel_um[0] / 1000.0, pixel_um[1] / 1000.0, z_mm);
-    trial run = {seed, reference_find(&setup), json_object(), true, seen};
+    const double pixel_mm[] = {pixel_um[0] / 1000.0, pixel_um[1] / 1000.0};
+    const char *mirror = (const char *[]){"none", "x", "y", "xy"}[seed % 4];
+    char *input = shape_save_mirrored(&stack, "in.lpz", pixel_mm, z_mm, mirror);
+    trial run = {seed, reference_find(&setup), json_object(), &setup, pixel_mm, mirror, true, seen};
 
     lp_context_params params = {LP_INIT(lp_context_params), .backend = backend};
     params.threads = test_roll(&dice, 1, 8);
@@ -133,11 +164,12 @@ static void try_seed(uint64_t seed, lp_backend backend, uint32_t *seen) {
 }
 
 static void try_seeds(uint32_t usual, lp_backend backend) {
-    uint32_t seen[LP_KIND_HEIGHT + 1] = {0}, count = test_seeds(usual);
+    uint32_t seen[HAIRS + 1] = {0}, count = test_seeds(usual);
     for (uint32_t seed = 1; seed <= count; seed++)
         try_seed(seed, backend, seen);
     for (int kind = 0; kind <= LP_KIND_HEIGHT && count >= 100; kind++)
         cr_assert_geq(seen[kind], count / 20, "the stacks hardly try %s", lp_kind_name(kind));
+    cr_assert_geq(seen[HAIRS], count / 40, "the stacks hardly try hairs: %u", seen[HAIRS]);
 }
 
 Test(detect_random, agrees_with_brute_force) {

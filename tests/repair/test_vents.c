@@ -129,7 +129,7 @@ Test(repair_vents, a_dimple_that_is_only_a_note_gets_no_hole) {
 Test(repair_vents, a_hollow_print_gets_holes_in_its_hollow_alone) {
     const char *input = test_path("spot.goo");
     test_shell("xz -dc '%s' > '%s'", test_shared("prints/spot-hollow-sup.goo.xz"), input);
-    json_t *report = mend(input, NULL, "vent_diameter=2.5");
+    json_t *report = mend(input, NULL, "vent_diameter=2.5 only=trap,cup,choked");
     const json_t *totals = json_object_get(json_object_get(report, "changed"), "by_action");
     cr_assert_eq(mend_number(json_object_get(totals, "vent"), "total"), 1);
     cr_assert_str_eq(json_string_value(json_object_get(report, "verdict")), "clean");

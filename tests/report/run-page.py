@@ -17,6 +17,7 @@ from selenium.webdriver.common.by import By
 
 PROGRAM = Path(sys.argv.pop(1), "layerpipe").resolve()
 NAME = "<!--<script><img src=x onerror=alert(1)> é&amp;.goo"
+MIRROR_X_OFFSET = 195318
 
 
 class Page(unittest.TestCase):
@@ -89,6 +90,26 @@ class Page(unittest.TestCase):
         self.assertTrue(solid_top[160, 120] and solid_top[160, 480] and not solid_top[20, 20])
         self.assertTrue(solid_front[100, 270] and not solid_front[30, 270] and not solid_front[215].any())
         self.assertEqual(self.all("#areas .area")[0].get_dom_attribute("d").count("H"), 220)
+
+    def test_a_mirrored_file_is_shown_as_in_the_hand(self):
+        def seen():
+            self.open()
+            pictures = [self.picture(f"{where} image") for where in (".plate section:nth-child(1)", "#detail")]
+            return pictures, float(self.all(".mark.chosen")[0].get_dom_attribute("cx")), self.all("#detail")[0].text
+
+        (top, close_up), mark, text = seen()
+        self.addCleanup(shutil.copy, "samples/toy.goo", self.sample)
+        with open(self.sample, "r+b") as file:
+            file.seek(MIRROR_X_OFFSET)
+            file.write(b"\1")
+        (other_top, other_close_up), other_mark, other_text = seen()
+        self.assertTrue(np.array_equal(other_top[..., 0] > 30, top[:, ::-1, 0] > 30))
+        self.assertTrue(np.array_equal(other_close_up, close_up[:, ::-1]))
+        self.assertAlmostEqual(mark + other_mark, 32, places=3)
+        x, other_x = (float(words.split("x, y, z: ")[1].split(",")[0]) for words in (text, other_text))
+        self.assertAlmostEqual(x, mark - 16, delta=0.01)
+        self.assertAlmostEqual(other_x, other_mark - 16, delta=0.01)
+        self.assertIn("as it will be in the hand", self.all(".orientation")[0].text)
 
     def test_a_clean_file(self):
         self.open("--only", "edge", status=0)

@@ -38,7 +38,7 @@ void reference_line(json_t *lines, const lp_finding *finding, uint32_t variety) 
 
 /* ---- Labelling ---- */
 
-typedef enum { FACES, CORNERS_IN_A_LEVEL, ONE_LEVEL } bonds;
+typedef enum { FACES, CORNERS_IN_A_LEVEL, ONE_LEVEL, SIDES } bonds;
 
 static void flood(const scene *all, const uint8_t *set, int top, bonds how, int *labels,
                   int *queue) {
@@ -49,7 +49,8 @@ static void flood(const scene *all, const uint8_t *set, int top, bonds how, int 
             int dx = near % 3 - 1, dy = near / 3 % 3 - 1, dz = near / 9 - 1;
             int x = at % all->width + dx, y = at % all->area / all->width + dy;
             int z = at / all->area + dz, to = z * all->area + y * all->width + x;
-            bool bonded = dz ? !dx && !dy && how != ONE_LEVEL : how != FACES || !dx || !dy;
+            bool bonded = dz ? !dx && !dy && how != ONE_LEVEL && how != SIDES
+                             : (how != FACES && how != SIDES) || !dx || !dy;
             if (bonded && x >= 0 && x < all->width && y >= 0 && y < all->height && z >= 0 &&
                 z <= top && set[to] && !labels[to])
                 labels[queue[count++] = to] = label;
@@ -186,6 +187,50 @@ static void find_islands_and_weak(scene *all) {
                  100 * contact < setup->neck_percent * largest_below(all, at + 1, 2))
             report_part(all, LP_KIND_WEAK, all->flat, at + 1, true);
     }
+}
+
+/* Whether the box around `at` lies in solid. If `covered` is given, the box is drawn there. */
+static bool try_hair_box(const scene *all, int at, uint8_t *covered) {
+    const int *half = all->setup->half_hair;
+    int x = at % all->width, y = at % all->area / all->width;
+    if (x < half[0] || x + half[0] >= all->width || y < half[1] || y + half[1] >= all->height)
+        return false;
+    for (int dy = -half[1]; dy <= half[1]; dy++)
+        for (int dx = -half[0]; dx <= half[0]; dx++) {
+            if (!all->solid[at + dy * all->width + dx])
+                return false;
+            if (covered)
+                covered[at + dy * all->width + dx] = 1;
+        }
+    return true;
+}
+
+static bool is_hanging(const scene *all, const int *cores, int core) {
+    const reference_setup *setup = all->setup;
+    for (int at = core - 1; at < all->size; at++)
+        if (cores[at] == core && all->solid[at - all->area])
+            return false;
+    extent part = measure(all, cores, core);
+    int region = all->flat[core - 1], contact = contact_of(all, region);
+    return part.right - part.left > 2 * setup->half_hair[0] &&
+           part.bottom - part.top > 2 * setup->half_hair[1] && contact &&
+           100 * contact >= setup->weak_percent * measure(all, all->flat, region).voxels;
+}
+
+static void find_hanging_blocks(scene *all) {
+    uint8_t *fits = take(all, 1), *hangs = take(all, 1), *covered = take(all, 1);
+    for (int at = all->area; at < all->size; at++)
+        fits[at] = try_hair_box(all, at, NULL);
+    const int *cores = label(all, fits, all->depth - 1, SIDES);
+    for (int at = all->area; at < all->size; at++) {
+        hangs[at] = cores[at] == at + 1 && is_hanging(all, cores, at + 1);
+        if (cores[at] && hangs[cores[at] - 1])
+            try_hair_box(all, at, covered);
+    }
+    const int *blocks = label(all, covered, all->depth - 1, ONE_LEVEL);
+    for (int at = 0; at < all->size; at++)
+        if (blocks[at] == at + 1 && measure(all, blocks, at + 1).voxels >= all->setup->weak_pixels)
+            report_part(all, LP_KIND_WEAK, blocks, at + 1, 2);
 }
 
 /* ---- Cavities ---- */
@@ -378,6 +423,7 @@ reference_result reference_find(const reference_setup *setup) {
         all.voids[top] = label(&all, all.open, top, FACES);
     }
     find_islands_and_weak(&all);
+    find_hanging_blocks(&all);
     find_traps_and_cups(&all);
     find_choked(&all);
     find_overhangs(&all);

@@ -14,6 +14,7 @@ typedef struct {
     int half_box[2], half_box_um, outlast_um;
     int reach, drop_um, overhang_pixels;
     int weak_pixels, weak_percent, neck_pixels, neck_percent;
+    int half_hair[2];
     int margin, machine_um;
 } reference_setup;
 
@@ -26,5 +27,5 @@ typedef struct {
 reference_result reference_find(const reference_setup *setup);
 
 /* Counts, in `lines`, the members of a finding that the reference knows. `variety` is an island's
- * `joins_layer`, a cavity's `is_closed` or a weak region's `is_neck`. */
+ * `joins_layer`, a cavity's `is_closed` or a weak region's `is_neck`, or 2 for its `is_hair`. */
 void reference_line(json_t *lines, const lp_finding *finding, uint32_t variety);

@@ -34,6 +34,20 @@ static void draw_vessel(test_dice *dice, const test_stack *stack, shape_box whol
     }
 }
 
+/* A column, and a block that starts in mid-air on its corner or on a thin line from it. */
+static void draw_flag(test_dice *dice, const test_stack *stack, shape_box whole) {
+    shape_box pole = roll_box(dice, (shape_box){0, 0, 5, 5, 1, LP_MAX(whole.last, 1), 0}, 6, 255);
+    int gap = test_roll(dice, 0, 2), x = pole.x + pole.width, y = pole.y + pole.height;
+    shape_draw(stack, (shape_box){x, y - 1, gap + (gap > 0), test_roll(dice, 1, 3), pole.first,
+                                  pole.last, 255});
+    shape_box block = {x + gap, y, 0, 0, pole.first, pole.last, 255};
+    block.width = test_roll(dice, 3, 12);
+    block.height = test_roll(dice, 3, 12);
+    shape_draw(stack, block);
+    pole.first = 0;
+    shape_draw(stack, pole);
+}
+
 test_stack shape_random(test_dice *dice, uint32_t width, uint32_t height, uint32_t layers) {
     if (test_roll(dice, 0, 4) == 0)
         return test_stack_random(dice, width, height, layers);
@@ -41,6 +55,8 @@ test_stack shape_random(test_dice *dice, uint32_t width, uint32_t height, uint32
     shape_box whole = {0, 0, (int)width, (int)height, 0, (int)layers - 1, 0};
     for (int count = test_roll(dice, 0, 3); count > 0; count--)
         draw_vessel(dice, &stack, whole);
+    if (test_roll(dice, 0, 2) == 0)
+        draw_flag(dice, &stack, whole);
     for (int count = test_roll(dice, 0, 10); count > 0; count--) {
         shape_box box = roll_box(dice, whole, test_roll(dice, 1, 9), 255);
         box.first -= test_roll(dice, 0, 2) ? 0 : (int)layers;
@@ -55,11 +71,18 @@ test_stack shape_random(test_dice *dice, uint32_t width, uint32_t height, uint32
 
 char *shape_save(const test_stack *stack, const char *name, double pixel_x, double pixel_y,
                  const double *z_mm) {
+    return shape_save_mirrored(stack, name, (double[]){pixel_x, pixel_y}, z_mm, NULL);
+}
+
+char *shape_save_mirrored(const test_stack *stack, const char *name, const double pixel_mm[2],
+                          const double *z_mm, const char *mirror) {
     lp_stack about;
     lp_stack_init(&about);
     ASSERT_OK(lp_stack_size(&about, stack->width, stack->height, stack->layers, &err));
-    about.pixel_mm[0] = pixel_x;
-    about.pixel_mm[1] = pixel_y;
+    for (int axis = 0; axis < 2; axis++) {
+        about.pixel_mm[axis] = pixel_mm[axis];
+        about.mirror[axis] = !mirror ? LP_UNKNOWN : strchr(mirror, "xy"[axis]) ? LP_YES : LP_NO;
+    }
     about.layer_height_mm = z_mm ? z_mm[0] : 0.05;
     for (uint32_t i = 0; i < stack->layers; i++)
         about.layers[i].of[LP_Z] = (float)(z_mm ? z_mm[i] : 0.05 * (i + 1));

@@ -18,6 +18,10 @@ test_stack shape_random(test_dice *dice, uint32_t width, uint32_t height, uint32
 char *shape_save(const test_stack *stack, const char *name, double pixel_x, double pixel_y,
                  const double *z_mm);
 
+/* Likewise, saying that the image is mirrored in "x", "y", "xy" or "none"; NULL says nothing. */
+char *shape_save_mirrored(const test_stack *stack, const char *name, const double pixel_mm[2],
+                          const double *z_mm, const char *mirror);
+
 /* The report of lp_check(), to be released with json_decref(). `settings` is "name=value ...". */
 json_t *shape_check(const char *path, const char *settings);
 
