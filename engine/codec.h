@@ -85,7 +85,9 @@ static inline bool lp_writer_patches(const lp_writer *writer) {
 struct lp_codec {
     const char *name;
     const char *const *extensions; /* lower case, without the dot; "" is a folder; ends with NULL */
-    bool keeps_unknowns;           /* no printer reads it, so no default stands in for a setting */
+    bool takes_any_screen;         /* printers of all kinds read it, so it implies none */
+    bool keeps_records;  /* it stores all that an input states, even what a printer would ignore */
+    bool keeps_unknowns; /* no printer reads it, so no default stands in for a setting */
 
     /* Reading. `sniff` sees the first 4096 bytes, and may read more. It is NULL for a codec
      * that a relative finds: that one's `open` then sets the reader's `codec`. */
@@ -105,6 +107,8 @@ struct lp_codec {
     /* Whether this file can be the `base` of one with another of the codec's extensions. NULL: it
      * always can. */
     bool (*serves)(const lp_reader *reader, const char *extension);
+    /* Of the `base`, or of the new container. Needed unless the codec `keeps_unknowns`. */
+    lp_capacity (*capacity)(const lp_writer *writer);
     lp_status (*begin)(lp_writer *writer, lp_error *err);
     lp_status (*encode)(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                         lp_buffer *scratch, lp_buffer *out, lp_error *err);
@@ -127,7 +131,10 @@ lp_status lp_reader_decode(const lp_reader *reader, uint32_t index, lp_buffer *s
 typedef struct {
     const char *path;
     const lp_reader *input;
-    const lp_stack *stack;  /* the input's, with the job's edits and without dropped layers */
+    /* The input's plan, with the job's edits and without dropped layers. It is translated for the
+     * printer and the container, and validated. If it is NULL, `stack` is written as it stands. */
+    const struct lp_print_plan *plan;
+    const lp_stack *stack;
     const uint32_t *origin; /* alive as long as the writer */
     const char *like;       /* a file that gives container and printer data, or NULL */
     const char *printer;    /* a name in the printer table, or NULL */

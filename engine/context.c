@@ -84,6 +84,12 @@ uint64_t lp_context_memory(const lp_context *ctx) {
     return ctx->params.memory;
 }
 
+lp_context lp_context_quiet(const lp_context *ctx) {
+    lp_context quiet = {.params = ctx->params, .pool = ctx->pool, .simd = ctx->simd};
+    quiet.params.on_warning = NULL;
+    return quiet;
+}
+
 void lp_warn(lp_context *ctx, const char *format, ...) {
     if (!ctx->params.on_warning)
         return;

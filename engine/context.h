@@ -18,6 +18,9 @@ struct lp_context {
     bool device_eager;    /* for tests: `auto` starts the GPU however small the job */
 };
 
+/* One that shares the memory and tables of `ctx`, has no GPU, and drops its warnings. */
+lp_context lp_context_quiet(const lp_context *ctx);
+
 void lp_warn(lp_context *ctx, const char *format, ...) LP_PRINTF(2, 3);
 
 /* Copies a caller's parameter struct, which may be NULL, older or newer, into ours. */

@@ -54,8 +54,8 @@ void lp_work_warn(const lp_work *work, const char *message);
 
 /* The stack that an output is about to write. */
 typedef struct {
-    lp_stack *stack; /* still with all the input's layers */
-    bool *dropped;   /* for each layer: leave it out */
+    struct lp_print_plan *plan; /* still with all the input's layers */
+    bool *dropped;              /* for each layer: leave it out */
 } lp_edit;
 
 /* One call of a kernel on a batch of layers on the GPU; the CUDA back end defines it. */

@@ -77,6 +77,8 @@ typedef struct lp_planner lp_planner;
 typedef struct lp_op lp_op;
 struct lp_output;
 
+typedef enum { LP_LAYERS_ALL, LP_LAYERS_SPAN, LP_LAYERS_BOTTOM, LP_LAYERS_NORMAL } lp_layers_kind;
+
 /* One node being planned for one input. The planner adds the job's file and line to errors. */
 typedef struct {
     lp_planner *planner;
@@ -89,6 +91,8 @@ typedef struct {
     const lp_ref *from; /* layers; a constant in the job arrives as a flat, fixed layer */
     uint32_t from_count;
     uint32_t first_layer, last_layer; /* the planner itself passes the other layers through */
+    /* What the node's `layers` say, for an operation that goes `by_role`: a span if it ramps. */
+    lp_layers_kind layers_kind;
     lp_error *err;
 } lp_build;
 
@@ -117,6 +121,7 @@ struct lp_op {
     int32_t variant;     /* tells apart the operations that share one `build` */
     bool edits_settings; /* that is all it does, so it is refused unless it reaches an output */
     lp_flow flow;
+    bool by_role; /* is built even for "bottom" or "normal" layers that the input does not have */
     /* `*result` starts as the first source, and may be left so. */
     lp_status (*build)(const lp_build *build, lp_ref *result);
 };

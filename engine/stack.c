@@ -30,10 +30,57 @@ const char *lp_stack_mirror_name(const lp_known mirror[2]) {
 }
 
 lp_settings lp_settings_unknown(void) {
-    lp_settings settings;
+    lp_settings settings = {0};
     for (int i = 0; i < LP_SETTING_COUNT; i++)
         settings.of[i] = NAN;
     return settings;
+}
+
+bool lp_settings_same(const lp_settings *a, const lp_settings *b) {
+    for (int i = 0; i < LP_SETTING_COUNT; i++)
+        if (!lp_setting_same(a->of[i], b->of[i]))
+            return false;
+    return true;
+}
+
+void lp_settings_fill(lp_settings *settings, const lp_settings *from) {
+    for (int i = 0; i < LP_SETTING_COUNT; i++)
+        if (isnan(settings->of[i]))
+            settings->of[i] = from->of[i];
+}
+
+lp_settings lp_stack_header_settings(const lp_stack *stack, uint32_t index) {
+    bool is_bottom = index < stack->bottom_layers;
+    lp_settings settings = is_bottom ? stack->bottom : stack->normal;
+    float fall = stack->bottom.of[LP_EXPOSURE] - stack->normal.of[LP_EXPOSURE];
+    if (!is_bottom && index - stack->bottom_layers < stack->transition_layers && !isnan(fall)) {
+        float step = fall / ((float)stack->transition_layers + 1);
+        settings.of[LP_EXPOSURE] =
+            stack->bottom.of[LP_EXPOSURE] - step * (float)(index - stack->bottom_layers + 1);
+    }
+    settings.of[LP_Z] = (float)(stack->layer_height_mm * (index + 1));
+    return settings;
+}
+
+static uint32_t used_in(const lp_settings *settings) {
+    uint32_t used = 0;
+    for (int i = LP_EXPOSURE; i < LP_SETTING_COUNT; i++)
+        used |= settings->of[i] > 0 ? LP_SETTING(i) : 0;
+    return used;
+}
+
+uint32_t lp_stack_used_settings(const lp_stack *stack) {
+    uint32_t used = used_in(&stack->bottom) | used_in(&stack->normal);
+    for (uint32_t i = 0; i < stack->layer_count; i++)
+        used |= used_in(&stack->layers[i]);
+    return used;
+}
+
+void lp_stack_fill_layers(lp_stack *stack) {
+    for (uint32_t i = 0; i < stack->layer_count; i++) {
+        lp_settings header = lp_stack_header_settings(stack, i);
+        lp_settings_fill(&stack->layers[i], &header);
+    }
 }
 
 void lp_stack_init(lp_stack *stack) {

@@ -45,13 +45,22 @@ static bool serves(const lp_reader *reader, const char *extension) {
 }
 
 /* A printer lists its versions, such as "515, 516", and gets the last. */
-static lp_status begin(lp_writer *writer, lp_error *err) {
+static uint32_t version_for(const lp_writer *writer) {
     const group *wanted = group_of(writer->extension);
     const char *blank = strrchr(writer->variant, ' ');
     unsigned long version = strtoul(blank ? blank : writer->variant, NULL, 10);
-    if (version < LP_MAX(wanted->oldest, 515) || version > wanted->newest)
-        version = wanted->usual;
-    return lp_pw_begin(writer, (uint32_t)version, wants_planes(writer->extension), err);
+    bool suits = version >= LP_MAX(wanted->oldest, 515) && version <= wanted->newest;
+    return suits ? (uint32_t)version : wanted->usual;
+}
+
+static lp_capacity capacity(const lp_writer *writer) {
+    const pw_file *base = writer->base ? writer->base->state : NULL;
+    return lp_pw_capacity(base ? base->header.at[PW_EXTRA] != 0
+                               : version_for(writer) >= lp_pw_parts[PW_EXTRA].since);
+}
+
+static lp_status begin(lp_writer *writer, lp_error *err) {
+    return lp_pw_begin(writer, version_for(writer), wants_planes(writer->extension), err);
 }
 
 const lp_codec lp_codec_anycubic = {
@@ -65,6 +74,7 @@ const lp_codec lp_codec_anycubic = {
     .close = lp_pw_close,
     .writer_size = sizeof(pw_writer),
     .serves = serves,
+    .capacity = capacity,
     .begin = begin,
     .encode = lp_pw_encode,
     .copy = lp_pw_copy,

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "codecs/anycubic/tables.h"
-#include "engine/io/defaults.h"
 
 /* ---- Reading ---- */
 
@@ -79,7 +78,6 @@ void lp_pw_read_settings(pw_file *file, lp_stack *stack) {
     stack->mirror[1] = LP_NO;
     read_header_settings(file, stack);
     lp_stack_fill_layers(stack);
-    stack->header_only &= ~(1U << LP_Z | 1U << LP_EXPOSURE | 1U << LP_LIFT | 1U << LP_LIFT_SPEED);
     for (uint32_t i = 0; i < stack->layer_count; i++)
         file->has_thicknesses |= rows[i].thickness != 0;
     double z = 0;
@@ -94,6 +92,14 @@ void lp_pw_read_settings(pw_file *file, lp_stack *stack) {
 }
 
 /* ---- Writing the rows ---- */
+
+lp_capacity lp_pw_capacity(bool has_stages) {
+    uint32_t exposure = LP_SETTING(LP_EXPOSURE);
+    uint32_t staged = has_stages ? LP_MOTION & ~LP_SETTING(LP_RETRACT2) : 0;
+    return (lp_capacity){
+        exposure | LP_SETTING(LP_WAIT_BEFORE_CURE) | LP_FIRST_STAGES | staged, exposure | staged,
+        exposure | LP_SETTING(LP_LIFT) | LP_SETTING(LP_LIFT_SPEED), .ramp = LP_RAMP_COUNTED};
+}
 
 pw_row lp_pw_row(const pw_file *file, const lp_settings *settings) {
     return (pw_row){.lift = settings->of[LP_LIFT] + second_stage(file, settings),
@@ -162,8 +168,18 @@ static void describe(const pw_file *file, const lp_stack *stack, pw_header *head
     header->high[2] = stack->layers[stack->layer_count - 1].of[LP_Z];
 }
 
-static bool gains_upper(const pw_header *old, const pw_motion *before, const pw_motion *after) {
-    return has_upper(after) && !(has_two_stages(old) && has_upper(before));
+static bool same_motion(const pw_motion *a, const pw_motion *b) {
+    return a->distance[0] == b->distance[0] && a->distance[1] == b->distance[1] &&
+           a->up_speed[0] == b->up_speed[0] && a->down_speed[0] == b->down_speed[0];
+}
+
+/* Only EXTRA has room for a second lift, or for the bottom layers' own moves. */
+static bool starts_stages(const pw_header *old, const pw_header *was, const pw_header *now) {
+    bool changes =
+        !same_motion(&was->bottom, &now->bottom) || !same_motion(&was->normal, &now->normal);
+    return old->at[PW_EXTRA] && changes &&
+           (has_upper(&now->bottom) || has_upper(&now->normal) ||
+            !same_motion(&now->bottom, &now->normal));
 }
 
 static bool exposure_changes(const lp_writer *writer) {
@@ -238,14 +254,12 @@ lp_status lp_pw_finish(lp_writer *writer, lp_error *err) {
     if (writer->base)
         describe(&self->file, &writer->base->stack, &was);
     describe(&self->file, stack, &now);
-    now.stack.per_layer_flag = lp_writer_per_layer_flag(writer);
     lp_totals_follow(&now.totals, writer, self->mm3);
     if (exposure_changes(writer))
         now.automatic_exposure = 0;
-    if (gains_upper(old, &old->bottom, &now.bottom) ||
-        gains_upper(old, &old->normal, &now.normal)) {
+    if (starts_stages(old, &was, &now)) {
         now.two_stage = 1;
-        was.bottom = old->bottom; /* unread so far, so they may hold anything */
+        was.bottom = old->bottom; /* if unread so far, they may hold anything */
         was.normal = old->normal;
     }
     if (!lp_writer_patches(writer)) {

@@ -140,6 +140,9 @@ void lp_pw_discard(void *state);
 
 /* ---- settings.c ---- */
 
+/* With stages, the last stage of the retract is always as long as the first of the lift. */
+lp_capacity lp_pw_capacity(bool has_stages);
+
 /* Fills the stack from the header and the rows. */
 void lp_pw_read_settings(pw_file *file, lp_stack *stack);
 

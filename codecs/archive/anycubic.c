@@ -9,7 +9,6 @@
 #include "codecs/archive/scene.h"
 #include "codecs/common/totals.h"
 #include "engine/context.h"
-#include "engine/io/defaults.h"
 
 /* RESIN is no entry: it is the active resin within MACHINE. */
 enum { MACHINE, LAYERS, PRINT_INFO, SOFTWARE, RESIN };
@@ -219,6 +218,15 @@ static lp_status start_profile(lp_writer *writer, lp_document *profile, lp_error
     return put_lcd_function(writer, err);
 }
 
+/* As in the binary files, the last stage of the retract is as long as the first of the lift. */
+static lp_capacity capacity(const lp_writer *writer) {
+    (void)writer;
+    uint32_t held = LP_SETTING(LP_EXPOSURE) | LP_ALL_WAITS | (LP_MOTION & ~LP_SETTING(LP_RETRACT2));
+    return (lp_capacity){held, held,
+                         LP_SETTING(LP_EXPOSURE) | LP_SETTING(LP_LIFT) | LP_SETTING(LP_LIFT_SPEED),
+                         .ramp = LP_RAMP_COUNTED};
+}
+
 static lp_status begin(lp_writer *writer, lp_archive_writer *out, lp_error *err) {
     lp_pw0_stored_greys(writer->stored_grey);
     const lp_stack *stack = &writer->stack;
@@ -242,8 +250,8 @@ static void describe_stages(const double *settings, double *stages) {
 }
 
 /* Only the stages have room for a second lift, or for the bottom layers' own. */
-static void describe(const lp_stack *stack, lp_values *values) {
-    (void)stack;
+static void describe(const lp_writer *writer, const lp_stack *stack, lp_values *values) {
+    (void)writer, (void)stack;
     double *of = values->of;
     describe_stages(&of[LP_BOTTOM], &of[BOTTOM_STAGES]);
     describe_stages(&of[LP_NORMAL], &of[NORMAL_STAGES]);
@@ -255,7 +263,7 @@ static void describe(const lp_stack *stack, lp_values *values) {
 
 static bool needs_stages_of(const lp_stack *stack) {
     lp_values values = lp_values_of_stack(stack);
-    describe(stack, &values);
+    describe(NULL, stack, &values);
     return values.of[TWO_STAGES] > 0;
 }
 
@@ -300,7 +308,7 @@ static bool changes_exposure(const lp_writer *writer) {
 static lp_status finish(lp_writer *writer, lp_archive_writer *out, lp_values *values,
                         lp_error *err) {
     if (!lp_writer_patches(writer))
-        values->of[LP_OBEYS_LAYERS] = lp_writer_per_layer_flag(writer) == LP_YES;
+        values->of[LP_OBEYS_LAYERS] = writer->stack.per_layer_flag == LP_YES;
     else if (out->base->stated.of[TWO_STAGES] > 0)
         values->of[TWO_STAGES] = NAN; /* they stay in use */
     else if (values->of[TWO_STAGES] > 0 && !needs_stages_of(&writer->base->stack))
@@ -318,6 +326,7 @@ const lp_codec lp_codec_anycubic_zip = {
     .name = "pwzip",
     .extensions = (const char *const[]){"pwsz", "pm7", "pm7m", "pm4u", "pp1", "pp1m", NULL},
     .serves = serves,
+    .capacity = capacity,
     LP_ARCHIVE_ENTRIES,
 };
 

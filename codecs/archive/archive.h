@@ -23,7 +23,7 @@ typedef struct {
     lp_series series;
     lp_buffer images; /* a `const lp_entry *` for each layer */
     lp_png_layout layout;
-    lp_program program; /* if it has one, and only while it is being opened */
+    lp_program program; /* if it has one; its lines last only while it is being opened */
 } lp_archive;
 
 static inline uint32_t lp_archive_count(const lp_archive *archive) {
@@ -109,7 +109,7 @@ struct lp_format {
 
     lp_status (*begin)(lp_writer *writer, lp_archive_writer *out, lp_error *err);
     /* Adds the format's own values. */
-    void (*describe)(const lp_stack *stack, lp_values *values);
+    void (*describe)(const lp_writer *writer, const lp_stack *stack, lp_values *values);
     /* Writes what it holds for each layer. The keys are set to `values` afterwards. */
     lp_status (*finish)(lp_writer *writer, lp_archive_writer *out, lp_values *values,
                         lp_error *err);

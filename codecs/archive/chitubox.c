@@ -99,6 +99,8 @@ static lp_status finish(lp_writer *writer, lp_archive_writer *out, lp_values *va
 const lp_codec lp_codec_chitubox_zip = {
     .name = "chitubox-zip",
     .extensions = (const char *const[]){"zip", NULL},
+    .takes_any_screen = true,
+    .capacity = lp_program_capacity,
     LP_ARCHIVE_ENTRIES,
 };
 

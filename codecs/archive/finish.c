@@ -8,7 +8,6 @@
 #include "engine/base/picture.h"
 #include "engine/context.h"
 #include "engine/estimate.h"
-#include "engine/io/defaults.h"
 
 enum { LARGEST_PREVIEW_SIDE = 2048 };
 
@@ -55,10 +54,11 @@ static void compare_with_base(const lp_writer *writer, lp_archive_writer *out) {
     }
 }
 
-static lp_values describe(const lp_archive_writer *out, const lp_stack *stack) {
+static lp_values describe(const lp_writer *writer, const lp_stack *stack) {
+    const lp_archive_writer *out = writer->state;
     lp_values values = lp_values_of_stack(stack);
     if (out->format->describe)
-        out->format->describe(stack, &values);
+        out->format->describe(writer, stack, &values);
     if (out->base && out->base->transposed)
         lp_values_transpose(&values);
     return values;
@@ -96,9 +96,9 @@ static double print_seconds(const lp_writer *writer, const lp_archive_writer *ou
 
 static lp_status update_documents(lp_writer *writer, lp_archive_writer *out, lp_error *err) {
     const lp_format *format = out->format;
-    lp_values values = describe(out, &writer->stack), was = lp_values_unknown();
+    lp_values values = describe(writer, &writer->stack), was = lp_values_unknown();
     if (out->base) {
-        lp_values old = describe(out, &writer->base->stack);
+        lp_values old = describe(writer, &writer->base->stack);
         size_t kept = lp_writer_patches(writer) ? LP_QUANTITY_COUNT : LP_MACHINE_Z + 1;
         memcpy(was.of, old.of, kept * sizeof *was.of);
     }

@@ -100,6 +100,11 @@ static lp_status read_layers(lp_reader *reader, lp_archive *archive, lp_error *e
     return LP_OK;
 }
 
+static lp_capacity capacity(const lp_writer *writer) {
+    (void)writer;
+    return lp_keys_capacity(keys);
+}
+
 static lp_status begin(lp_writer *writer, lp_archive_writer *out, lp_error *err) {
     (void)err;
     if (!out->base && lp_archive_asks_for(writer, "packed", ".rgb.nanodlp"))
@@ -146,6 +151,8 @@ static lp_status finish(lp_writer *writer, lp_archive_writer *out, lp_values *va
 const lp_codec lp_codec_nanodlp = {
     .name = "nanodlp",
     .extensions = (const char *const[]){"nanodlp", NULL},
+    .takes_any_screen = true,
+    .capacity = capacity,
     LP_ARCHIVE_ENTRIES,
 };
 

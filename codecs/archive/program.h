@@ -67,5 +67,8 @@ typedef enum {
 lp_status lp_program_update(const lp_writer *writer, lp_values *values, lp_dialect dialect,
                             lp_error *err);
 
+/* A program can say anything but a light-off delay. One with no commands has only its header. */
+lp_capacity lp_program_capacity(const lp_writer *writer);
+
 /* The keys of Chitubox's header, in document 0. Plug-ins write them in CWS files too. */
 extern const lp_key lp_chitubox_keys[];

@@ -5,7 +5,6 @@
 
 #include "codecs/archive/archive.h"
 #include "engine/context.h"
-#include "engine/io/defaults.h"
 
 /* What any entry may unpack to, and what each layer may add to an entry of settings. */
 enum { SPARE_BYTES = 4 << 20, BYTES_PER_LAYER = 1024 };

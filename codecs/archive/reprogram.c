@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "codecs/archive/archive.h"
-#include "engine/io/defaults.h"
 
 typedef struct {
     const lp_writer *writer;
@@ -292,6 +291,18 @@ static lp_status put_program(rewrite *job, const lp_document *document) {
     LP_TRY(put_text(job, program->lines[last->end - 1].end, (uint32_t)document->text.size + 1));
     job->text.size--;
     return LP_OK;
+}
+
+lp_capacity lp_program_capacity(const lp_writer *writer) {
+    const lp_archive *base = writer->base ? writer->base->state : NULL;
+    uint32_t held = LP_ALL_BUT_Z & ~LP_SETTING(LP_LIGHT_OFF);
+    if (base && !base->documents[0].present)
+        return (lp_capacity){0};
+    if (base && !base->program.shows_images)
+        return lp_keys_capacity(lp_chitubox_keys);
+    if (base && !base->program.switches_light)
+        held &= ~LP_SETTING(LP_PWM);
+    return (lp_capacity){held, held, held, .ramp = LP_RAMP_NONE};
 }
 
 lp_status lp_program_update(const lp_writer *writer, lp_values *values, lp_dialect dialect,

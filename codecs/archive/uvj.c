@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "codecs/archive/archive.h"
-#include "engine/io/defaults.h"
 
 enum { CONFIG };
 
@@ -131,9 +130,16 @@ static bool recognise_uvj(lp_entries *entries) {
     return false;
 }
 
+static lp_capacity capacity(const lp_writer *writer) {
+    (void)writer;
+    return (lp_capacity){LP_ALL_BUT_Z, LP_ALL_BUT_Z, LP_ALL_BUT_Z, .ramp = LP_RAMP_NONE};
+}
+
 const lp_codec lp_codec_uvj = {
     .name = "uvj",
     .extensions = (const char *const[]){"uvj", NULL},
+    .takes_any_screen = true,
+    .capacity = capacity,
     LP_ARCHIVE_ENTRIES,
 };
 
@@ -170,6 +176,7 @@ static bool has_settings(const lp_reader *reader, const char *extension) {
 const lp_codec lp_codec_png_folder = {
     .name = "png",
     .extensions = (const char *const[]){"", NULL},
+    .takes_any_screen = true,
     .keeps_unknowns = true,
     .serves = has_settings,
     LP_ARCHIVE_ENTRIES,

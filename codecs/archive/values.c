@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "engine/io/defaults.h"
-
 static double or_one(double factor) {
     return factor != 0 ? factor : 1;
 }
@@ -13,6 +11,19 @@ lp_values lp_values_unknown(void) {
     for (int i = 0; i < LP_QUANTITY_COUNT; i++)
         values.of[i] = NAN;
     return values;
+}
+
+lp_capacity lp_keys_capacity(const lp_key *keys) {
+    lp_capacity can = {0};
+    for (const lp_key *key = keys; key->key; key++) {
+        if (key->quantity >= LP_BOTTOM && key->quantity < LP_NORMAL)
+            can.bottom |= LP_SETTING(key->quantity - LP_BOTTOM);
+        if (key->quantity >= LP_NORMAL && key->quantity < LP_OWN)
+            can.header |= LP_SETTING(key->quantity - LP_NORMAL);
+        if (key->quantity == LP_TRANSITION_LAYERS)
+            can.ramp = LP_RAMP_COUNTED;
+    }
+    return can;
 }
 
 static bool is_mirror(uint32_t quantity) {
@@ -98,16 +109,6 @@ void lp_values_to_stack(const lp_values *values, lp_stack *stack) {
     }
 }
 
-/* The value that layers `first` up to `end` share, or else `otherwise`. */
-static double shared(const lp_stack *stack, int setting, uint32_t first, uint32_t end,
-                     float otherwise) {
-    end = LP_MIN(end, stack->layer_count);
-    for (uint32_t i = first; i < end; i++)
-        if (stack->layers[i].of[setting] != stack->layers[first].of[setting])
-            return lp_decimal_of(otherwise);
-    return lp_decimal_of(first < end ? stack->layers[first].of[setting] : otherwise);
-}
-
 static double or_unknown(double length) {
     return length > 0 ? length : NAN;
 }
@@ -133,10 +134,9 @@ lp_values lp_values_of_stack(const lp_stack *stack) {
     of[LP_BOTTOM_LAYERS] = stack->bottom_layers;
     of[LP_TRANSITION_LAYERS] = stack->transition_layers;
     of[LP_OBEYS_LAYERS] = of_known(stack->per_layer_flag);
-    uint32_t first_normal = stack->bottom_layers + stack->transition_layers;
     for (int i = LP_Z + 1; i < LP_SETTING_COUNT; i++) {
-        of[LP_BOTTOM + i] = shared(stack, i, 0, stack->bottom_layers, stack->bottom.of[i]);
-        of[LP_NORMAL + i] = shared(stack, i, first_normal, UINT32_MAX, stack->normal.of[i]);
+        of[LP_BOTTOM + i] = lp_decimal_of(stack->bottom.of[i]);
+        of[LP_NORMAL + i] = lp_decimal_of(stack->normal.of[i]);
     }
     return values;
 }

@@ -49,6 +49,9 @@ typedef struct {
 
 lp_values lp_values_unknown(void);
 
+/* The settings that a table has keys for: in `header` and in `bottom`. */
+lp_capacity lp_keys_capacity(const lp_key *keys);
+
 /* Fills in those that are still unknown. */
 void lp_values_read(const lp_key *keys, const lp_document *documents, lp_values *values);
 
@@ -66,7 +69,6 @@ void lp_values_transpose(lp_values *values);
 /* Everything but the size, which the images decide. */
 void lp_values_to_stack(const lp_values *values, lp_stack *stack);
 
-/* A setting on which all bottom layers, or all normal layers, agree outranks the header's. */
 lp_values lp_values_of_stack(const lp_stack *stack);
 
 /* The keys of a JSON object that holds a layer's settings. The table ends with an empty row. */

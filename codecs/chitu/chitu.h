@@ -157,6 +157,10 @@ lp_status lp_chitu_write_header(lp_splice *splice, const chitu_variant *variant,
                                 const chitu_header *old, const chitu_header *now,
                                 const chitu_header *was, lp_error *err);
 
+/* That of the writer's base, or else of a new file of this variant and version. */
+lp_capacity lp_chitu_capacity(const lp_writer *writer, const chitu_variant *variant,
+                              uint32_t version);
+
 lp_part lp_chitu_signature(const lp_file *file, const chitu_header *header);
 
 /* Between a stack's lifts and the file's. */

@@ -115,31 +115,52 @@ static bool serves(const lp_reader *reader, const char *extension) {
     return magic == CHITU_CTB ? own->coding == CHITU_SEVEN_BIT : own->magic == magic;
 }
 
-/* The notice is the vendor's text, so it comes only from a file of the user's. */
-static lp_status borrow_notice(const lp_writer *writer, lp_buffer *notice, lp_error *err) {
+static lp_capacity capacity(const lp_writer *writer) {
+    size_t kind = kind_for(writer->extension, writer->variant);
+    return lp_chitu_capacity(writer, lp_chitu_variant(kinds[kind].magic), kinds[kind].version);
+}
+
+static uint32_t magic_of(const lp_reader *reader) {
+    bool is_chitu = reader && reader->codec == &lp_codec_chitu;
+    return is_chitu ? ((const chitu_file *)reader->state)->variant->magic : 0;
+}
+
+/* The notice is the vendor's text, so it comes only from a file of the user's. UniFormation's
+ * differs from Chitu's, and its printer is reported not to print with any other. */
+static lp_status borrow_notice(const lp_writer *writer, uint32_t magic, lp_buffer *notice,
+                               lp_error *err) {
     const lp_reader *input = writer->input;
-    if (input && input->codec == &lp_codec_chitu) {
+    if (magic_of(input) && (magic_of(input) == CHITU_GKTWO) == (magic == CHITU_GKTWO)) {
         const chitu_header *header = &((const chitu_file *)input->state)->header;
         if (header->size[CHITU_NOTICE])
             return lp_file_load(&input->file, header->at[CHITU_NOTICE], header->size[CHITU_NOTICE],
                                 notice, err);
     }
+    if (input && magic == CHITU_GKTWO)
+        return lp_fail(err, LP_ERR_USAGE,
+                       "the GKtwo prints only files with its vendor's notice; `like` takes that "
+                       "from any file that was sliced for it");
     lp_warn(writer->ctx,
             "%s: the vendor's notice of ctb 4 and later is left out, and the printer may want it; "
-            "--like takes it from a file of your slicer",
+            "`like` takes it from a file of your slicer",
             writer->output.path);
     return LP_OK;
 }
 
 static lp_status begin(lp_writer *writer, lp_error *err) {
+    size_t kind = kind_for(writer->extension, writer->variant);
+    uint32_t magic = kinds[kind].magic, base_magic = magic_of(writer->base);
+    if (writer->base && magic == CHITU_GKTWO && base_magic != magic && base_magic != CHITU_WRAPPED)
+        return lp_fail(err, LP_ERR_USAGE, "%s is %s, which the GKtwo does not print",
+                       writer->base->file.path, writer->base->stack.format);
     if (writer->base)
         return lp_chitu_begin_from_base(writer, err);
-    size_t kind = kind_for(writer->extension, writer->variant);
     lp_buffer notice = {.pool = writer->ctx->pool};
-    lp_status status = kinds[kind].version >= 4 ? borrow_notice(writer, &notice, err) : LP_OK;
+    lp_status status =
+        kinds[kind].version >= 4 ? borrow_notice(writer, magic, &notice, err) : LP_OK;
     if (status == LP_OK)
-        status = lp_chitu_begin_new(writer, lp_chitu_variant(kinds[kind].magic),
-                                    kinds[kind].version, lp_buffer_bytes(&notice), err);
+        status = lp_chitu_begin_new(writer, lp_chitu_variant(magic), kinds[kind].version,
+                                    lp_buffer_bytes(&notice), err);
     lp_buffer_release(&notice);
     return status;
 }
@@ -167,6 +188,7 @@ const lp_codec lp_codec_chitu = {
     .close = lp_chitu_close,
     .writer_size = sizeof(chitu_writer),
     .serves = serves,
+    .capacity = capacity,
     .begin = begin,
     .encode = lp_chitu_encode,
     .copy = lp_chitu_copy,

@@ -164,7 +164,7 @@ static chitu_header describe_base(const lp_writer *writer) {
 }
 
 static void follow_flag(const lp_writer *writer, chitu_header *now) {
-    lp_known flag = lp_writer_per_layer_flag(writer);
+    lp_known flag = writer->stack.per_layer_flag;
     uint32_t set = now->magic == CHITU_WRAPPED ? 0x40 : now->magic ? 0x10 * now->version : 1;
     if (flag == LP_NO)
         now->per_layer_flag = 0;

@@ -63,6 +63,30 @@ lp_status lp_chitu_write_header(lp_splice *splice, const chitu_variant *variant,
     return LP_OK;
 }
 
+lp_capacity lp_chitu_capacity(const lp_writer *writer, const chitu_variant *variant,
+                              uint32_t version) {
+    chitu_header header = {.version = version};
+    for (const chitu_slot *slot = variant->slots; slot->part != CHITU_TABLE; slot++)
+        header.at[slot->part] = version >= slot->since;
+    if (writer->base) {
+        header = ((const chitu_file *)writer->base->state)->header;
+        variant = ((const chitu_file *)writer->base->state)->variant;
+    }
+    const chitu_layers *layers = variant->layers;
+    lp_capacity can = {.layer = lp_fields_settings(layers->row, offsetof(chitu_entry, settings))};
+    for (const chitu_section *section = layers->record; section->fields; section++)
+        if (header.version >= LP_MAX(section->since, layers->record_since))
+            can.layer |= lp_fields_settings(section->fields, offsetof(chitu_entry, settings));
+    for (const chitu_section *section = variant->sections; section->fields; section++) {
+        if (!is_present(section, &header))
+            continue;
+        can.header |= lp_fields_settings(section->fields, offsetof(chitu_header, stack.normal));
+        can.bottom |= lp_fields_settings(section->fields, offsetof(chitu_header, stack.bottom));
+    }
+    can.ramp = LP_RAMP_COUNTED; /* or, in the variants with no flag, it is in the rows alone */
+    return can;
+}
+
 lp_part lp_chitu_signature(const lp_file *file, const chitu_header *header) {
     uint64_t page = file->size > UINT32_MAX ? header->signature_page : 0;
     return (lp_part){page << 32 | header->at[CHITU_SIGNATURE], LP_CHITU_SIGNATURE_BYTES};

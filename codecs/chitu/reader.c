@@ -6,7 +6,6 @@
 #include "codecs/chitu/chitu.h"
 #include "codecs/chitu/runs.h"
 #include "engine/context.h"
-#include "engine/io/defaults.h"
 
 lp_plane_set lp_chitu_planes(uint32_t count) {
     lp_plane_set set = {.count = count};
@@ -50,6 +49,7 @@ lp_status lp_chitu_open_header(lp_reader *reader, lp_error *err) {
     if (header->at[CHITU_SLICER] || header->at[CHITU_SETTINGS])
         stack->per_layer_flag = header->per_layer_flag ? LP_YES : LP_NO;
     stack->mirror[1] = LP_NO;
+    stack->may_omit_mirror = true;
     size_t name = LP_MIN(header->size[CHITU_MACHINE], sizeof stack->machine - 1);
     return name ? lp_file_read(&reader->file, header->at[CHITU_MACHINE], stack->machine, name, err)
                 : LP_OK;
@@ -153,7 +153,12 @@ static void complete_settings(lp_stack *stack) {
     }
     lp_chitu_split_lifts(&stack->bottom);
     lp_chitu_split_lifts(&stack->normal);
+    /* Variants with no flag have no other way to say that the header rules. */
+    if (stack->per_layer_flag == LP_UNKNOWN)
+        stack->header_only = LP_SETTING(LP_EXPOSURE) | LP_SETTING(LP_LIGHT_OFF);
     for (uint32_t i = 0; i < stack->layer_count; i++) {
+        for (int setting = LP_EXPOSURE; setting <= LP_LIGHT_OFF; setting++)
+            stack->header_only &= stack->layers[i].of[setting] != 0 ? ~LP_SETTING(setting) : ~0U;
         lp_chitu_split_lifts(&stack->layers[i]);
         if (stack->layers[i].of[LP_RETRACT_SPEED] == 0) /* Chitubox 1.6 and 1.7 leave it out */
             stack->layers[i].of[LP_RETRACT_SPEED] = NAN;

@@ -3,7 +3,6 @@
 
 #include "codecs/chitu/chitu.h"
 #include "codecs/chitu/runs.h"
-#include "engine/io/defaults.h"
 
 static lp_status encode_plane(const lp_simd *simd, const chitu_writer *self, uint32_t index,
                               uint32_t plane, const lp_layer *layer, lp_buffer *out,

@@ -29,6 +29,15 @@ size_t lp_fields_size(const lp_field *fields) {
     return size;
 }
 
+uint32_t lp_fields_settings(const lp_field *fields, size_t offset) {
+    uint32_t settings = 0;
+    for (const lp_field *field = fields; field->name; field++) {
+        size_t setting = (field->member - offset) / sizeof(float);
+        settings |= field->member >= offset && setting < LP_SETTING_COUNT ? LP_SETTING(setting) : 0;
+    }
+    return settings & LP_ALL_BUT_Z;
+}
+
 static lp_status check_room(const lp_field *field, size_t size, lp_error *err) {
     if (field->at > size || field_bytes(field) > size - field->at)
         return lp_fail(err, LP_ERR_CORRUPT, "a record ends before its field '%s'", field->name);

@@ -60,6 +60,9 @@ typedef struct {
 /* How far into a record the table reaches. */
 size_t lp_fields_size(const lp_field *fields);
 
+/* The settings that a table has fields for, in the lp_settings at this offset of its struct. */
+uint32_t lp_fields_settings(const lp_field *fields, size_t offset);
+
 /* Fills the members of `object`. A record that ends before a field is LP_ERR_CORRUPT. */
 lp_status lp_fields_read(const lp_field *fields, lp_order order, lp_bytes record, void *object,
                          lp_error *err);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "engine/estimate.h"
-#include "engine/io/defaults.h"
 
 static const float grams_per_ml = 1.1F;
 
@@ -46,11 +45,4 @@ lp_status lp_writer_kept_layers(const lp_writer *writer, lp_buffer *is_kept, lp_
     for (uint32_t i = 0; i < writer->stack.layer_count && lp_writer_patches(writer); i++)
         is_kept->data[writer->origin[i]] = 1;
     return LP_OK;
-}
-
-lp_known lp_writer_per_layer_flag(const lp_writer *writer) {
-    const lp_stack *stack = &writer->stack;
-    if (lp_writer_patches(writer) || stack->per_layer_flag != LP_UNKNOWN)
-        return stack->per_layer_flag;
-    return lp_stack_follows_header(stack) ? LP_NO : LP_YES;
 }

@@ -18,7 +18,3 @@ double lp_totals_mm3(const lp_writer *writer, const lp_layer *layer);
 
 /* For each of the base's layers, a byte that is 1 if it is to be written. */
 lp_status lp_writer_kept_layers(const lp_writer *writer, lp_buffer *is_kept, lp_error *err);
-
-/* The per-layer flag to write. Where the source has none to go by, it is set only if the header's
- * values would give another print. */
-lp_known lp_writer_per_layer_flag(const lp_writer *writer);

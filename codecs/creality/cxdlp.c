@@ -8,7 +8,6 @@
 #include "codecs/creality/creality.h"
 #include "engine/base/text.h"
 #include "engine/context.h"
-#include "engine/io/defaults.h"
 
 /* The front: sizes, reserved bytes and three previews, each of which ends with CR LF. */
 static const struct { uint32_t at, side; } previews[] = {{70, 116}, {26984, 290}, {195186, 290}};
@@ -248,30 +247,31 @@ static lp_status add_numbers(const lp_writer *writer, const cxdlp_file *base, lp
     return add_number(now->layer_height_mm, 6, out, err);
 }
 
-/* A wait, lift or speed that rounds to 0 stops the print, so each is at least one of its unit. */
-static void make_storable(lp_settings *now, const lp_settings *was, float least_exposure) {
-    const lp_settings least = {{[LP_EXPOSURE] = least_exposure,
-                                [LP_WAIT_BEFORE_CURE] = 1,
-                                [LP_LIFT] = 1,
-                                [LP_LIFT_SPEED] = 60,
-                                [LP_RETRACT_SPEED] = 60}};
-    if (now->of[LP_LIFT2] > 0)
-        now->of[LP_LIFT] += now->of[LP_LIFT2];
-    for (int i = 0; i < LP_SETTING_COUNT; i++)
-        if (now->of[i] < least.of[i] && !(was && was->of[i] == now->of[i]))
-            now->of[i] = least.of[i];
+/* A wait, lift or speed of 0 stops the print, so each is at least one of its unit. */
+static void round_settings(lp_settings *settings, bool is_bottom) {
+    const float slack = 0.01F;
+    float *of = settings->of, per_second = is_bottom ? 1 : 10;
+    of[LP_EXPOSURE] = fmaxf(roundf(of[LP_EXPOSURE] * per_second), 1) / per_second;
+    of[LP_WAIT_BEFORE_CURE] = fmaxf(ceilf(of[LP_WAIT_BEFORE_CURE] - slack), 1);
+    of[LP_LIFT] = fmaxf(ceilf(of[LP_LIFT] - slack), 1);
+    of[LP_LIFT_SPEED] = 60 * fmaxf(floorf(of[LP_LIFT_SPEED] / 60 + slack), 1);
+    of[LP_RETRACT_SPEED] = 60 * fmaxf(floorf(of[LP_RETRACT_SPEED] / 60 + slack), 1);
+}
+
+static lp_capacity capacity(const lp_writer *writer) {
+    (void)writer;
+    return (lp_capacity){lp_fields_settings(setting_fields, offsetof(lp_stack, normal)),
+                         lp_fields_settings(setting_fields, offsetof(lp_stack, bottom)),
+                         .round = round_settings};
 }
 
 static lp_status add_settings(const lp_writer *writer, const cxdlp_file *base, lp_buffer *out,
                               lp_error *err) {
-    lp_stack now = writer->stack;
     const lp_stack *own = lp_writer_patches(writer) ? &writer->base->stack : NULL;
-    make_storable(&now.bottom, own ? &own->bottom : NULL, 1);
-    make_storable(&now.normal, own ? &own->normal : NULL, 0.1F);
     LP_TRY(base ? carry(writer, base->settings, base->areas, out, err)
                 : add_zeros(out, SETTINGS_BYTES, err));
     return lp_fields_write(setting_fields, LP_BIG, out->data + out->size - SETTINGS_BYTES,
-                           SETTINGS_BYTES, &now, own, err);
+                           SETTINGS_BYTES, &writer->stack, own, err);
 }
 
 /* What follows the areas in a new file: the slicer, no resin's name, and no corrections. */
@@ -391,6 +391,7 @@ const lp_codec lp_codec_cxdlp = {
     .preview = read_preview,
     .close = close_file,
     .writer_size = sizeof(cxdlp_writer),
+    .capacity = capacity,
     .begin = begin,
     .encode = encode,
     .copy = copy,

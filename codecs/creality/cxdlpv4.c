@@ -189,6 +189,10 @@ static lp_status check_coding(const lp_reader *base, lp_error *err) {
     return status;
 }
 
+static lp_capacity capacity(const lp_writer *writer) {
+    return lp_chitu_capacity(writer, &variant, VERSION);
+}
+
 static lp_status begin(lp_writer *writer, lp_error *err) {
     const lp_reader *base = writer->base;
     const char *model = base ? base->stack.machine : writer->model_code;
@@ -230,6 +234,7 @@ const lp_codec lp_codec_cxdlpv4 = {
     .preview = lp_chitu_read_preview,
     .close = lp_chitu_close,
     .writer_size = sizeof(chitu_writer),
+    .capacity = capacity,
     .begin = begin,
     .encode = encode,
     .copy = lp_chitu_copy,

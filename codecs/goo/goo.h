@@ -46,7 +46,7 @@ static inline lp_part goo_image(const goo_file *goo, uint32_t layer, uint32_t st
 /* ---- header.c ---- */
 
 lp_status lp_goo_read_header(const lp_file *file, goo_file *goo, lp_stack *stack, lp_error *err);
-lp_status lp_goo_read_record(const uint8_t *record, lp_order order, lp_settings *settings,
+lp_status lp_goo_read_record(const uint8_t *record, lp_order order, lp_stack *stack, uint32_t index,
                              lp_error *err);
 
 /* Gives the base's front or a new one, patched to describe the writer's stack. */
@@ -83,6 +83,7 @@ typedef struct {
     double mm3;
 } goo_writer;
 
+lp_capacity lp_goo_capacity(const lp_writer *writer);
 lp_status lp_goo_begin(lp_writer *writer, lp_error *err);
 lp_status lp_goo_encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                         lp_buffer *scratch, lp_buffer *out, lp_error *err);

@@ -123,7 +123,19 @@ static void end_line(uint8_t *end) {
     end[-1] = '\n';
 }
 
+static float first_retract(const lp_settings *settings) {
+    return settings->of[LP_LIFT] + settings->of[LP_LIFT2] - settings->of[LP_RETRACT2];
+}
+
 /* ---- Reading ---- */
+
+/* V5 files retract one layer height less than they lift, which is no fault. */
+static void read_retract(const uint8_t *retract, lp_order order, double layer_height,
+                         lp_settings *settings) {
+    const float rounding = 0.011F;
+    float excess = lp_load_f32(retract, order) - first_retract(settings);
+    settings->retract_excess = excess > rounding || excess < -layer_height - rounding ? excess : 0;
+}
 
 static lp_status read_version(const uint8_t *head, goo_file *goo, lp_stack *stack, lp_error *err) {
     goo->is_v5 = memcmp(head, "V5.", 3) == 0 && head[3] >= '0' && head[3] <= '2';
@@ -157,6 +169,10 @@ static lp_status parse_header(const lp_file *file, uint8_t *bytes, goo_file *goo
     LP_TRY(lp_stack_size(stack, stack->width, stack->height, stack->layer_count, err));
     stack->pixel_mm[0] = screen.mm[0] / stack->width;
     stack->pixel_mm[1] = screen.mm[1] / stack->height;
+    stack->ignored = bytes[DELAY_MODE_AT] ? LP_SETTING(LP_LIGHT_OFF) : LP_ALL_WAITS;
+    stack->may_omit_mirror = true;
+    read_retract(bytes + BOTTOM_RETRACT_AT, goo->order, stack->layer_height_mm, &stack->bottom);
+    read_retract(bytes + RETRACT_AT, goo->order, stack->layer_height_mm, &stack->normal);
     if (strstr(about.slicer, about.release))
         *about.release = '\0';
     snprintf(stack->software, sizeof stack->software, "%s%s%s", about.slicer,
@@ -175,44 +191,33 @@ lp_status lp_goo_read_header(const lp_file *file, goo_file *goo, lp_stack *stack
     return status;
 }
 
-lp_status lp_goo_read_record(const uint8_t *record, lp_order order, lp_settings *settings,
+lp_status lp_goo_read_record(const uint8_t *record, lp_order order, lp_stack *stack, uint32_t index,
                              lp_error *err) {
+    lp_settings *settings = &stack->layers[index];
     if (!ends_line(record + GOO_RECORD_BYTES))
         return lp_fail(err, LP_ERR_CORRUPT, "its record is damaged");
-    return lp_fields_read(record_fields, order, (lp_bytes){record, GOO_RECORD_BYTES}, settings,
-                          err);
+    LP_TRY(
+        lp_fields_read(record_fields, order, (lp_bytes){record, GOO_RECORD_BYTES}, settings, err));
+    read_retract(record + RECORD_RETRACT_AT, order, stack->layer_height_mm, settings);
+    return LP_OK;
 }
 
 /* ---- Writing ---- */
 
-static float first_retract(const lp_settings *settings) {
-    return settings->of[LP_LIFT] + settings->of[LP_LIFT2] - settings->of[LP_RETRACT2];
-}
-
-/* The retracts undo the lifts. Moving the first by as much as they changed keeps the slicer's own
- * convention: V5 files retract one layer height less. */
+/* The retracts undo the lifts. A sound one keeps its slicer's shortfall of a layer height. */
 static void follow_lifts(uint8_t *retract, lp_order order, const lp_settings *now,
                          const lp_settings *was) {
-    float change = first_retract(now) - first_retract(was);
-    float shortfall = first_retract(was) - lp_load_f32(retract, order);
-    if (change != 0 && isfinite(change))
-        lp_store_f32(retract, order, fmaxf(first_retract(now) - shortfall, 0));
-}
-
-static float waits(const lp_stack *stack) {
-    float sum = 0;
-    for (int i = LP_WAIT_BEFORE_CURE; i <= LP_WAIT_AFTER_LIFT; i++)
-        sum += stack->bottom.of[i] + stack->normal.of[i];
-    return sum;
+    float shortfall = was->retract_excess ? 0 : first_retract(was) - lp_load_f32(retract, order);
+    float wanted = first_retract(now) + now->retract_excess;
+    if (isfinite(wanted) && wanted != first_retract(was) + was->retract_excess)
+        lp_store_f32(retract, order, fmaxf(wanted - shortfall, 0));
 }
 
 /* The printer obeys either the light-off delay (mode 0) or the waits (mode 1). */
-static void follow_delays(uint8_t *header, const lp_stack *now, const lp_stack *was) {
-    float light_off = now->normal.of[LP_LIGHT_OFF];
-    if (waits(now) > 0 && waits(now) != waits(was))
-        header[DELAY_MODE_AT] = 1;
-    else if (light_off > 0 && light_off != was->normal.of[LP_LIGHT_OFF] && waits(now) == 0)
-        header[DELAY_MODE_AT] = 0;
+static void follow_delays(uint8_t *header, const lp_stack *stack) {
+    uint32_t used = lp_stack_used_settings(stack) & LP_DELAYS;
+    if (used && !stack->ignored)
+        header[DELAY_MODE_AT] = (used & LP_ALL_WAITS) != 0;
 }
 
 static lp_status blank_header(bool is_v5, lp_order order, lp_buffer *header, lp_error *err) {
@@ -254,7 +259,7 @@ lp_status lp_goo_make_header(const lp_writer *writer, bool is_v5, lp_buffer *hea
         memcpy(bytes + MACHINE_TYPE_AT, bytes + MACHINE_TYPE_AT - 32, 32);
     follow_lifts(bytes + BOTTOM_RETRACT_AT, order, &now->bottom, &was->bottom);
     follow_lifts(bytes + RETRACT_AT, order, &now->normal, &was->normal);
-    follow_delays(bytes, now, was);
+    follow_delays(bytes, now);
     return LP_OK;
 }
 

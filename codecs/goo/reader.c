@@ -13,11 +13,11 @@ static bool sniff(const lp_file *file, lp_bytes head) {
 }
 
 /* Takes the layer at `*at`, and moves on to the next. */
-static lp_status follow_link(const lp_file *file, goo_file *goo, uint64_t *at,
-                             lp_settings *settings, lp_error *err) {
+static lp_status follow_link(const lp_file *file, goo_file *goo, uint64_t *at, lp_stack *stack,
+                             uint32_t index, lp_error *err) {
     uint8_t link[GOO_RECORD_BYTES + 4];
     LP_TRY(lp_file_read(file, *at, link, sizeof link, err));
-    LP_TRY(lp_goo_read_record(link, goo->order, settings, err));
+    LP_TRY(lp_goo_read_record(link, goo->order, stack, index, err));
     lp_part image = {*at + sizeof link, lp_load(link + GOO_RECORD_BYTES, 4, goo->order) + 2};
     if (image.size > file->size - image.at)
         return lp_fail(err, LP_ERR_CORRUPT,
@@ -31,8 +31,7 @@ static lp_status follow_chain(lp_reader *reader, goo_file *goo, lp_error *err) {
     goo->extension = (goo_extension){.strips = 1, .bits = 8};
     goo->tail_at = goo->front_bytes;
     for (uint32_t i = 0; i < reader->stack.layer_count; i++) {
-        lp_status status =
-            follow_link(&reader->file, goo, &goo->tail_at, &reader->stack.layers[i], err);
+        lp_status status = follow_link(&reader->file, goo, &goo->tail_at, &reader->stack, i, err);
         if (status != LP_OK) {
             lp_error_place(err, "layer %u", i);
             return status;
@@ -139,6 +138,7 @@ const lp_codec lp_codec_goo = {
     .close = close_goo,
     .writer_size = sizeof(goo_writer),
     .serves = serves,
+    .capacity = lp_goo_capacity,
     .begin = lp_goo_begin,
     .encode = lp_goo_encode,
     .copy = lp_goo_copy,

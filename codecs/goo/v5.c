@@ -123,7 +123,7 @@ static lp_status read_records(lp_reader *reader, goo_file *goo, lp_buffer *table
                          GOO_RECORD_BYTES, &goo->records, err);
         if (status == LP_OK)
             status = lp_goo_read_record(goo->records.data + GOO_RECORD_BYTES * i, LP_LITTLE,
-                                        &reader->stack.layers[i], err);
+                                        &reader->stack, (uint32_t)i, err);
         if (status != LP_OK) {
             lp_error_place(err, "layer %zu", i);
             return status;

@@ -6,24 +6,14 @@
 #include "codecs/goo/codes.h"
 #include "codecs/goo/goo.h"
 #include "engine/context.h"
-#include "engine/io/defaults.h"
 
 enum { SIZE_BYTES = 4 };
 
-/* The per-layer flag has frozen a Saturn 4, and other formats often have it set for no reason, so
- * it comes from them only if the header alone would give another print. */
-static void settle_flag(lp_writer *writer) {
-    const lp_reader *input = writer->input;
-    lp_known *flag = &writer->stack.per_layer_flag;
-    if (!input || input->codec == writer->codec || *flag == LP_NO ||
-        (*flag == LP_YES && input->codec->keeps_unknowns))
-        return;
-    *flag = lp_stack_follows_header(&writer->stack) ? LP_NO : LP_YES;
-    if (*flag == LP_YES)
-        lp_warn(writer->ctx,
-                "%s: settings change from layer to layer, so the per-layer flag is set; a Saturn 4 "
-                "is reported to have frozen on such a file",
-                writer->output.path);
+/* The header has no light-off delay for the bottom layers. The flag has frozen a Saturn 4. */
+lp_capacity lp_goo_capacity(const lp_writer *writer) {
+    (void)writer;
+    return (lp_capacity){LP_ALL_BUT_Z, LP_ALL_BUT_Z & ~LP_SETTING(LP_LIGHT_OFF), LP_ALL_BUT_Z,
+                         LP_RAMP_COUNTED, .flag_is_risky = true};
 }
 
 lp_status lp_goo_begin(lp_writer *writer, lp_error *err) {
@@ -33,7 +23,6 @@ lp_status lp_goo_begin(lp_writer *writer, lp_error *err) {
     self->order = self->is_v5 ? LP_LITTLE : LP_BIG;
     self->front.front.pool = writer->ctx->pool;
     self->front.extension.strips = 1;
-    settle_flag(writer);
     LP_TRY(lp_goo_make_header(writer, self->is_v5, &self->front.front, err));
     if (self->is_v5) {
         LP_TRY(lp_goo5_begin(writer, &self->front, err));

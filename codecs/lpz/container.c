@@ -236,6 +236,8 @@ static lp_status finish(lp_writer *writer, lp_error *err) {
 const lp_codec lp_codec_lpz = {
     .name = "lpz",
     .extensions = (const char *const[]){"lpz", NULL},
+    .takes_any_screen = true,
+    .keeps_records = true,
     .keeps_unknowns = true,
     .sniff = sniff,
     .reader_size = sizeof(lpz_file),

@@ -10,6 +10,7 @@
 #include "engine/context.h"
 #include "engine/io/file_sum.h"
 #include "engine/io/unsupported.h"
+#include "engine/print/plan.h"
 
 enum { HEAD_BYTES = 4096 };
 
@@ -90,9 +91,7 @@ static lp_status require_whole_top(lp_reader *reader, lp_error *err) {
     lp_buffer buffers[LP_SCRATCH_COUNT + 1];
     lp_buffers_start(buffers, LP_COUNT(buffers), reader->ctx->pool);
     uint32_t top = reader->stack.layer_count - 1;
-    lp_context *ctx = reader->ctx,
-               quiet = {.params = ctx->params, .pool = ctx->pool, .simd = ctx->simd};
-    quiet.params.on_warning = NULL;
+    lp_context *ctx = reader->ctx, quiet = lp_context_quiet(ctx);
     reader->ctx = &quiet;
     lp_status status = reader->codec->decode(reader, top, buffers, &buffers[LP_SCRATCH_COUNT], err);
     reader->ctx = ctx;
@@ -102,6 +101,21 @@ static lp_status require_whole_top(lp_reader *reader, lp_error *err) {
         lp_error_place(err, "layer %u", top);
     lp_buffers_release(buffers, LP_COUNT(buffers));
     return status;
+}
+
+/* Tools put in a dummy layer with a pixel or so, since some printers skip an empty one. Damage in
+ * it is reported when its turn comes. */
+static lp_status find_dummy_layer(lp_reader *reader, lp_error *err) {
+    enum { MOST_PIXELS = 100 };
+    if (!lp_print_looks_like_dummy(&reader->stack))
+        return LP_OK;
+    lp_buffer buffers[LP_SCRATCH_COUNT + 1], *layer = &buffers[LP_SCRATCH_COUNT];
+    lp_buffers_start(buffers, LP_COUNT(buffers), reader->ctx->pool);
+    lp_status status = reader->codec->decode(reader, 0, buffers, layer, NULL);
+    reader->stack.has_dummy_layer =
+        status == LP_OK && lp_layer_lit_pixels(lp_layer_in(layer)) <= MOST_PIXELS;
+    lp_buffers_release(buffers, LP_COUNT(buffers));
+    return status == LP_ERR_MEMORY ? lp_fail_memory(err) : LP_OK;
 }
 
 static lp_status open_file(lp_reader *reader, const char *path, bool is_just_written,
@@ -116,6 +130,7 @@ static lp_status open_file(lp_reader *reader, const char *path, bool is_just_wri
     if (status == LP_OK) {
         settle(reader);
         supply_heights(reader);
+        status = find_dummy_layer(reader, err);
     }
     /* Windows gives a copy its full size first, so one that was broken off ends in zeros. */
     bool is_suspect = ends_in_zeros(&reader->file);

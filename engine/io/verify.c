@@ -1,13 +1,13 @@
-/* Finding what a format lost, by opening the file that was just written. No codec has to list what
- * it can hold, so no such list can be wrong. */
+/* Reading back the file that was just written, to see that it prints as planned. This is the guard
+ * behind each codec's word for what it can hold. */
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "engine/base/text.h"
 #include "engine/context.h"
-#include "engine/io/defaults.h"
-#include "engine/io/fit.h"
+#include "engine/io/output_plan.h"
+#include "engine/print/cycle.h"
 
 typedef struct {
     char text[800];
@@ -22,20 +22,6 @@ static name_list names_of(uint32_t settings) {
                      lp_setting_names[i]);
     }
     return list;
-}
-
-/* A bit for each setting that matters in `wanted` and is otherwise in `got`. */
-static uint32_t lost_settings(const lp_settings *wanted, const lp_settings *got) {
-    const float *of = wanted->of;
-    uint32_t lost = 0;
-    for (int i = LP_Z + 1; i < LP_SETTING_COUNT; i++) {
-        bool idle = (i == LP_LIFT2_SPEED && !(of[LP_LIFT2] > 0)) ||
-                    (i == LP_RETRACT2_SPEED && !(of[LP_RETRACT2] > 0)) ||
-                    (isnan(got->of[i]) && of[i] == (i == LP_PWM ? 255.0F : 0));
-        if (!idle && !isnan(of[i]) && !(fabsf(got->of[i] - of[i]) <= 0.01F + 0.005F * fabsf(of[i])))
-            lost |= 1U << i;
-    }
-    return lost;
 }
 
 /* The largest error in a layer's height above the first: some slicers count Z from 0. */
@@ -60,7 +46,7 @@ static lp_status check_size(const lp_writer *writer, const lp_stack *got, lp_err
         !lp_pitch_same(got->pixel_mm, wanted->pixel_mm))
         return lp_fail(err, LP_ERR_REFUSED,
                        "this format would hold pixels of %.5g x %.5g mm as %.5g x %.5g mm, which "
-                       "rescales the part; give --printer or --like, with --resample",
+                       "rescales the part; give `printer` or `like`, with `resample`",
                        wanted->pixel_mm[0], wanted->pixel_mm[1], got->pixel_mm[0],
                        got->pixel_mm[1]);
     double error = z_error(wanted, got);
@@ -72,69 +58,75 @@ static lp_status check_size(const lp_writer *writer, const lp_stack *got, lp_err
     return LP_OK;
 }
 
-/* Names each setting with the first value of it that is lost, so that a user can judge the loss. */
-static void describe_losses(name_list *list, uint32_t settings, uint32_t layer,
-                            const lp_settings *wanted, const lp_settings *held) {
-    for (int i = 0; i < LP_SETTING_COUNT; i++) {
-        if (!(settings >> i & 1))
-            continue;
-        char fate[48] = "is dropped";
-        if (!isnan(held->of[i]))
-            lp_text_print(fate, sizeof fate, "becomes %.4g", held->of[i]);
-        size_t used = strlen(list->text);
-        lp_text_print(list->text + used, sizeof list->text - used, "%s%s (%.4g %s in layer %u)",
-                      used ? ", " : "", lp_setting_names[i], wanted->of[i], fate, layer);
+/* The essentials of a cycle that are not as `wanted`, among the settings in `judged`. */
+static uint32_t lost_in(const lp_settings *wanted, const lp_settings *got, uint32_t judged) {
+    uint32_t lost = 0;
+    for (int i = LP_EXPOSURE; i < LP_SETTING_COUNT; i++) {
+        float value = wanted->of[i];
+        if (!isnan(value) && !(fabsf(got->of[i] - value) <= 0.011F + 0.005F * fabsf(value)))
+            lost |= LP_SETTING(i);
     }
+    return lost & judged;
 }
 
-static void state_losses(const lp_writer *writer, const lp_fit *fit, const lp_stack *got,
-                         const char *path) {
-    const lp_stack *wanted = &writer->stack;
-    uint32_t lost = z_error(wanted, got) > 0.005 ? 1U << LP_Z : 0, ignored = 0, invented = 0;
-    name_list losses = names_of(lost);
-    for (uint32_t i = 0; i < wanted->layer_count; i++) {
-        lp_settings header = lp_stack_header_settings(got, i), held = got->layers[i];
-        lp_settings_fill(&held, &header);
-        uint32_t newly_lost = lost_settings(&wanted->layers[i], &held) & ~fit->unstated & ~lost;
-        describe_losses(&losses, newly_lost, i, &wanted->layers[i], &held);
-        lost |= newly_lost;
-        lp_settings_fill(&header, &held);
-        ignored |= lost_settings(&held, &header);
+/* Names each such setting with its first value that differs, so that a user can judge the loss. */
+static name_list losses(const lp_stack *wanted, const lp_stack *got, uint32_t judged) {
+    name_list list = {0};
+    for (uint32_t layer = 0; layer < got->layer_count; layer++) {
+        lp_settings from = lp_cycle_essentials(&wanted->layers[layer]);
+        lp_settings to = lp_cycle_essentials(&got->layers[layer]);
+        for (uint32_t lost = lost_in(&from, &to, judged); lost; lost &= lost - 1) {
+            int i = __builtin_ctz(lost);
+            char fate[48] = "is dropped";
+            if (!isnan(to.of[i]))
+                lp_text_print(fate, sizeof fate, "becomes %.4g", to.of[i]);
+            size_t used = strlen(list.text);
+            lp_text_print(list.text + used, sizeof list.text - used, "%s%s (%.4g %s in layer %u)",
+                          used ? ", " : "",
+                          i == LP_WAIT_BEFORE_CURE ? "the rest in seconds" : lp_setting_names[i],
+                          from.of[i], fate, layer);
+            judged &= ~LP_SETTING(i);
+        }
     }
-    for (int i = 0; i < LP_SETTING_COUNT; i++)
-        invented |= fit->unstated & (uint32_t)(got->normal.of[i] > 0 && i != LP_PWM) << i;
-    if (lost)
+    return list;
+}
+
+static lp_status check_plan(const lp_output_plan *settled, const lp_print_plan *got,
+                            const bool *is_empty, lp_error *err) {
+    uint32_t held = settled->container.capacity.header | settled->container.capacity.layer;
+    held |= held & LP_DELAYS ? LP_DELAYS : 0;
+    name_list lost = losses(&settled->plan.stack, &got->stack, held & settled->changed);
+    if (*lost.text)
+        return lp_fail(err, LP_ERR_REFUSED, "a file in the format %s cannot hold %s",
+                       got->stack.format, lost.text);
+    return lp_output_plan_validate(settled, got, is_empty, err);
+}
+
+static void state_losses(const lp_output_plan *settled, const lp_writer *writer,
+                         const lp_stack *got, const char *path) {
+    const uint32_t stages = LP_SETTING(LP_LIFT2) | LP_SETTING(LP_RETRACT2);
+    const lp_stack *wanted = &settled->wanted;
+    uint32_t judged =
+        settled->changed & ~settled->unstated & ~(settled->plan.tilts ? LP_MOTION : 0);
+    uint32_t used = lp_stack_used_settings(got);
+    name_list lost = losses(wanted, got, judged);
+    if (*lost.text)
         lp_warn(writer->ctx, "%s: this format does not keep these settings as they are: %s", path,
-                losses.text);
+                lost.text);
+    if (lp_stack_used_settings(wanted) & judged & stages && used & LP_MOTION && !(used & stages))
+        lp_warn(writer->ctx,
+                "%s: the two stages of each move become one, at the speed that it had next to the "
+                "film",
+                path);
+    if (z_error(wanted, got) > 0.005)
+        lp_warn(writer->ctx, "%s: this format does not keep each layer's z_mm as it is", path);
     if (wanted->pixel_mm[0] > 0 && got->pixel_mm[0] <= 0)
         lp_warn(writer->ctx, "%s: this format does not keep the pixel size", path);
+    uint32_t invented = settled->unstated & used & ~LP_SETTING(LP_PWM);
+    invented &= ~(settled->plan.tilts ? LP_MOTION : 0);
     if (invented)
         lp_warn(writer->ctx, "%s: the input does not give these settings, so they are %s: %s", path,
-                writer->base ? "those of the --like file" : "defaults", names_of(invented).text);
-    if (ignored && got->per_layer_flag == LP_NO && writer->input->stack.per_layer_flag != LP_NO)
-        lp_warn(writer->ctx,
-                "%s: these settings change from layer to layer, but the per-layer flag is not set, "
-                "so the printer may use the header's values: %s",
-                path, names_of(ignored).text);
-}
-
-/* An edit of a setting that left the file as it was has failed: the user would print it unawares.
- */
-static lp_status check_edits(const lp_writer *writer, const lp_stack *got, lp_error *err) {
-    uint32_t futile = 0, effective = 0;
-    for (uint32_t i = 0; i < got->layer_count; i++) {
-        const lp_settings *wanted = &writer->stack.layers[i], *held = &got->layers[i];
-        const lp_settings *was = &writer->input->stack.layers[writer->origin[i]];
-        futile |= lost_settings(wanted, was) & lost_settings(wanted, held);
-        effective |= lost_settings(held, was);
-    }
-    if (!(futile & ~effective))
-        return LP_OK;
-    return lp_fail(err, LP_ERR_USAGE,
-                   "a file in the format %s cannot hold the change to %s; `layerpipe info` shows "
-                   "which settings it has, and they may need one value for all the \"bottom\" or "
-                   "\"normal\" layers",
-                   got->format, names_of(futile & ~effective).text);
+                writer->base ? "those of the `like` file" : "defaults", names_of(invented).text);
 }
 
 /* Two flips make a half turn, which gives the same solid. */
@@ -154,18 +146,18 @@ static void state_mirroring(const lp_writer *writer, const lp_stack *got, const 
     if (lp_stack_mirror_name(own) && usual && is_mirror_image(usual) != is_mirror_image(own))
         lp_warn(writer->ctx,
                 "%s: the input's mirroring is '%s', but that of this format's printers is '%s'; "
-                "nothing was flipped, so give --printer, --like or --mirror if the part must not "
+                "nothing was flipped, so give `printer`, `like` or `mirror` if the part must not "
                 "come out mirrored",
                 path, lp_stack_mirror_name(own), lp_stack_mirror_name(usual));
 }
 
-lp_status lp_fit_verify(const lp_writer *writer, const lp_fit *fit, const char *path,
-                        lp_error *err) {
+lp_status lp_output_verify(const lp_output_plan *settled, const lp_writer *writer,
+                           const lp_fit *fit, const bool *is_empty, const char *path,
+                           lp_error *err) {
     /* Its warnings would be about a temporary file. */
-    lp_context quiet = {
-        .params = writer->ctx->params, .pool = writer->ctx->pool, .simd = writer->ctx->simd};
-    quiet.params.on_warning = NULL;
+    lp_context quiet = lp_context_quiet(writer->ctx);
     lp_reader *written;
+    lp_print_plan got = {0};
     lp_reader_params params = {LP_INIT(lp_reader_params)};
     if (lp_writer_patches(writer))
         params = writer->input->params;
@@ -176,12 +168,17 @@ lp_status lp_fit_verify(const lp_writer *writer, const lp_fit *fit, const char *
         lp_error_place(err, "cannot read back what was written");
     if (status == LP_OK)
         status = check_size(writer, &written->stack, err);
-    if (status == LP_OK && lp_writer_patches(writer))
-        status = check_edits(writer, &written->stack, err);
     if (status == LP_OK)
-        state_losses(writer, fit, &written->stack, path);
+        status = lp_print_plan_read(&written->stack, &got, err);
+    got.tilts = settled->plan.tilts; /* which a format with no name for its machine cannot say */
+    got.stack.has_dummy_layer = settled->plan.stack.has_dummy_layer;
+    if (status == LP_OK)
+        status = check_plan(settled, &got, is_empty, err);
+    if (status == LP_OK)
+        state_losses(settled, writer, &got.stack, path);
     if (status == LP_OK && fit->mirror_unchecked)
         state_mirroring(writer, &written->stack, path);
+    lp_print_plan_release(&got);
     lp_reader_close(written);
     return status;
 }

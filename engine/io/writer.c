@@ -1,132 +1,30 @@
-/* Choosing the codec and the container for an output, and driving the codec. */
-#include <ctype.h>
-#include <stdio.h>
+/* Driving the codec of an output. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "engine/codec.h"
 #include "engine/context.h"
-#include "engine/io/defaults.h"
 #include "engine/io/draw_preview.h"
-#include "engine/io/fit.h"
-#include "engine/io/unsupported.h"
-
-typedef struct {
-    char text[32];
-} extension;
+#include "engine/io/output_plan.h"
+#include "engine/print/defaults.h"
 
 /* The codecs see only the first member. */
 typedef struct {
     lp_writer writer;
     char *path;
-    extension extension;
     lp_buffer origin;
-    lp_reader *like;
+    lp_destination to;
     lp_fit fit;
     lp_layer_samples *samples; /* if the writer `draws_preview` */
-    bool must_verify;
+    lp_output_plan settled;
+    bool *is_empty;      /* for each layer, if the finished file is to be read back */
     bool may_lose_greys; /* and none has been lost yet; the encoding threads clear it */
 } writing;
-
-static extension extension_of(const char *path) {
-    extension found = {0};
-    struct stat about;
-    const char *dot = strrchr(path, '.');
-    if (!dot || strchr(dot, '/') || (stat(path, &about) == 0 && S_ISDIR(about.st_mode)))
-        return found;
-    for (size_t i = 0; dot[i + 1] && i + 1 < sizeof found.text; i++)
-        found.text[i] = (char)tolower((unsigned char)dot[i + 1]);
-    return found;
-}
-
-static bool claims(const lp_codec *codec, const char *text) {
-    for (const char *const *known = codec->extensions; *known; known++)
-        if (strcmp(*known, text) == 0)
-            return true;
-    return false;
-}
-
-static lp_status codec_for(const char *text, const lp_codec **out, lp_error *err) {
-    for (const lp_codec *const *codec = lp_codecs; *codec; codec++)
-        if ((*codec)->begin && claims(*codec, text)) {
-            *out = *codec;
-            return LP_OK;
-        }
-    return lp_refuse_extension(text, err);
-}
-
-static bool can_be_base(const lp_reader *reader, const char *text) {
-    if (!reader || !reader->codec->begin || !claims(reader->codec, text))
-        return false;
-    bool same_extension = *text && strcmp(extension_of(reader->file.path).text, text) == 0;
-    return !reader->codec->serves || same_extension || reader->codec->serves(reader, text);
-}
-
-static extension extension_for(const lp_target *target) {
-    extension named = extension_of(target->path);
-    const lp_reader *input = target->input;
-    const lp_codec *codec;
-    if (!target->keep_format || !input || !input->codec->begin)
-        return named;
-    extension own = extension_of(input->file.path);
-    if (*named.text && strcmp(named.text, own.text) != 0 &&
-        (codec_for(named.text, &codec, NULL) == LP_OK || lp_is_unsupported(target->path)))
-        return named;
-    for (const char *const *known = input->codec->extensions;
-         *known && !can_be_base(input, own.text); known++)
-        snprintf(own.text, sizeof own.text, "%s", *known);
-    return own;
-}
 
 static lp_status placed(const char *path, lp_status status, lp_error *err) {
     if (status != LP_OK)
         lp_error_place(err, "%s", path);
     return status;
-}
-
-bool lp_target_is_print(const lp_target *target) {
-    const lp_codec *codec = NULL;
-    codec_for(extension_for(target).text, &codec, NULL);
-    return codec && !codec->keeps_unknowns;
-}
-
-lp_status lp_writer_knows(const char *path, lp_error *err) {
-    const lp_codec *codec;
-    return placed(path, codec_for(extension_of(path).text, &codec, err), err);
-}
-
-static lp_status choose_printer(lp_writer *writer, const lp_target *target,
-                                const lp_printer **printer, lp_error *err) {
-    LP_TRY(lp_printer_find(target->printer, printer, err));
-    const lp_printer *row = *printer;
-    writer->model_code = row->model_code ? row->model_code : "";
-    if (strcmp(row->extension, writer->extension) == 0)
-        writer->variant = row->variant;
-    if (!lp_printer_reads(row, writer->extension) && !writer->codec->keeps_unknowns)
-        lp_warn(writer->ctx, "%s: the %s is known to read .%s files, not .%s", target->path,
-                row->model, row->extension, writer->extension);
-    return LP_OK;
-}
-
-/* A named printer may need another variant than the input's, so it gets a new container. */
-static lp_status choose_base(writing *self, const lp_target *target, lp_error *err) {
-    lp_writer *writer = &self->writer;
-    if (target->like) {
-        lp_reader_params params = {LP_INIT(lp_reader_params), .defer_checksum = true};
-        params.ignore_checksums = target->input && target->input->params.ignore_checksums;
-        LP_TRY(lp_reader_open(writer->ctx, target->like, &params, &self->like, err));
-        if (can_be_base(self->like, writer->extension))
-            writer->base = self->like;
-        else if (!writer->codec->keeps_unknowns)
-            return lp_fail(err, LP_ERR_USAGE, "%s is in the format %s, which cannot be a .%s file",
-                           target->like, self->like->stack.format, writer->extension);
-    } else if (!target->printer && can_be_base(target->input, writer->extension)) {
-        writer->base = target->input;
-    }
-    if (writer->base)
-        writer->codec = writer->base->codec;
-    return LP_OK;
 }
 
 static lp_status number_layers(writing *self, lp_error *err) {
@@ -165,27 +63,35 @@ static lp_status plan_preview(writing *self, lp_error *err) {
     return writer->draws_preview && !self->samples ? lp_fail_memory(err) : LP_OK;
 }
 
-static bool changes_settings(const lp_writer *writer) {
-    const lp_stack *now = &writer->stack, *was = &writer->input->stack;
-    bool same = now->layer_count == was->layer_count;
-    for (uint32_t i = 0; same && i < now->layer_count; i++)
-        same = lp_settings_same(&now->layers[i], &was->layers[i]);
-    return !same;
+/* Only a patched file whose plan is as it was need not be read back. */
+static lp_status settle_plan(writing *self, const lp_target *target, lp_error *err) {
+    lp_writer *writer = &self->writer;
+    LP_TRY(lp_output_plan_settle(&self->settled, writer, target, &self->to, err));
+    writer->origin += self->settled.skipped;
+    if (lp_writer_patches(writer) && !self->settled.changed &&
+        writer->stack.layer_count == writer->input->stack.layer_count)
+        return LP_OK;
+    self->is_empty = calloc(writer->stack.layer_count, sizeof *self->is_empty);
+    return self->is_empty ? LP_OK : lp_fail_memory(err);
 }
 
 static lp_status begin(writing *self, const lp_target *target, lp_error *err) {
     lp_writer *writer = &self->writer;
-    const lp_printer *printer = NULL;
-    LP_TRY(codec_for(writer->extension, &writer->codec, err));
-    if (target->printer)
-        LP_TRY(choose_printer(writer, target, &printer, err));
-    LP_TRY(choose_base(self, target, err));
-    LP_TRY(lp_stack_copy(&writer->stack, target->stack, err));
-    LP_TRY(lp_fit_stack(writer, target, self->like, printer, &self->fit, err));
+    const lp_destination *to = &self->to;
+    LP_TRY(lp_destination_find(writer->ctx, target, &self->to, err));
+    writer->codec = to->codec;
+    writer->base = to->base;
+    writer->variant = to->printer ? lp_printer_variant(to->printer, writer->extension) : "";
+    writer->model_code = to->printer && to->printer->model_code ? to->printer->model_code : "";
+    LP_TRY(lp_stack_copy(&writer->stack, target->plan ? &target->plan->stack : target->stack, err));
+    LP_TRY(lp_fit_stack(writer->ctx, target, to, &writer->stack, &self->fit, err));
     if (!writer->origin)
         LP_TRY(number_layers(self, err));
+    if (target->plan)
+        LP_TRY(settle_plan(self, target, err));
+    else if (!lp_writer_patches(writer) && !writer->codec->keeps_unknowns)
+        lp_stack_complete(&writer->stack, NULL);
     LP_TRY(plan_preview(self, err));
-    self->must_verify = writer->input && (!lp_writer_patches(writer) || changes_settings(writer));
     writer->state = calloc(1, writer->codec->writer_size + 1);
     if (!writer->state)
         return lp_fail_memory(err);
@@ -201,11 +107,8 @@ lp_status lp_writer_open(lp_context *ctx, const lp_target *target, lp_writer **o
     writing *self = calloc(1, sizeof *self);
     if (!self)
         return lp_fail_memory(err);
-    self->extension = extension_for(target);
     self->writer = (lp_writer){.ctx = ctx,
-                               .extension = self->extension.text,
-                               .variant = "",
-                               .model_code = "",
+                               .extension = self->to.extension.text,
                                .input = target->input,
                                .origin = target->origin,
                                .preview.rgb.pool = ctx->pool};
@@ -217,7 +120,7 @@ lp_status lp_writer_open(lp_context *ctx, const lp_target *target, lp_writer **o
         *out = &self->writer;
         return LP_OK;
     }
-    status = lp_reader_confirm(self->like, status, err);
+    status = lp_reader_confirm(self->to.like, status, err);
     lp_writer_close(&self->writer);
     return placed(target->path, status, err);
 }
@@ -264,18 +167,28 @@ lp_status lp_writer_encode(const lp_writer *writer, uint32_t index, const lp_lay
     for (int i = 0; i < LP_SCRATCH_COUNT; i++)
         scratch[i].size = 0;
     out->size = 0;
+    if (index < self->settled.skipped)
+        return LP_OK;
+    index -= self->settled.skipped;
+    if (self->is_empty)
+        self->is_empty[index] =
+            lp_layer_runs(layer) == layer->height && !lp_layer_lit_pixels(layer);
     bool copies = unchanged && writer->codec->copy && lp_writer_patches(writer) &&
                   !self->fit.flip.x && !self->fit.flip.y;
     lp_status status = copies ? writer->codec->copy(writer, index, layer, scratch, out, err)
                               : fit_and_encode(self, index, layer, scratch, out, err);
     if (status != LP_OK)
-        lp_error_place(err, "%s: layer %u", self->path, index);
+        lp_error_place(err, "%s: layer %u", self->path, index + self->settled.skipped);
     return status;
 }
 
 lp_status lp_writer_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err) {
-    return placed(((writing *)writer)->path, writer->codec->append(writer, index, encoded, err),
-                  err);
+    const writing *self = (const writing *)writer;
+    uint32_t skipped = self->settled.skipped;
+    return index < skipped
+               ? LP_OK
+               : placed(self->path, writer->codec->append(writer, index - skipped, encoded, err),
+                        err);
 }
 
 lp_status lp_writer_finish(lp_writer *writer, lp_error *err) {
@@ -286,9 +199,10 @@ lp_status lp_writer_finish(lp_writer *writer, lp_error *err) {
         status = writer->codec->finish(writer, err);
     if (status == LP_OK)
         status = lp_output_flush(&writer->output, err);
-    status = lp_reader_confirm(self->like, status, err);
-    if (status == LP_OK && self->must_verify)
-        status = lp_fit_verify(writer, &self->fit, self->path, err);
+    status = lp_reader_confirm(self->to.like, status, err);
+    if (status == LP_OK && self->is_empty)
+        status =
+            lp_output_verify(&self->settled, writer, &self->fit, self->is_empty, self->path, err);
     return placed(self->path, status, err);
 }
 
@@ -303,7 +217,9 @@ void lp_writer_close(lp_writer *writer) {
     lp_stack_release(&writer->stack);
     lp_buffer_release(&writer->preview.rgb);
     lp_buffer_release(&self->origin);
-    lp_reader_close(self->like);
+    lp_reader_close(self->to.like);
+    lp_output_plan_release(&self->settled);
+    free(self->is_empty);
     free(self->samples);
     free(self->path);
     free(self);

@@ -15,7 +15,7 @@ typedef struct {
 } lp_source;
 
 typedef struct {
-    enum { LP_LAYERS_ALL, LP_LAYERS_SPAN, LP_LAYERS_BOTTOM, LP_LAYERS_NORMAL } kind;
+    lp_layers_kind kind;
     uint32_t first, last; /* of a span; an open end is LP_MAX_LAYERS */
 } lp_layers;
 

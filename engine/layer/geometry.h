@@ -40,6 +40,11 @@ LP_SHARED void lp_flip_row(const lp_rows *rows, uint32_t y, lp_row *out) {
         *(last - i) = lp_run_make(width - lp_run_end(runs[i - 1]), lp_run_grey(runs[i]));
 }
 
+/* Swaps X and Y within the `window` at the centre of the layer, and puts that at the centre of a
+ * black layer of `size`, which must have room for it. Both are a width and a height. */
+lp_status lp_layer_transpose(const lp_layer *layer, const uint32_t window[2],
+                             const uint32_t size[2], lp_buffer *out, lp_error *err);
+
 /* ---- Moving and scaling ---- */
 
 enum {

@@ -82,6 +82,9 @@ static lp_status build_pieces(lp_build *build, const lp_node *node, lp_ref other
     int32_t count = (int32_t)build->stack->layer_count;
     lp_range stated = lp_stated_layers(build->stack, &node->layers);
     lp_range own = lp_range_meet(stated, (lp_range){0, count});
+    build->layers_kind = node->ramps ? LP_LAYERS_SPAN : node->layers.kind;
+    if (node->op->by_role && build->layers_kind != LP_LAYERS_SPAN)
+        own = (lp_range){0, count};
     if (lp_range_is_empty(own))
         lp_build_warn(build, "the file has none of its 'layers', so it does nothing");
     int32_t stride = node->ramps ? 1 : own.end - own.first;
@@ -133,7 +136,7 @@ static void release_outlet(void *object) {
     lp_outlet *outlet = object;
     if (outlet->writer)
         lp_writer_close(outlet->writer);
-    lp_stack_release(&outlet->stack);
+    lp_print_plan_release(&outlet->print);
     free(outlet->path);
 }
 

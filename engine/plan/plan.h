@@ -4,6 +4,7 @@
 #include "engine/codec.h"
 #include "engine/device.h"
 #include "engine/job/graph.h"
+#include "engine/print/plan.h"
 
 typedef struct lp_task lp_task;
 
@@ -63,7 +64,7 @@ typedef struct {
     uint32_t pass;
 
     lp_writer *writer;
-    lp_stack stack;
+    lp_print_plan print;
     uint32_t *origin;  /* for each layer written, the input's */
     int32_t *position; /* for each of the input's layers, the output's; -1 if dropped */
 } lp_outlet;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/print/edit.h"
 #include "engine/run/run.h"
 
 static lp_status apply_edits(lp_runner *run, const lp_edit_link *latest, lp_edit *edit,
@@ -30,26 +31,21 @@ static lp_status apply_edits(lp_runner *run, const lp_edit_link *latest, lp_edit
 lp_status lp_outlet_open(lp_runner *run, lp_outlet *outlet, lp_error *err) {
     const lp_reader *input = run->plan.input;
     uint32_t count = input->stack.layer_count, kept = 0;
-    lp_edit edit = {&outlet->stack, lp_plan_alloc(&run->plan, count, sizeof *edit.dropped)};
+    lp_edit edit = {&outlet->print, lp_plan_alloc(&run->plan, count, sizeof *edit.dropped)};
     outlet->origin = lp_plan_alloc(&run->plan, count, sizeof *outlet->origin);
     outlet->position = lp_plan_alloc(&run->plan, count, sizeof *outlet->position);
     if (!edit.dropped || !outlet->origin || !outlet->position)
         return lp_fail_memory(err);
-    LP_TRY(lp_stack_copy(&outlet->stack, &input->stack, err));
+    LP_TRY(lp_print_plan_read(&input->stack, &outlet->print, err));
     LP_TRY(apply_edits(run, outlet->edits, &edit, err));
-    for (uint32_t layer = 0; layer < count; layer++) {
-        outlet->position[layer] = edit.dropped[layer] ? -1 : (int32_t)kept;
-        if (!edit.dropped[layer]) {
-            outlet->stack.layers[kept] = outlet->stack.layers[layer];
-            outlet->origin[kept++] = layer;
-        }
-    }
+    for (uint32_t layer = 0; layer < count; layer++)
+        outlet->position[layer] = edit.dropped[layer] ? -1 : (int32_t)kept++;
     if (!kept)
         return lp_fail(err, LP_ERR_REFUSED, "%s: no layer would be left", outlet->path);
-    outlet->stack.layer_count = kept;
+    lp_print_drop_layers(&outlet->print, edit.dropped, outlet->origin);
     lp_target target = {.path = outlet->path,
                         .input = input,
-                        .stack = &outlet->stack,
+                        .plan = &outlet->print,
                         .origin = outlet->origin,
                         .like = outlet->spec->like,
                         .printer = outlet->spec->printer,

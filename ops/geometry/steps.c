@@ -16,8 +16,15 @@ static const lp_kernel flip_kernel = {
     .name = "flip", .cpu = flip_cpu, .cuda = LP_IF_CUDA(lp_flip_cuda)};
 static const lp_kernel place_kernel = {
     .name = "place", .cpu = place_cpu, .cuda = LP_IF_CUDA(lp_place_cuda)};
+static lp_status transpose_cpu(const lp_work *work) {
+    const lp_layer *layer = lp_work_layer(work, 0);
+    uint32_t side = lp_central_square(layer->width, layer->height).side;
+    return lp_layer_transpose(layer, (uint32_t[]){side, side},
+                              (uint32_t[]){layer->width, layer->height}, work->out, work->err);
+}
+
 static const lp_kernel transpose_kernel = {
-    .name = "transpose", .cpu = lp_transpose_cpu, .cuda = LP_IF_CUDA(lp_transpose_cuda)};
+    .name = "transpose", .cpu = transpose_cpu, .cuda = LP_IF_CUDA(lp_transpose_cuda)};
 
 static lp_status add_step(const lp_build *build, const lp_kernel *kernel, lp_bytes args,
                           bool keeps_greys, lp_ref *layers) {

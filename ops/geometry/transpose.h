@@ -15,8 +15,6 @@ LP_SHARED lp_square lp_central_square(uint32_t width, uint32_t height) {
     return square;
 }
 
-lp_status lp_transpose_cpu(const lp_work *work);
-
 lp_status lp_transpose_cuda(lp_device_work *work);
 lp_status lp_flip_cuda(lp_device_work *work);
 lp_status lp_place_cuda(lp_device_work *work);

@@ -3,6 +3,7 @@
 
 #include "engine/context.h"
 #include "engine/embed/inbox.h"
+#include "engine/print/plan.h"
 #include "engine/run/run.h"
 #include "ops/repair/state.h"
 
@@ -60,12 +61,12 @@ static lp_status finish(const lp_work *work) {
 }
 
 static lp_status edit(const lp_work *work, lp_edit *output) {
-    uint32_t count = output->stack->layer_count;
+    uint32_t count = output->plan->stack.layer_count;
     bool *dropped = calloc(count, sizeof *dropped);
     if (!dropped)
         return lp_fail_memory(work->err);
     bool drops = lp_mark_dropped(&resume(work)->changes, dropped);
-    lp_status status = drops ? lp_close_gaps(output->stack, dropped, work->err) : LP_OK;
+    lp_status status = drops ? lp_close_gaps(&output->plan->stack, dropped, work->err) : LP_OK;
     for (uint32_t i = 0; i < count; i++)
         output->dropped[i] |= dropped[i];
     free(dropped);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "engine/op.h"
+#include "engine/print/edit.h"
 #include "ops/pixel/curve.h"
-#include "ops/settings/change.h"
 
 #define FLAG_HELP                                                                                  \
     "Let the job set the file's per-layer flag, if the printer would otherwise ignore the change."
@@ -12,7 +12,7 @@
 /* ---- settings ---- */
 
 typedef struct {
-    double of[LP_SETTING_COUNT];
+    double of[LP_SETTING_COUNT], bottom_layers, transition_layers;
     bool per_layer_flag;
 } settings_params;
 
@@ -125,6 +125,18 @@ static const lp_param settings_table[] = {
      .max = 255,
      .ramps = true,
      .help = "The power of the light."},
+    {.name = "bottom_layers",
+     .type = LP_PARAM_NUMBER,
+     .offset = offsetof(settings_params, bottom_layers),
+     .initial = "",
+     .max = 1000,
+     .help = "How many layers get the bottom settings, whatever the node's `layers`."},
+    {.name = "transition_layers",
+     .type = LP_PARAM_NUMBER,
+     .offset = offsetof(settings_params, transition_layers),
+     .initial = "",
+     .max = 1000,
+     .help = "Over how many layers the exposure then falls to the normal one."},
     {.name = "per_layer_flag",
      .type = LP_PARAM_BOOL,
      .offset = offsetof(settings_params, per_layer_flag),
@@ -137,19 +149,24 @@ static float stored(lp_setting setting, double value) {
 }
 
 typedef struct {
-    float of[LP_SETTING_COUNT];
-    uint32_t first, end, may_set_flag;
+    lp_settings values;
+    float counts[2]; /* of bottom and transition layers; NAN: left as it is */
+    lp_layer_range range;
+    uint32_t scope, may_set_flag;
 } settings_args;
 
 static lp_status edit_settings(const lp_work *work, lp_edit *edit) {
     const settings_args *args = work->args;
-    for (lp_setting setting = LP_EXPOSURE; setting < LP_SETTING_COUNT; setting++) {
-        lp_setting_change change = {setting, args->first,       args->end,
-                                    NULL,    args->of[setting], args->may_set_flag};
-        if (!isnan(change.value))
-            LP_TRY(lp_stack_change(edit->stack, &change, work->err));
-    }
-    return LP_OK;
+    lp_stack *stack = &edit->plan->stack;
+    const float *counts = args->counts;
+    if (!isnan(counts[0]) || !isnan(counts[1]))
+        lp_print_set_counts(stack,
+                            isnan(counts[0]) ? stack->bottom_layers
+                                             : (uint32_t)counts[0] + stack->has_dummy_layer,
+                            isnan(counts[1]) ? stack->transition_layers : (uint32_t)counts[1]);
+    lp_print_change change = {args->scope, args->range, args->values,
+                              .may_set_flag = args->may_set_flag};
+    return lp_print_edit(edit->plan, &change, work->err);
 }
 
 static const lp_kernel settings_kernel = {
@@ -158,13 +175,21 @@ static const lp_kernel settings_kernel = {
 static lp_status build_settings(const lp_build *build, lp_ref *result) {
     (void)result;
     const settings_params *params = build->params;
-    settings_args args = {.first = build->first_layer,
-                          .end = build->last_layer + 1,
-                          .may_set_flag = params->per_layer_flag};
-    bool any = false;
+    static const lp_print_scope scopes[] = {[LP_LAYERS_ALL] = LP_FOR_ALL,
+                                            [LP_LAYERS_SPAN] = LP_FOR_RANGE,
+                                            [LP_LAYERS_BOTTOM] = LP_FOR_BOTTOM,
+                                            [LP_LAYERS_NORMAL] = LP_FOR_NORMAL};
+    settings_args args = {
+        .counts = {(float)params->bottom_layers, (float)params->transition_layers},
+        .range = {build->first_layer, build->last_layer + 1},
+        .scope = scopes[build->layers_kind],
+        .may_set_flag = params->per_layer_flag};
+    bool any = !isnan(args.counts[0]) || !isnan(args.counts[1]);
+    if (fmodf(args.counts[0], 1) > 0 || fmodf(args.counts[1], 1) > 0)
+        return lp_fail(build->err, LP_ERR_USAGE, "a count of layers must be a whole number");
     for (lp_setting setting = LP_EXPOSURE; setting < LP_SETTING_COUNT; setting++) {
-        args.of[setting] = stored(setting, params->of[setting]);
-        any |= !isnan(args.of[setting]);
+        args.values.of[setting] = stored(setting, params->of[setting]);
+        any |= !isnan(args.values.of[setting]);
     }
     if (!any)
         return lp_fail(build->err, LP_ERR_USAGE,
@@ -178,19 +203,22 @@ static lp_status build_settings(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_settings = {
     .name = "settings",
     .summary = "Set exposure, waits and lifts for a range of layers.",
-    .details = "Pixels pass through, and the settings reach every output that descends from this "
-               "node through first sources. Settings that are left out stay as they are. One value "
-               "for `layers = \"bottom\"`, or for `\"normal\"`, changes the file's header too, "
-               "which every printer obeys; one exposure for all normal layers ends the transition. "
-               "Other ranges and ramps are obeyed by many printers only with the file's per-layer "
-               "flag, which also stops the settings being changed at the printer. If it is needed "
-               "and not asked for, the job is refused. So is a change that the format cannot hold.",
+    .details =
+        "Pixels pass through, and the settings reach every output that descends from this node "
+        "through first sources. Settings that are left out stay as they are, unless the [print "
+        "plan](plan.md#edits) needs them to follow: the transition keeps to its ends, and the "
+        "retracts to the lifts. One value for `layers = \"bottom\"`, or for `\"normal\"`, changes "
+        "the file's header too, which every printer obeys. Other ranges and ramps are obeyed by "
+        "many printers only with the file's per-layer flag, which also stops the settings being "
+        "changed at the printer. If it is needed and not asked for, the job is refused. So is a "
+        "change that the format cannot hold, or that could not print.",
     .params = settings_table,
     .param_count = LP_COUNT(settings_table),
     .params_size = sizeof(settings_params),
     .min_from = 1,
     .max_from = 1,
     .edits_settings = true,
+    .by_role = true,
     .build = build_settings,
 };
 
@@ -274,14 +302,15 @@ static lp_status edit_by_area(const lp_work *work, lp_edit *edit) {
     double pixel_mm2 = work->stack->pixel_mm[0] * work->stack->pixel_mm[1];
     for (uint32_t i = 0; i < args->end - args->first; i++) {
         float value = stored(args->setting, lp_curve_at(&args->curve, state->solid[i] * pixel_mm2));
-        float own = edit->stack->layers[args->first + i].of[args->setting];
+        float own = edit->plan->stack.layers[args->first + i].of[args->setting];
         bool keep =
             args->keep == KEEP_HIGHER ? own > value : args->keep == KEEP_LOWER && own < value;
         values[i] = keep ? own : value;
     }
-    lp_setting_change change = {args->setting, args->first, args->end,
-                                values,        0,           args->may_set_flag};
-    lp_status status = lp_stack_change(edit->stack, &change, work->err);
+    lp_print_change change = {LP_FOR_RANGE,          {args->first, args->end},
+                              lp_settings_unknown(), values,
+                              args->setting,         args->may_set_flag};
+    lp_status status = lp_print_edit(edit->plan, &change, work->err);
     free(values);
     return status;
 }

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine/io/defaults.h"
 #include "engine/io/printers.h"
 #include "tests/codecs/support/every_format.h"
 

@@ -243,7 +243,7 @@ Test(anycubic, an_empty_image_is_black_and_half_a_run_fills_the_rest) {
 }
 
 static char *run_on(const char *input, const char *node) {
-    char *output = test_path("edited.pwmx");
+    char *output = test_path(test_format("edited%s", strrchr(input, '.')));
     lp_context *ctx = test_context(NULL);
     const char *job = "[node.a]\nfrom = 'input'\n%s\n[output]\nfrom = 'a'\npath = '%s'";
     json_decref(test_run(ctx, test_format(job, node, output), input));
@@ -259,10 +259,10 @@ Test(anycubic, adding_greys_declares_their_levels) {
     cr_assert_eq(word_at(path, word_at(path, 32) + 8), 0x3F2F1F0F);
 }
 
-static char *goo_with(const lp_stack *about) {
+static char *saved_with(const lp_stack *about, const char *name) {
     test_stack pixels = test_stack_new(about->width, about->height, about->layer_count);
     memset(test_pixel(&pixels, 10, 4, 1), 255, 20);
-    char *path = test_stack_save(&pixels, "source.goo", about);
+    char *path = test_stack_save(&pixels, name, about);
     free(pixels.pixels);
     return path;
 }
@@ -276,8 +276,7 @@ Test(anycubic, a_new_file_keeps_two_stages_oblong_pixels_and_the_models_box) {
         all[i]->of[LP_LIFT2] = 3;
         all[i]->of[LP_LIFT2_SPEED] = 240;
     }
-    const char *path = test_path("new.pm5");
-    cr_assert_eq(handmade_convert(goo_with(&about), path, "").status, LP_OK);
+    const char *path = saved_with(&about, "new.pm5");
     lp_context *ctx = test_context(NULL);
     lp_reader *reader;
     ASSERT_OK(lp_reader_open(ctx, path, NULL, &reader, &err));
@@ -311,8 +310,8 @@ Test(anycubic, a_retract_never_takes_the_speed_of_a_stage_of_no_length) {
         all[i]->of[LP_RETRACT2] = 0;
         all[i]->of[LP_RETRACT2_SPEED] = 600;
     }
-    const char *path = test_path("new.pwmx");
-    cr_assert_eq(handmade_convert(goo_with(&about), path, "").status, LP_OK);
+    const char *path = test_path("new.pwc");
+    cr_assert_eq(handmade_convert(saved_with(&about, "source.goo"), path, "").status, LP_OK);
     cr_expect(down_speed(path, 0) == 2 && down_speed(path, 1) == 2);
     lp_stack_release(&about);
 
@@ -340,15 +339,12 @@ Test(anycubic, bottom_rows_that_only_repeat_the_normal_lift_speed_yield_to_the_h
                           &about.layers[2]};
     for (size_t i = 0; i < LP_COUNT(all); i++) {
         all[i]->of[LP_LIFT2] = 3;
+        all[i]->of[LP_LIFT2_SPEED] = 240;
         all[i]->of[LP_LIFT_SPEED] = i ? 180 : 60;
     }
     about.per_layer_flag = LP_NO;
-    const char *source = test_path("source.lpz"), *path = test_path("new.pwmx");
-    test_stack pixels = test_stack_new(40, 10, 3);
-    test_stack_save(&pixels, "source.lpz", &about);
-    free(pixels.pixels);
+    const char *path = saved_with(&about, "new.pwmx");
     lp_stack_release(&about);
-    cr_assert_eq(handmade_convert(source, path, "").status, LP_OK);
     size_t speed_at = word_at(path, 36) + 32;
     cr_assert_eq(lp_load_f32((const uint8_t *)test_read(path).data + speed_at, LP_LITTLE), 3);
 
@@ -364,8 +360,8 @@ Test(anycubic, bottom_rows_that_only_repeat_the_normal_lift_speed_yield_to_the_h
 Test(anycubic, an_edit_of_one_layer_may_set_the_per_layer_flag) {
     enum { FLAG_AT = 80, SECOND_EXPOSURE_AT = 20 + 32 + 16 };
     lp_stack about = every_setting(40, 10, 3);
-    const char *path = test_path("new.pwmx");
-    cr_assert_eq(handmade_convert(goo_with(&about), path, "").status, LP_OK);
+    const char *path = test_path("new.pwc");
+    cr_assert_eq(handmade_convert(saved_with(&about, "source.goo"), path, "").status, LP_OK);
     lp_stack_release(&about);
     cr_assert_eq(word_at(path, word_at(path, 20) + FLAG_AT), 0);
     path = run_on(path, "op = 'settings'\nlayers = '1'\nexposure_s = 9\nlift_mm = 8\n"
@@ -378,7 +374,7 @@ Test(anycubic, an_edit_of_one_layer_may_set_the_per_layer_flag) {
 Test(anycubic, two_layers_at_one_height_are_refused) {
     lp_stack about = every_setting(40, 10, 3);
     about.layers[2].of[LP_Z] = about.layers[1].of[LP_Z];
-    lp_error result = handmade_convert(goo_with(&about), test_path("new.pwmx"), "");
+    lp_error result = handmade_convert(saved_with(&about, "source.goo"), test_path("new.pwc"), "");
     cr_assert_neq(result.status, LP_OK);
     ASSERT_CONTAINS(result.message, "layer 2 does not lie above");
     lp_stack_release(&about);

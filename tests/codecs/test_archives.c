@@ -79,13 +79,12 @@ Test(archives, config_json_outranks_the_ini_and_both_are_edited) {
     char *path = zip_save(&zip, "in.sl1s");
     lp_stack about = archive_about(path);
     ASSERT_NEAR(about.normal.of[LP_EXPOSURE], 4);
-    about.layers[2].of[LP_EXPOSURE] = about.layers[3].of[LP_EXPOSURE] = 3;
+    about.normal.of[LP_EXPOSURE] = 3;
     test_zip got = zip_load(archive_rewrite(path, "out.sl1s", &about, NULL, &pixels));
     zip_edit(&zip, "config.json", "4.0", "3.0");
     cr_assert_str_eq(zip_text(&got, "config.json"), zip_text(&zip, "config.json"));
     ASSERT_CONTAINS(zip_text(&got, "config.ini"), "expTime = 3\nexpTimeFirst = 10\n");
     ASSERT_CONTAINS(zip_text(&got, "prusaslicer.ini"), "exposure_time = 3\n");
-    ASSERT_CONTAINS(archive_warnings, "does not keep these settings as they are: exposure_s");
 }
 
 Test(archives, dropped_layers_leave_no_image_and_no_count) {

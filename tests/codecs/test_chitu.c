@@ -157,10 +157,21 @@ static bool holds(const char *path, const char *text) {
     return memmem(file.data, file.size, text, strlen(text));
 }
 
+/* The samples' settings are mostly noise, which no conversion would accept. */
+static const char *printable(handmade_kind kind, const char *name) {
+    const char *stages = kind.version < 4 ? "" : "lift2_mm = 0, retract2_mm = 0,";
+    const char *job = "node.a = {op = 'settings', from = 'input', %s lift_mm = 6, lift_mm_min = "
+                      "60, retract_mm_min = 150, pwm = 255}\noutput.path = '%s'";
+    lp_context *ctx = test_context(NULL);
+    json_decref(test_run(ctx, test_format(job, stages, test_path(name)), sample(kind)));
+    lp_context_destroy(ctx);
+    return test_path(name);
+}
+
 Test(chitu, the_printer_picks_the_variant_and_the_notice_is_only_borrowed) {
-    const char *rows[][2] = {
-        {"Saturn", "ctb3"}, {"Mars 2 Pro", "ctb4"}, {"Mars 3", "ctbaes4"}, {"GKtwo", "gktwo4"}};
-    const char *with = sample(ctb(4, 0)), *without = sample(ctb(2, 0)), *out = test_path("out.ctb");
+    const char *rows[][2] = {{"Saturn", "ctb3"}, {"Mars 2 Pro", "ctb4"}, {"Mars 3", "ctbaes4"}};
+    const char *with = printable(ctb(4, 0), "4.ctb"), *without = printable(ctb(2, 0), "2.ctb"),
+               *out = test_path("out.ctb");
     for (size_t i = 0; i < LP_COUNT(rows); i++) {
         const char *options = test_format("--printer '%s' --resample", rows[i][0]);
         cr_assert_eq(handmade_convert(with, out, options).status, LP_OK);
@@ -172,6 +183,20 @@ Test(chitu, the_printer_picks_the_variant_and_the_notice_is_only_borrowed) {
     }
 }
 
+Test(chitu, the_gktwo_gets_only_its_own_notice) {
+    const char *own = printable(kind_of("gktwo", CHITU_GKTWO, 4, 1, 0), "own.ctb"),
+               *other = printable(ctb(4, 0), "other.ctb");
+    const char *out = test_path("out.ctb"), *options = "--printer GKtwo --resample";
+    ASSERT_CONTAINS(handmade_convert(other, out, options).message, "--like takes that");
+    ASSERT_CONTAINS(handmade_convert(own, out, test_format("%s --like %s", options, other)).message,
+                    "does not print");
+    cr_assert_eq(handmade_convert(own, out, options).status, LP_OK);
+    cr_assert(holds(out, "a stand-in for the notice"));
+    ASSERT_CONTAINS(test_shell("layerpipe info --json %s", out).out, "gktwo4");
+    cr_assert_eq(handmade_convert(own, out, "--printer 'Mars 3' --resample").status, LP_OK);
+    cr_assert_not(holds(out, "a stand-in for the notice"));
+}
+
 Test(chitu, another_extension_of_the_same_format_keeps_the_container) {
     const char *path = sample(cbddlp(1, 1, 0)), *out = test_path("out.photon");
     cr_assert_eq(handmade_convert(path, out, "").status, LP_OK);
@@ -181,7 +206,7 @@ Test(chitu, another_extension_of_the_same_format_keeps_the_container) {
 Test(chitu, previews_are_read_and_carried_across) {
     const char *path = sample(ctb(3, 0));
     lp_context *ctx = test_context(NULL);
-    for (const char *const *next = (const char *[]){"pm5s", "cxdlp", "cxdlpv4", "phz", NULL};;
+    for (const char *const *next = (const char *[]){"pwc", "cxdlp", "cxdlpv4", "phz", NULL};;
          next++) {
         lp_reader *reader;
         lp_preview picture = {0};
@@ -199,7 +224,8 @@ Test(chitu, previews_are_read_and_carried_across) {
         if (!*next)
             break;
         const char *out = test_path(test_format("out.%s", *next));
-        cr_assert_eq(handmade_convert(path, out, "").status, LP_OK);
+        lp_error result = handmade_convert(path, out, "");
+        cr_assert_eq(result.status, LP_OK, "%s", result.message);
         path = out;
     }
     lp_context_destroy(ctx);

@@ -111,13 +111,13 @@ Test(convert, a_format_whose_printers_mirror_otherwise_is_warned_of) {
 }
 
 Test(convert, lost_greys_and_settings_are_stated) {
-    ASSERT_CONTAINS(run(0, "convert a.goo b.pwmx").err, "keeps 16 levels of grey");
+    ASSERT_CONTAINS(run(0, "convert a.goo b.pwc").err, "keeps 16 levels of grey");
     about.layers[3].of[LP_WAIT_AFTER_LIFT] = 7;
     about.per_layer_flag = LP_YES;
     memset(part.pixels, 255, WIDTH * HEIGHT * LAYERS);
     test_stack_save(&part, "mask.goo", &about);
-    const char *warnings = run(0, "convert mask.goo b.pwmx").err;
-    ASSERT_CONTAINS(warnings, "wait_after_lift_s (7 is dropped in layer 3)");
+    const char *warnings = run(0, "convert mask.goo b.pwc").err;
+    ASSERT_CONTAINS(warnings, "the rest in seconds (0 becomes 7 in layer 0)");
     cr_assert_null(strstr(warnings, "levels of grey"), "%s", warnings);
 }
 
@@ -136,7 +136,7 @@ Test(convert, what_the_input_lacks_comes_from_the_like_file_or_from_defaults) {
 Test(convert, a_format_that_would_rescale_the_part_is_refused) {
     about.pixel_mm[1] = 0.06;
     test_stack_save(&part, "oblong.goo", &about);
-    run(3, "convert oblong.goo b.pws");
+    run(2, "convert oblong.goo b.pws");
     about.pixel_mm[1] = 0.05;
     about.layers[3].of[LP_Z] = 0.5F;
     test_stack_save(&part, "uneven.goo", &about);
@@ -180,7 +180,7 @@ Test(convert, an_edit_that_the_format_cannot_hold_is_refused) {
     run(0, "convert a.goo b.sl1");
     test_write_text("job.toml", "node.s = {op = 'settings', from = 'input', layers = 2}");
     ASSERT_CONTAINS(run(2, "run job.toml b.sl1 -o c.sl1 --set node.s.exposure_s=9").err,
-                    "cannot hold the change to exposure_s");
+                    "no 'exposure_s' for each layer");
     cr_assert_neq(access(test_path("c.sl1"), F_OK), 0);
 }
 

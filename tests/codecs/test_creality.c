@@ -247,7 +247,7 @@ Test(creality, the_x1_family_is_read_and_never_written) {
         test_assert_same(&got, &print.pixels, path);
         free(got.pixels);
         ASSERT_CONTAINS(handmade_convert(path, out, "").message, "read-only");
-        cr_assert_eq(handmade_convert(path, test_path("out.goo"), "").status, LP_OK);
+        cr_assert_eq(handmade_convert(path, test_path("out.lpz"), "").status, LP_OK);
         handmade_assert_refused(resealed(path, 4, V4_HEADER_AT - 2, 2, 298), LP_ERR_CORRUPT,
                                 "row 0");
     }
@@ -294,7 +294,7 @@ Test(creality, a_layer_height_of_0_is_not_written) {
 Test(creality, a_new_file_names_its_model_and_no_setting_rounds_to_0) {
     lp_stack about = every_setting(8, 8, 3);
     about.normal.of[LP_LIFT_SPEED] = 20;
-    about.normal.of[LP_LIFT] = 0.2F;
+    about.normal.of[LP_LIFT] = 4.2F;
     test_stack pixels = test_stack_new(8, 8, 3);
     const char *source = test_stack_save(&pixels, "source.goo", &about),
                *path = test_path("new.cxdlp");
@@ -305,7 +305,7 @@ Test(creality, a_new_file_names_its_model_and_no_setting_rounds_to_0) {
     ASSERT_OK(lp_reader_open(ctx, path, NULL, &reader, &err));
     const float *of = reader->stack.normal.of;
     cr_assert_str_eq(reader->stack.machine, "CL-89");
-    cr_assert(of[LP_LIFT] == 1 && of[LP_LIFT_SPEED] == 60 && of[LP_WAIT_BEFORE_CURE] == 1);
+    cr_assert(of[LP_LIFT] == 5 && of[LP_LIFT_SPEED] == 60 && of[LP_WAIT_BEFORE_CURE] == 1);
     lp_reader_close(reader);
     lp_context_destroy(ctx);
     lp_stack_release(&about);

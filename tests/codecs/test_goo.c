@@ -44,10 +44,13 @@ static draft start_file(const char *version, uint32_t width, uint32_t height, ui
                                 {195332, 0.05F},
                                 {195336, 2},
                                 {195385, 2},
+                                {195389, 60},
+                                {195405, 60},
                                 {RETRACT_AT, 1.95F},
                                 {195450, 77}};
     for (size_t i = 0; i < LP_COUNT(figures); i++)
         lp_store_f32(file.bytes + (size_t)figures[i][0], file.order, figures[i][1]);
+    lp_store(file.bytes + 195443, 2, file.order, 255);
     lp_store(file.bytes + 195470, 4, file.order, HEADER);
     return file;
 }
@@ -270,7 +273,7 @@ Test(goo, nothing_comes_of_a_file_whose_md5_turns_out_wrong) {
                               "diff good.goo bad.goo",
                               "convert bad.goo out.goo",
                               "repair bad.goo -o out.goo",
-                              "repair bad.goo -o bad.goo",
+                              "repair bad.goo --in-place",
                               "convert good.goo out.goo --like bad.goo"};
     for (size_t i = 0; i < LP_COUNT(commands); i++) {
         test_result result = run(3, test_format("%s --threads 2", commands[i]));

@@ -104,7 +104,7 @@ Test(programs, only_the_numbers_that_an_edit_concerns_change) {
         program_of(archive_rewrite(path, "pixels.zip", NULL, NULL, &pixels), "run.gcode"),
         zip_text(&zip, "run.gcode"));
     lp_stack about = archive_about(path);
-    about.layers[0].of[LP_EXPOSURE] = 25.5F;
+    about.bottom.of[LP_EXPOSURE] = about.layers[0].of[LP_EXPOSURE] = 25.5F;
     about.layers[0].of[LP_WAIT_BEFORE_CURE] = 3;
     about.layers[2].of[LP_LIFT] = 7;
     zip_edit(&zip, "run.gcode", "Time:20\n", "Time:25.5\n");
@@ -167,7 +167,7 @@ Test(programs, without_commands_the_header_rules_and_a_layers_own_setting_is_ref
                     "output.path = '%s'",
                     test_path("out.zip"));
     ASSERT_CONTAINS(test_run_fails(archive_ctx, job, path).message,
-                    "cannot hold the change to exposure_s");
+                    "no 'exposure_s' for each layer");
 }
 
 Test(programs, novas_delay_covers_the_travel_of_a_new_lift) {

@@ -172,7 +172,7 @@ Test(records, anycubics_active_resin_is_patched_and_its_numbers_keep_their_type)
     char *path = zip_save(&zip, "in.pm7");
     lp_stack about = archive_about(path);
     about.bottom_layers = 1;
-    about.layers[0].of[LP_EXPOSURE] = 46;
+    about.bottom.of[LP_EXPOSURE] = about.layers[0].of[LP_EXPOSURE] = 46;
     test_zip got = zip_load(archive_rewrite(path, "out.pm7", &about, NULL, &pixels));
     ASSERT_NEAR(number_in(&got, machine, "machine_extern.user_resins.0.slicepara.bott_time"), 99);
     ASSERT_CONTAINS(zip_text(&got, machine), "\"bott_time_dual\": 46.0,");

@@ -1,4 +1,3 @@
-#include "engine/io/defaults.h"
 #include "tests/operations/support/jobs.h"
 
 enum { LAYERS = 8 };
@@ -49,8 +48,28 @@ Test(settings, the_bottom_layers_need_no_flag) {
     assert_layers(&got, LP_EXPOSURE, (float[]){21, 21, 15, 9, 3, 3, 3, 3});
 }
 
-Test(settings, one_exposure_for_the_normal_layers_ends_the_transition) {
-    lp_stack got = edited(settings("exposure_s = 2, layers = 'normal'"), LP_NO);
+Test(settings, the_transition_follows_the_normal_exposure) {
+    lp_stack got = edited(settings("exposure_s = 6, layers = 'normal'"), LP_NO);
+    cr_assert(got.per_layer_flag == LP_NO && got.transition_layers == 2);
+    assert_layers(&got, LP_EXPOSURE, (float[]){30, 30, 22, 14, 6, 6, 6, 6});
+}
+
+Test(settings, the_counts_give_the_layers_their_roles) {
+    lp_stack got = edited(
+        settings("bottom_layers = 4, transition_layers = 1, exposure_s = 21, layers = 'bottom'"),
+        LP_NO);
+    cr_assert(got.per_layer_flag == LP_NO && got.bottom_layers == 4 && got.transition_layers == 1);
+    assert_layers(&got, LP_EXPOSURE, (float[]){21, 21, 21, 21, 12, 3, 3, 3});
+    assert_layers(&got, LP_WAIT_BEFORE_CURE, (float[]){4, 4, 4, 4, 1, 1, 1, 1});
+    got = edited(settings("bottom_layers = 1, transition_layers = 0"), LP_YES);
+    assert_layers(&got, LP_EXPOSURE, (float[]){30, 3, 3, 3, 3, 3, 3, 3});
+    assert_layers(&got, LP_WAIT_BEFORE_CURE, (float[]){4, 1, 1, 1, 1, 1, 1, 1});
+    job_assert_fails(settings("bottom_layers = 2.5"), input_with_flag(LP_NO), LP_ERR_USAGE,
+                     "whole");
+}
+
+Test(settings, one_exposure_for_a_range_over_the_transition_ends_it) {
+    lp_stack got = edited(settings("exposure_s = 2, layers = '2..'"), LP_NO);
     cr_assert(got.per_layer_flag == LP_NO && got.transition_layers == 0);
     cr_assert_eq(got.normal.of[LP_EXPOSURE], 2);
     assert_layers(&got, LP_EXPOSURE, (float[]){30, 30, 2, 2, 2, 2, 2, 2});
@@ -73,9 +92,9 @@ Test(settings, other_ranges_must_ask_for_the_flag) {
     assert_layers(&got, LP_EXPOSURE, (float[]){30, 30, 21, 12, 6, 5, 4, 3});
 }
 
-Test(settings, with_the_flag_on_only_the_range_changes) {
+Test(settings, with_the_flag_on_only_the_range_and_the_ramp_change) {
     lp_stack got = edited(settings("exposure_s = 21, layers = 'bottom'"), LP_YES);
-    assert_layers(&got, LP_EXPOSURE, (float[]){21, 21, 21, 12, 3, 3, 3, 3});
+    assert_layers(&got, LP_EXPOSURE, (float[]){21, 21, 15, 9, 3, 3, 3, 3});
 
     free(job_layers(settings("wait_after_lift_s = 2, layers = '5..5'"), input_with_flag(LP_YES))
              .pixels);
@@ -89,6 +108,8 @@ Test(settings, with_the_flag_on_only_the_range_changes) {
 Test(settings, every_setting_goes_by_its_name) {
     for (lp_setting setting = LP_EXPOSURE; setting < LP_SETTING_COUNT; setting++) {
         const char *name = lp_setting_names[setting];
+        if (setting == LP_LIGHT_OFF) /* goo says it as a wait here */
+            continue;
         lp_stack got = edited(
             test_format("node.first = {op = 'settings', from = 'input', %s = 2, layers = '6..6'}\n"
                         "node.last = {op = 'settings-by-area', from = 'first', "
@@ -126,12 +147,15 @@ Test(settings, a_wait_follows_the_area) {
 }
 
 Test(settings, the_flag_is_not_set_for_what_the_layers_cannot_hold) {
-    const char *anycubic = test_path("in.pwmx");
     test_stack in = test_stack_new(16, 8, LAYERS);
-    test_stack_save(&in, "in.pwmx", NULL);
+    const char *anycubic = test_stack_save(&in, "in.pwmx", NULL);
     free(in.pixels);
-    job_assert_fails(settings("wait_before_cure_s = 7, layers = '6..6', per_layer_flag = true"),
-                     anycubic, LP_ERR_USAGE, "has no 'wait_before_cure_s' for each layer");
+    lp_context *ctx = test_context(NULL);
+    char *job = job_writing(
+        settings("wait_before_cure_s = 7, layers = '6..6', per_layer_flag = true"), "out.pwmx");
+    ASSERT_CONTAINS(test_run_fails(ctx, job, anycubic).message,
+                    "has no 'wait_before_cure_s' for each layer");
+    lp_context_destroy(ctx);
 }
 
 Test(settings, a_node_that_cannot_work_is_refused) {

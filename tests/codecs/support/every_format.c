@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "engine/io/defaults.h"
+#include "engine/print/defaults.h"
 
 const char **every_name(const char *stem) {
     enum { MOST = 256 };

@@ -19,7 +19,7 @@ static void write_stack(lp_context *ctx, const char *path) {
                       .bottom_layers = 1,
                       .layers = settings};
     for (int i = 0; i < LAYERS; i++)
-        settings[i] = (lp_settings){{0.05F * (float)(i + 1), 3}};
+        settings[i] = (lp_settings){.of = {0.05F * (float)(i + 1), 3}};
     lp_buffer own[LP_SCRATCH_COUNT + 2] = {0}, *layer = &own[LP_SCRATCH_COUNT], *bytes = layer + 1;
     lp_writer *writer;
     bool done = !lp_writer_open(ctx, &(lp_target){.path = path, .stack = &stack}, &writer, NULL);

@@ -1,0 +1,140 @@
+#include "engine/io/output_plan.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "engine/context.h"
+#include "engine/print/cycle.h"
+#include "engine/print/defaults.h"
+#include "engine/print/validate.h"
+
+/* A plate's moves mean nothing to a tilting vat, and the vat's placeholders would not peel a layer
+ * anywhere else. So between the two, the moves are forgotten, but for those that the job set. */
+static lp_status suit_vat(lp_print_plan *plan, const lp_writer *writer, const char *path,
+                          bool tilts, lp_error *err) {
+    lp_stack *stack = &plan->stack;
+    uint32_t edited = plan->edited & LP_MOTION;
+    if (tilts && edited)
+        return lp_fail(err, LP_ERR_USAGE,
+                       "'%s' cannot be set: this printer tilts its vat, and its lifts and speeds "
+                       "are placeholders that must stay; for one that lifts, give `printer`",
+                       lp_setting_names[__builtin_ctz(edited)]);
+    bool has_placeholders = lp_cycle_lift_mm(&stack->layers[0]) < LP_PLACEHOLDER_LIFT;
+    bool keeps = tilts ? has_placeholders && plan->tilts : !plan->tilts;
+    plan->tilts = tilts;
+    if (keeps || lp_writer_patches(writer))
+        return LP_OK;
+    if (!isnan(stack->layers[0].of[LP_LIFT]) && !edited)
+        lp_warn(writer->ctx, "%s: the input's lifts are not carried over, because %s", path,
+                tilts ? "this printer tilts its vat"
+                      : "they are those of a printer that tilts its vat");
+    lp_settings *cycle;
+    for (uint32_t place = 0; (cycle = lp_print_settings_at(stack, place)); place++) {
+        lp_cycle_use_waits(cycle);
+        bool lifts = !tilts && lp_cycle_lift_mm(cycle) >= LP_PLACEHOLDER_LIFT;
+        for (int i = LP_LIFT; i <= LP_RETRACT2_SPEED; i++)
+            if (!(edited & LP_SETTING(i) && (lifts || cycle->of[i] >= LP_LEAST_SPEED)) &&
+                !(lifts && edited && i == LP_LIFT && cycle->of[i] >= LP_PLACEHOLDER_LIFT))
+                cycle->of[i] = NAN;
+    }
+    return LP_OK;
+}
+
+static lp_status complete(lp_output_plan *self, const lp_writer *writer, const char *path,
+                          const lp_destination *to, lp_error *err) {
+    lp_stack *stack = &self->plan.stack;
+    if (stack->pixel_mm[0] <= 0 || stack->pixel_mm[1] <= 0)
+        return lp_fail(err, LP_ERR_USAGE,
+                       "the input gives no pixel size, which this format needs: give `pixel-size`, "
+                       "`printer` or `like`");
+    bool has_heights =
+        stack->layer_height_mm > 0 || stack->layers[stack->layer_count - 1].of[LP_Z] > 0;
+    self->unstated = lp_stack_complete(stack, to->is_known ? &to->machine : NULL);
+    if (!has_heights)
+        lp_warn(writer->ctx,
+                "%s: the input gives no layer height, so %g mm is assumed; if it was sliced at "
+                "another, give `layer-height`",
+                path, stack->layer_height_mm);
+    if (lp_print_loses_dummy(&self->plan, &self->container.capacity)) {
+        lp_print_drop_dummy(&self->plan);
+        self->skipped = 1;
+        lp_warn(writer->ctx,
+                "%s: the input's dummy first layer is left out, because this format would expose "
+                "it as a bottom layer",
+                path);
+    }
+    return LP_OK;
+}
+
+lp_status lp_output_plan_validate(const lp_output_plan *settled, const lp_print_plan *plan,
+                                  const bool *is_empty, lp_error *err) {
+    lp_print_subject subject = {plan, is_empty, settled->printer,
+                                .before = settled->container.before,
+                                .origin = settled->container.origin};
+    lp_print_fault faults[LP_MOST_PRINT_FAULTS];
+    if (!lp_print_validate(&subject, faults) || faults[0].severity != LP_SEVERITY_ERROR)
+        return LP_OK;
+    return lp_fail(err, LP_ERR_REFUSED, "it would not print: on layer %u, %s",
+                   faults[0].first_layer + settled->skipped, faults[0].text);
+}
+
+static lp_status validate_as_lit(const lp_output_plan *self, lp_error *err) {
+    bool *is_empty = calloc(self->plan.stack.layer_count, sizeof *is_empty);
+    lp_status status =
+        is_empty ? lp_output_plan_validate(self, &self->plan, is_empty, err) : lp_fail_memory(err);
+    free(is_empty);
+    return status;
+}
+
+lp_status lp_output_plan_settle(lp_output_plan *self, lp_writer *writer, const lp_target *target,
+                                const lp_destination *to, lp_error *err) {
+    const lp_stack *stated = &target->input->stack;
+    lp_print_plan *plan = &self->plan;
+    bool stores_all = writer->codec->keeps_unknowns, patches = lp_writer_patches(writer);
+    *plan = *target->plan;
+    LP_TRY(lp_stack_copy(&plan->stack, &writer->stack, err));
+    if (!stores_all)
+        self->container.capacity = writer->codec->capacity(writer);
+    if (patches || stores_all) {
+        LP_TRY(lp_print_plan_read(stated, &self->before, err));
+        self->container.before = &self->before;
+        self->container.origin = writer->origin;
+    } else if (to->printer != lp_stack_printer(stated)) {
+        self->printer = to->printer;
+    }
+    LP_TRY(suit_vat(plan, writer, target->path, to->tilts, err));
+    if (!self->container.before)
+        LP_TRY(complete(self, writer, target->path, to, err));
+    LP_TRY(lp_stack_copy(&self->wanted, &plan->stack, err));
+    if (self->container.capacity.round) /* which could make a fault look like a choice */
+        LP_TRY(validate_as_lit(self, err));
+    if (!stores_all)
+        LP_TRY(lp_print_express(plan, &self->container, err));
+    self->changed =
+        self->container.before ? lp_print_changes(plan, &self->container) : LP_ALL_BUT_Z;
+    LP_TRY(lp_output_plan_validate(self, plan, NULL, err));
+
+    if (plan->stack.per_layer_flag == LP_YES && !stores_all &&
+        (patches ? target->plan->stack.per_layer_flag == LP_NO
+                 : self->container.capacity.flag_is_risky))
+        lp_warn(writer->ctx,
+                "%s: the header cannot hold these settings, so the per-layer flag is set%s",
+                target->path,
+                patches ? "" : "; a Saturn 4 is reported to have frozen on such a file");
+    lp_stack_release(&writer->stack);
+    LP_TRY(lp_stack_copy(&writer->stack, &plan->stack, err));
+    /* An lpz file has the per-layer flag, but not goo's mode or the ways of old Chitu files. */
+    if (patches || writer->codec->keeps_records)
+        lp_print_keep_stated(
+            &writer->stack,
+            self->changed | (patches ? 0 : stated->header_only) |
+                (patches || !(stated->ignored & lp_stack_used_settings(stated)) ? 0 : LP_DELAYS),
+            &self->container, stated);
+    return LP_OK;
+}
+
+void lp_output_plan_release(lp_output_plan *self) {
+    lp_print_plan_release(&self->plan);
+    lp_print_plan_release(&self->before);
+    lp_stack_release(&self->wanted);
+}
