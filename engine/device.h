@@ -60,7 +60,6 @@ typedef struct {
 typedef struct {
     double upload, kernels, download;
     double overlap; /* for which a copy and a kernel ran at once */
-    uint64_t bytes_up, bytes_down;
 } lp_device_times;
 
 /* Each fails with LP_ERR_DEVICE, or with LP_ERR_MEMORY for a batch that is too large. A batch

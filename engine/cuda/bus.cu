@@ -20,8 +20,7 @@ lp_status lp_bus_copy(lp_lane *lane, lp_activity direction, const lp_buffer *buf
                       const lp_bytes *values, size_t count, lp_error *err) {
     for (size_t i = 0; i < count; i++)
         pin(&lane->device->bus, buffers[i].slab);
-    lp_stretch *stretch = &lane->stretches[direction];
-    LP_TRY(lp_stretch_open(stretch, lane->stream, err));
+    LP_TRY(lp_stretch_open(&lane->stretches[direction], lane->stream, err));
     for (size_t i = 0; i < count; i++) {
         void *host = buffers[i].data, *device = (void *)values[i].data;
         size_t size = values[i].size;
@@ -31,7 +30,6 @@ lp_status lp_bus_copy(lp_lane *lane, lp_activity direction, const lp_buffer *buf
         else if (size)
             result = cudaMemcpyAsync(host, device, size, cudaMemcpyDeviceToHost, lane->stream);
         LP_TRY(lp_cuda_check(result, "copying layers", err));
-        stretch->bytes += size;
     }
     return LP_OK;
 }

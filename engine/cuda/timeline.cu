@@ -25,7 +25,6 @@ void lp_stretch_destroy(lp_stretch *stretch) {
 lp_status lp_stretch_open(lp_stretch *stretch, cudaStream_t stream, lp_error *err) {
     if (stretch->open)
         return LP_OK;
-    stretch->bytes = 0;
     stretch->open = true;
     return lp_cuda_check(cudaEventRecord(stretch->begin, stream), doing[stretch->activity], err);
 }
@@ -57,7 +56,6 @@ static void add_stretch(lp_timeline *timeline, const lp_stretch *stretch, float 
     lp_device_times *times = &timeline->times;
     double *sums[] = {&times->upload, &times->kernels, &times->download};
     *sums[stretch->activity] += 1e-3 * (end - begin);
-    *(stretch->activity == LP_UPLOADING ? &times->bytes_up : &times->bytes_down) += stretch->bytes;
 
     if (timeline->moment_count == LP_COUNT(timeline->moments))
         count_overlap(timeline);

@@ -12,7 +12,6 @@ enum lp_activity { LP_UPLOADING, LP_COMPUTING, LP_DOWNLOADING, LP_ACTIVITY_COUNT
 struct lp_stretch {
     cudaEvent_t begin, end;
     lp_activity activity;
-    size_t bytes;
     bool open, closed;
 };
 
