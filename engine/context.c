@@ -72,6 +72,13 @@ void lp_context_destroy(lp_context *ctx) {
     free(ctx);
 }
 
+lp_status lp_context_open_device(lp_context *ctx, lp_error *err) {
+    lp_mutex_lock(&ctx->opening_lock);
+    lp_status status = ctx->device ? LP_OK : lp_device_open(&ctx->params, &ctx->device, err);
+    lp_mutex_unlock(&ctx->opening_lock);
+    return status;
+}
+
 uint32_t lp_context_threads(const lp_context *ctx) {
     return ctx->params.threads;
 }

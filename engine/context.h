@@ -12,14 +12,18 @@ struct lp_context {
     struct lp_simd *simd; /* engine/layer/simd.h */
     lp_mutex warning_lock;
     lp_open_files open_files;
-    bool device_taken;    /* atomic: one run at a time has the GPU, and the next two members */
-    lp_device *device;    /* opened on first need, then kept warm */
+    lp_mutex opening_lock;
+    lp_device *device;    /* the GPU: opened on first need, then kept warm */
+    bool device_claimed;  /* atomic: one run at a time has the GPU, and the next member */
     double device_missed; /* seconds that it would have spared, had it been open */
-    bool device_eager;    /* for tests: `auto` starts the GPU however small the job */
 };
 
 /* One that shares the memory and tables of `ctx`, has no GPU, and drops its warnings. */
 lp_context lp_context_quiet(const lp_context *ctx);
+
+/* Any thread. Sets `device`, unless it is set. A failure is not remembered, since the driver may be
+ * loaded later. */
+lp_status lp_context_open_device(lp_context *ctx, lp_error *err);
 
 void lp_warn(lp_context *ctx, const char *format, ...) LP_PRINTF(2, 3);
 

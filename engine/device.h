@@ -1,5 +1,5 @@
-/* What the scheduler asks of a GPU. The scheduler keeps one thread for each stream, which has up
- * to two batches under way: it submits the next before it collects the last. */
+/* What the offload (engine/run/offload.c) asks of a GPU. It keeps one thread for each stream, which
+ * has up to two batches under way: it submits the next before it collects the last. */
 #pragma once
 
 #include "engine/context.h"
@@ -33,7 +33,7 @@ static inline int32_t lp_edge_layer(const lp_edge *edge, int32_t layer) {
     return edge->fixed ? 0 : LP_MAX(layer + edge->offset, 0);
 }
 
-/* One task's share of a batch. Either range may be empty. */
+/* One stage's share of a batch. Either range may be empty. */
 typedef struct {
     /* NULL: the values are `given`. `chooses`: the value for each layer is that of the one input
      * whose `when` holds it. Otherwise the kernel's `cuda` computes them. */
@@ -41,19 +41,19 @@ typedef struct {
     bool chooses;
     lp_type type;
     lp_bytes args;
-    const lp_edge *inputs; /* their `task` is an earlier slice of the batch */
+    const lp_edge *inputs; /* their `task` is an earlier stage of the batch */
     uint32_t input_count;
 
     lp_range layers;        /* that must exist on the device; they cover all that readers read */
     const lp_buffer *given; /* one for each of `layers`; alive until the batch is collected */
     lp_range wanted;        /* the part of `layers` to bring back */
     lp_buffer *results;     /* one for each of `wanted`, empty; whole once it is collected */
-} lp_slice;
+} lp_batch_stage;
 
 typedef struct {
     const lp_stack *stack;
-    const lp_slice *slices;
-    uint32_t slice_count;
+    const lp_batch_stage *stages;
+    uint32_t stage_count;
 } lp_batch;
 
 /* Seconds on the device's own clock, summed over streams. */
@@ -68,8 +68,8 @@ lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_er
 lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *batch,
                            lp_error *err);
 lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err); /* its oldest */
-/* The times since the last call. No batch is under way. */
-lp_device_times lp_device_take_times(lp_device *device);
+/* Adds the times since the last call to `sum`. No batch is under way. */
+void lp_device_add_times(lp_device *device, lp_device_times *sum);
 void lp_device_close(lp_device *device);
 
 LP_END_C

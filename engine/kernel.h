@@ -1,5 +1,5 @@
-/* Kernels: the steps that the scheduler runs, once for each layer. An operation (op.h) compiles
- * to one or more tasks, each a kernel with its arguments and inputs. */
+/* Kernels: the functions that the scheduler calls, once for each layer. An operation (op.h)
+ * compiles to one or more tasks, each a kernel with its arguments and inputs. */
 #pragma once
 
 #include <jansson.h>
@@ -27,6 +27,7 @@ typedef struct {
     lp_error *err;
     const lp_runner *run;
     uint32_t task;
+    const bool *cancelled; /* atomic; may be NULL */
 
     /* For `cpu` only. */
     uint32_t layer;
@@ -36,6 +37,10 @@ typedef struct {
     lp_buffer *out;     /* empty on entry */
     lp_buffer *scratch; /* LP_SCRATCH_COUNT of this thread's own, empty on entry */
     int32_t *forward;   /* set it to i to give input i itself, with no copy, in place of `out` */
+    /* If the kernel runs on the calling thread, this reports progress, and so learns of a cancel.
+     */
+    void (*poll)(void *user);
+    void *poll_user;
 } lp_work;
 
 static inline const lp_layer *lp_work_layer(const lp_work *work, uint32_t input) {
@@ -43,7 +48,13 @@ static inline const lp_layer *lp_work_layer(const lp_work *work, uint32_t input)
 }
 
 /* Fails if the run is cancelled. A kernel that may take long over one layer asks now and then. */
-lp_status lp_work_go_on(const lp_work *work);
+static inline lp_status lp_work_go_on(const lp_work *work) {
+    if (work->poll)
+        work->poll(work->poll_user);
+    if (work->cancelled && __atomic_load_n(work->cancelled, __ATOMIC_RELAXED))
+        return lp_fail(work->err, LP_ERR_CANCELLED, "cancelled");
+    return LP_OK;
+}
 
 /* Takes `row`, this layer's statistics, and passes it to `params->on_statistics`, which is set. */
 lp_status lp_work_tell(const lp_work *work, json_t *row);

@@ -24,9 +24,8 @@ lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err) {
     return refuse(err);
 }
 
-lp_device_times lp_device_take_times(lp_device *device) {
-    (void)device;
-    return (lp_device_times){0};
+void lp_device_add_times(lp_device *device, lp_device_times *sum) {
+    (void)device, (void)sum;
 }
 
 void lp_device_close(lp_device *device) {

@@ -9,6 +9,9 @@ set_target_properties(layerpipe_tests PROPERTIES
 target_include_directories(layerpipe_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(layerpipe_tests PRIVATE
   layerpipe_static PkgConfig::LP_CRITERION PkgConfig::LP_JSON PkgConfig::LP_LIBS m)
+# See support/wrapped.h.
+target_link_options(layerpipe_tests PRIVATE
+  LINKER:--wrap=lp_thread_start LINKER:--wrap=lp_forecast_favours_device)
 add_dependencies(layerpipe_tests layerpipe_cli)
 add_test(NAME criterion COMMAND layerpipe_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 

@@ -19,7 +19,7 @@ typedef struct {
 
 /* How much of the limit a buffer leaves to more pressing work, in quarters. Work that leaves any
  * must be able to wait and be tried again. */
-typedef enum { LP_LEAVES_NONE, LP_LEAVES_A_QUARTER, LP_LEAVES_HALF } lp_headroom;
+typedef enum { LP_HEADROOM_NONE, LP_HEADROOM_QUARTER, LP_HEADROOM_HALF } lp_headroom;
 
 /* Start as {.pool = pool}; with no pool, the memory is plain and uncounted. */
 typedef struct {

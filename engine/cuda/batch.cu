@@ -3,8 +3,8 @@
 
 static const uint32_t TO_THE_END = UINT32_MAX;
 
-/* What the host knows of a slice. */
-struct slice_state {
+/* What the host knows of a stage. */
+struct stage_state {
     lp_bytes *values; /* for each of its layers; `data` is the device's */
     uint32_t last_reader;
 };
@@ -12,24 +12,24 @@ struct slice_state {
 struct batch_run {
     const lp_batch *batch;
     lp_device_work work;
-    slice_state *slices;
+    stage_state *stages;
     lp_bytes black;
 };
 
-static bool is_given(const lp_slice *slice) {
-    return !slice->kernel && !slice->chooses;
+static bool is_given(const lp_batch_stage *stage) {
+    return !stage->kernel && !stage->chooses;
 }
 
-static lp_status list_slices(batch_run *run) {
+static lp_status list_stages(batch_run *run) {
     const lp_batch *batch = run->batch;
-    LP_TRY(lp_device_host_array(&run->work, batch->slice_count, &run->slices));
-    for (uint32_t i = 0; i < batch->slice_count; i++) {
-        const lp_slice *slice = &batch->slices[i];
-        slice_state *state = &run->slices[i];
-        LP_TRY(lp_device_host_array(&run->work, lp_range_size(slice->layers), &state->values));
-        state->last_reader = lp_range_size(slice->wanted) ? TO_THE_END : i;
-        for (uint32_t k = 0; !is_given(slice) && k < slice->input_count; k++) {
-            uint32_t *reader = &run->slices[slice->inputs[k].task].last_reader;
+    LP_TRY(lp_device_host_array(&run->work, batch->stage_count, &run->stages));
+    for (uint32_t i = 0; i < batch->stage_count; i++) {
+        const lp_batch_stage *stage = &batch->stages[i];
+        stage_state *state = &run->stages[i];
+        LP_TRY(lp_device_host_array(&run->work, lp_range_size(stage->layers), &state->values));
+        state->last_reader = lp_range_size(stage->wanted) ? TO_THE_END : i;
+        for (uint32_t k = 0; !is_given(stage) && k < stage->input_count; k++) {
+            uint32_t *reader = &run->stages[stage->inputs[k].task].last_reader;
             *reader = LP_MAX(*reader, i);
         }
     }
@@ -37,20 +37,20 @@ static lp_status list_slices(batch_run *run) {
 }
 
 static void keep_values(batch_run *run, uint32_t index) {
-    const slice_state *state = &run->slices[index];
-    for (uint32_t i = 0; i < lp_range_size(run->batch->slices[index].layers); i++)
+    const stage_state *state = &run->stages[index];
+    for (uint32_t i = 0; i < lp_range_size(run->batch->stages[index].layers); i++)
         lp_arena_keep(&run->work.lane->memory, state->values[i].data, state->last_reader);
 }
 
-static lp_status upload_slice(batch_run *run, uint32_t index) {
-    const lp_slice *slice = &run->batch->slices[index];
-    uint32_t count = lp_range_size(slice->layers);
-    lp_bytes *values = run->slices[index].values;
+static lp_status upload_stage(batch_run *run, uint32_t index) {
+    const lp_batch_stage *stage = &run->batch->stages[index];
+    uint32_t count = lp_range_size(stage->layers);
+    lp_bytes *values = run->stages[index].values;
     for (uint32_t i = 0; i < count; i++)
-        values[i].size = slice->given[i].size;
+        values[i].size = stage->given[i].size;
     LP_TRY(lp_device_place(&run->work, values, count));
     keep_values(run, index);
-    return lp_bus_copy(run->work.lane, LP_UPLOADING, slice->given, values, count, run->work.err);
+    return lp_bus_copy(run->work.lane, LP_UPLOADING, stage->given, values, count, run->work.err);
 }
 
 static __global__ void paint_black(lp_layer *layer, uint32_t width, uint32_t height) {
@@ -76,13 +76,13 @@ static lp_status make_black(batch_run *run) {
 }
 
 static lp_status find_input(batch_run *run, const lp_edge *edge, int32_t reader, lp_bytes *out) {
-    const lp_slice *source = &run->batch->slices[edge->task];
+    const lp_batch_stage *source = &run->batch->stages[edge->task];
     int32_t layer = lp_edge_layer(edge, reader);
     *out = {NULL, 0};
     if (!lp_range_holds(edge->when, reader))
         return LP_OK;
     if (layer < (int32_t)run->batch->stack->layer_count) {
-        *out = run->slices[edge->task].values[layer - source->layers.first];
+        *out = run->stages[edge->task].values[layer - source->layers.first];
     } else if (source->type != LP_DATA) {
         if (!run->black.data)
             LP_TRY(make_black(run));
@@ -91,48 +91,48 @@ static lp_status find_input(batch_run *run, const lp_edge *edge, int32_t reader,
     return LP_OK;
 }
 
-static lp_status choose_values(batch_run *run, const lp_slice *slice, lp_bytes *values) {
-    for (int32_t layer = slice->layers.first; layer < slice->layers.end; layer++, values++) {
+static lp_status choose_values(batch_run *run, const lp_batch_stage *stage, lp_bytes *values) {
+    for (int32_t layer = stage->layers.first; layer < stage->layers.end; layer++, values++) {
         *values = {NULL, 0};
-        for (uint32_t k = 0; k < slice->input_count; k++)
-            if (lp_range_holds(slice->inputs[k].when, layer))
-                LP_TRY(find_input(run, &slice->inputs[k], layer, values));
+        for (uint32_t k = 0; k < stage->input_count; k++)
+            if (lp_range_holds(stage->inputs[k].when, layer))
+                LP_TRY(find_input(run, &stage->inputs[k], layer, values));
     }
     return LP_OK;
 }
 
-static lp_status compute_values(batch_run *run, const lp_slice *slice, lp_bytes *values) {
+static lp_status compute_values(batch_run *run, const lp_batch_stage *stage, lp_bytes *values) {
     lp_device_work *work = &run->work;
-    uint32_t count = lp_range_size(slice->layers), inputs = slice->input_count;
+    uint32_t count = lp_range_size(stage->layers), inputs = stage->input_count;
     lp_bytes *in;
     LP_TRY(lp_device_host_array(work, (size_t)count * inputs, &in));
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t k = 0; k < inputs; k++)
-            LP_TRY(find_input(run, &slice->inputs[k], slice->layers.first + (int32_t)i,
+            LP_TRY(find_input(run, &stage->inputs[k], stage->layers.first + (int32_t)i,
                               &in[(size_t)i * inputs + k]));
     work->view = {NULL,
                   NULL,
                   inputs,
-                  (uint32_t)slice->layers.first,
+                  (uint32_t)stage->layers.first,
                   count,
                   work->stack->width,
                   work->stack->height};
-    work->args = slice->args.data;
+    work->args = stage->args.data;
     work->in = in;
     work->out = values;
-    LP_TRY(lp_device_send(work, slice->args.data, slice->args.size, &work->view.args));
+    LP_TRY(lp_device_send(work, stage->args.data, stage->args.size, &work->view.args));
     LP_TRY(lp_device_send(work, in, sizeof *in * count * inputs, (const void **)&work->view.in));
-    return slice->kernel->cuda(work);
+    return stage->kernel->cuda(work);
 }
 
-static lp_status download_slice(batch_run *run, uint32_t index) {
-    const lp_slice *slice = &run->batch->slices[index];
-    uint32_t count = lp_range_size(slice->wanted);
+static lp_status download_stage(batch_run *run, uint32_t index) {
+    const lp_batch_stage *stage = &run->batch->stages[index];
+    uint32_t count = lp_range_size(stage->wanted);
     const lp_bytes *values =
-        run->slices[index].values + (slice->wanted.first - slice->layers.first);
+        run->stages[index].values + (stage->wanted.first - stage->layers.first);
     for (uint32_t i = 0; i < count; i++)
-        LP_TRY(lp_buffer_resize(&slice->results[i], values[i].size, run->work.err));
-    return lp_bus_copy(run->work.lane, LP_DOWNLOADING, slice->results, values, count,
+        LP_TRY(lp_buffer_resize(&stage->results[i], values[i].size, run->work.err));
+    return lp_bus_copy(run->work.lane, LP_DOWNLOADING, stage->results, values, count,
                        run->work.err);
 }
 
@@ -142,24 +142,24 @@ static lp_status queue_batch(lp_lane *lane, const lp_batch *batch, lp_error *err
     run.work.stack = batch->stack;
     run.work.lane = lane;
     run.work.err = err;
-    LP_TRY(list_slices(&run));
-    for (uint32_t i = 0; i < batch->slice_count; i++)
-        if (is_given(&batch->slices[i]) && lp_range_size(batch->slices[i].layers))
-            LP_TRY(upload_slice(&run, i));
+    LP_TRY(list_stages(&run));
+    for (uint32_t i = 0; i < batch->stage_count; i++)
+        if (is_given(&batch->stages[i]) && lp_range_size(batch->stages[i].layers))
+            LP_TRY(upload_stage(&run, i));
     LP_TRY(lp_stretch_close(&lane->stretches[LP_UPLOADING], lane->stream, err));
-    for (uint32_t i = 0; i < batch->slice_count; i++, lp_arena_next_step(&lane->memory)) {
-        const lp_slice *slice = &batch->slices[i];
-        if (is_given(slice) || !lp_range_size(slice->layers))
+    for (uint32_t i = 0; i < batch->stage_count; i++, lp_arena_next_step(&lane->memory)) {
+        const lp_batch_stage *stage = &batch->stages[i];
+        if (is_given(stage) || !lp_range_size(stage->layers))
             continue;
-        lp_bytes *values = run.slices[i].values;
-        LP_TRY(slice->chooses ? choose_values(&run, slice, values)
-                              : compute_values(&run, slice, values));
+        lp_bytes *values = run.stages[i].values;
+        LP_TRY(stage->chooses ? choose_values(&run, stage, values)
+                              : compute_values(&run, stage, values));
         keep_values(&run, i);
     }
     LP_TRY(lp_stretch_close(&lane->stretches[LP_COMPUTING], lane->stream, err));
-    for (uint32_t i = 0; i < batch->slice_count; i++)
-        if (lp_range_size(batch->slices[i].wanted))
-            LP_TRY(download_slice(&run, i));
+    for (uint32_t i = 0; i < batch->stage_count; i++)
+        if (lp_range_size(batch->stages[i].wanted))
+            LP_TRY(download_stage(&run, i));
     return lp_stretch_close(&lane->stretches[LP_DOWNLOADING], lane->stream, err);
 }
 

@@ -145,8 +145,12 @@ lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_er
     return task.status;
 }
 
-lp_device_times lp_device_take_times(lp_device *device) {
-    return lp_timeline_take(&device->timeline);
+void lp_device_add_times(lp_device *device, lp_device_times *sum) {
+    lp_device_times times = lp_timeline_take(&device->timeline);
+    sum->upload += times.upload;
+    sum->kernels += times.kernels;
+    sum->download += times.download;
+    sum->overlap += times.overlap;
 }
 
 void lp_device_close(lp_device *device) {

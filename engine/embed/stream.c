@@ -193,7 +193,7 @@ lp_status lp_stream_finish(lp_stream *stream, char **report, lp_error *err) {
 }
 
 void lp_stream_cancel(lp_stream *stream) {
-    stream->run.cancelled = true;
+    lp_runner_cancel(&stream->run);
     lp_codec_inbox.interrupt(&stream->inbox);
 }
 

@@ -2,20 +2,19 @@
 
 #include "engine/base/json.h"
 #include "engine/run/builtin.h"
+#include "engine/run/offload.h"
 #include "engine/run/spread.h"
 
 lp_status lp_runner_progress(const lp_runner *run, uint64_t done, lp_error *err) {
     const lp_run_params *params = &run->params;
-    if (run->cancelled ||
+    if (__atomic_load_n(&run->cancelled, __ATOMIC_RELAXED) ||
         (params->on_progress && !params->on_progress(params->user, done, run->total)))
         return lp_fail(err, LP_ERR_CANCELLED, "cancelled");
     return LP_OK;
 }
 
-lp_status lp_work_go_on(const lp_work *work) {
-    if (work->run && work->run->cancelled)
-        return lp_fail(work->err, LP_ERR_CANCELLED, "cancelled");
-    return LP_OK;
+void lp_runner_cancel(lp_runner *run) {
+    __atomic_store_n(&run->cancelled, true, __ATOMIC_RELAXED);
 }
 
 lp_work lp_task_work(const lp_runner *run, const lp_task *task, lp_error *err) {
@@ -23,6 +22,7 @@ lp_work lp_task_work(const lp_runner *run, const lp_task *task, lp_error *err) {
     return (lp_work){.ctx = run->ctx,
                      .params = &run->params,
                      .run = run,
+                     .cancelled = &run->cancelled,
                      .task = task->id,
                      .stack = &run->plan.input->stack,
                      .args = task->def.args.data,
@@ -86,7 +86,7 @@ static lp_status run_pass(lp_runner *run, uint32_t number, lp_error *err) {
         if (plan->outlets[i].pass == number)
             LP_TRY(lp_outlet_open(run, &plan->outlets[i], err));
     if (pass->stage_count)
-        LP_TRY(lp_sweep_run(run, pass, err));
+        LP_TRY(lp_run_steps(run, pass, err));
     for (uint32_t id = 1; id < plan->task_count; id++) {
         lp_task *task = plan->tasks[id];
         if (task->needed && task->def.kernel->ordered && task->pass == number)

@@ -15,7 +15,7 @@ struct lp_runner {
     lp_context *ctx;
     lp_runner *outer; /* the run that this one is nested in, or NULL */
     lp_run_params params;
-    _Atomic bool cancelled; /* any thread may set it */
+    bool cancelled; /* atomic */
     json_t *report;
     lp_graph graph;
     lp_plan plan;
@@ -34,6 +34,9 @@ lp_status lp_runner_execute(lp_runner *run, lp_error *err);
 lp_status lp_runner_commit(lp_runner *run, char **report, lp_error *err);
 void lp_runner_release(lp_runner *run);
 
+/* Any thread. */
+void lp_runner_cancel(lp_runner *run);
+
 /* Tells the caller of the progress. Fails if the run is to stop. */
 lp_status lp_runner_progress(const lp_runner *run, uint64_t done, lp_error *err);
 
@@ -46,9 +49,6 @@ void lp_task_place(const lp_runner *run, const lp_task *task, int32_t layer, lp_
 /* Each calls the kernel's hook, unless it has been called. */
 lp_status lp_task_start(const lp_runner *run, lp_task *task, lp_error *err);
 lp_status lp_task_finish(const lp_runner *run, lp_task *task, lp_error *err);
-
-/* Runs every step of the pass, on threads of its own. */
-lp_status lp_sweep_run(lp_runner *run, const lp_pass *pass, lp_error *err);
 
 /* Refuses outputs that would replace a file that the run reads, or each other. */
 lp_status lp_outlets_check(const lp_runner *run, lp_error *err);

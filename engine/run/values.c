@@ -1,49 +1,39 @@
-/* Where the stages' values wait for their readers. */
+#include "engine/run/values.h"
+
+#include <assert.h>
 #include <stdlib.h>
 
-#include "engine/run/sweep.h"
+typedef struct {
+    lp_value *value;
+    _Atomic int32_t published; /* its layer plus one */
+    _Atomic uint32_t reads;    /* still to come */
+    _Atomic bool is_kept;      /* one of those reads stands for the GPU's batches */
+} slot;
 
-static bool reads_a_stage(const lp_sweep *sweep, const lp_edge *edge) {
-    uint32_t count = sweep->run->plan.input->stack.layer_count;
-    return !lp_range_is_empty(lp_edge_reads(edge, edge->when, count));
-}
+typedef struct reader_link {
+    const lp_edge *edge;
+    struct reader_link *next;
+} reader_link;
 
-/* Counts each track's readers, and lists them if there is a list. */
-static void find_readers(lp_sweep *sweep) {
-    const lp_pass *pass = sweep->pass;
-    for (const lp_stage *stage = pass->stages; stage < pass->stages + pass->stage_count; stage++) {
-        sweep->most_inputs = LP_MAX(sweep->most_inputs, stage->task->def.input_count);
-        for (uint32_t i = 0; i < stage->task->def.input_count; i++) {
-            lp_track *track = &sweep->tracks[stage->edges[i].task];
-            if (!reads_a_stage(sweep, &stage->edges[i]))
-                continue;
-            if (track->readers)
-                track->readers[track->reader_count] = &stage->edges[i];
-            track->reader_count++;
-        }
-    }
-}
+typedef struct {
+    slot *slots, first; /* layer 0 stands in for those below it, so it may outlast its turn */
+    uint32_t size;
+    reader_link *readers;
+} ring;
 
-lp_status lp_tracks_create(lp_sweep *sweep, lp_error *err) {
-    const lp_pass *pass = sweep->pass;
-    sweep->tracks = calloc(pass->stage_count, sizeof *sweep->tracks);
-    if (!sweep->tracks)
-        return lp_fail_memory(err);
-    find_readers(sweep);
-    for (uint32_t i = 0; i < pass->stage_count; i++) {
-        const lp_stage *stage = &pass->stages[i];
-        lp_track *track = &sweep->tracks[i];
-        int32_t alive = sweep->capacity + LP_MAX(stage->reach, stage->device_reach) + 1;
-        track->ring_size = (uint32_t)LP_MIN(alive, stage->layers.end - stage->layers.first);
-        track->ring = calloc(track->ring_size, sizeof *track->ring);
-        track->readers = calloc(track->reader_count + 1, sizeof(lp_edge *));
-        track->reader_count = 0;
-        track->next_layer = stage->layers.first;
-        if (!track->ring || !track->readers)
-            return lp_fail_memory(err);
-    }
-    find_readers(sweep);
-    return LP_OK;
+struct lp_values {
+    const lp_pass *pass;
+    uint32_t layer_count;
+    lp_value *black;
+    _Atomic int32_t kept_from;
+    ring rings[]; /* one for each stage */
+};
+
+lp_value *lp_value_create(lp_buffer buffer) {
+    lp_value *value = malloc(sizeof *value);
+    if (value)
+        *value = (lp_value){buffer, 1};
+    return value;
 }
 
 void lp_value_drop(lp_value *value) {
@@ -53,95 +43,159 @@ void lp_value_drop(lp_value *value) {
     }
 }
 
-void lp_tracks_release(lp_sweep *sweep) {
-    for (uint32_t i = 0; sweep->tracks && i < sweep->pass->stage_count; i++) {
-        lp_track *track = &sweep->tracks[i];
-        sweep->pass->stages[i].task->seconds += 1e-9 * (double)track->nanoseconds;
-        lp_value_drop(track->first.value);
-        for (uint32_t j = 0; track->ring && j < track->ring_size; j++)
-            lp_value_drop(track->ring[j].value);
-        free(track->ring);
-        free(track->readers);
+static lp_status add_stage(lp_values *values, uint32_t index, int32_t steps, lp_error *err) {
+    const lp_stage *stage = &values->pass->stages[index];
+    ring *own = &values->rings[index];
+    int32_t alive = steps + LP_MAX(stage->reach, stage->device_reach) + 1;
+    own->size = LP_MIN((uint32_t)alive, lp_range_size(stage->layers));
+    own->slots = calloc(own->size, sizeof *own->slots);
+    if (!own->slots)
+        return lp_fail_memory(err);
+    for (uint32_t i = 0; i < stage->task->def.input_count; i++) {
+        const lp_edge *edge = &stage->edges[i];
+        if (lp_range_is_empty(lp_edge_reads(edge, edge->when, values->layer_count)))
+            continue;
+        reader_link *link = malloc(sizeof *link);
+        if (!link)
+            return lp_fail_memory(err);
+        *link = (reader_link){edge, values->rings[edge->task].readers};
+        values->rings[edge->task].readers = link;
     }
-    free(sweep->tracks);
+    return LP_OK;
 }
 
-lp_slot *lp_slot_at(const lp_sweep *sweep, uint32_t stage, int32_t layer) {
-    lp_track *track = &sweep->tracks[stage];
-    return layer ? &track->ring[(uint32_t)layer % track->ring_size] : &track->first;
+lp_status lp_values_create(const lp_plan *plan, const lp_pass *pass, int32_t steps, lp_values **out,
+                           lp_error *err) {
+    const lp_stack *stack = &plan->input->stack;
+    lp_values *values = *out = calloc(1, sizeof *values + pass->stage_count * sizeof(ring));
+    if (!values)
+        return lp_fail_memory(err);
+    values->pass = pass;
+    values->layer_count = stack->layer_count;
+    values->kept_from = INT32_MAX;
+    for (uint32_t i = 0; i < pass->stage_count; i++)
+        LP_TRY(add_stage(values, i, steps, err));
+    values->black = lp_value_create((lp_buffer){.pool = plan->ctx->pool});
+    if (!values->black)
+        return lp_fail_memory(err);
+    return lp_layer_flat(&values->black->buffer, stack->width, stack->height, 0, err);
 }
 
-lp_slot *lp_slot_read(const lp_sweep *sweep, const lp_edge *edge, int32_t layer) {
+void lp_values_destroy(lp_values *values) {
+    if (!values)
+        return;
+    for (ring *own = values->rings; own < values->rings + values->pass->stage_count; own++) {
+        lp_value_drop(own->first.value);
+        for (uint32_t i = 0; own->slots && i < own->size; i++)
+            lp_value_drop(own->slots[i].value);
+        free(own->slots);
+        for (reader_link *link; (link = own->readers); free(link))
+            own->readers = link->next;
+    }
+    lp_value_drop(values->black);
+    free(values);
+}
+
+static slot *slot_at(const lp_values *values, uint32_t stage, int32_t layer) {
+    ring *own = (ring *)&values->rings[stage];
+    return layer ? &own->slots[(uint32_t)layer % own->size] : &own->first;
+}
+
+static slot *input_slot(const lp_values *values, const lp_edge *edge, int32_t layer) {
     int32_t read = lp_edge_layer(edge, layer);
-    if (!lp_range_holds(edge->when, layer) ||
-        read >= (int32_t)sweep->run->plan.input->stack.layer_count)
+    if (!lp_range_holds(edge->when, layer) || read >= (int32_t)values->layer_count)
         return NULL;
-    return lp_slot_at(sweep, edge->task, read);
+    return slot_at(values, edge->task, read);
 }
 
+bool lp_values_has_input(const lp_values *values, const lp_edge *edge, int32_t layer) {
+    const slot *input = input_slot(values, edge, layer);
+    return !input || input->published == lp_edge_layer(edge, layer) + 1;
+}
+
+lp_value *lp_values_input(const lp_values *values, const lp_edge *edge, int32_t layer,
+                          lp_value *otherwise) {
+    const slot *input = input_slot(values, edge, layer);
+    assert(lp_values_has_input(values, edge, layer) && (!input || input->value));
+    return input ? input->value : otherwise;
+}
+
+lp_value *lp_values_black(const lp_values *values) {
+    return values->black;
+}
+
+lp_value **lp_values_at(const lp_values *values, uint32_t stage, int32_t layer) {
+    return &slot_at(values, stage, layer)->value;
+}
+
+static void end_read(slot *input) {
+    assert(input->reads > 0);
+    if (--input->reads == 0) {
+        lp_value_drop(input->value);
+        input->value = NULL;
+    }
+}
+
+/* For how many of its own stage's layers `edge` reads `layer`. */
 static uint32_t count_reads(const lp_edge *edge, int32_t layer) {
     lp_range readers = {layer - edge->offset, layer - edge->offset + 1};
     if (edge->fixed)
         readers = layer ? (lp_range){0, 0} : edge->when;
     else if (layer == 0)
         readers.first = 0;
-    readers = lp_range_meet(readers, edge->when);
-    return (uint32_t)(readers.end - readers.first);
+    return lp_range_size(lp_range_meet(readers, edge->when));
 }
 
 static bool is_uploaded(const lp_stage *stage) {
     return stage->feeds_device && !stage->on_device;
 }
 
-void lp_slot_publish(lp_sweep *sweep, uint32_t stage, int32_t layer) {
-    const lp_stage *about = &sweep->pass->stages[stage];
-    const lp_track *track = &sweep->tracks[stage];
-    lp_slot *slot = lp_slot_at(sweep, stage, layer);
+void lp_values_publish(lp_values *values, uint32_t index, int32_t layer) {
+    const lp_stage *stage = &values->pass->stages[index];
+    slot *own = slot_at(values, index, layer);
+    assert(own->reads == 0); /* the ring is long enough for the last layer here to be done with */
     uint32_t reads = 0;
-    for (uint32_t i = 0; i < track->reader_count; i++)
-        reads += count_reads(track->readers[i], layer);
-    /* What a batch may upload is held until lp_slots_retire(), and a fixed picture to the end. */
-    bool fixed = about->layers.end == 1;
-    bool held = is_uploaded(about) && (fixed || layer - about->lead >= sweep->held_from);
-    reads += held;
-    slot->reads = LP_MAX(reads, 1);
-    if (held && !fixed)
-        slot->held = true;
-    if (!reads)
-        lp_slot_release(slot);
-    slot->layer = layer + 1;
-}
-
-void lp_slot_release(lp_slot *slot) {
-    if (--slot->reads == 0) {
-        lp_value_drop(slot->value);
-        slot->value = NULL;
+    for (const reader_link *link = values->rings[index].readers; link; link = link->next)
+        reads += count_reads(link->edge, layer);
+    /* Every batch may need a fixed picture, so that is kept to the end. */
+    bool is_fixed = stage->layers.end == 1;
+    bool is_kept = is_uploaded(stage) && (is_fixed || layer - stage->lead >= values->kept_from);
+    own->reads = LP_MAX(reads + is_kept, 1);
+    if (is_kept && !is_fixed)
+        own->is_kept = true;
+    if (!reads && !is_kept)
+        end_read(own);
+    own->published = layer + 1;
+    for (uint32_t i = 0; i < stage->task->def.input_count; i++) {
+        slot *input = input_slot(values, &stage->edges[i], layer);
+        if (input)
+            end_read(input);
     }
 }
 
-static void stop_holding(lp_slot *slot) {
-    if (!slot->held)
+static void stop_keeping(slot *source) {
+    if (!source->is_kept)
         return;
-    slot->held = false;
-    lp_slot_release(slot);
+    source->is_kept = false;
+    end_read(source);
 }
 
-void lp_slots_retire(lp_sweep *sweep, int32_t step) {
-    for (uint32_t i = 0; i < sweep->pass->device_first; i++) {
-        const lp_stage *stage = &sweep->pass->stages[i];
+/* A worker may be publishing one more source, which lp_values_retire() lets go in its turn. */
+void lp_values_keep_sources(lp_values *values, int32_t step) {
+    values->kept_from = step;
+    for (uint32_t index = 0; step == INT32_MAX && index < values->pass->device_first; index++) {
+        ring *own = &values->rings[index];
+        stop_keeping(&own->first);
+        for (uint32_t i = 0; i < own->size; i++)
+            stop_keeping(&own->slots[i]);
+    }
+}
+
+void lp_values_retire(lp_values *values, int32_t step) {
+    for (uint32_t i = 0; i < values->pass->device_first; i++) {
+        const lp_stage *stage = &values->pass->stages[i];
         int32_t layer = step - stage->device_reach + stage->lead;
         if (is_uploaded(stage) && lp_range_holds(stage->layers, layer))
-            stop_holding(lp_slot_at(sweep, i, layer));
-    }
-}
-
-/* A worker may be publishing one more, which is let go when its turn comes. */
-void lp_slots_stop_holding(lp_sweep *sweep) {
-    sweep->held_from = INT32_MAX;
-    for (lp_track *track = sweep->tracks; track < sweep->tracks + sweep->pass->device_first;
-         track++) {
-        stop_holding(&track->first);
-        for (uint32_t i = 0; i < track->ring_size; i++)
-            stop_holding(&track->ring[i]);
+            stop_keeping(slot_at(values, i, layer));
     }
 }

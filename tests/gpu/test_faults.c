@@ -1,5 +1,6 @@
 /* Faults of the GPU, and bounds on its memory. Only the emulation can stage or observe these. */
 #include "tests/gpu/support/plate.h"
+#include "tests/support/wrapped.h"
 
 #ifndef LP_CUDA_EMULATED
 
@@ -22,7 +23,7 @@ static lp_context *context_with(const char *fault, lp_backend backend, char *war
                                 .on_warning = warning ? keep_warning : NULL, .user = warning};
     lp_context *ctx;
     ASSERT_OK(lp_context_create(&params, &ctx, &err));
-    ctx->device_eager = true;
+    test_auto_starts_gpu = true;
     return ctx;
 }
 

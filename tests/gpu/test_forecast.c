@@ -1,5 +1,5 @@
 /* When `auto` starts the GPU, for passes whose timings are made up. */
-#include "engine/run/sweep.h"
+#include "engine/run/forecast.h"
 #include "tests/support/support.h"
 
 enum { LAYERS = 1000, DONE = 100, WORKERS = 10, FILE_BYTES = 1000000 };
@@ -23,19 +23,21 @@ static bool starts(scene given) {
     input.file.loaded_bytes = (uint64_t)(given.loaded * FILE_BYTES);
     lp_runner run = {.ctx = &ctx, .plan.input = &input};
     lp_pass pass = {.stages = stages, .stage_count = LP_COUNT(stages), .steps = all};
-    lp_track tracks[LP_COUNT(stages)] = {0};
-    lp_sweep sweep = {.run = &run, .pass = &pass, .tracks = tracks, .workers = WORKERS};
+    lp_stage_progress progress[LP_COUNT(stages)] = {0};
+    lp_scheduler scheduler = {
+        .run = &run, .pass = &pass, .progress = progress, .worker_count = WORKERS};
+    lp_forecast forecast = {.scheduler = &scheduler};
     const double seconds[] = {given.decode, given.filter, given.write};
     for (int i = 0; i <= given.earlier; i++) {
-        sweep.oldest = sweep.next = i < given.earlier ? LAYERS : DONE;
-        for (size_t k = 0; k < LP_COUNT(tracks); k++) {
-            tracks[k].made = sweep.next;
-            tracks[k].nanoseconds = (uint64_t)(1e9 * seconds[k] * sweep.next / LAYERS);
+        scheduler.oldest = scheduler.next = i < given.earlier ? LAYERS : DONE;
+        for (size_t k = 0; k < LP_COUNT(progress); k++) {
+            progress[k].calls = scheduler.next;
+            progress[k].nanoseconds = (uint64_t)(1e9 * seconds[k] * scheduler.next / LAYERS);
         }
         if (i < given.earlier)
-            lp_forecast_look_back(&sweep);
+            lp_forecast_look_back(&forecast);
     }
-    return lp_forecast_favours_device(&sweep);
+    return lp_forecast_favours_device(&forecast);
 }
 
 Test(forecast, a_cold_gpu_starts_only_for_heavy_work) {

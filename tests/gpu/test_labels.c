@@ -4,9 +4,9 @@
 #include "tests/support/support.h"
 
 enum { MOST_LAYERS = 6 };
-enum { MASK, LABELS, LIST, OVERLAP, LOCATE, SLICE_COUNT };
+enum { MASK, LABELS, LIST, OVERLAP, LOCATE, STAGE_COUNT };
 
-static const lp_kernel kernels[SLICE_COUNT] = {
+static const lp_kernel kernels[STAGE_COUNT] = {
     [LABELS] = {"label", .cuda = LP_IF_CUDA(lp_label_cuda)},
     [LIST] = {"list", .cuda = LP_IF_CUDA(lp_list_cuda)},
     [OVERLAP] = {"overlap", .cuda = LP_IF_CUDA(lp_overlap_cuda)},
@@ -14,7 +14,7 @@ static const lp_kernel kernels[SLICE_COUNT] = {
 };
 
 typedef struct {
-    lp_buffer of[SLICE_COUNT][MOST_LAYERS];
+    lp_buffer of[STAGE_COUNT][MOST_LAYERS];
 } values;
 
 static void on_the_cpu(values *v, uint32_t layers, lp_label_rule rule) {
@@ -47,20 +47,20 @@ static void on_the_gpu(lp_device *device, const lp_stack *stack, const lp_buffer
                              {LABELS, 0, false, all},
                              {MASK, -1, false, all},
                              {LABELS, -1, false, all}};
-    lp_slice slices[SLICE_COUNT] = {
+    lp_batch_stage stages[STAGE_COUNT] = {
         [MASK] = {.type = LP_MASK, .given = masks},
         [LABELS] = {.args = {&rule, sizeof rule}, .inputs = edges, .input_count = 1},
         [LIST] = {.inputs = edges + 1, .input_count = 1},
         [OVERLAP] = {.inputs = edges, .input_count = 4},
         [LOCATE] = {.inputs = edges + 1, .input_count = 3},
     };
-    for (int i = 0; i < SLICE_COUNT; i++) {
-        slices[i].kernel = i == MASK ? NULL : &kernels[i];
-        slices[i].type = i == MASK ? LP_MASK : LP_DATA;
-        slices[i].layers = slices[i].wanted = all;
-        slices[i].results = v->of[i];
+    for (int i = 0; i < STAGE_COUNT; i++) {
+        stages[i].kernel = i == MASK ? NULL : &kernels[i];
+        stages[i].type = i == MASK ? LP_MASK : LP_DATA;
+        stages[i].layers = stages[i].wanted = all;
+        stages[i].results = v->of[i];
     }
-    lp_batch batch = {stack, slices, SLICE_COUNT};
+    lp_batch batch = {stack, stages, STAGE_COUNT};
     ASSERT_OK(lp_device_submit(device, 0, &batch, &err));
     ASSERT_OK(lp_device_collect(device, 0, &err));
 }
@@ -74,11 +74,11 @@ static void compare(lp_device *device, test_stack dense, lp_label_rule rule, uin
     lp_stack stack = {.width = dense.width, .height = dense.height, .layer_count = dense.layers};
     on_the_cpu(&wanted, dense.layers, rule);
     on_the_gpu(device, &stack, wanted.of[MASK], rule, &got);
-    for (int slice = 0; slice < SLICE_COUNT; slice++)
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
         for (uint32_t i = 0; i < dense.layers; i++) {
-            lp_buffer *a = &got.of[slice][i], *b = &wanted.of[slice][i];
+            lp_buffer *a = &got.of[stage][i], *b = &wanted.of[stage][i];
             cr_assert(a->size == b->size && (!a->size || memcmp(a->data, b->data, a->size) == 0),
-                      "seed %u: slice %d differs on layer %u", seed, slice, i);
+                      "seed %u: stage %d differs on layer %u", seed, stage, i);
             lp_buffer_release(a);
             lp_buffer_release(b);
         }

@@ -4,6 +4,7 @@
 
 #include "engine/context.h"
 #include "tests/library/support/host.h"
+#include "tests/support/wrapped.h"
 
 TestSuite(gpu_live, .timeout = 300);
 
@@ -21,7 +22,7 @@ static void push_and_wait(lp_backend backend, uint32_t threads) {
     lp_context *ctx = test_context(&(lp_context_params){
         LP_INIT(lp_context_params), .backend = LP_BACKEND_CUDA, .threads = threads});
     ctx->params.backend = backend;
-    ctx->device_eager = true;
+    test_auto_starts_gpu = true;
     host_record record = {.received = test_stack_new(20, 10, stack.layers)};
     lp_stream_params about = host_stream_params(&stack);
     lp_run_params run = host_run_params(&record);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "tests/gpu/support/plate.h"
+#include "tests/support/wrapped.h"
 
 Test(gpu_pipeline, any_streams_and_batches_give_the_same_results) {
     gpu_plate plate = gpu_plate_make(150, 90, 70);
@@ -18,12 +19,12 @@ Test(gpu_pipeline, any_streams_and_batches_give_the_same_results) {
 }
 
 /* Which steps the GPU gets depends on timing, so there may be none in one run. */
-Test(gpu_pipeline, auto_shares_a_job_with_the_cpu) {
+Test(gpu_pipeline, auto_hands_a_job_over_to_the_gpu) {
     gpu_plate plate = gpu_plate_make(150, 90, 400);
     lp_context *ctx = test_context(&(lp_context_params){
         LP_INIT(lp_context_params), .backend = LP_BACKEND_CUDA, .threads = 2, .batch = 4});
     ctx->params.backend = LP_BACKEND_AUTO;
-    ctx->device_eager = true;
+    test_auto_starts_gpu = true;
     for (int tries = 0; strcmp(gpu_plate_run(&plate, ctx, "out.lpz").backend, "cpu+cuda") != 0;)
         cr_assert_lt(++tries, 20, "the GPU never had a share");
     lp_context_destroy(ctx);

@@ -6,6 +6,7 @@
 
 #include "engine/context.h"
 #include "tests/library/support/host.h"
+#include "tests/support/wrapped.h"
 
 TestSuite(gpu_pressure, .timeout = 600);
 
@@ -154,7 +155,7 @@ static bool press(uint32_t seed, lp_backend backend, const char *graph) {
     if (backend == LP_BACKEND_AUTO)
         stage_fault(&dice);
     lp_context *ctx = test_context(&params);
-    ctx->device_eager = true;
+    test_auto_starts_gpu = true;
     trial first = trial_like(&model, ctx), second = trial_like(&model, ctx);
     first.cancel_at = test_roll(&dice, 0, 3) ? 0 : test_roll(&dice, 1, 40);
     second.input = pushed ? NULL : second.input;

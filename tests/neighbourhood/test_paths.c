@@ -1,5 +1,5 @@
 /* A job takes one path only, so here the paths that must agree are held against each other. */
-#include "engine/run/run.h"
+#include "engine/context.h"
 #include "ops/neighbourhood/blur_edges.h"
 #include "ops/neighbourhood/filters.h"
 #include "ops/neighbourhood/round.h"
@@ -112,10 +112,10 @@ Test(neighbourhood, a_cancelled_run_stops_within_a_layer) {
     ASSERT_OK(lp_layer_flat(&layer, 64, 64, 255, &err));
     lp_bytes in = lp_buffer_bytes(&layer);
     lp_stencil stencil = {.kind = LP_STENCIL_BOX_MINIMUM};
-    lp_runner run = {.cancelled = true};
+    const bool cancelled = true;
     lp_context ctx = {.simd = (lp_simd *)test_best_simd()};
     lp_work work = {.ctx = &ctx,
-                    .run = &run,
+                    .cancelled = &cancelled,
                     .args = &stencil,
                     .in = &in,
                     .in_count = 1,

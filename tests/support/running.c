@@ -18,8 +18,7 @@ lp_context *test_context(const lp_context_params *params) {
     lp_context *ctx;
     ASSERT_OK(lp_context_create(params, &ctx, &err));
     lp_error why;
-    if (ctx->params.backend == LP_BACKEND_CUDA &&
-        lp_device_open(&ctx->params, &ctx->device, &why) != LP_OK) {
+    if (ctx->params.backend == LP_BACKEND_CUDA && lp_context_open_device(ctx, &why) != LP_OK) {
         lp_context_destroy(ctx);
         test_without_gpu(why.message);
         return NULL;

@@ -1,0 +1,436 @@
+/* Runs a pass on many cores, in bounded memory, with a result that does not depend on either.
+ *
+ * The plain way would be to take each layer through all stages before the next, on one thread. We
+ * keep that unit, the step, and let several overlap. A worker carries a step for as long as its
+ * inputs are there, so a layer stays in one core's cache. When the step needs a value that an
+ * earlier one has yet to make, or its turn at an ordered stage, the worker parks it, and takes the
+ * lowest parked step that can go on, or else a new one. Steps retire in order.
+ *
+ * These hold throughout:
+ *
+ * 1. The steps under way are `oldest` up to `next`, and are never more than `capacity`. So the
+ *    rings of steps and of values never lap themselves, and memory does not grow with the stack.
+ * 2. A step waits only for earlier ones, since the planner lets each stage work `lead` layers ahead
+ *    of its readers. So the oldest step can always go on, and there is no deadlock.
+ * 3. Only the oldest step and ordered stages may use the second half of the memory. Any other that
+ *    finds no room starves until a step retires, and meanwhile no new one starts. So a job fits if
+ *    one step's work fits in half.
+ * 4. A failure lowers `end` to its step, and the steps below go on. So the error that is kept is
+ * the lowest step's, at any thread count.
+ * 5. A running step belongs to its worker, which takes no lock between stages: on sixteen cores
+ *    that would cost more than a small layer does.
+ *
+ * The calling thread ticks about 50 times a second, to report progress. If one worker is enough,
+ * or no thread can be had, it is the worker too, and ticks between and within kernels.
+ *
+ * An offload (offload.h) may compute a step's middle stages elsewhere. To the scheduler such a step
+ * is merely absent for a while, and comes back parked, with those values made. */
+#include "engine/run/scheduler.h"
+
+#include <assert.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* The first ticks come sooner, since a warm GPU may be worth having for a short pass. */
+static const double first_tick_seconds = 0.0025, tick_seconds = 0.02;
+
+typedef struct {
+    lp_scheduler *scheduler;
+    lp_buffer scratch[LP_SCRATCH_COUNT], inputs;
+    double next_tick, tick_interval; /* the interval is 0 on all but the calling thread */
+} worker;
+
+void lp_scheduler_wake_all(lp_scheduler *self) {
+    lp_cond_broadcast(&self->work);
+    lp_cond_broadcast(&self->rest);
+}
+
+void lp_scheduler_fail(lp_scheduler *self, int32_t step, const lp_error *err) {
+    if (step >= self->end)
+        return;
+    self->failure = *err;
+    self->end = step;
+    self->next = LP_CLAMP(step, self->oldest, self->next);
+    lp_scheduler_wake_all(self);
+}
+
+void lp_scheduler_starve(lp_scheduler *self, lp_step *step) {
+    if (step->number == self->oldest)
+        return;
+    step->state = LP_STEP_STARVED;
+    self->starved_steps++;
+}
+
+/* ---- Choosing a step ---- */
+
+/* Whether the step's next stage can run, or has nothing to do. */
+static bool can_go_on(const lp_scheduler *self, lp_step *step) {
+    const lp_stage *stage = &self->pass->stages[step->stage];
+    int32_t layer = step->number + stage->lead;
+    if (!lp_range_holds(stage->layers, layer))
+        return true;
+    for (; step->inputs_found < stage->task->def.input_count; step->inputs_found++)
+        if (!lp_values_has_input(self->values, &stage->edges[step->inputs_found], layer))
+            return false;
+    return !stage->task->def.kernel->ordered || self->progress[step->stage].next_layer == layer;
+}
+
+static lp_step *find_parked(const lp_scheduler *self) {
+    for (int32_t number = self->oldest; number < self->next; number++) {
+        lp_step *step = lp_step_at(self, number);
+        if (step->state != LP_STEP_PARKED)
+            continue;
+        if (can_go_on(self, step))
+            return step;
+        assert(number > self->oldest); /* invariant 2 */
+    }
+    return NULL;
+}
+
+/* Whether the last stage, such as writing, has a large layer lined up for every worker. More steps
+ * would then only take memory. An offload's batches need the whole window. */
+static bool is_backed_up(const lp_scheduler *self) {
+    enum { LITTLE_MEMORY = 128 << 20 };
+    const lp_context *ctx = self->run->ctx;
+    int32_t end = self->oldest + (int32_t)ctx->params.threads;
+    if (self->offload.first_step < INT32_MAX || end > self->next ||
+        lp_pool_used(ctx->pool) < LITTLE_MEMORY)
+        return false;
+    for (int32_t number = self->oldest; number < end; number++)
+        if (lp_step_at(self, number)->stage + 1 < self->pass->stage_count)
+            return false;
+    return true;
+}
+
+static bool can_start(const lp_scheduler *self) {
+    return self->next < self->end && lp_scheduler_has_room(self) && !is_backed_up(self);
+}
+
+void lp_scheduler_wake_one(lp_scheduler *self) {
+    if (self->idle_workers && (can_start(self) || find_parked(self)))
+        lp_cond_signal(&self->work);
+}
+
+static lp_step *take_step(lp_scheduler *self) {
+    lp_step *step = find_parked(self);
+    if (step || !can_start(self))
+        return step;
+    assert(self->next - self->oldest < self->capacity); /* invariant 1 */
+    step = lp_step_at(self, self->next);
+    lp_route route = self->next >= self->offload.first_step ? LP_FOR_DEVICE : LP_ON_CPU;
+    *step = (lp_step){.number = self->next++, .route = route};
+    return step;
+}
+
+/* ---- Carrying a step, without the lock ---- */
+
+static void tick_if_due(void *user) {
+    worker *self = user;
+    lp_scheduler *scheduler = self->scheduler;
+    if (!self->tick_interval || lp_now() < self->next_tick)
+        return;
+    lp_mutex_lock(&scheduler->lock);
+    if (scheduler->offload.on_tick && !lp_scheduler_is_over(scheduler))
+        scheduler->offload.on_tick(scheduler->offload.user);
+    uint64_t done = scheduler->run->done;
+    bool is_over = lp_scheduler_is_over(scheduler);
+    lp_mutex_unlock(&scheduler->lock);
+    lp_error err;
+    if (!is_over && lp_runner_progress(scheduler->run, done, &err) != LP_OK) {
+        lp_mutex_lock(&scheduler->lock);
+        lp_scheduler_fail(scheduler, INT32_MIN, &err);
+        lp_mutex_unlock(&scheduler->lock);
+        lp_runner_cancel(scheduler->run); /* for the kernels under way */
+    }
+    self->next_tick = lp_now() + self->tick_interval;
+    self->tick_interval = LP_MIN(2 * self->tick_interval, tick_seconds);
+}
+
+static lp_status gather_inputs(worker *self, const lp_stage *stage, lp_work *work) {
+    const lp_values *values = self->scheduler->values;
+    int32_t layer = (int32_t)work->layer;
+    work->in_count = stage->task->def.input_count;
+    LP_TRY(lp_buffer_resize(&self->inputs, work->in_count * sizeof(lp_bytes), work->err));
+    lp_bytes *in = (lp_bytes *)self->inputs.data;
+    for (uint32_t i = 0; i < work->in_count; i++) {
+        const lp_task *source = self->scheduler->run->plan.tasks[stage->task->edges[i].task];
+        bool is_layer = lp_range_holds(stage->edges[i].when, layer) && source->def.type != LP_DATA;
+        const lp_value *value = lp_values_input(values, &stage->edges[i], layer,
+                                                is_layer ? lp_values_black(values) : NULL);
+        in[i] = value ? lp_buffer_bytes(&value->buffer) : (lp_bytes){0};
+    }
+    work->in = in;
+    return LP_OK;
+}
+
+static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, lp_error *err) {
+    const lp_scheduler *scheduler = self->scheduler;
+    const lp_stage *stage = &scheduler->pass->stages[step->stage];
+    lp_pool *pool = scheduler->run->ctx->pool;
+    int32_t layer = step->number + stage->lead, forward = -1;
+    lp_work work = lp_task_work(scheduler->run, stage->task, err);
+    work.layer = (uint32_t)layer;
+    LP_TRY(gather_inputs(self, stage, &work));
+    for (int i = 0; i < LP_SCRATCH_COUNT; i++) {
+        self->scratch[i].size = 0;
+        self->scratch[i].headroom = headroom;
+    }
+    /* Allocated first: a kernel that has succeeded, such as the reading of a pushed layer, may not
+     * be able to run again. */
+    bool crosses_bus = step->route == LP_FOR_DEVICE && stage->feeds_device;
+    lp_value *value = lp_value_create(
+        (lp_buffer){.pool = pool, .headroom = headroom, .crosses_bus = crosses_bus});
+    if (!value)
+        return lp_fail_memory(err);
+    work.out = &value->buffer;
+    work.scratch = self->scratch;
+    work.forward = &forward;
+    work.poll = self->tick_interval ? tick_if_due : NULL;
+    work.poll_user = self;
+
+    double started = lp_now();
+    atomic_store_explicit(&step->since, started, memory_order_relaxed);
+    lp_status status = stage->task->def.kernel->cpu(&work);
+    scheduler->progress[step->stage].nanoseconds += (uint64_t)(1e9 * (lp_now() - started));
+    scheduler->progress[step->stage].calls++;
+
+    if (status != LP_OK || forward >= 0)
+        lp_value_drop(value);
+    if (status != LP_OK || lp_pool_used(pool) > lp_pool_limit(pool) / 4)
+        lp_buffers_release(self->scratch, LP_SCRATCH_COUNT);
+    LP_TRY(status);
+    if (forward >= 0) {
+        value = lp_values_input(scheduler->values, &stage->edges[forward], layer,
+                                lp_values_black(scheduler->values));
+        value->holders++;
+    }
+    step->source_bytes += step->stage < scheduler->pass->device_first ? value->buffer.size : 0;
+    *lp_values_at(scheduler->values, step->stage, layer) = value;
+    return LP_OK;
+}
+
+/* Why a worker puts a step down. */
+typedef enum { WAITS, OUT_OF_MEMORY, FAILED, REACHED_DEVICE, FINISHED } stop_reason;
+
+static stop_reason carry(worker *self, lp_step *step, lp_error *err) {
+    lp_scheduler *scheduler = self->scheduler;
+    const lp_pass *pass = scheduler->pass;
+    for (; step->stage < pass->stage_count; step->inputs_found = 0, step->stage++) {
+        if (step->stage == pass->device_first && step->route == LP_FOR_DEVICE)
+            return REACHED_DEVICE;
+        const lp_stage *stage = &pass->stages[step->stage];
+        int32_t layer = step->number + stage->lead;
+        bool is_ordered = stage->task->def.kernel->ordered;
+        if (!lp_range_holds(stage->layers, layer))
+            continue;
+        tick_if_due(self);
+        if (step->number >= scheduler->end || !can_go_on(scheduler, step))
+            return WAITS;
+        if (!stage->on_device || step->route != LP_FROM_DEVICE) {
+            if (scheduler->idle_workers) {
+                lp_mutex_lock(&scheduler->lock);
+                lp_scheduler_wake_one(scheduler);
+                lp_mutex_unlock(&scheduler->lock);
+            }
+            bool may_wait = step->number != scheduler->oldest && !is_ordered; /* invariant 3 */
+            lp_status status =
+                call_kernel(self, step, may_wait ? LP_HEADROOM_HALF : LP_HEADROOM_NONE, err);
+            if (status == LP_ERR_MEMORY && may_wait)
+                return OUT_OF_MEMORY;
+            if (status != LP_OK) {
+                lp_task_place(scheduler->run, stage->task, layer, err);
+                return FAILED;
+            }
+        }
+        lp_values_publish(scheduler->values, step->stage, layer);
+        if (is_ordered)
+            scheduler->progress[step->stage].next_layer = layer + 1;
+    }
+    return FINISHED;
+}
+
+/* ---- Putting it down ---- */
+
+static void retire(lp_scheduler *self) {
+    while (self->oldest < self->next && lp_step_at(self, self->oldest)->state == LP_STEP_DONE) {
+        self->retired_bytes += lp_step_at(self, self->oldest)->source_bytes;
+        lp_values_retire(self->values, self->oldest++);
+        self->run->done++;
+    }
+    for (int32_t number = self->oldest; self->starved_steps && number < self->next; number++)
+        if (lp_step_at(self, number)->state == LP_STEP_STARVED) {
+            lp_step_at(self, number)->state = LP_STEP_PARKED;
+            self->starved_steps--;
+        }
+    assert(!self->starved_steps || self->failure.status != LP_OK);
+    if (lp_scheduler_is_over(self))
+        lp_scheduler_wake_all(self);
+}
+
+static void work_on(worker *self, lp_step *step) {
+    lp_scheduler *scheduler = self->scheduler;
+    lp_error err;
+    assert(step->state == LP_STEP_PARKED);
+    step->state = LP_STEP_RUNNING;
+    lp_mutex_unlock(&scheduler->lock);
+    stop_reason why = carry(self, step, &err);
+    lp_mutex_lock(&scheduler->lock);
+    assert(step->state == LP_STEP_RUNNING); /* invariant 5 */
+    step->state = LP_STEP_PARKED;
+    if (why == FAILED) {
+        lp_scheduler_fail(scheduler, step->number, &err);
+    } else if (why == OUT_OF_MEMORY) {
+        lp_scheduler_starve(scheduler, step);
+    } else if (why == REACHED_DEVICE && step->route == LP_FOR_DEVICE) {
+        step->state = LP_STEP_QUEUED;
+    } else if (why == FINISHED) {
+        step->state = LP_STEP_DONE;
+        scheduler->run->usage.cpu_steps +=
+            step->route == LP_ON_CPU && lp_pass_uses_device(scheduler->pass);
+        if (step->number == scheduler->oldest)
+            retire(scheduler);
+    }
+    if (scheduler->offload.on_put_down)
+        scheduler->offload.on_put_down(scheduler->offload.user, step);
+}
+
+/* ---- The threads ---- */
+
+static worker start_worker(lp_scheduler *scheduler) {
+    worker self = {.scheduler = scheduler};
+    lp_buffers_start(self.scratch, LP_SCRATCH_COUNT, scheduler->run->ctx->pool);
+    return self;
+}
+
+static void release_worker(worker *self) {
+    lp_buffers_release(self->scratch, LP_SCRATCH_COUNT);
+    lp_buffer_release(&self->inputs);
+}
+
+/* A worker that publishes a value looks at `idle_workers` afterwards, and this looks for work after
+ * raising it, so one of the two sees the other. */
+static void wait_for_work(const worker *self) {
+    lp_scheduler *scheduler = self->scheduler;
+    scheduler->idle_workers++;
+    bool is_idle = !find_parked(scheduler);
+    if (is_idle && self->tick_interval)
+        lp_cond_wait_until(&scheduler->work, &scheduler->lock, self->next_tick);
+    else if (is_idle)
+        lp_cond_wait(&scheduler->work, &scheduler->lock);
+    scheduler->idle_workers--;
+}
+
+static void *worker_main(void *argument) {
+    lp_scheduler *scheduler = argument;
+    worker self = start_worker(scheduler);
+    lp_mutex_lock(&scheduler->lock);
+    bool may_rest = ++scheduler->started_workers == 2;
+    for (lp_step *step; !lp_scheduler_is_over(scheduler);) {
+        if (may_rest && scheduler->offload.spares_a_core) {
+            lp_scheduler_wake_one(scheduler); /* in case this worker was woken for a step */
+            lp_cond_wait(&scheduler->rest, &scheduler->lock);
+        } else if ((step = take_step(scheduler))) {
+            work_on(&self, step);
+        } else {
+            wait_for_work(&self);
+        }
+    }
+    lp_mutex_unlock(&scheduler->lock);
+    release_worker(&self);
+    return NULL;
+}
+
+/* Every worker may be waiting for a pushed layer, while the host program waits for the results of
+ * steps that the offload has given back. This finds such a step, which has read its sources. */
+static lp_step *find_stranded(const lp_scheduler *self) {
+    if (!lp_scheduler_may_await_pushes(self) || self->idle_workers)
+        return NULL;
+    for (int32_t number = self->oldest; number < self->next; number++) {
+        const lp_step *step = lp_step_at(self, number);
+        if (step->state == LP_STEP_RUNNING && !lp_step_awaits_push(self, step))
+            return NULL;
+    }
+    lp_step *step = find_parked(self);
+    return step && step->stage >= self->pass->device_first ? step : NULL;
+}
+
+bool lp_step_awaits_push(const lp_scheduler *self, const lp_step *step) {
+    static const double late_seconds = 0.01;
+    return lp_scheduler_may_await_pushes(self) && step->state == LP_STEP_RUNNING &&
+           step->stage < self->pass->device_first && step->since > 0 &&
+           lp_now() - step->since > late_seconds;
+}
+
+static void run_on_calling_thread(lp_scheduler *scheduler, bool is_alone) {
+    worker self = start_worker(scheduler);
+    self.tick_interval = first_tick_seconds;
+    for (bool is_over = false; !is_over;) {
+        tick_if_due(&self);
+        lp_mutex_lock(&scheduler->lock);
+        lp_step *step = is_alone ? take_step(scheduler) : find_stranded(scheduler);
+        if (step)
+            work_on(&self, step);
+        else if (is_alone && !lp_scheduler_is_over(scheduler))
+            wait_for_work(&self);
+        else if (!lp_scheduler_is_over(scheduler))
+            lp_cond_wait_until(&scheduler->rest, &scheduler->lock, self.next_tick);
+        if (step)
+            lp_scheduler_wake_one(scheduler);
+        is_over = lp_scheduler_is_over(scheduler);
+        lp_mutex_unlock(&scheduler->lock);
+    }
+    release_worker(&self);
+}
+
+void lp_scheduler_run(lp_scheduler *self) {
+    /* A worker that waits for a push could not tick. */
+    bool needs_threads = self->worker_count > 1 || lp_scheduler_may_await_pushes(self);
+    lp_thread_id *threads = needs_threads ? calloc(self->worker_count, sizeof *threads) : NULL;
+    uint32_t count = 0;
+    while (threads && count < self->worker_count &&
+           lp_thread_start(&threads[count], worker_main, self))
+        count++;
+    run_on_calling_thread(self, count == 0);
+
+    lp_mutex_lock(&self->lock);
+    bool has_failed = self->failure.status != LP_OK;
+    assert(has_failed || self->oldest == self->pass->steps.end);
+    lp_mutex_unlock(&self->lock);
+    const lp_reader *input = self->run->plan.input;
+    if (has_failed && input->codec->interrupt)
+        input->codec->interrupt(input->state);
+    while (count)
+        lp_thread_join(threads[--count]);
+    free(threads);
+}
+
+lp_status lp_scheduler_init(lp_scheduler *self, lp_runner *run, const lp_pass *pass,
+                            int32_t spare_steps, lp_error *err) {
+    uint32_t workers = LP_MIN(run->ctx->params.threads, lp_range_size(pass->steps));
+    int32_t window = (int32_t)workers * LP_STEPS_PER_WORKER;
+    *self = (lp_scheduler){.run = run,
+                           .pass = pass,
+                           .worker_count = workers,
+                           .lock = LP_MUTEX_SPINNING,
+                           .capacity = window + spare_steps,
+                           .window = window,
+                           .oldest = pass->steps.first,
+                           .next = pass->steps.first,
+                           .end = pass->steps.end,
+                           .offload.first_step = INT32_MAX};
+    self->steps = calloc((size_t)self->capacity, sizeof *self->steps);
+    self->progress = calloc(pass->stage_count, sizeof *self->progress);
+    if (!self->steps || !self->progress)
+        return lp_fail_memory(err);
+    for (uint32_t i = 0; i < pass->stage_count; i++)
+        self->progress[i].next_layer = pass->stages[i].layers.first;
+    return lp_values_create(&run->plan, pass, self->capacity, &self->values, err);
+}
+
+void lp_scheduler_release(lp_scheduler *self) {
+    for (uint32_t i = 0; self->progress && i < self->pass->stage_count; i++)
+        self->pass->stages[i].task->seconds += 1e-9 * (double)self->progress[i].nanoseconds;
+    lp_values_destroy(self->values);
+    free(self->progress);
+    free(self->steps);
+}
