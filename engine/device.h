@@ -2,10 +2,11 @@
  * has up to two batches under way: it submits the next before it collects the last. */
 #pragma once
 
-#include "engine/context.h"
 #include "engine/kernel.h"
 
 LP_BEGIN_C
+
+typedef struct lp_device lp_device;
 
 /* Layers `first` up to, but not including, `end`. */
 typedef struct {

@@ -4,7 +4,7 @@
 static void pin(lp_bus *bus, lp_slab *slab) {
     if (!slab || __atomic_load_n(&slab->met, __ATOMIC_ACQUIRE))
         return;
-    pthread_mutex_lock(&bus->lock);
+    lp_mutex_lock(&bus->lock);
     if (!slab->met) {
         if (cudaHostRegister(slab->data, slab->size, cudaHostRegisterDefault) == cudaSuccess) {
             slab->next_pinned = bus->pinned;
@@ -13,7 +13,7 @@ static void pin(lp_bus *bus, lp_slab *slab) {
         cudaGetLastError(); /* or CUB would take a refusal for its own failure */
         __atomic_store_n(&slab->met, true, __ATOMIC_RELEASE);
     }
-    pthread_mutex_unlock(&bus->lock);
+    lp_mutex_unlock(&bus->lock);
 }
 
 lp_status lp_bus_copy(lp_lane *lane, lp_activity direction, const lp_buffer *buffers,

@@ -6,7 +6,7 @@
 
 /* The slabs that have been pinned. */
 struct lp_bus {
-    pthread_mutex_t lock;
+    lp_mutex lock;
     lp_slab *pinned;
 };
 

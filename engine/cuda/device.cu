@@ -106,17 +106,14 @@ static void *close_card(void *argument) {
 }
 
 static bool on_own_thread(void *(*function)(void *), void *argument) {
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, function, argument) != 0)
+    lp_thread_id thread;
+    if (!lp_thread_start(&thread, function, argument))
         return false;
-    pthread_join(thread, NULL);
+    lp_thread_join(thread);
     return true;
 }
 
 static void free_device(lp_device *device) {
-    pthread_mutex_destroy(&device->reserve_lock);
-    pthread_mutex_destroy(&device->bus.lock);
-    pthread_mutex_destroy(&device->timeline.lock);
     free(device->streams);
     free(device);
 }
@@ -126,9 +123,6 @@ lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_er
     lp_device *device = (lp_device *)calloc(1, sizeof *device);
     if (!device)
         return lp_fail_memory(err);
-    pthread_mutex_init(&device->reserve_lock, NULL);
-    pthread_mutex_init(&device->bus.lock, NULL);
-    pthread_mutex_init(&device->timeline.lock, NULL);
     device->stream_count = params->streams;
     device->streams = (lp_lane_pair *)calloc(params->streams, sizeof *device->streams);
     opening task = {device, LP_OK, err};

@@ -40,7 +40,7 @@ void lp_lane_stop(lp_lane *lane) {
     if (lane->holds_reserve) {
         lp_arena_release(&lane->memory);
         lane->holds_reserve = false;
-        pthread_mutex_unlock(&lane->device->reserve_lock);
+        lp_mutex_unlock(&lane->device->reserve_lock);
     }
 }
 

@@ -24,7 +24,7 @@ struct lp_device {
     /* Each lane may keep `share` bytes. A batch that needs more waits for the `reserve`, which
      * one has at a time. So whether a batch fits never depends on what the others are doing. */
     size_t share, reserve;
-    pthread_mutex_t reserve_lock;
+    lp_mutex reserve_lock;
     size_t watched_threads; /* the most in a slow launch, if a display's watchdog times it; or 0 */
     lp_bus bus;
     lp_timeline timeline;

@@ -74,21 +74,21 @@ lp_status lp_stretch_await(lp_stretch *stretch, lp_timeline *timeline, lp_error 
     LP_TRY(
         lp_cuda_check(cudaEventElapsedTime(&begin, timeline->origin, stretch->begin), what, err));
     LP_TRY(lp_cuda_check(cudaEventElapsedTime(&end, timeline->origin, stretch->end), what, err));
-    pthread_mutex_lock(&timeline->lock);
+    lp_mutex_lock(&timeline->lock);
     add_stretch(timeline, stretch, begin, end);
-    pthread_mutex_unlock(&timeline->lock);
+    lp_mutex_unlock(&timeline->lock);
     return LP_OK;
 }
 
 lp_status lp_timeline_start(lp_timeline *timeline, cudaStream_t stream, lp_error *err) {
     cudaError_t result = cudaSuccess;
-    pthread_mutex_lock(&timeline->lock);
+    lp_mutex_lock(&timeline->lock);
     if (!timeline->running) {
         result = cudaEventRecord(timeline->origin, stream);
         result = result ? result : cudaEventSynchronize(timeline->origin);
         timeline->running = result == cudaSuccess;
     }
-    pthread_mutex_unlock(&timeline->lock);
+    lp_mutex_unlock(&timeline->lock);
     return lp_cuda_check(result, "starting", err);
 }
 

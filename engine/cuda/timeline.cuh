@@ -1,10 +1,9 @@
 /* When copies and kernels ran, by the device's own clock, over all streams. */
 #pragma once
 
-#include <pthread.h>
-
 #include "engine/cuda/work.cuh"
 #include "engine/device.h"
+#include "engine/os/thread.h"
 
 enum lp_activity { LP_UPLOADING, LP_COMPUTING, LP_DOWNLOADING, LP_ACTIVITY_COUNT };
 
@@ -22,7 +21,7 @@ struct lp_moment {
 };
 
 struct lp_timeline {
-    pthread_mutex_t lock;
+    lp_mutex lock;
     cudaEvent_t origin;
     bool running;
     lp_device_times times;

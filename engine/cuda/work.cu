@@ -28,7 +28,7 @@ static lp_status grow_device(lp_lane *lane, size_t size, lp_error *err) {
     if (lp_arena_grow(&lane->memory, size, device->share, NULL) == LP_OK)
         return LP_OK;
     if (!lane->holds_reserve)
-        pthread_mutex_lock(&device->reserve_lock);
+        lp_mutex_lock(&device->reserve_lock);
     lane->holds_reserve = true;
     return lp_arena_grow(&lane->memory, size, device->share + device->reserve, err);
 }

@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "engine/codec.h"
+#include "engine/context.h"
 #include "engine/device.h"
 
 /* How a layer comes. Runs are the caller's, and are checked by the worker that takes them. */

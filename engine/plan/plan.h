@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/codec.h"
+#include "engine/context.h"
 #include "engine/device.h"
 #include "engine/job/graph.h"
 #include "engine/print/plan.h"

@@ -1,4 +1,5 @@
 /* The GPU's labels and lists against the CPU's, byte for byte, straight through the device. */
+#include "engine/context.h"
 #include "engine/device.h"
 #include "ops/regions/labels.h"
 #include "tests/support/support.h"

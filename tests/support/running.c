@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/device.h"
+#include "engine/context.h"
 
 void test_without_gpu(const char *why) {
     const char *needed = getenv("LP_TEST_NEED_GPU");
