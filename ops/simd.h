@@ -11,11 +11,11 @@ struct lp_op_simd {
      * buffer. */
     lp_status (*merge)(const lp_work *work);
 
-    /* Applies the lp_stencil in `args`. It calls the next two for each row. */
+    /* Applies the lp_stencil in `args`. It calls the next two. */
     lp_status (*stencil)(const lp_work *work);
-    /* Each of `count` bytes, a multiple of 64, becomes the XOR of all up to it. That turns changes
-     * of grey into greys. */
-    void (*fill_row)(uint8_t *pixels, size_t count);
+    /* In rows of `count` bytes, a multiple of 64, each becomes the XOR of all up to it. That turns
+     * changes of grey into greys. */
+    void (*fill_rows)(uint8_t *pixels, size_t count, size_t rows);
     /* Writes a run for each of the first `count` pixels that differs from the next, and gives how
      * many. `ends` has a black run that ends with each pixel. It reads and writes up to 64 more. */
     uint32_t (*compact_row)(const uint8_t *pixels, uint32_t count, const lp_run *ends,

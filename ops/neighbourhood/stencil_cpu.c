@@ -142,11 +142,9 @@ LP_TEAM void expand_tile(const driver *self, const lp_tile *tile, uint32_t left)
             const lp_run *run = x ? lp_layer_find(layer, x, y) : lp_layer_row(layer, y);
             note_changes(self, run, first, (int32_t)stride, pixels + row * stride);
         }
-        for (size_t row = 0; row < rows; row++) {
-            self->simd->fill_row(pixels + row * stride, stride);
-            if (stencil->mirror && self->packed > 1)
-                mirror_sides(self, tile, first, pixels + row * stride);
-        }
+        self->simd->fill_rows(pixels, stride, rows);
+        for (size_t row = 0; stencil->mirror && self->packed > 1 && row < rows; row++)
+            mirror_sides(self, tile, first, pixels + row * stride);
     }
 }
 
@@ -185,7 +183,8 @@ static lp_status drive(const lp_work *work) {
             const uint8_t *pixels = self.result + y * self.result_stride;
             lp_row row;
             LP_TRY(lp_layer_open_row(work->out, &row, work->err));
-            row.count = self.simd->compact_row(pixels, self.packed - 1, self.ends, row.runs);
+            if (self.packed > 1) /* most bands are of one grey, and are spared the call */
+                row.count = self.simd->compact_row(pixels, self.packed - 1, self.ends, row.runs);
             row.runs[row.count++] = lp_run_make(self.width, pixels[self.packed - 1]);
             lp_layer_close_row(work->out, self.top + y, &row);
         }
@@ -193,16 +192,18 @@ static lp_status drive(const lp_work *work) {
     return LP_OK;
 }
 
-static void fill_row(uint8_t *pixels, size_t count) {
-    uint64_t before = 0;
-    for (size_t at = 0; at < count; at += sizeof before) {
-        uint64_t eight;
-        memcpy(&eight, pixels + at, sizeof eight);
-        for (int shift = 8; shift < 64; shift *= 2)
-            eight ^= eight << shift;
-        uint64_t greys = eight ^ before;
-        memcpy(pixels + at, &greys, sizeof greys);
-        before ^= (eight >> 56) * UINT64_C(0x0101010101010101);
+static void fill_rows(uint8_t *pixels, size_t count, size_t rows) {
+    for (; rows > 0; rows--, pixels += count) {
+        uint64_t before = 0;
+        for (size_t at = 0; at < count; at += sizeof before) {
+            uint64_t eight;
+            memcpy(&eight, pixels + at, sizeof eight);
+            for (int shift = 8; shift < 64; shift *= 2)
+                eight ^= eight << shift;
+            uint64_t greys = eight ^ before;
+            memcpy(pixels + at, &greys, sizeof greys);
+            before ^= (eight >> 56) * UINT64_C(0x0101010101010101);
+        }
     }
 }
 
@@ -222,6 +223,6 @@ static uint32_t compact_row(const uint8_t *pixels, uint32_t count, const lp_run 
 
 void LP_SIMD_FILL(lp_simd *simd) {
     simd->ops->stencil = drive;
-    simd->ops->fill_row = fill_row;
+    simd->ops->fill_rows = fill_rows;
     simd->ops->compact_row = compact_row;
 }

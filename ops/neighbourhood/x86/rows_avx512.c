@@ -13,18 +13,20 @@ static __m512i last_before(__m512i bytes, int block, uint64_t to) {
     return _mm512_maskz_permutexvar_epi8(to, places, bytes);
 }
 
-static void fill_row(uint8_t *pixels, size_t count) {
-    __m512i before = _mm512_setzero_si512();
-    for (size_t at = 0; at < count; at += sizeof before) {
-        __m512i own = _mm512_loadu_si512(pixels + at);
-        own ^= _mm512_slli_epi64(own, 8);
-        own ^= _mm512_slli_epi64(own, 16);
-        own ^= _mm512_slli_epi64(own, 32);
-        own ^= last_before(own, 8, 0xFF00FF00FF00FF00);
-        own ^= last_before(own, 16, 0xFFFF0000FFFF0000);
-        own ^= last_before(own, 32, 0xFFFFFFFF00000000);
-        _mm512_storeu_si512(pixels + at, own ^ before);
-        before ^= _mm512_permutexvar_epi8(_mm512_set1_epi8(63), own);
+static void fill_rows(uint8_t *pixels, size_t count, size_t rows) {
+    for (; rows > 0; rows--, pixels += count) {
+        __m512i before = _mm512_setzero_si512();
+        for (size_t at = 0; at < count; at += sizeof before) {
+            __m512i own = _mm512_loadu_si512(pixels + at);
+            own ^= _mm512_slli_epi64(own, 8);
+            own ^= _mm512_slli_epi64(own, 16);
+            own ^= _mm512_slli_epi64(own, 32);
+            own ^= last_before(own, 8, 0xFF00FF00FF00FF00);
+            own ^= last_before(own, 16, 0xFFFF0000FFFF0000);
+            own ^= last_before(own, 32, 0xFFFFFFFF00000000);
+            _mm512_storeu_si512(pixels + at, own ^ before);
+            before ^= _mm512_permutexvar_epi8(_mm512_set1_epi8(63), own);
+        }
     }
 }
 
@@ -45,6 +47,6 @@ static uint32_t compact_row(const uint8_t *pixels, uint32_t count, const lp_run 
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {
-    simd->ops->fill_row = fill_row;
+    simd->ops->fill_rows = fill_rows;
     simd->ops->compact_row = compact_row;
 }
