@@ -89,15 +89,9 @@ static inline lp_bytes lp_buffer_bytes(const lp_buffer *buffer) {
     lp_buffer_append(&(array)->buffer, true ? (item) : (array)->items, sizeof *(array)->items, err)
 
 /* For a buffer that serves many types in turn, as scratch does: resizes it to `count` items, and
- * sets the typed pointer whose address is `items`. */
+ * sets the typed pointer whose address is `items`. It evaluates `buffer` twice. */
 #define LP_ARRAY_IN(buffer, count, items, err)                                                     \
-    lp_buffer_lend(buffer, sizeof **(items) * (count), items, err)
-
-static inline lp_status lp_buffer_lend(lp_buffer *buffer, size_t size, void *pointer,
-                                       lp_error *err) {
-    lp_status status = lp_buffer_resize(buffer, size, err);
-    memcpy(pointer, &buffer->data, sizeof buffer->data);
-    return status;
-}
+    (lp_buffer_resize(buffer, sizeof **(items) * (count), err)                                     \
+         ?: (*(items) = (void *)(buffer)->data, LP_OK))
 
 LP_END_C
