@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "layerpipe.h"
+#include "os.h"
 
 enum { EXIT_DONE, EXIT_FINDINGS, EXIT_USAGE, EXIT_FAILED };
 
@@ -83,9 +84,6 @@ double cli_real(const json_t *object, const char *key);
 /* A failed input's line of JSON. */
 json_t *cli_error_json(const char *input, const lp_error *err);
 
-/* Whether two paths name one file. */
-bool cli_same_file(const char *a, const char *b);
-
 /* Prints `value` on one line of standard output. */
 void cli_print_json(const json_t *value);
 
@@ -116,12 +114,3 @@ typedef struct {
 
 bool cli_on_progress(void *user, uint64_t done, uint64_t total);
 void cli_progress_end(void);
-
-/* From here on, Ctrl-C and SIGTERM only ask to stop. */
-void cli_catch_signals(void);
-
-/* Ends the program by the signal that came, if one did. */
-void cli_obey_signal(void);
-
-/* Whether Ctrl-C or SIGTERM has come: a batch stops, and the program then ends by that signal. */
-bool cli_interrupted(void);

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* So many of one kind and severity are shown, so that no kind crowds out another. */
 enum { MOST_SHOWN = 5, PAGE_WIDTH = 96 };
@@ -12,7 +11,7 @@ static const char *const severity_colours[] = {
 
 static void print_coloured(const char *colour, const char *text, int width) {
     const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    if (isatty(STDOUT_FILENO) && !(refusal && *refusal) && terminal &&
+    if (cli_terminal_columns(stdout) && !(refusal && *refusal) && terminal &&
         strcmp(terminal, "dumb") != 0)
         printf("\033[%sm%-*s\033[0m", colour, width, text);
     else

@@ -1,37 +1,38 @@
 /* The files that a command's operands stand for. */
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli.h"
 
-static int is_slice_entry(const struct dirent *entry) {
-    return entry->d_type != DT_DIR && lp_is_slice_name(entry->d_name);
+typedef struct {
+    json_t *inputs;
+    const char *folder;
+    bool has_files, failed;
+} listing;
+
+static void add_path(listing *list, const char *path) {
+    list->failed |= json_array_append_new(list->inputs, json_string_nocheck(path)) != 0;
 }
 
-static bool add_path(json_t *inputs, const char *path) {
-    return json_array_append_new(inputs, json_string_nocheck(path)) == 0;
-}
-
-static bool add_entry(json_t *inputs, const char *folder, const char *name) {
+static void add_entry(void *user, const char *name) {
+    listing *list = user;
+    if (!lp_is_slice_name(name))
+        return;
     char *path;
-    if (asprintf(&path, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name) < 0)
-        return false;
-    bool added = add_path(inputs, path);
+    const char *slash = list->folder[strlen(list->folder) - 1] == '/' ? "" : "/";
+    if (asprintf(&path, "%s%s%s", list->folder, slash, name) < 0)
+        path = NULL;
+    add_path(list, path);
+    list->has_files = true;
     free(path);
-    return added;
 }
 
 int cli_add_inputs(json_t *inputs, const char *operand) {
-    struct dirent **entries = NULL;
-    int count = scandir(operand, &entries, is_slice_entry, alphasort);
-    bool added = count > 0 || add_path(inputs, operand);
-    for (int i = 0; i < count; i++) {
-        added = added && add_entry(inputs, operand, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return added ? EXIT_DONE : cli_out_of_memory();
+    listing list = {.inputs = inputs, .folder = operand};
+    cli_list_folder(operand, add_entry, &list);
+    if (!list.has_files)
+        add_path(&list, operand);
+    return list.failed ? cli_out_of_memory() : EXIT_DONE;
 }
 
 int cli_list_inputs(const cli_call *call, int first, json_t **inputs) {

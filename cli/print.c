@@ -1,7 +1,6 @@
 /* Errors, JSON and untrusted text on their way out. */
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli.h"
 
@@ -46,11 +45,11 @@ cli_message cli_with_options(const char *message) {
 }
 
 void cli_say(const char *label, const char *message) {
-    flockfile(stderr);
+    cli_lock_stderr();
     fprintf(stderr, "layerpipe: %s", label);
     cli_print_text(stderr, cli_with_options(message).text);
     fputc('\n', stderr);
-    funlockfile(stderr);
+    cli_unlock_stderr();
 }
 
 static void print_error(const char *message) {
@@ -107,10 +106,4 @@ json_t *cli_error_json(const char *input, const lp_error *err) {
 void cli_print_json(const json_t *value) {
     json_dumpf(value, stdout, JSON_REAL_PRECISION(15));
     putchar('\n');
-}
-
-bool cli_same_file(const char *a, const char *b) {
-    struct stat one, other;
-    return strcmp(a, b) == 0 || (stat(a, &one) == 0 && stat(b, &other) == 0 &&
-                                 one.st_dev == other.st_dev && one.st_ino == other.st_ino);
 }

@@ -1,7 +1,6 @@
 /* layerpipe repair */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "changes.h"
 #include "check_options.h"
@@ -13,15 +12,10 @@ typedef struct {
     char *output, *page;
 } targets;
 
-static bool is_folder(const char *path) {
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
-}
-
 /* A file that is sent to a folder keeps its name. */
 static char *output_for(const char *given, const char *input) {
     bool has_slash = *given && given[strlen(given) - 1] == '/';
-    if (is_folder(input) || !(has_slash || is_folder(given)))
+    if (cli_is_folder(input) || !(has_slash || cli_is_folder(given)))
         return strdup(given);
     const char *slash = strrchr(input, '/');
     char *path;

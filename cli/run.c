@@ -118,12 +118,13 @@ static int write_text(const char *path, const char *text, size_t size) {
 }
 
 static int write_lines(const char *path, const json_t *lines) {
-    char *text = NULL;
     size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    for (size_t i = 0; stream && i < json_array_size(lines); i++)
-        fprintf(stream, "%s\n", json_string_value(json_array_get(lines, i)));
-    int status = stream && fclose(stream) == 0 ? write_text(path, text, size) : cli_out_of_memory();
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        size += json_string_length(json_array_get(lines, i)) + 1;
+    char *text = malloc(size + 1), *end = text;
+    for (size_t i = 0; text && i < json_array_size(lines); i++)
+        end += sprintf(end, "%s\n", json_string_value(json_array_get(lines, i)));
+    int status = text ? write_text(path, text, size) : cli_out_of_memory();
     free(text);
     return status;
 }

@@ -90,6 +90,12 @@ static bool make_folders(const char *path) {
     return make_folder(path);
 }
 
+static bool is_same_file(const char *a, const char *b) {
+    struct stat one, other;
+    return stat(a, &one) == 0 && stat(b, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
 static bool open_data(service *s, const char *path, problem *why) {
     problem inner;
     if (!make_folders(path) || chdir(path) != 0)
@@ -97,7 +103,7 @@ static bool open_data(service *s, const char *path, problem *why) {
     s->store_opened = true;
     if (!store_open(&s->server.store, &s->limits, &inner))
         return fail(why, PROBLEM_INTERNAL, "%s: %s", path, inner.message);
-    return !s->watch.path || !cli_same_file(s->watch.path, "files") ||
+    return !s->watch.path || !is_same_file(s->watch.path, "files") ||
            fail(why, PROBLEM_INVALID, "--watch names the server's own files");
 }
 

@@ -1,0 +1,73 @@
+#include <dirent.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "os.h"
+
+static atomic_int caught_signal;
+
+static void on_signal(int number) {
+    caught_signal = number;
+}
+
+void cli_catch_signals(void) {
+    static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction catch = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, old;
+    for (size_t i = 0; i < sizeof stops / sizeof *stops; i++)
+        if (sigaction(stops[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(stops[i], &catch, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error like a full disk */
+}
+
+bool cli_interrupted(void) {
+    return caught_signal != 0;
+}
+
+void cli_obey_signal(void) {
+    if (!caught_signal)
+        return;
+    signal(caught_signal, SIG_DFL);
+    raise(caught_signal);
+}
+
+double cli_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+int cli_terminal_columns(FILE *stream) {
+    struct winsize screen;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &screen) != 0)
+        return 0;
+    return screen.ws_col ? screen.ws_col : 80;
+}
+
+void cli_lock_stderr(void) {
+    flockfile(stderr);
+}
+
+void cli_unlock_stderr(void) {
+    funlockfile(stderr);
+}
+
+bool cli_is_folder(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+void cli_list_folder(const char *folder, void (*visit)(void *user, const char *name), void *user) {
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_type != DT_DIR)
+            visit(user, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
