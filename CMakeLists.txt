@@ -18,7 +18,7 @@ include(cmake/Compiler.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LP_JSON REQUIRED IMPORTED_TARGET jansson>=2.13)
-pkg_check_modules(LP_LIBS REQUIRED IMPORTED_TARGET liblz4 libpng libdeflate libzip
+pkg_check_modules(LP_LIBS REQUIRED IMPORTED_TARGET liblz4 libpng libdeflate zlib
   libcrypto>=3)
 find_path(LP_TOML_INCLUDE toml++/toml.h REQUIRED)
 

@@ -1,4 +1,4 @@
-pkg_check_modules(LP_CRITERION REQUIRED IMPORTED_TARGET criterion)
+pkg_check_modules(LP_CRITERION REQUIRED IMPORTED_TARGET criterion libzip)
 
 # Suites are the files named test_*.c; their helpers live in folders named support.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.c)

@@ -1,10 +1,8 @@
 /* Listing entries, and finding them by name. */
 #include "codecs/zip/entries.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MOST_ENTRIES = 3 * LP_MAX_LAYERS };
 
@@ -19,7 +17,7 @@ static const char *leaf_of(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-static lp_status add_entry(lp_entries *entries, const char *name, lp_entry entry, lp_error *err) {
+lp_status lp_entries_add(lp_entries *entries, const char *name, lp_entry entry, lp_error *err) {
     size_t size = strlen(name) + 1;
     if (size > LP_NAME_BYTES)
         return lp_fail(err, LP_ERR_LIMIT, "an entry's name is longer than %d bytes", LP_NAME_BYTES);
@@ -42,36 +40,27 @@ static lp_status add_entry(lp_entries *entries, const char *name, lp_entry entry
     return LP_OK;
 }
 
-static lp_status list_zip(lp_entries *entries, lp_error *err) {
-    LP_TRY(lp_unzip_open(entries->file, &entries->zip, err));
-    uint64_t room = entries->file->size; /* entries that share their bytes could claim any sum */
-    for (uint64_t i = 0; i < lp_unzip_count(entries->zip); i++) {
-        const char *name;
-        lp_entry entry = {0};
-        LP_TRY(lp_unzip_describe(entries->zip, i, &name, &entry.packing, &entry.packed_size, err));
-        if (entry.packed_size > room)
-            return lp_fail(err, LP_ERR_CORRUPT, "%s claims to be larger than the zip", name);
-        room -= entry.packed_size;
-        LP_TRY(add_entry(entries, name, entry, err));
-    }
-    return LP_OK;
-}
-
 static lp_entry plain_entry(uint64_t size) {
     return (lp_entry){.packing.size = size, .packed_size = size};
 }
 
+typedef struct {
+    lp_entries *entries;
+    lp_status status;
+    lp_error *err;
+} listing;
+
+static bool add_file(void *user, const char *name, lp_fs_info info) {
+    listing *list = user;
+    if (info.kind == LP_FS_FILE)
+        list->status = lp_entries_add(list->entries, name, plain_entry(info.size), list->err);
+    return list->status == LP_OK;
+}
+
 static lp_status list_folder(lp_entries *entries, lp_error *err) {
-    DIR *folder = opendir(entries->file->path);
-    if (!folder)
-        return lp_fail_system(err, "cannot list it");
-    lp_status status = LP_OK;
-    struct stat about;
-    for (const struct dirent *item; status == LP_OK && (item = readdir(folder));)
-        if (fstatat(dirfd(folder), item->d_name, &about, 0) == 0 && S_ISREG(about.st_mode))
-            status = add_entry(entries, item->d_name, plain_entry((uint64_t)about.st_size), err);
-    closedir(folder);
-    return status;
+    listing list = {entries, LP_OK, err};
+    return lp_fs_list(entries->file->path, add_file, &list) ? list.status
+                                                            : lp_fail_system(err, "cannot list it");
 }
 
 static int compare_keys(const void *a, const void *b) {
@@ -79,11 +68,11 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 lp_status lp_entries_open(lp_entries *entries, const lp_file *file, bool is_zip, lp_error *err) {
-    *entries = (lp_entries){.file = file};
-    LP_TRY(is_zip ? list_zip(entries, err)
+    *entries = (lp_entries){.file = file, .is_zip = is_zip};
+    LP_TRY(is_zip ? lp_entries_list_zip(entries, err)
            : file->is_folder
                ? list_folder(entries, err)
-               : add_entry(entries, leaf_of(file->path), plain_entry(file->size), err));
+               : lp_entries_add(entries, leaf_of(file->path), plain_entry(file->size), err));
     entries->sorted = malloc((entries->count + 1) * sizeof(lp_entry *));
     if (!entries->sorted)
         return lp_fail_memory(err);
@@ -100,7 +89,6 @@ lp_status lp_entries_open(lp_entries *entries, const lp_file *file, bool is_zip,
 }
 
 void lp_entries_close(lp_entries *entries) {
-    lp_unzip_close(entries->zip);
     for (uint32_t i = 0; i < entries->count; i++)
         free(entries->list[i].name);
     free(entries->list);

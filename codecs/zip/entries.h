@@ -4,20 +4,27 @@
  * root, since repacking often puts everything in a folder. */
 #pragma once
 
-#include "codecs/zip/unzip.h"
+#include "engine/base/file.h"
 
 enum { LP_NAME_BYTES = 1024 };
+enum { LP_STORED = 0, LP_DEFLATED = 8 };
+
+/* How an entry's bytes lie in a zip. */
+typedef struct {
+    uint64_t size; /* unpacked */
+    uint32_t crc, method;
+} lp_packing;
 
 typedef struct {
     char *name, *key; /* as stored, and as looked up: both of one length */
     lp_packing packing;
-    uint64_t packed_size;
+    uint64_t packed_size, header_at;
     bool is_litter; /* left by a file manager; never found by name */
 } lp_entry;
 
 typedef struct {
     const lp_file *file;
-    lp_unzip *zip; /* NULL for a folder or a lone file */
+    bool is_zip; /* and not a folder or a lone file */
     uint32_t count, sorted_count;
     lp_entry *list;          /* in the zip's order */
     const lp_entry **sorted; /* by key, without litter */
@@ -28,6 +35,10 @@ typedef struct {
 /* Close them even if this fails. */
 lp_status lp_entries_open(lp_entries *entries, const lp_file *file, bool is_zip, lp_error *err);
 void lp_entries_close(lp_entries *entries);
+
+/* Parts of opening them: */
+lp_status lp_entries_list_zip(lp_entries *entries, lp_error *err);
+lp_status lp_entries_add(lp_entries *entries, const char *name, lp_entry entry, lp_error *err);
 
 /* Makes the root the shallowest folder that holds a file named `leaf`, in which a leading * stands
  * for anything. False if there is none. */
@@ -40,6 +51,10 @@ const char *lp_entry_path(const lp_entries *entries, const lp_entry *entry);
 const lp_entry *lp_entries_find(const lp_entries *entries, const char *path);
 
 /* Any thread may call the rest. Errors name the entry. */
+
+/* Where in a zip the entry's bytes begin. It leaves naming the entry to the caller. */
+lp_status lp_entry_locate(const lp_entries *entries, const lp_entry *entry, uint64_t *at,
+                          lp_error *err);
 
 /* Appends the bytes as they lie. */
 lp_status lp_entry_load_packed(const lp_entries *entries, const lp_entry *entry, lp_buffer *out,

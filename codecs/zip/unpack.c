@@ -4,11 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zip.h>
+#include <zlib.h>
 
 #include "codecs/zip/entries.h"
 
 enum { DEFLATE_BEST_RATIO = 1032 };
+enum { DEFLATE64 = 9, BZIP2 = 12, LZMA = 14 };
 
 static lp_status read_in_folder(const lp_entries *entries, const lp_entry *entry, void *data,
                                 size_t size, lp_error *err) {
@@ -26,9 +27,12 @@ static lp_status read_in_folder(const lp_entries *entries, const lp_entry *entry
 
 static lp_status read_start(const lp_entries *entries, const lp_entry *entry, void *data,
                             size_t size, lp_error *err) {
-    return entries->zip ? lp_unzip_read_packed(entries->zip, entry - entries->list, data, size, err)
-           : entries->file->is_folder ? read_in_folder(entries, entry, data, size, err)
-                                      : lp_file_read(entries->file, 0, data, size, err);
+    if (entries->file->is_folder)
+        return read_in_folder(entries, entry, data, size, err);
+    uint64_t at = 0;
+    if (entries->is_zip)
+        LP_TRY(lp_entry_locate(entries, entry, &at, err));
+    return lp_file_read(entries->file, at, data, size, err);
 }
 
 static lp_status named(const lp_entry *entry, lp_status status, lp_error *err) {
@@ -57,10 +61,10 @@ static lp_status check_method(const lp_entry *entry, lp_error *err) {
     return lp_fail(err, LP_ERR_FORMAT,
                    "it is compressed with %s (method %u), which is not supported; zip it again "
                    "with ordinary deflate",
-                   method == ZIP_CM_DEFLATE64 ? "Deflate64"
-                   : method == ZIP_CM_BZIP2   ? "bzip2"
-                   : method == ZIP_CM_LZMA    ? "LZMA"
-                                              : "an unusual method",
+                   method == DEFLATE64 ? "Deflate64"
+                   : method == BZIP2   ? "bzip2"
+                   : method == LZMA    ? "LZMA"
+                                       : "an unusual method",
                    method);
 }
 
@@ -97,7 +101,7 @@ static lp_status load(const lp_entries *entries, const lp_entry *entry, uint64_t
     if (!stored)
         LP_TRY(inflate_whole(lp_buffer_bytes(scratch), size, out, err));
     memset(out->data + size, 0, LP_READ_PADDING);
-    bool agrees = !entries->zip || libdeflate_crc32(0, out->data, size) == entry->packing.crc;
+    bool agrees = !entries->is_zip || libdeflate_crc32(0, out->data, size) == entry->packing.crc;
     if (sum_agrees)
         *sum_agrees = agrees;
     else if (!agrees)
@@ -110,12 +114,33 @@ lp_status lp_entry_load(const lp_entries *entries, const lp_entry *entry, uint64
     return named(entry, load(entries, entry, limit, out, scratch, sum_agrees, err), err);
 }
 
+/* libdeflate unpacks all or nothing, and the size that is safe to unpack is not yet known. */
+static lp_status inflate_start(const lp_entries *entries, const lp_entry *entry, void *data,
+                               size_t size, lp_error *err) {
+    uint64_t at;
+    LP_TRY(lp_entry_locate(entries, entry, &at, err));
+    z_stream stream = {.next_out = data, .avail_out = (uInt)size};
+    int result = inflateInit2(&stream, -MAX_WBITS);
+    lp_status status = LP_OK;
+    uint8_t piece[4096];
+    while (status == LP_OK && result == Z_OK && stream.avail_out) {
+        stream.next_in = piece;
+        stream.avail_in = (uInt)LP_MIN(sizeof piece, entry->packed_size - stream.total_in);
+        status = lp_file_read(entries->file, at + stream.total_in, piece, stream.avail_in, err);
+        result = status == LP_OK ? inflate(&stream, Z_NO_FLUSH) : result;
+    }
+    inflateEnd(&stream);
+    if (status != LP_OK || !stream.avail_out)
+        return status;
+    return result == Z_MEM_ERROR ? lp_fail_memory(err)
+                                 : lp_fail(err, LP_ERR_CORRUPT, "it is cut short or damaged");
+}
+
 lp_status lp_entry_peek(const lp_entries *entries, const lp_entry *entry, void *data, size_t *size,
                         lp_error *err) {
     LP_TRY(named(entry, check_method(entry, err), err));
     *size = LP_MIN(*size, entry->packing.size);
-    return named(entry,
-                 entries->zip ? lp_unzip_read(entries->zip, entry - entries->list, data, *size, err)
-                              : read_start(entries, entry, data, *size, err),
+    bool is_stored = entry->packing.method == LP_STORED;
+    return named(entry, (is_stored ? read_start : inflate_start)(entries, entry, data, *size, err),
                  err);
 }

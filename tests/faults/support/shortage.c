@@ -111,13 +111,3 @@ STAND_IN int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     exposed = true;
     return failure;
 }
-
-/* libzip 1.7 loses a block of its own when it cannot allocate the next. A zip that we failed to
- * close would still show, as an open file. LeakSanitizer asks for this when the process ends. */
-STAND_IN const char *__lsan_default_suppressions(void) {
-    return requests ? "leak:libzip.so" : "";
-}
-
-STAND_IN const char *__lsan_default_options(void) {
-    return "print_suppressions=0";
-}
