@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/base/host.h"
 #include "engine/device.h"
 #include "engine/layer/simd.h"
+#include "engine/os/host.h"
+#include "engine/os/memory.h"
 
 enum { MAX_THREADS = 1024, MAX_STREAMS = 16, MAX_BATCH = 256 };
 enum { DEFAULT_STREAMS = 3, DEFAULT_BATCH = 16 };
@@ -18,7 +19,7 @@ const char *lp_version(void) {
 }
 
 void lp_free(void *text) {
-    free(text);
+    lp_aligned_free(text);
 }
 
 void lp_params_copy(void *ours, size_t our_size, const void *theirs) {

@@ -1,6 +1,7 @@
 /* Ending an archive: its settings, its previews, and the entries that are carried over. */
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "codecs/archive/archive.h"
@@ -159,7 +160,7 @@ static lp_status put_preview(lp_writer *writer, lp_preview_slot slot, lp_error *
         status = lp_png_encode(scaled.rgb.data, slot.width, slot.height, &png, &size, err);
     if (status == LP_OK)
         status = lp_archive_put(writer, slot.name, (lp_bytes){png, size}, err);
-    lp_free(png);
+    free(png);
     lp_buffer_release(&scaled.rgb);
     return status;
 }

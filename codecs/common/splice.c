@@ -139,10 +139,6 @@ bool lp_splice_find(const lp_splice *splice, lp_part part, uint64_t *to) {
     return true;
 }
 
-lp_file lp_output_as_file(const lp_output *output) {
-    return (lp_file){.fd = output->fd, .size = output->size};
-}
-
 lp_status lp_splice_get(const lp_splice *splice, lp_part part, void *data, lp_error *err) {
     uint64_t to;
     if (!lp_splice_find(splice, part, &to))

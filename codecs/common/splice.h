@@ -69,6 +69,3 @@ lp_status lp_splice_follow(const lp_splice *splice, uint32_t *pointer, lp_error 
 
 /* LP_ERR_LIMIT from 4 GiB on. */
 lp_status lp_pointer32(uint64_t offset, uint32_t *pointer, lp_error *err);
-
-/* The output so far, for reading. */
-lp_file lp_output_as_file(const lp_output *output);

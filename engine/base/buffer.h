@@ -21,7 +21,8 @@ typedef struct {
  * must be able to wait and be tried again. */
 typedef enum { LP_HEADROOM_NONE, LP_HEADROOM_QUARTER, LP_HEADROOM_HALF } lp_headroom;
 
-/* Start as {.pool = pool}; with no pool, the memory is plain and uncounted. */
+/* Start as {.pool = pool}; with no pool, the memory is uncounted, and `data` may be handed to a
+ * caller of the library, for lp_free(). All text that is returned must come from a buffer. */
 typedef struct {
     uint8_t *data; /* aligned to 64 bytes, and not cleared */
     size_t size, capacity;

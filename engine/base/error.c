@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "engine/os/text.h"
 
 void lp_error_set(lp_error *err, lp_status status, const char *format, ...) {
     if (!err)
@@ -36,7 +37,7 @@ void lp_error_system(lp_error *err, const char *format, ...) {
     if (!err)
         return;
     char text[128];
-    const char *cause = strerror_r(errno, text, sizeof text);
+    const char *cause = lp_text_errno(errno, text, sizeof text);
     va_list args;
     va_start(args, format);
     join(err, LP_ERR_IO, cause, format, args);

@@ -22,8 +22,45 @@ static lp_fs_info with_entries(lp_fs_info info, const char *path) {
     return info;
 }
 
+static lp_status read_descriptor(int fd, uint64_t offset, void *data, size_t size, lp_error *err) {
+    for (size_t done = 0; done < size;) {
+        if (fd < 0)
+            return lp_fail(err, LP_ERR_IO, "an output has replaced it; open it again");
+        int64_t got = lp_fs_read(fd, offset + done, (char *)data + done, size - done);
+        if (got == 0)
+            return lp_fail(err, LP_ERR_IO, "the file shrank while it was being read");
+        if (got < 0)
+            return lp_fail_system(err, "cannot read it");
+        done += (size_t)got;
+    }
+    return LP_OK;
+}
+
+static lp_status read_opened(void *user, uint64_t offset, void *data, size_t size, lp_error *err) {
+    lp_file *file = user;
+    lp_rwlock_lock(&file->fd_lock, false);
+    lp_status status = read_descriptor(file->fd, offset, data, size, err);
+    lp_rwlock_unlock(&file->fd_lock, false);
+    return status;
+}
+
+static lp_status read_output(void *user, uint64_t offset, void *data, size_t size, lp_error *err) {
+    return read_descriptor(((const lp_output *)user)->fd, offset, data, size, err);
+}
+
+lp_file lp_output_as_file(const lp_output *output) {
+    return (lp_file){.size = output->size, .read_at = read_output, .user = (void *)output};
+}
+
+lp_status lp_file_open_callback(lp_file *file, const char *name, uint64_t size,
+                                lp_read_callback *read_at, void *user, lp_error *err) {
+    *file =
+        (lp_file){.path = strdup(name), .size = size, .read_at = read_at, .user = user, .fd = -1};
+    return file->path ? LP_OK : lp_fail_memory(err);
+}
+
 lp_status lp_file_open(lp_file *file, const char *path, lp_error *err) {
-    *file = (lp_file){.fd = lp_fs_open(path)};
+    *file = (lp_file){.read_at = read_opened, .user = file, .fd = lp_fs_open(path)};
     if (file->fd < 0)
         return lp_fail_system(err, "cannot open it");
     file->opened = with_entries(lp_fs_fstat(file->fd), path);
@@ -72,20 +109,6 @@ bool lp_file_is_unchanged(const lp_file *file, const char *path) {
     return now.size == file->opened.size && now.modified_ns == file->opened.modified_ns;
 }
 
-static lp_status read_descriptor(int fd, uint64_t offset, void *data, size_t size, lp_error *err) {
-    for (size_t done = 0; done < size;) {
-        if (fd < 0)
-            return lp_fail(err, LP_ERR_IO, "an output has replaced it; open it again");
-        int64_t got = lp_fs_read(fd, offset + done, (char *)data + done, size - done);
-        if (got == 0)
-            return lp_fail(err, LP_ERR_IO, "the file shrank while it was being read");
-        if (got < 0)
-            return lp_fail_system(err, "cannot read it");
-        done += (size_t)got;
-    }
-    return LP_OK;
-}
-
 static lp_status check_range(const lp_file *file, uint64_t offset, uint64_t size, lp_error *err) {
     if (offset <= file->size && size <= file->size - offset)
         return LP_OK;
@@ -99,13 +122,14 @@ lp_status lp_file_read(const lp_file *file, uint64_t offset, void *data, size_t 
                        lp_error *err) {
     LP_TRY(check_range(file, offset, size, err));
     double started = lp_now();
-    lp_file *source = (lp_file *)(file->source ? file->source : file);
-    lp_rwlock_lock(&source->fd_lock, false);
-    lp_status status = read_descriptor(source->fd, offset, data, size, err);
-    lp_rwlock_unlock(&source->fd_lock, false);
+    lp_error cause;
+    *cause.message = '\0';
+    lp_status status = size ? file->read_at(file->user, offset, data, size, &cause) : LP_OK;
     __atomic_fetch_add((uint64_t *)&file->read_nanoseconds, (uint64_t)(1e9 * (lp_now() - started)),
                        __ATOMIC_RELAXED);
-    return status;
+    return status == LP_OK
+               ? LP_OK
+               : lp_fail(err, status, "%s", *cause.message ? cause.message : "cannot read it");
 }
 
 double lp_file_seconds(const lp_file *file) {

@@ -21,16 +21,21 @@ struct lp_file {
     uint64_t read_nanoseconds; /* summed over threads */
     uint64_t loaded_bytes;     /* by lp_file_load(), which is how codecs take layers */
 
+    lp_read_callback *read_at; /* gives its bytes */
+    void *user;
+
+    /* Of a file that was opened by its path: */
     int fd;
     lp_rwlock fd_lock; /* shared by reads; exclusive while an output replaces the file */
     lp_fs_info opened; /* what was at `path` then */
     lp_open_files *list;
     lp_file *next;
-    const lp_file *source; /* if given, the bytes are its bytes, but are not counted there */
 };
 
 /* The file must not move while it is open. lp_file_enlist() keeps it in `list` until then. */
 lp_status lp_file_open(lp_file *file, const char *path, lp_error *err);
+lp_status lp_file_open_callback(lp_file *file, const char *name, uint64_t size,
+                                lp_read_callback *read_at, void *user, lp_error *err);
 void lp_file_enlist(lp_file *file, lp_open_files *list);
 void lp_file_close(lp_file *file);
 
@@ -68,6 +73,9 @@ lp_status lp_output_patch(lp_output *output, uint64_t offset, const void *data, 
                           lp_error *err);
 lp_status lp_output_flush(lp_output *output, lp_error *err);
 void lp_output_close(lp_output *output); /* removes it, unless committed */
+
+/* What has been written so far. It needs no closing, and lasts as long as the output. */
+lp_file lp_output_as_file(const lp_output *output);
 
 /* Opens, fills and flushes a file. Adds its name to errors. */
 lp_status lp_output_stage(lp_output *output, const char *path, lp_bytes data, lp_error *err);

@@ -72,7 +72,7 @@ lp_status lp_json_give(json_t *value, char **out, lp_error *err) {
     json_decref(value);
     if (status != LP_OK)
         lp_buffer_release(&text);
-    *out = (char *)text.data; /* with no pool, it is plain memory */
+    *out = (char *)text.data;
     return status;
 }
 

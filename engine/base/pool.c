@@ -1,12 +1,11 @@
 #include "engine/base/pool.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "engine/base/slab.h"
+#include "engine/os/host.h"
+#include "engine/os/memory.h"
 
 enum {
     SMALLEST_POOLED = 4096,
@@ -15,9 +14,6 @@ enum {
     SHELF_COUNT = 32,
     SPARE_ALLOWANCE = 48 << 20,
     MOST_SLAB_BYTES = 1 << 30,
-    HUGE_PAGE = 2 << 20,
-    SMALLEST_HUGE =
-        8 << 20, /* a page fault for every 4 kB would outlast the work on such a block */
 };
 
 /* A reused or rounded-up block would hide overruns from AddressSanitizer. */
@@ -35,7 +31,7 @@ typedef struct spare {
 /* The blocks that one core gave back. They are likely still in its cache, and it seldom has to
  * wait for another core to reach them. */
 typedef struct {
-    pthread_mutex_t lock;
+    lp_mutex lock;
     spare *_Atomic spares[CLASS_COUNT];
 } shelf;
 
@@ -63,8 +59,6 @@ lp_pool *lp_pool_create(size_t limit) {
         return NULL;
     pool->limit = limit;
     lp_slabs_start(&pool->slabs, LP_MIN(limit / 8, MOST_SLAB_BYTES));
-    for (int i = 0; i < SHELF_COUNT; i++)
-        pool->shelves[i].lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return pool;
 }
 
@@ -72,13 +66,13 @@ static spare *take(lp_pool *pool, unsigned place, unsigned size_class) {
     shelf *from = &pool->shelves[place % SHELF_COUNT];
     if (!from->spares[size_class])
         return NULL;
-    pthread_mutex_lock(&from->lock);
+    lp_mutex_lock(&from->lock);
     spare *block = from->spares[size_class];
     if (block) {
         from->spares[size_class] = block->next;
         pool->spare_bytes -= class_capacity(size_class);
     }
-    pthread_mutex_unlock(&from->lock);
+    lp_mutex_unlock(&from->lock);
     return block;
 }
 
@@ -86,7 +80,7 @@ static void drop_spares(lp_pool *pool, size_t keep) {
     for (unsigned size_class = CLASS_COUNT; size_class-- > 0 && pool->spare_bytes > keep;)
         for (unsigned place = 0; place < SHELF_COUNT; place++)
             for (spare *block; pool->spare_bytes > keep && (block = take(pool, place, size_class));)
-                free(block);
+                lp_aligned_free(block);
 }
 
 void lp_pool_destroy(lp_pool *pool) {
@@ -117,7 +111,7 @@ static bool count_as_used(const lp_buffer *buffer, size_t bytes) {
 /* Looks on this core's shelf first. A larger block serves only while memory is plentiful. */
 static bool reuse(lp_buffer *fresh) {
     lp_pool *pool = fresh->pool;
-    unsigned own = (unsigned)sched_getcpu(), least = class_of(fresh->capacity);
+    unsigned own = lp_host_core(), least = class_of(fresh->capacity);
     bool plenty = pool->used + 2 * fresh->capacity < pool->limit / 4;
     for (unsigned place = own; place != own + SHELF_COUNT; place++)
         for (unsigned i = least; i < least + (plenty ? CLASS_REACH : 1); i++)
@@ -131,16 +125,6 @@ static bool reuse(lp_buffer *fresh) {
 
 static bool is_pooled(const lp_buffer *buffer) {
     return pooling && buffer->pool && buffer->capacity >= SMALLEST_POOLED;
-}
-
-void *lp_pool_allocate(size_t size, size_t alignment) {
-    void *block;
-    bool huge = size >= SMALLEST_HUGE;
-    if (posix_memalign(&block, huge ? HUGE_PAGE : alignment, size) != 0)
-        return NULL;
-    if (huge)
-        madvise(block, size, MADV_HUGEPAGE); /* a hint */
-    return block;
 }
 
 static bool cut_from_slab(lp_buffer *fresh) {
@@ -167,7 +151,7 @@ lp_status lp_pool_draw(lp_buffer *fresh, lp_error *err) {
         size_t used = pool->used;
         drop_spares(pool, LP_MIN(pool->limit - LP_MIN(used, pool->limit), SPARE_ALLOWANCE + used));
     }
-    fresh->data = lp_pool_allocate(fresh->capacity, LP_POOL_ALIGNMENT);
+    fresh->data = lp_aligned_alloc(fresh->capacity, LP_POOL_ALIGNMENT);
     if (!fresh->data && pool)
         pool->used -= fresh->capacity;
     return fresh->data ? LP_OK : lp_fail_memory(err);
@@ -178,16 +162,16 @@ void lp_pool_return(const lp_buffer *buffer) {
     if (buffer->slab) {
         lp_slabs_take_back(&pool->slabs, buffer);
     } else if (is_pooled(buffer)) {
-        shelf *own = &pool->shelves[(unsigned)sched_getcpu() % SHELF_COUNT];
+        shelf *own = &pool->shelves[lp_host_core() % SHELF_COUNT];
         unsigned size_class = class_of(buffer->capacity);
         spare *block = (spare *)buffer->data;
-        pthread_mutex_lock(&own->lock);
+        lp_mutex_lock(&own->lock);
         block->next = own->spares[size_class];
         own->spares[size_class] = block;
         pool->spare_bytes += buffer->capacity;
-        pthread_mutex_unlock(&own->lock);
+        lp_mutex_unlock(&own->lock);
     } else {
-        free(buffer->data);
+        lp_aligned_free(buffer->data);
     }
     if (pool)
         pool->used -= buffer->capacity;

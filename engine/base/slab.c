@@ -1,9 +1,9 @@
 #include "engine/base/slab.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "engine/base/pool.h"
+#include "engine/os/memory.h"
 
 /* Lets AddressSanitizer see a block's ends. */
 #ifdef __SANITIZE_ADDRESS__
@@ -17,19 +17,15 @@
 enum { SLAB_BYTES = 16 << 20, FEWEST_SLABS = 8 };
 
 /* Memory is pinned by the page, so a slab shares none. */
-static size_t page_size(void) {
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 void lp_slabs_start(lp_slabs *slabs, size_t room) {
-    size_t pages = LP_MAX(LP_MIN(room / FEWEST_SLABS, SLAB_BYTES) / page_size(), 1);
-    *slabs = (lp_slabs){PTHREAD_MUTEX_INITIALIZER, .room = room, .usual_size = pages * page_size()};
+    size_t pages = LP_MAX(LP_MIN(room / FEWEST_SLABS, SLAB_BYTES) / lp_page_size(), 1);
+    *slabs = (lp_slabs){.room = room, .usual_size = pages * lp_page_size()};
 }
 
 static lp_slab *make_slab(lp_slabs *slabs, size_t least) {
     size_t size = (least + slabs->usual_size - 1) / slabs->usual_size * slabs->usual_size;
     lp_slab *slab = size <= slabs->room ? malloc(sizeof *slab) : NULL;
-    uint8_t *data = slab ? lp_pool_allocate(size, page_size()) : NULL;
+    uint8_t *data = slab ? lp_aligned_alloc(size, lp_page_size()) : NULL;
     if (!data) {
         free(slab);
         return NULL;
@@ -42,7 +38,7 @@ static lp_slab *make_slab(lp_slabs *slabs, size_t least) {
 
 bool lp_slabs_cut(lp_slabs *slabs, lp_buffer *fresh) {
     size_t size = (fresh->capacity / LP_POOL_ALIGNMENT + 1) * LP_POOL_ALIGNMENT;
-    pthread_mutex_lock(&slabs->lock);
+    lp_mutex_lock(&slabs->lock);
     lp_slab **link = &slabs->first;
     while (*link && size > (*link)->size - (*link)->used)
         link = &(*link)->next;
@@ -55,21 +51,21 @@ bool lp_slabs_cut(lp_slabs *slabs, lp_buffer *fresh) {
         slab->blocks++;
         ASAN_UNPOISON_MEMORY_REGION(fresh->data, fresh->capacity);
     }
-    pthread_mutex_unlock(&slabs->lock);
+    lp_mutex_unlock(&slabs->lock);
     return slab;
 }
 
 void lp_slabs_take_back(lp_slabs *slabs, const lp_buffer *buffer) {
     ASAN_POISON_MEMORY_REGION(buffer->data, buffer->capacity);
-    pthread_mutex_lock(&slabs->lock);
+    lp_mutex_lock(&slabs->lock);
     if (--buffer->slab->blocks == 0)
         buffer->slab->used = 0;
-    pthread_mutex_unlock(&slabs->lock);
+    lp_mutex_unlock(&slabs->lock);
 }
 
 void lp_slabs_release(lp_slabs *slabs) {
     for (lp_slab *slab; (slab = slabs->first); free(slab)) {
         slabs->first = slab->next;
-        free(slab->data);
+        lp_aligned_free(slab->data);
     }
 }

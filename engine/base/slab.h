@@ -6,9 +6,8 @@
  */
 #pragma once
 
-#include <pthread.h>
-
 #include "engine/base/buffer.h"
+#include "engine/os/thread.h"
 
 LP_BEGIN_C
 
@@ -25,7 +24,7 @@ struct lp_slab {
 
 /* Slabs last until lp_slabs_release(), and are at most `room` bytes more. */
 typedef struct {
-    pthread_mutex_t lock;
+    lp_mutex lock;
     lp_slab *first;
     size_t room, usual_size;
 } lp_slabs;

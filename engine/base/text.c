@@ -1,27 +1,15 @@
 #include "engine/base/text.h"
 
 #include <ctype.h>
-#include <locale.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 const char *lp_text_number(const char *text, double *value) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* static in glibc: cannot fail */
     char *rest;
-    *value = strtod_l(text, &rest, plain);
-    freelocale(plain);
+    *value = lp_text_strtod(text, &rest);
     return rest != text && isfinite(*value) ? rest : NULL;
-}
-
-int lp_text_vprint(char *text, size_t size, const char *format, va_list args) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
-    int length = vsnprintf(text, size, format, args);
-    uselocale(before);
-    freelocale(plain);
-    return length;
 }
 
 int lp_text_print(char *text, size_t size, const char *format, ...) {

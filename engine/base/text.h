@@ -1,9 +1,8 @@
 /* Numbers and names in text, whatever the host program's locale. */
 #pragma once
 
-#include <stdarg.h>
-
 #include "engine/base/common.h"
+#include "engine/os/text.h"
 
 /* Reads the decimal number that `text` starts with, after any blanks, and returns what follows
  * it; NULL if there is no finite number. The decimal mark is a point. */
@@ -11,7 +10,6 @@ const char *lp_text_number(const char *text, double *value);
 
 /* snprintf, with a point as the decimal mark. */
 int lp_text_print(char *text, size_t size, const char *format, ...) LP_PRINTF(3, 4);
-int lp_text_vprint(char *text, size_t size, const char *format, va_list args) LP_PRINTF(3, 0);
 
 /* Finds the known word that a mistyped one is nearest to: offer each, then read `best`. */
 typedef struct {

@@ -1,13 +1,9 @@
 #include "engine/embed/inbox.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <lz4.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "engine/embed/image.h"
 
@@ -22,17 +18,12 @@ void lp_inbox_init(lp_inbox *inbox) {
         inbox->arrived[i] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
 }
 
-/* Not tmpfile(), which ignores TMPDIR and leaves the file to the host's child processes. */
 static lp_status open_spill(lp_inbox *inbox, lp_error *err) {
-    const char *folder = secure_getenv("TMPDIR");
-    folder = folder && *folder ? folder : P_tmpdir;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/layerpipe-XXXXXX", folder);
-    inbox->spill = mkostemp(path, O_CLOEXEC);
+    const char *folder;
+    inbox->spill = lp_fs_create_scratch(&folder);
     if (inbox->spill < 0)
         return lp_fail_system(err, "cannot make a temporary file in %s for the job's later passes",
                               folder);
-    unlink(path);
     return LP_OK;
 }
 
@@ -57,7 +48,7 @@ void lp_inbox_close(const lp_reader *reader) {
         lp_buffer_release(&inbox->letters[i].bytes);
     free(inbox->letters);
     if (spills(inbox))
-        close(inbox->spill);
+        lp_fs_close(inbox->spill);
 }
 
 void lp_inbox_fail(lp_inbox *inbox, const lp_error *err) {
@@ -174,7 +165,8 @@ uint32_t lp_inbox_first_missing(const lp_reader *reader) {
 
 static lp_status unspill(const lp_inbox *inbox, const lp_letter *letter, lp_buffer *scratch,
                          lp_buffer *out, lp_error *err) {
-    lp_file file = {.fd = inbox->spill, .size = letter->offset + letter->packed};
+    lp_output written = {.fd = inbox->spill, .size = letter->offset + letter->packed};
+    lp_file file = lp_output_as_file(&written);
     LP_TRY(lp_file_load(&file, letter->offset, letter->packed, scratch, err));
     LP_TRY(lp_buffer_resize(out, letter->size, err));
     if (LZ4_decompress_safe((const char *)scratch->data, (char *)out->data, (int)letter->packed,

@@ -116,6 +116,23 @@ LP_API lp_status lp_reader_open(lp_context *ctx, const char *path, const lp_read
                                 lp_reader **out, lp_error *err);
 LP_API void lp_reader_close(lp_reader *reader);
 
+/* Fills `data` with all `size` bytes from `offset` on, which lie within the file. On failure, it
+ * puts the cause in `err->message`.
+ * Threads: any of the library's, several at once. */
+typedef lp_status lp_read_callback(void *user, uint64_t offset, void *data, size_t size,
+                                   lp_error *err);
+
+/* As lp_reader_open(), for a file of `size` bytes that lies in memory, or that `read` gives piece
+ * by piece. `name` stands for its path in messages, reports and {name}. `data` or `user` is
+ * borrowed until lp_reader_close(), and the bytes must not change. */
+LP_API lp_status lp_reader_open_memory(lp_context *ctx, const char *name, const void *data,
+                                       size_t size, const lp_reader_params *params, lp_reader **out,
+                                       lp_error *err);
+LP_API lp_status lp_reader_open_callback(lp_context *ctx, const char *name, uint64_t size,
+                                         lp_read_callback *read, void *user,
+                                         const lp_reader_params *params, lp_reader **out,
+                                         lp_error *err);
+
 typedef struct {
     size_t size;
     const char *format; /* family and version, such as "goo30"; it lasts as long as the reader */

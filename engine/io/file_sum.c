@@ -13,7 +13,8 @@ struct lp_file_sum {
 
 /* Its reading is no part of a job's timings. */
 static lp_status compare_sums(const lp_reader *reader, bool *agrees, lp_error *err) {
-    lp_file untimed = {.source = &reader->file, .size = reader->file.size};
+    lp_file untimed = {
+        .read_at = reader->file.read_at, .user = reader->file.user, .size = reader->file.size};
     return reader->check_file_sum(reader, &untimed, agrees, err);
 }
 

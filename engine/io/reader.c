@@ -118,9 +118,19 @@ static lp_status find_dummy_layer(lp_reader *reader, lp_error *err) {
     return status == LP_ERR_MEMORY ? lp_fail_memory(err) : LP_OK;
 }
 
-static lp_status open_file(lp_reader *reader, const char *path, bool is_just_written,
-                           lp_error *err) {
-    LP_TRY(lp_file_open(&reader->file, path, err));
+/* Where a reader's bytes come from. */
+typedef struct {
+    const char *path;
+    bool is_just_written;
+    lp_read_callback *read; /* NULL: from `path`; otherwise that is only a name */
+    void *user;
+    uint64_t size;
+} source;
+
+static lp_status open_file(lp_reader *reader, source from, lp_error *err) {
+    LP_TRY(from.read ? lp_file_open_callback(&reader->file, from.path, from.size, from.read,
+                                             from.user, err)
+                     : lp_file_open(&reader->file, from.path, err));
     lp_file_enlist(&reader->file, &reader->ctx->open_files);
     LP_TRY(recognise(reader, err));
     reader->state = calloc(1, reader->codec->reader_size + 1);
@@ -134,7 +144,7 @@ static lp_status open_file(lp_reader *reader, const char *path, bool is_just_wri
     }
     /* Windows gives a copy its full size first, so one that was broken off ends in zeros. */
     bool is_suspect = ends_in_zeros(&reader->file);
-    if (status == LP_OK && !is_just_written)
+    if (status == LP_OK && !from.is_just_written)
         status = lp_file_sum_start(reader, reader->params.defer_checksum && !is_suspect, err);
     /* A job opens its other files with these parameters, and confirms only its input. */
     reader->params.defer_checksum = false;
@@ -155,8 +165,8 @@ static lp_status name_unsupported(const lp_file *file, lp_status status, lp_erro
     return lp_name_unsupported(file->path, (lp_bytes){head, size}, status, err);
 }
 
-static lp_status open_reader(lp_context *ctx, const char *path, const lp_reader_params *params,
-                             bool is_just_written, lp_reader **out, lp_error *err) {
+static lp_status open_reader(lp_context *ctx, source from, const lp_reader_params *params,
+                             lp_reader **out, lp_error *err) {
     *out = NULL;
     lp_reader *reader = calloc(1, sizeof *reader);
     if (!reader)
@@ -164,11 +174,11 @@ static lp_status open_reader(lp_context *ctx, const char *path, const lp_reader_
     reader->ctx = ctx;
     lp_params_copy(&reader->params, sizeof reader->params, params);
     lp_stack_init(&reader->stack);
-    lp_status status = open_file(reader, path, is_just_written, err);
+    lp_status status = open_file(reader, from, err);
     if (status == LP_ERR_FORMAT)
         status = name_unsupported(&reader->file, status, err);
     if (status != LP_OK) {
-        lp_error_place(err, "%s", path);
+        lp_error_place(err, "%s", from.path);
         lp_reader_close(reader);
         return status;
     }
@@ -178,12 +188,33 @@ static lp_status open_reader(lp_context *ctx, const char *path, const lp_reader_
 
 lp_status lp_reader_open(lp_context *ctx, const char *path, const lp_reader_params *params,
                          lp_reader **out, lp_error *err) {
-    return open_reader(ctx, path, params, false, out, err);
+    return open_reader(ctx, (source){.path = path}, params, out, err);
 }
 
 lp_status lp_reader_open_written(lp_context *ctx, const char *path, const lp_reader_params *params,
                                  lp_reader **out, lp_error *err) {
-    return open_reader(ctx, path, params, true, out, err);
+    return open_reader(ctx, (source){path, .is_just_written = true}, params, out, err);
+}
+
+lp_status lp_reader_open_callback(lp_context *ctx, const char *name, uint64_t size,
+                                  lp_read_callback *read, void *user,
+                                  const lp_reader_params *params, lp_reader **out, lp_error *err) {
+    *out = NULL;
+    if (!name || !read)
+        return lp_fail(err, LP_ERR_USAGE, "a file that has no path needs a name, and its bytes");
+    return open_reader(ctx, (source){name, false, read, user, size}, params, out, err);
+}
+
+static lp_status read_memory(void *user, uint64_t offset, void *data, size_t size, lp_error *err) {
+    (void)err;
+    memcpy(data, (const char *)user + offset, size);
+    return LP_OK;
+}
+
+lp_status lp_reader_open_memory(lp_context *ctx, const char *name, const void *data, size_t size,
+                                const lp_reader_params *params, lp_reader **out, lp_error *err) {
+    return lp_reader_open_callback(ctx, name, size, data || !size ? read_memory : NULL,
+                                   (void *)data, params, out, err);
 }
 
 void lp_reader_close(lp_reader *reader) {

@@ -60,7 +60,7 @@ char *lp_path_for(const char *pattern, const char *input) {
     lp_buffer path = {0};
     if (fill_in(pattern, input, &path, NULL) != LP_OK)
         lp_buffer_release(&path);
-    return (char *)path.data; /* with no pool, it is plain memory */
+    return (char *)path.data;
 }
 
 typedef struct {

@@ -137,7 +137,7 @@ static void release_outlet(void *object) {
     if (outlet->writer)
         lp_writer_close(outlet->writer);
     lp_print_plan_release(&outlet->print);
-    free(outlet->path);
+    lp_free(outlet->path);
 }
 
 static lp_status build_output(const lp_build *build, const lp_graph_output *spec,

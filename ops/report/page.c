@@ -1,7 +1,6 @@
 #include "ops/report/page.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "engine/base/json.h"
@@ -23,14 +22,17 @@ lp_status lp_page_make(const char *script, const json_t *data, char **html, lp_e
         "<body>\n<noscript>This report needs JavaScript.</noscript>\n"
         "<script id=\"data\" type=\"application/json\">%.*s</script>\n"
         "<script>\n%s\n%s</script>\n</html>\n";
-    lp_buffer plain = {0}, json = {0};
+    lp_buffer plain = {0}, json = {0}, page = {0};
+    size_t room =
+        sizeof frame + strlen(lp_report_page_css) + strlen(lp_report_page_js) + strlen(script);
     bool made = lp_json_print(data, JSON_COMPACT | JSON_REAL_PRECISION(15), &plain, err) == LP_OK &&
                 escape((const char *)plain.data, &json, err) == LP_OK &&
-                asprintf(html, frame, lp_report_page_css, (int)json.size, (const char *)json.data,
-                         lp_report_page_js, script) >= 0;
+                lp_buffer_resize(&page, room + json.size, err) == LP_OK;
+    *html = (char *)page.data;
+    if (made)
+        snprintf(*html, page.size, frame, lp_report_page_css, (int)json.size,
+                 (const char *)json.data, lp_report_page_js, script);
     lp_buffer_release(&plain);
     lp_buffer_release(&json);
-    if (!made)
-        *html = NULL;
     return made ? LP_OK : lp_fail_memory(err);
 }

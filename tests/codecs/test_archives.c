@@ -278,6 +278,36 @@ Test(archives, names_keep_their_bytes_in_any_code_page) {
     }
 }
 
+Test(archives, a_comment_may_follow_the_directory_and_look_like_its_end) {
+    static const char comment[] = "PK\5\6 is how the last record of a zip begins";
+    lp_bytes file = test_read(zip_save(&zip, "plain.sl1"));
+    uint8_t *longer = memcpy(test_alloc(file.size + sizeof comment), file.data, file.size);
+    memcpy(longer + file.size, comment, sizeof comment);
+    assert_is_the_job(test_write("trailing.sl1", longer, file.size + sizeof comment));
+    lp_store(longer + file.size - 2, 2, LP_LITTLE, sizeof comment);
+    assert_is_the_job(test_write("comment.sl1", longer, file.size + sizeof comment));
+}
+
+Test(archives, no_changed_byte_of_the_directory_gives_other_pixels) {
+    lp_bytes file = test_read(zip_save(&zip, "a.sl1"));
+    uint8_t *end = (uint8_t *)file.data + file.size, got[40 * 30];
+    uint32_t refused = 0;
+    for (uint8_t *at = memmem(file.data, file.size, "PK\1\2", 4); at < end; at++) {
+        *at ^= 0x81;
+        lp_reader *reader;
+        if (lp_reader_open_memory(archive_ctx, "a.sl1", file.data, file.size, NULL, &reader,
+                                  NULL) != LP_OK)
+            refused++;
+        else if (lp_reader_pixels(reader, 1, NULL, got, 40, NULL) == LP_OK)
+            cr_assert_arr_eq(got, test_pixel(&pixels, 0, 0, 1), sizeof got, "%td from the end",
+                             end - at);
+        lp_reader_close(reader);
+        *at ^= 0x81;
+        *archive_warnings = '\0';
+    }
+    cr_assert_gt(refused, 100);
+}
+
 Test(archives, zip64_is_used_only_when_it_must_be) {
     assert_zip64_reads("small.sl1", 0, 0);
     lp_bytes small = test_read(test_path("small.sl1"));

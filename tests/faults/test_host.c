@@ -1,5 +1,5 @@
 /* The limits of containers and of systemd's units, in made-up trees of control groups. */
-#include "engine/base/host.h"
+#include "engine/os/host.h"
 #include "tests/support/support.h"
 
 static lp_host limited(const char *membership) {

@@ -138,7 +138,7 @@ static void list_path(void *list, lp_path_role role, const char *path) {
 static lp_status list_paths(const lp_job *job, char **result, lp_error *err) {
     char list[8192] = "";
     LP_TRY(lp_job_paths(job, list_path, list, err));
-    *result = strdup(list);
+    *result = lp_quote_json(list);
     return *result ? LP_OK : lp_fail_memory(err);
 }
 

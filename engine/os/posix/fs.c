@@ -6,6 +6,7 @@
 #include <ftw.h>
 #include <glob.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -103,6 +104,18 @@ int lp_fs_open(const char *path) {
 
 int lp_fs_create(const char *path) {
     return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+/* Not tmpfile(), which ignores TMPDIR and leaves the file to the host's child processes. */
+int lp_fs_create_scratch(const char **folder) {
+    *folder = secure_getenv("TMPDIR");
+    *folder = *folder && **folder ? *folder : P_tmpdir;
+    char path[LP_PATH_BYTES];
+    snprintf(path, sizeof path, "%s/layerpipe-XXXXXX", *folder);
+    int fd = mkostemp(path, O_CLOEXEC);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
 }
 
 bool lp_fs_close(int fd) {

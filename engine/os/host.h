@@ -7,5 +7,8 @@ typedef struct {
 
 lp_host lp_host_allowance(void);
 
+/* The core that this thread is on just now: a hint, which may always be 0. */
+unsigned lp_host_core(void);
+
 /* Lowers `host` to the limits of the control groups that the file `membership` lists. */
 void lp_host_limit(lp_host *host, const char *membership, const char *mount);

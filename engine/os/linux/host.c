@@ -1,14 +1,13 @@
-#include "engine/base/host.h"
+#include "engine/os/host.h"
 
 #include <limits.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-#include "engine/base/common.h"
 
 /* The first number in a control group's file, divided by the second if there is one. A missing
  * file, "max" and -1 give 0. */
@@ -24,7 +23,7 @@ static double read_limit(const char *group, const char *name) {
     if (amount <= 0)
         return 0;
     long long period = strtoll(rest, NULL, 10);
-    return (double)amount / (double)LP_MAX(period, 1);
+    return (double)amount / (double)(period > 0 ? period : 1);
 }
 
 static double within(double amount, double limit) {
@@ -89,4 +88,8 @@ lp_host lp_host_allowance(void) {
     if (getrlimit(RLIMIT_DATA, &cap) == 0)
         host.memory = within(host.memory, (double)cap.rlim_cur);
     return host;
+}
+
+unsigned lp_host_core(void) {
+    return (unsigned)sched_getcpu();
 }
