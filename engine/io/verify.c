@@ -95,11 +95,12 @@ static lp_status check_plan(const lp_output_plan *settled, const lp_print_plan *
                             const bool *is_empty, lp_error *err) {
     uint32_t held = settled->container.capacity.header | settled->container.capacity.layer;
     held |= held & LP_DELAYS ? LP_DELAYS : 0;
+    LP_TRY(lp_output_plan_validate(settled, got, is_empty, err));
     name_list lost = losses(&settled->plan.stack, &got->stack, held & settled->changed);
     if (*lost.text)
         return lp_fail(err, LP_ERR_REFUSED, "a file in the format %s cannot hold %s",
                        got->stack.format, lost.text);
-    return lp_output_plan_validate(settled, got, is_empty, err);
+    return LP_OK;
 }
 
 static void state_losses(const lp_output_plan *settled, const lp_writer *writer,

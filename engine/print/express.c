@@ -132,7 +132,8 @@ static void translate_moves(const translation *self) {
     lp_settings *cycle;
     sum_up(self->stack, LP_MOTION);
     bool merges = !(self->can.header & LP_SETTING(LP_LIFT2)) ||
-                  beyond_header(self) & LP_SECOND_STAGES & ~self->can.layer;
+                  lp_print_unlike_header(self->stack, real_layers(self->stack)) & LP_SECOND_STAGES &
+                      ~self->can.layer;
     for (uint32_t place = 0; (cycle = lp_print_settings_at(self->stack, place)); place++) {
         if (merges || cycle->of[LP_LIFT] == 0)
             lp_cycle_merge_stages(cycle);
@@ -259,11 +260,13 @@ static lp_status translate_light(const translation *self) {
     for (size_t i = 0; i < LP_COUNT(groups); i++)
         if (lp_print_unlike_header(stack, groups[i]) & LP_SETTING(LP_EXPOSURE))
             return LP_OK; /* and so it is refused, with the other settings that vary */
-    if (self->can.ramp == LP_RAMP_NONE)
-        lp_print_set_counts(stack, LP_MIN(bottom + ramp, LP_MAX(stack->layer_count, bottom)), 0);
-    else if (self->can.ramp == LP_RAMP_COUNTED)
+    if (self->can.ramp == LP_RAMP_NONE) { /* their moves and rests are evened out afterwards */
+        stack->bottom_layers = LP_MAX(lp_print_transition_layers(stack).end, bottom);
+        stack->transition_layers = 0;
+        set_role(stack, true, LP_EXPOSURE, stack->bottom.of[LP_EXPOSURE]);
+    } else if (self->can.ramp == LP_RAMP_COUNTED) {
         lp_print_set_counts(stack, bottom, ramp);
-    else {
+    } else {
         stack->bottom.of[LP_EXPOSURE] = stack->layers[0].of[LP_EXPOSURE];
         lp_print_set_counts(stack, 1, LP_MIN(LP_MAX(bottom + ramp, 1) - 1, LONGEST_FADE));
     }
@@ -355,13 +358,10 @@ lp_status lp_print_express(lp_print_plan *plan, const lp_print_container *contai
                         container->before,
                         container->before ? lp_print_changes(plan, container) : LP_ALL_BUT_Z,
                         err};
-    if (self.before)
-        LP_TRY(check_edits(&self));
-    else
-        level_ends(self.stack);
-    LP_TRY(translate_cycles(&self));
     if (!self.before)
-        LP_TRY(translate_light(&self));
+        level_ends(self.stack);
+    LP_TRY(self.before ? check_edits(&self) : translate_light(&self));
+    LP_TRY(translate_cycles(&self));
     if (self.can.round)
         LP_TRY(round_values(&self));
     return settle_flag(&self);
