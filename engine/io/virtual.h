@@ -1,0 +1,43 @@
+/* A virtual reader is a stack made from the layers of other readers, with no file of its own.
+ * Whatever takes an lp_reader takes it, so the scheduler never has to remap layers.
+ *
+ * A range, a concatenation or blank layers need only the right origins and settings. To resample or
+ * pad, give a `decode` too, which makes each layer from those that it reads. */
+#pragma once
+
+#include "engine/codec.h"
+
+/* Where a layer comes from. With no reader, it is black. */
+typedef struct {
+    const lp_reader *reader;
+    uint32_t layer;
+} lp_origin;
+
+typedef struct lp_virtual lp_virtual;
+
+/* Makes layer `index`. The rules are those of a codec's `decode`. */
+typedef lp_status lp_virtual_decode(const lp_virtual *self, uint32_t index, lp_buffer *scratch,
+                                    lp_buffer *layer, lp_error *err);
+
+/* Put it first in a struct that holds what `decode` needs. It must not move while it is open. */
+struct lp_virtual {
+    lp_reader reader;
+    const lp_reader *source;
+    lp_origin *origins; /* for each layer */
+    uint32_t most_layers;
+    lp_virtual_decode *decode;
+};
+
+/* Starts with the screen, header and name of `source`, which the caller may then change, and with
+ * no layers. A NULL `decode` gives each layer as its origin has it. The readers are borrowed, and
+ * their owners confirm their checksums. Close it even if this fails. */
+lp_status lp_virtual_open(lp_virtual *self, const lp_reader *source, uint64_t most_layers,
+                          lp_virtual_decode *decode, lp_error *err);
+void lp_virtual_close(lp_virtual *self);
+
+/* Puts a layer on top. Its settings hold its Z in the new stack. */
+void lp_virtual_add(lp_virtual *self, lp_origin origin, lp_settings settings);
+
+/* For a `decode`: the pixels of any layer of any reader. */
+lp_status lp_virtual_read(const lp_virtual *self, lp_origin origin, lp_buffer *scratch,
+                          lp_buffer *layer, lp_error *err);
