@@ -1,4 +1,4 @@
-#include "engine/run/nested.h"
+#include "engine/nested.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "engine/run/run.h"
 
 #include "engine/base/json.h"
+#include "engine/nested.h"
 #include "engine/run/builtin.h"
 #include "engine/run/offload.h"
-#include "engine/run/spread.h"
 
 lp_status lp_runner_progress(const lp_runner *run, uint64_t done, lp_error *err) {
     const lp_run_params *params = &run->params;

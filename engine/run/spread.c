@@ -1,7 +1,5 @@
-#include "engine/run/spread.h"
-
 #include "engine/context.h"
-#include "engine/run/nested.h"
+#include "engine/nested.h"
 
 static const lp_spread *spread_of(const lp_work *work) {
     return *(const lp_spread *const *)work->args;

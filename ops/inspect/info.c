@@ -3,7 +3,7 @@
 #include "engine/codec.h"
 #include "engine/context.h"
 #include "engine/estimate.h"
-#include "engine/run/spread.h"
+#include "engine/nested.h"
 #include "ops/inspect/inspect.h"
 
 /* Takes `first` and `second`, and gives the head of every report followed by their members. */

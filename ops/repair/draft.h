@@ -1,25 +1,66 @@
-/* A draft is the stack as it would be with some changes, behind the face of a reader, so that it
- * can be checked like any file. Spans and changes count the source's layers, even where the draft
- * has dropped some. */
+/* A draft is the stack as it would be with some changes, and what a check of it found. It is a
+ * virtual reader, so it is checked like any file. Spans and bounds count the source's layers, even
+ * where the draft has dropped some. */
 #pragma once
 
-#include "engine/codec.h"
-#include "engine/layer/levels.h"
-#include "ops/repair/patch.h"
+#include "engine/io/virtual.h"
+#include "engine/nested.h"
+#include "ops/repair/bodies.h"
+#include "ops/repair/change.h"
+
+/* A finding in short. The bounds of an island are its body's, and those of empty layers the screen.
+ */
+typedef struct {
+    lp_kind kind;
+    lp_bounds bounds;
+    uint64_t voxels;
+    double depth_mm;
+} lp_draft_finding;
+
+typedef LP_ARRAY(lp_draft_finding) lp_draft_findings;
 
 typedef struct {
-    lp_reader reader;
-    const lp_reader *source;
-    lp_levels levels; /* its own */
-    lp_buffer spans;  /* the patch; its owner fills it */
-    uint32_t *origin; /* for each of its layers, the source's */
+    lp_virtual layers;
+    const lp_repair_settings *settings;
+    const lp_stack *stack; /* its own, as `levels` are */
+    lp_levels levels;
+    lp_buffer spans; /* the patch; the draft's owner fills it */
+    bool *dropped;   /* for each of the source's layers */
+
+    /* Of its latest check. */
+    uint32_t kinds; /* that it looked for */
+    lp_nested *run;
+    lp_draft_findings errors, empties;
+    /* Only if that check chose findings. A region's mark is its finding's index here, plus 1. */
+    const void *survey; /* for lp_survey_marks() */
+    const lp_found *chosen;
+    size_t chosen_count;
+    const lp_bodies *bodies; /* NULL unless traps are filled */
 } lp_draft;
 
-/* `dropped` has an entry for each of the source's layers, or is NULL. Messages call the draft
- * `name`, which is borrowed. Close it even if this fails. */
-lp_status lp_draft_open(const lp_reader *source, const char *name, const bool *dropped,
-                        lp_draft **out, lp_error *err);
+/* Leaves out the layers that `changes` drop, and has an empty patch. Close it even if this fails.
+ */
+lp_status lp_draft_open(const lp_reader *source, const lp_repair_settings *settings,
+                        const lp_changes *changes, lp_draft **out, lp_error *err);
 void lp_draft_close(lp_draft *draft);
+
+/* The source's number for one of the draft's layers. */
+static inline uint32_t lp_draft_origin(const lp_draft *draft, uint32_t layer) {
+    return draft->layers.origins[layer].layer;
+}
+
+lp_bounds lp_draft_bounds(const lp_draft *draft, const lp_finding *finding);
+
+typedef struct {
+    uint32_t kinds;
+    /* Optional. Picks the findings whose regions are to be marked, given the draft's settings. The
+     * regions of dimmed traps are then marked LP_FLAGGED. */
+    bool (*choose)(const void *settings, const lp_found *found);
+    json_t **report; /* optional; it gets the check's results, to be released by the caller */
+} lp_draft_request;
+
+/* Checks it, in a run nested within that of `work`. */
+lp_status lp_draft_check(lp_draft *draft, const lp_work *work, lp_draft_request request);
 
 /* Changes the settings of the layers that are not `dropped`, as if the others had never been
  * there. They keep their places in `stack`. */

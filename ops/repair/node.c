@@ -1,33 +1,31 @@
 /* `repair`: one task works out the patch, and a second pass paints it on the layers. */
-#include <stdlib.h>
-
 #include "engine/context.h"
 #include "engine/embed/inbox.h"
 #include "engine/print/plan.h"
-#include "engine/run/run.h"
-#include "ops/repair/state.h"
+#include "ops/repair/report.h"
+#include "ops/repair/verify.h"
 
-/* What a repair usually takes: a survey, two looks at the findings, a survey, and a check. */
+/* What a repair usually takes: a check, two looks at the findings, and checks of the draft and the
+ * file. */
 enum { USUAL_PASSES = 5 };
 
 typedef struct {
-    lp_mender mender;
+    const lp_repair_settings *settings;
+    const lp_reader *input;
+} arguments;
+
+typedef struct {
+    lp_repair_loop loop;
+    json_t *remains; /* the results of checking the first output, or else the draft */
     /* The rounds read the source many times. Unless it is a file, it is kept here, as LZ4. */
     lp_reader kept;
     lp_inbox inbox;
 } repairing;
 
-static lp_mender *resume(const lp_work *work) {
-    lp_mender *mender = work->state;
-    mender->work = work;
-    return mender;
-}
-
 static lp_status start(const lp_work *work) {
-    lp_mender *mender = resume(work);
-    mender->settings = *(const lp_repair_settings *const *)work->args;
-    mender->source = work->run->plan.input;
-    mender->name = mender->source->file.path;
+    repairing *self = work->state;
+    const arguments *args = work->args;
+    self->loop = (lp_repair_loop){.settings = args->settings, .source = args->input};
     lp_nested_expect(work, USUAL_PASSES);
     return LP_OK;
 }
@@ -35,7 +33,7 @@ static lp_status start(const lp_work *work) {
 static lp_status start_keeping(const lp_work *work) {
     repairing *self = work->state;
     LP_TRY(start(work));
-    const lp_reader *input = self->mender.source;
+    const lp_reader *input = self->loop.source;
     lp_inbox_init(&self->inbox);
     self->kept = (lp_reader){.ctx = work->ctx,
                              .params = input->params,
@@ -43,7 +41,7 @@ static lp_status start_keeping(const lp_work *work) {
                              .codec = &lp_codec_inbox,
                              .state = &self->inbox,
                              .stack = input->stack};
-    self->mender.source = &self->kept;
+    self->loop.source = &self->kept;
     return lp_inbox_open(&self->kept, (lp_range){0, (int32_t)input->stack.layer_count}, true,
                          work->err);
 }
@@ -57,34 +55,38 @@ static lp_status keep_layer(const lp_work *work) {
 }
 
 static lp_status finish(const lp_work *work) {
-    return lp_mender_run(resume(work));
+    repairing *self = work->state;
+    return lp_repair_loop_run(&self->loop, work);
 }
 
 static lp_status edit(const lp_work *work, lp_edit *output) {
-    uint32_t count = output->plan->stack.layer_count;
-    bool *dropped = calloc(count, sizeof *dropped);
-    if (!dropped)
-        return lp_fail_memory(work->err);
-    bool drops = lp_mark_dropped(&resume(work)->changes, dropped);
-    lp_status status = drops ? lp_close_gaps(&output->plan->stack, dropped, work->err) : LP_OK;
-    for (uint32_t i = 0; i < count; i++)
+    const repairing *self = work->state;
+    const bool *dropped = self->loop.draft->dropped;
+    for (uint32_t i = 0; i < output->plan->stack.layer_count; i++)
         output->dropped[i] |= dropped[i];
-    free(dropped);
-    return status;
+    return lp_close_gaps(&output->plan->stack, dropped, work->err);
 }
 
 static lp_status verify(const lp_work *work, const char *temporary, const char *name) {
-    lp_mender *mender = resume(work);
-    return mender->settings->guard ? lp_guard(mender, temporary, name) : LP_OK;
+    repairing *self = work->state;
+    if (!self->loop.settings->guard)
+        return LP_OK;
+    return lp_verify_output(work, self->loop.draft, temporary, name, &self->remains);
 }
 
 static lp_status report(const lp_work *work, json_t *node) {
-    return lp_mender_report(resume(work), node);
+    repairing *self = work->state;
+    lp_draft_request request = {self->loop.settings->check.only, .report = &self->remains};
+    if (!self->remains)
+        LP_TRY(lp_draft_check(self->loop.draft, work, request));
+    LP_TRY(lp_repair_report(work, &self->loop, node));
+    return json_object_update(node, self->remains) ? lp_fail_memory(work->err) : LP_OK;
 }
 
 static void destroy(void *state) {
     repairing *self = state;
-    lp_mender_release(&self->mender);
+    lp_repair_loop_release(&self->loop);
+    json_decref(self->remains);
     if (self->kept.state)
         lp_inbox_close(&self->kept);
 }
@@ -97,8 +99,8 @@ static const lp_kernel file_kernel = {ROUNDS_KERNEL, .start = start};
 static const lp_kernel keeping_kernel = {ROUNDS_KERNEL, .start = start_keeping, .cpu = keep_layer};
 
 static lp_status paint(const lp_work *work) {
-    const lp_mender *mender = work->prior;
-    lp_patch patch = lp_patch_of_layer(lp_patch_in(&mender->now.draft->spans), work->layer);
+    const repairing *self = work->prior;
+    lp_patch patch = lp_patch_of_layer(lp_patch_in(&self->loop.draft->spans), work->layer);
     if (patch.first != patch.end)
         return lp_patch_paint(lp_work_layer(work, 0), patch, work->out, work->err);
     *work->forward = 0;
@@ -110,10 +112,10 @@ static const lp_kernel paint_kernel = {.name = "paint-repair", .cpu = paint};
 static lp_status build_repair(const lp_build *build, lp_ref *result) {
     lp_ref from = build->from[0], rounds;
     bool is_file = from.task == lp_build_input(build).task && !from.offset &&
-                   build->planner->input->codec != &lp_codec_inbox;
+                   build->input->codec != &lp_codec_inbox;
     lp_task_def def = {is_file ? &file_kernel : &keeping_kernel,
                        LP_NOTHING,
-                       {&build->params, sizeof build->params},
+                       {&(arguments){build->params, build->input}, sizeof(arguments)},
                        &from,
                        .input_count = !is_file};
     LP_TRY(lp_build_task(build, &def, &rounds));

@@ -1,54 +1,54 @@
 /* Pictures of changes: before, after, and the difference. */
 #include "engine/base/json.h"
-#include "engine/run/spread.h"
-#include "ops/repair/state.h"
+#include "ops/repair/report.h"
 #include "ops/report/page.h"
 
 typedef struct {
-    const lp_mender *mender;
-    const lp_picture_order *orders;
+    const lp_draft *draft;
+    const lp_pictured_change *changes;
 } drawing;
 
 /* The first layer from the middle of the change on in which it has pixels. */
 static uint32_t layer_to_show(lp_patch patch, const lp_change *change) {
-    const lp_span *span =
-        lp_patch_of_layer(patch, (change->scope.first + change->scope.last) / 2).first;
+    const lp_patch_span *span =
+        lp_patch_of_layer(patch, (change->bounds.first + change->bounds.last) / 2).first;
     while (span->change != change->number)
         span++;
     return lp_span_layer(span);
 }
 
 /* `layers` get the layer before the repair and after it. */
-static lp_status draw_change(const lp_mender *mender, lp_picture_order order, lp_buffer layers[2],
+static lp_status draw_change(const lp_draft *draft, lp_pictured_change shown, lp_buffer layers[2],
                              const lp_work *work) {
     lp_error *err = work->err;
-    const lp_stack *stack = &mender->source->stack;
-    const lp_scope *at = &order.change->scope;
+    const lp_stack *stack = &draft->layers.source->stack;
+    const lp_bounds *at = &shown.change->bounds;
     const uint32_t box[] = {at->left, at->top, at->right - at->left, at->bottom - at->top};
-    lp_patch patch = lp_patch_in(&mender->now.draft->spans);
-    uint32_t layer = layer_to_show(patch, order.change);
-    LP_TRY(lp_reader_decode(mender->source, layer, work->scratch, &layers[0], err));
+    lp_patch patch = lp_patch_in(&draft->spans);
+    uint32_t layer = layer_to_show(patch, shown.change);
+    LP_TRY(lp_reader_decode(draft->layers.source, layer, work->scratch, &layers[0], err));
     const lp_layer *before = lp_layer_in(&layers[0]);
     LP_TRY(lp_patch_paint(before, lp_patch_of_layer(patch, layer), &layers[1], err));
     json_t *pictures =
         json_pack("{si s{} s{} s{}}", "layer", layer, "before", "after", "difference");
-    LP_TRY(lp_json_set(order.item, "pictures", pictures, err));
+    LP_TRY(lp_json_set(shown.item, "pictures", pictures, err));
     const lp_layer *after = lp_layer_in(&layers[1]);
     LP_TRY(lp_picture_zoom(stack, before, before, box, json_object_get(pictures, "before"), err));
     LP_TRY(lp_picture_zoom(stack, after, after, box, json_object_get(pictures, "after"), err));
     return lp_picture_zoom(stack, after, before, box, json_object_get(pictures, "difference"), err);
 }
 
-static lp_status fill_order(void *user, size_t index, const lp_work *work) {
+static lp_status draw_one(void *user, size_t index, const lp_work *work) {
     const drawing *all = user;
     lp_buffer layers[] = {lp_buffer_like(work->out), lp_buffer_like(work->out)};
-    lp_status status = draw_change(all->mender, all->orders[index], layers, work);
+    lp_status status = draw_change(all->draft, all->changes[index], layers, work);
     lp_buffers_release(layers, LP_COUNT(layers));
     return status;
 }
 
-lp_status lp_draw_changes(const lp_mender *mender, const lp_buffer *orders) {
-    drawing all = {mender, (const lp_picture_order *)orders->data};
-    return lp_spread_run(mender->work, mender->source,
-                         (lp_spread){fill_order, &all, .count = orders->size / sizeof *all.orders});
+lp_status lp_draw_changes(const lp_work *work, const lp_draft *draft,
+                          const lp_pictured_changes *changes) {
+    drawing all = {draft, changes->items};
+    return lp_spread_run(work, draft->layers.source,
+                         (lp_spread){draw_one, &all, .count = LP_ARRAY_COUNT(changes)});
 }

@@ -4,7 +4,7 @@
 #include "engine/run/builtin.h"
 #include "engine/run/run.h"
 #include "ops/check/builtin.h"
-#include "ops/repair/state.h"
+#include "ops/repair/settings.h"
 #include "ops/report/page.h"
 
 /* Destroy `*job` even if this fails. */

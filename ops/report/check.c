@@ -3,8 +3,7 @@
 
 #include "engine/base/json.h"
 #include "engine/io/exposures.h"
-#include "engine/run/nested.h"
-#include "engine/run/spread.h"
+#include "engine/nested.h"
 #include "ops/report/page.h"
 
 /* Findings come worst first. Those beyond these counts are listed without a picture. */

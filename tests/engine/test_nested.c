@@ -1,9 +1,8 @@
 /* Runs within runs. */
 #include <unistd.h>
 
-#include "engine/run/nested.h"
+#include "engine/nested.h"
 #include "engine/run/run.h"
-#include "engine/run/spread.h"
 #include "tests/support/support.h"
 
 enum { LAYERS = 6, NAP_MICROSECONDS = 2000 };

@@ -1,8 +1,7 @@
 /* Work on the caller's thread alone. */
 #include <pthread.h>
 
-#include "engine/run/nested.h"
-#include "engine/run/spread.h"
+#include "engine/nested.h"
 #include "tests/gpu/support/plate.h"
 #include "tests/support/wrapped.h"
 

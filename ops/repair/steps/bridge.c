@@ -2,29 +2,24 @@
  * or on solid that is bonded to the plate. A bridge so never adds to a floating body. Columns that
  * would be too thin to print, or too few to hold their island, are not made. */
 #include <stdlib.h>
-#include <string.h>
 
-#include "ops/repair/section.h"
+#include "ops/repair/level.h"
 
 /* How many times as tall as it is wide a bridge may be. */
 enum { MOST_SLENDER = 10 };
 
 /* A speck is deleted and not bridged, unless more of the print is built on it. */
-bool lp_wants_bridge(const lp_repair_settings *settings, const lp_found *found) {
-    return found->finding.kind == LP_KIND_ISLAND && lp_mends(settings, LP_KIND_ISLAND) &&
-           settings->bridge > 0 && (found->carries || !lp_wants_delete(settings, found));
+static bool wants_bridge(const lp_repair_settings *settings, const lp_found *found) {
+    return found->finding.kind == LP_KIND_ISLAND && settings->bridge > 0 &&
+           (found->carries || !lp_is_speck(settings, found));
 }
 
-static lp_status propose(lp_proposal *proposal) {
-    const lp_mender *mender = proposal->mender;
-    if (!(mender->settings->bridge > 0))
-        return LP_OK;
-    LP_TRY(lp_propose_chosen(proposal));
-    for (uint32_t i = 0; i < mender->now.chosen_count; i++)
-        if (lp_wants_bridge(mender->settings, &mender->now.chosen[i]))
-            lp_change_of(proposal, i + 1)->action = LP_BRIDGE;
-    return LP_OK;
-}
+static const lp_action bridge = {.name = "bridge",
+                                 .done = "bridged the gap under",
+                                 .why =
+                                     "It starts in mid-air, just above something that can hold it.",
+                                 .rank = 1,
+                                 .wants = wants_bridge};
 
 /* The columns under a stretch of one row. */
 typedef struct {
@@ -33,35 +28,22 @@ typedef struct {
     uint32_t foot;   /* the lowest level that it fills */
 } column;
 
-enum {
-    FALLING,      /* column: over nothing so far */
-    WERE_FALLING, /* likewise, one level higher */
-    LANDED,       /* column */
-    PER_REGION,   /* a uint32_t for each region of a mask */
-    STROKES,
-    SPANS,
-    BLACK,
-    MASK, /* a cross-section of the columns */
-    LABELS,
-    BUFFER_COUNT
-};
+typedef LP_ARRAY(column) columns;
 
 /* The work on the islands of one level. */
 typedef struct {
     const lp_proposal *proposal;
     lp_section *top, lower;
-    lp_buffer buffers[BUFFER_COUNT];
+    columns falling, were_falling; /* over nothing so far; likewise, one level higher */
+    columns landed;
+    lp_strokes strokes;                   /* the landed columns that reach down to some level */
+    lp_buffer spans, black, mask, labels; /* for the cross-section of those */
+    lp_buffer per_region;
 } bridging;
 
-static column *columns_in(const bridging *at, int list, size_t *count) {
-    *count = at->buffers[list].size / sizeof(column);
-    return (column *)at->buffers[list].data;
-}
-
 static lp_status clear_per_region(bridging *at, const lp_labels *labels, uint32_t **values) {
-    lp_buffer *buffer = &at->buffers[PER_REGION];
-    LP_TRY(lp_buffer_resize(buffer, sizeof **values * labels->region_count, at->top->err));
-    *values = memset(buffer->data, 0, buffer->size);
+    LP_TRY(LP_ARRAY_IN(&at->per_region, labels->region_count, values, at->top->err));
+    memset(*values, 0, at->per_region.size);
     return LP_OK;
 }
 
@@ -71,7 +53,7 @@ static void note_obstacle(const bridging *at, const column *refused, lp_obstacle
 
 /* The height from the bottom of level `foot` to the bottom of level `above`. */
 static double gap_mm(const bridging *at, uint32_t foot, uint32_t above) {
-    const lp_levels *levels = &at->top->look->draft->levels;
+    const lp_levels *levels = &at->top->draft->levels;
     const lp_level *all = levels->levels;
     return (double)(all[above - 1].top - all[foot].top + all[foot].thickness) * levels->tick_mm;
 }
@@ -81,39 +63,37 @@ static double gap_mm(const bridging *at, uint32_t foot, uint32_t above) {
 /* Starts a column under each run of an island, in the run's own grey. */
 static lp_status find_islands(bridging *at) {
     lp_labelled solid = lp_section_labelled(at->top);
-    const uint32_t *marks = lp_section_marks(at->top);
+    const uint32_t *marks = at->top->marks.items;
     uint32_t *held;
     LP_TRY(clear_per_region(at, solid.labels, &held));
     LP_TRY(lp_section_solid(&at->lower, at->top->level - 1));
     for (lp_cursor run = lp_cursor_on(solid.mask); lp_cursor_next(&run);) {
         uint32_t label = solid.labels->of_run[run.index];
         if (run.grey && !held[label])
-            held[label] = !lp_mark_is(at->proposal, marks[label], LP_BRIDGE) ||
+            held[label] = !lp_mark_is(at->proposal, marks[label], &bridge) ||
                           lp_mask_meets(lp_layer_in(&at->lower.mask), &run);
     }
     for (lp_cursor run = lp_cursor_on(lp_layer_in(&at->top->grey)); lp_cursor_next(&run);) {
-        if ((int32_t)run.grey < at->top->solid)
+        if ((int32_t)run.grey < at->proposal->settings->check.solid)
             continue;
         uint32_t label = lp_labels_at(solid.labels, solid.mask, run.start, run.y);
         column under = {{run.y, run.start, run.end, marks[label] - 1, run.grey}, .island = label};
         if (!held[label])
-            LP_TRY(lp_buffer_append(&at->buffers[FALLING], &under, sizeof under, at->top->err));
+            LP_TRY(LP_ARRAY_PUSH(&at->falling, &under, at->top->err));
     }
     return LP_OK;
 }
 
 /* Takes the falling columns down through level `foot`, and lands those that meet something. */
 static lp_status fall_through(bridging *at, uint32_t foot) {
-    lp_buffer emptied = at->buffers[WERE_FALLING];
-    emptied.size = 0;
-    at->buffers[WERE_FALLING] = at->buffers[FALLING];
-    at->buffers[FALLING] = emptied;
+    columns emptied = at->were_falling;
+    at->were_falling = at->falling;
+    at->falling = emptied;
+    at->falling.buffer.size = 0;
     if (foot)
         LP_TRY(lp_section_mark(&at->lower, foot - 1));
-    size_t count;
-    const column *columns = columns_in(at, WERE_FALLING, &count);
-    for (size_t i = 0; i < count; i++) {
-        column piece = columns[i];
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&at->were_falling); i++) {
+        column piece = at->were_falling.items[i];
         lp_stroke *stroke = &piece.stroke;
         piece.foot = foot;
         for (uint32_t end = stroke->end; stroke->start < end; stroke->start = stroke->end) {
@@ -126,8 +106,8 @@ static lp_status fall_through(bridging *at, uint32_t foot) {
                 lp_section_mark_at(&at->lower, stroke->start, stroke->y))
                 note_obstacle(at, &piece, LP_WAITS);
             else
-                LP_TRY(lp_buffer_append(&at->buffers[lp_run_grey(ground) ? LANDED : FALLING],
-                                        &piece, sizeof piece, at->top->err));
+                LP_TRY(LP_ARRAY_PUSH(lp_run_grey(ground) ? &at->landed : &at->falling, &piece,
+                                     at->top->err));
         }
     }
     return LP_OK;
@@ -143,34 +123,32 @@ static int in_raster_order(const void *one, const void *other) {
 /* A joint no taller than it is wide prints as well as what it joins. Anything taller is a pillar,
  * which must be wider than a neck and not too slender. */
 static bool can_print(const bridging *at, const lp_region *section, double height) {
-    const double *pitch = at->top->look->draft->reader.stack.pixel_mm;
+    const double *pitch = at->top->draft->stack->pixel_mm;
     double area = section->pixels * pitch[0] * pitch[1];
     double width = area / LP_MAX((section->right - section->left) * pitch[0],
                                  (section->bottom - section->top) * pitch[1]);
     return lp_reaches(width, height) ||
-           (lp_reaches(area, at->proposal->mender->settings->check.neck_area) &&
+           (lp_reaches(area, at->proposal->settings->check.neck_area) &&
             lp_reaches(width * MOST_SLENDER, height));
+}
+
+/* Fills `strokes` with the columns that reach down to `level`. */
+static lp_status stroke_level(bridging *at, uint32_t level) {
+    at->strokes.buffer.size = 0;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&at->landed); i++)
+        if (at->landed.items[i].foot <= level)
+            LP_TRY(LP_ARRAY_PUSH(&at->strokes, &at->landed.items[i].stroke, at->top->err));
+    return LP_OK;
 }
 
 /* Labels the cross-section that the columns have in `level`. */
 static lp_status label_columns(bridging *at, uint32_t level, lp_labelled *section) {
-    lp_buffer *buffers = at->buffers;
-    lp_error *err = at->top->err;
-    const lp_layer *black = lp_layer_in(&buffers[BLACK]);
-    size_t count;
-    const column *columns = columns_in(at, LANDED, &count);
-    buffers[SPANS].size = 0;
-    for (size_t i = 0; i < count; i++) {
-        lp_stroke stroke = columns[i].stroke;
-        stroke.grey = 255;
-        if (columns[i].foot <= level)
-            LP_TRY(lp_patch_add(&buffers[SPANS], black, 0, stroke, err));
-    }
-    LP_TRY(lp_patch_paint(black, lp_patch_in(&buffers[SPANS]), &buffers[MASK], err));
-    LP_TRY(at->top->work->ctx->simd->label(lp_layer_in(&buffers[MASK]), (lp_label_rule){0},
-                                           &buffers[LABELS], at->lower.scratch, err));
-    *section = (lp_labelled){lp_layer_in(&buffers[MASK]), (const lp_labels *)buffers[LABELS].data};
-    return LP_OK;
+    LP_TRY(stroke_level(at, level));
+    LP_TRY(lp_strokes_paint(lp_layer_in(&at->black), &at->strokes, 255, &at->spans, &at->mask,
+                            at->top->err));
+    section->mask = lp_layer_in(&at->mask);
+    return lp_section_label(at->top, section->mask, (lp_label_rule){0}, &at->labels,
+                            &section->labels);
 }
 
 /* Gives up the columns whose cross-section in `level` is too thin for the height below it. */
@@ -179,86 +157,68 @@ static lp_status drop_thin(bridging *at, uint32_t level) {
     uint32_t *depths;
     LP_TRY(label_columns(at, level, &section));
     LP_TRY(clear_per_region(at, section.labels, &depths));
-    size_t count, kept = 0;
-    column *columns = columns_in(at, LANDED, &count);
-    for (const column *one = columns; one < columns + count; one++) {
+    column *first = at->landed.items, *end = first + LP_ARRAY_COUNT(&at->landed), *kept = first;
+    for (const column *one = first; one < end; one++) {
         uint32_t label =
             lp_labels_at(section.labels, section.mask, one->stroke.start, one->stroke.y);
         if (one->foot <= level)
             depths[label] = LP_MAX(depths[label], level - one->foot);
     }
-    for (const column *one = columns; one < columns + count; one++) {
+    for (const column *one = first; one < end; one++) {
         uint32_t label =
             lp_labels_at(section.labels, section.mask, one->stroke.start, one->stroke.y);
         if (one->foot > level || can_print(at, &lp_labels_regions(section.labels)[label],
                                            gap_mm(at, level - depths[label], level + 1)))
-            columns[kept++] = *one;
+            *kept++ = *one;
         else
             note_obstacle(at, one, LP_TOO_THIN);
     }
-    at->buffers[LANDED].size = kept * sizeof *columns;
-    return LP_OK;
+    return LP_ARRAY_RESIZE(&at->landed, (size_t)(kept - first), at->top->err);
 }
 
 /* Gives up the columns of each island that a check would still call weak on them. */
 static lp_status drop_weak(bridging *at) {
-    const lp_check_rules *rules = &at->proposal->mender->settings->check;
-    const double *pitch = at->top->look->draft->reader.stack.pixel_mm;
+    const lp_check_rules *rules = &at->proposal->settings->check;
+    const double *pitch = at->top->draft->stack->pixel_mm;
     const lp_labels *labels = lp_section_labelled(at->top).labels;
     uint32_t *held;
     LP_TRY(clear_per_region(at, labels, &held));
-    size_t count, kept = 0;
-    column *columns = columns_in(at, LANDED, &count);
-    for (size_t i = 0; i < count; i++)
-        held[columns[i].island] += columns[i].stroke.end - columns[i].stroke.start;
-    for (size_t i = 0; i < count; i++) {
-        double pixels = lp_labels_regions(labels)[columns[i].island].pixels;
-        if (lp_reaches(100.0 * held[columns[i].island], rules->weak_share * pixels) ||
+    column *first = at->landed.items, *end = first + LP_ARRAY_COUNT(&at->landed), *kept = first;
+    for (const column *one = first; one < end; one++)
+        held[one->island] += one->stroke.end - one->stroke.start;
+    for (const column *one = first; one < end; one++) {
+        double pixels = lp_labels_regions(labels)[one->island].pixels;
+        if (lp_reaches(100.0 * held[one->island], rules->weak_share * pixels) ||
             !lp_reaches(pixels * pitch[0] * pitch[1], rules->weak_area))
-            columns[kept++] = columns[i];
+            *kept++ = *one;
         else
-            note_obstacle(at, &columns[i], LP_TOO_THIN);
+            note_obstacle(at, one, LP_TOO_THIN);
     }
-    at->buffers[LANDED].size = kept * sizeof *columns;
-    return LP_OK;
+    return LP_ARRAY_RESIZE(&at->landed, (size_t)(kept - first), at->top->err);
 }
 
 /* ---- Spans ---- */
 
-/* Fills STROKES with the columns that reach down to `level`. */
-static lp_status stroke_level(bridging *at, uint32_t level) {
-    size_t count;
-    const column *columns = columns_in(at, LANDED, &count);
-    at->buffers[STROKES].size = 0;
-    for (size_t i = 0; i < count; i++)
-        if (columns[i].foot <= level)
-            LP_TRY(lp_buffer_append(&at->buffers[STROKES], &columns[i].stroke, sizeof(lp_stroke),
-                                    at->top->err));
-    return LP_OK;
-}
-
 static lp_status trace_gaps(bridging *at, lp_buffer *spans) {
-    const lp_layer *screen = lp_layer_in(&at->top->grey);
+    const lp_stack *stack = at->top->draft->stack;
     uint32_t top = at->top->level, lowest = top;
     LP_TRY(find_islands(at));
-    while (at->buffers[FALLING].size && lowest > 0 &&
-           lp_reaches(at->proposal->mender->settings->bridge, gap_mm(at, lowest - 1, top)))
+    while (at->falling.buffer.size && lowest > 0 &&
+           lp_reaches(at->proposal->settings->bridge, gap_mm(at, lowest - 1, top)))
         LP_TRY(fall_through(at, --lowest));
-    size_t count;
-    column *landed = columns_in(at, LANDED, &count);
-    if (!count)
+    if (!at->landed.buffer.size)
         return LP_OK;
-    qsort(landed, count, sizeof *landed, in_raster_order);
-    LP_TRY(lp_layer_flat(&at->buffers[BLACK], screen->width, screen->height, 0, at->top->err));
-    for (uint32_t level = top; level-- > lowest && at->buffers[LANDED].size;)
+    qsort(at->landed.items, LP_ARRAY_COUNT(&at->landed), sizeof(column), in_raster_order);
+    LP_TRY(lp_layer_flat(&at->black, stack->width, stack->height, 0, at->top->err));
+    for (uint32_t level = top; level-- > lowest && at->landed.buffer.size;)
         LP_TRY(drop_thin(at, level));
     LP_TRY(drop_weak(at));
     for (uint32_t level = top; level-- > lowest;) {
         LP_TRY(stroke_level(at, level));
-        if (!at->buffers[STROKES].size)
+        if (!at->strokes.buffer.size)
             break;
         LP_TRY(lp_section_read(&at->lower, level));
-        LP_TRY(lp_section_paint(&at->lower, &at->buffers[STROKES], false, spans));
+        LP_TRY(lp_section_paint(&at->lower, &at->strokes, false, spans));
     }
     return LP_OK;
 }
@@ -267,18 +227,23 @@ static lp_status trace_level(const lp_proposal *proposal, lp_section *section, u
                              lp_buffer *spans) {
     LP_TRY(lp_section_mark(section, level));
     bridging at = {proposal, .top = section};
-    for (int i = 0; i < BUFFER_COUNT; i++)
-        at.buffers[i] = lp_buffer_like(spans);
-    lp_section_init(&at.lower, proposal->mender, section->look, spans, section->work);
+    lp_buffer *buffers[] = {&at.falling.buffer, &at.were_falling.buffer,
+                            &at.landed.buffer,  &at.strokes.buffer,
+                            &at.spans,          &at.black,
+                            &at.mask,           &at.labels,
+                            &at.per_region};
+    for (size_t i = 0; i < LP_COUNT(buffers); i++)
+        *buffers[i] = lp_buffer_like(spans);
+    lp_section_init(&at.lower, section->draft, spans, section->work);
     lp_status status = trace_gaps(&at, spans);
     lp_section_release(&at.lower);
-    lp_buffers_release(at.buffers, BUFFER_COUNT);
+    for (size_t i = 0; i < LP_COUNT(buffers); i++)
+        lp_buffer_release(buffers[i]);
     return status;
 }
 
 static lp_status trace(lp_proposal *proposal) {
-    return lp_visit_levels(proposal, trace_level, false, &proposal->spans);
+    return lp_visit_levels(proposal, trace_level, 1U << LP_KIND_ISLAND, &proposal->spans);
 }
 
-const lp_repair_step lp_bridge_step = {
-    .propose = propose, .trace = trace, .splits = 1U << LP_KIND_ISLAND};
+const lp_repair_step lp_bridge_step = {&bridge, 1, .trace = trace, .splits = 1U << LP_KIND_ISLAND};

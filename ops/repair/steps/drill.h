@@ -2,18 +2,18 @@
  * screen's corner, and Z from the plate. */
 #pragma once
 
-#include "ops/repair/section.h"
+#include "ops/repair/change.h"
 
 /* The solid around a cavity's floor. */
 typedef struct {
     const lp_levels *levels;
     const double *pixel_mm;
-    lp_scope window;  /* `first` and `last` are levels */
+    lp_bounds window; /* `first` and `last` are levels */
     lp_buffer *masks; /* one for each of them, black outside the window */
-} lp_block;
+} lp_surroundings;
 
-static inline const lp_layer *lp_block_mask(const lp_block *block, uint32_t level) {
-    return lp_layer_in(&block->masks[level - block->window.first]);
+static inline const lp_layer *lp_surroundings_mask(const lp_surroundings *around, uint32_t level) {
+    return lp_layer_in(&around->masks[level - around->window.first]);
 }
 
 /* The level that holds height `z`, or the nearest. */
@@ -33,13 +33,13 @@ typedef struct {
     double from[3], to[3];   /* the axis, once it is `bored` */
     double cost; /* its length in solid, and more for a narrow mouth; `wall` until bored */
     bool bored;
-} lp_path;
+} lp_hole_path;
 
 typedef struct {
     const lp_work *work;
-    const lp_block *block;
+    const lp_surroundings *around;
     const lp_repair_settings *settings;
-    lp_buffer paths;
+    LP_ARRAY(lp_hole_path) paths;
     lp_obstacle obstacle; /* the nearest that a path has come to working */
 } lp_drill;
 
@@ -47,10 +47,10 @@ typedef struct {
 lp_status lp_drill_from(lp_drill *drill, const double point[3]);
 
 /* Takes out the shortest path that has room for the whole hole. A cancelled run has none. */
-bool lp_drill_next(lp_drill *drill, lp_path *path);
+bool lp_drill_next(lp_drill *drill, lp_hole_path *path);
 
 /* Forgets the paths that come out near where this one does. */
-void lp_drill_avoid(lp_drill *drill, const lp_path *path);
+void lp_drill_avoid(lp_drill *drill, const lp_hole_path *path);
 
 /* Whether a point lies within `radius` of the path's axis, and between its ends. */
-bool lp_path_holds(const lp_path *path, double radius, const double point[3]);
+bool lp_hole_path_holds(const lp_hole_path *path, double radius, const double point[3]);

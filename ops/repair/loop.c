@@ -1,0 +1,204 @@
+#include "ops/repair/loop.h"
+
+#include <assert.h>
+
+#include "engine/context.h"
+#include "ops/repair/verify.h"
+
+/* Every change removes a finding, so the rounds end; this only bounds the time. */
+enum { MOST_ROUNDS = 100 };
+
+/* A bridge restores a missing layer, a dropped layer can save a body from deletion, and a fill can
+ * save a hole. Bridges pass over the specks that are to be deleted. */
+const lp_repair_step *const lp_repair_steps[] = {&lp_bridge_step, &lp_drop_step,
+                                                 &lp_delete_fill_step, &lp_vent_step, NULL};
+
+/* ---- What is due ---- */
+
+static const lp_action *action_for(const lp_repair_step *step, const lp_repair_settings *settings,
+                                   const lp_found *found) {
+    for (const lp_action *action = step->actions; action < step->actions + step->action_count;
+         action++)
+        if (settings->check.only >> found->finding.kind & 1 && action->wants &&
+            action->wants(settings, found))
+            return action;
+    return NULL;
+}
+
+/* Every trap is chosen: those too large to fill tell cells from bubbles, and no hole may end in
+ * one. */
+static bool is_chosen(const void *settings, const lp_found *found) {
+    for (const lp_repair_step *const *step = lp_repair_steps; *step; step++)
+        if (action_for(*step, settings, found))
+            return true;
+    return found->finding.kind == LP_KIND_TRAP && found->has_black;
+}
+
+static lp_status propose(const lp_repair_step *step, lp_proposal *proposal) {
+    const lp_draft *draft = proposal->draft;
+    bool any = false;
+    for (size_t i = 0; i < draft->chosen_count && !any; i++)
+        any = action_for(step, proposal->settings, &draft->chosen[i]);
+    LP_TRY(LP_ARRAY_RESIZE(&proposal->changes, any ? draft->chosen_count : 0, proposal->work->err));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++) {
+        const lp_finding *finding = &draft->chosen[i].finding;
+        proposal->changes.items[i] =
+            (lp_change){.action = action_for(step, proposal->settings, &draft->chosen[i]),
+                        .kind = finding->kind,
+                        .size = finding->volume_mm3,
+                        .cause = lp_draft_bounds(draft, finding),
+                        .inside = {finding->point[0], finding->point[1],
+                                   lp_draft_origin(draft, finding->show_layer)}};
+    }
+    if (step->propose)
+        LP_TRY(step->propose(proposal));
+    /* Exposure tests have such heights. Their layers do not rest on each other in the order of the
+     * file, and sound features seem to float. */
+    bool odd_z = draft->levels.first_fall || draft->levels.never_rises;
+    for (size_t i = 0; odd_z && i < LP_ARRAY_COUNT(&proposal->changes); i++)
+        if (proposal->changes.items[i].action)
+            proposal->changes.items[i].obstacle = LP_ODD_Z;
+    return LP_OK;
+}
+
+/* ---- Trials ---- */
+
+/* A change with no pixels is left for the last obstacle that it met, or else was never due. */
+static void give_up(lp_change *change) {
+    for (int obstacle = 0; obstacle < LP_OBSTACLE_COUNT; obstacle++)
+        if (change->met >> obstacle & 1)
+            change->obstacle = obstacle;
+    if (!change->obstacle)
+        change->action = NULL;
+}
+
+/* Adds the changes that will do something to those that are made, and leaves only their spans, as a
+ * patch that names them by their numbers there. */
+static lp_status enter_changes(lp_repair_loop *loop, lp_proposal *proposal) {
+    lp_changes_measure(&proposal->changes, lp_patch_in(&proposal->spans));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++) {
+        lp_change *change = &proposal->changes.items[i];
+        if (lp_change_is_active(change) && !change->pixels && !change->action->drops_layers)
+            give_up(change);
+        change->number = LP_ARRAY_COUNT(&loop->made);
+        if (lp_change_is_active(change))
+            LP_TRY(LP_ARRAY_PUSH(&loop->made, change, proposal->work->err));
+    }
+    lp_patch_span *spans = (lp_patch_span *)proposal->spans.data;
+    size_t kept = 0;
+    for (size_t i = 0; i < proposal->spans.size / sizeof *spans; i++) {
+        const lp_change *change = &proposal->changes.items[spans[i].change];
+        spans[kept] = spans[i];
+        spans[kept].change = change->number;
+        kept += lp_change_is_active(change);
+    }
+    proposal->spans.size = kept * sizeof *spans;
+    lp_patch_sort(&proposal->spans);
+    return LP_OK;
+}
+
+/* Close `*trial` even if this fails. */
+static lp_status run_trial(const lp_repair_loop *loop, const lp_repair_step *step,
+                           lp_proposal *proposal, lp_draft **trial, bool *failed) {
+    const lp_work *work = proposal->work;
+    LP_TRY(lp_draft_open(loop->source, loop->settings, &loop->made, trial, work->err));
+    LP_TRY(lp_patch_merge(lp_patch_in(&loop->draft->spans), lp_patch_in(&proposal->spans),
+                          &(*trial)->spans, work->err));
+    lp_buffer_release(&proposal->spans);
+    LP_TRY(
+        lp_draft_check(*trial, work, (lp_draft_request){loop->draft->kinds, .choose = is_chosen}));
+    if (step->confirm)
+        LP_TRY(step->confirm(proposal, *trial, failed));
+    return *failed ? LP_OK : lp_verify_trial(proposal, *trial, step->splits, failed);
+}
+
+/* Readies the changes to be traced, and returns whether there are any. */
+static bool reopen(const lp_changes *changes) {
+    bool any = false;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(changes); i++) {
+        if (changes->items[i].obstacle == LP_WAITS)
+            changes->items[i].obstacle = LP_NO_OBSTACLE;
+        any |= lp_change_is_active(&changes->items[i]);
+    }
+    return any;
+}
+
+/* Tries fewer and fewer changes, until a trial stands or none is left. A trial that stands replaces
+ * the loop's draft, which ends the proposal. */
+static lp_status take_step(lp_repair_loop *loop, const lp_repair_step *step, lp_proposal *proposal,
+                           bool *changed) {
+    const size_t made = loop->made.buffer.size;
+    LP_TRY(propose(step, proposal));
+    while (reopen(&proposal->changes)) {
+        proposal->spans.size = 0;
+        if (step->trace)
+            LP_TRY(step->trace(proposal));
+        LP_TRY(enter_changes(loop, proposal));
+        if (loop->made.buffer.size == made)
+            break;
+        lp_draft *trial;
+        bool failed = false;
+        lp_status status = run_trial(loop, step, proposal, &trial, &failed);
+        *changed = status == LP_OK && !failed;
+        lp_draft_close(*changed ? loop->draft : trial);
+        if (*changed) {
+            loop->draft = trial;
+            return LP_OK;
+        }
+        loop->made.buffer.size = made;
+        LP_TRY(status);
+    }
+    if (step->advise)
+        LP_TRY(step->advise(proposal));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++) {
+        const lp_change *change = &proposal->changes.items[i];
+        assert(!lp_change_is_active(change));
+        if (change->obstacle)
+            LP_TRY(LP_ARRAY_PUSH(&loop->left, change, proposal->work->err));
+    }
+    return LP_OK;
+}
+
+static lp_status run_round(lp_repair_loop *loop, const lp_work *work, bool *changed) {
+    *changed = false;
+    loop->left.buffer.size = 0;
+    for (const lp_repair_step *const *step = lp_repair_steps; *step && !*changed; step++) {
+        lp_buffer empty = {.pool = work->ctx->pool};
+        lp_proposal proposal = {work, loop->settings, loop->draft, {empty}, empty};
+        lp_status status = take_step(loop, *step, &proposal, changed);
+        lp_buffer_release(&proposal.changes.buffer);
+        lp_buffer_release(&proposal.spans);
+        LP_TRY(status);
+    }
+    return LP_OK;
+}
+
+lp_status lp_repair_loop_run(lp_repair_loop *loop, const lp_work *work) {
+    const lp_repair_settings *settings = loop->settings;
+    const double *pitch = loop->source->stack.pixel_mm;
+    loop->made.buffer.pool = loop->left.buffer.pool = work->ctx->pool;
+    LP_TRY(lp_draft_open(loop->source, settings, &loop->made, &loop->draft, work->err));
+    if (!(pitch[0] > 0 && pitch[1] > 0 && loop->draft->levels.tick_mm > 0))
+        return LP_OK;
+    /* Choked cavities cost more to find than all the rest, so they are left to the check of the
+     * written file unless a step may well make one. */
+    bool may_choke = settings->vent_diameter > 0 || settings->bridge > 0 || settings->drop_empty;
+    uint32_t kinds = 1U << LP_KIND_ISLAND | 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP |
+                     1U << LP_KIND_EMPTY | (uint32_t)may_choke << LP_KIND_CHOKED;
+    LP_TRY(lp_draft_check(loop->draft, work, (lp_draft_request){kinds, .choose = is_chosen}));
+    bool changed = true;
+    for (int round = 0; changed && round < MOST_ROUNDS; round++)
+        LP_TRY(run_round(loop, work, &changed));
+    if (changed)
+        lp_warn(work->ctx, "%s: the repair stops after %d rounds; another may do more",
+                loop->source->file.path, MOST_ROUNDS);
+    lp_changes_measure(&loop->made, lp_patch_in(&loop->draft->spans));
+    lp_changes_locate(&loop->made, lp_patch_in(&loop->draft->spans));
+    return LP_OK;
+}
+
+void lp_repair_loop_release(lp_repair_loop *loop) {
+    lp_draft_close(loop->draft);
+    lp_buffer_release(&loop->made.buffer);
+    lp_buffer_release(&loop->left.buffer);
+}
