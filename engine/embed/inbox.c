@@ -1,9 +1,7 @@
 #include "engine/embed/inbox.h"
 
-#include <errno.h>
 #include <lz4.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "engine/embed/image.h"
 
@@ -11,11 +9,7 @@ enum { PATIENCE_SECONDS = 3 };
 
 void lp_inbox_init(lp_inbox *inbox) {
     /* The lock spins a little: a pusher that slept on it would lose more than a copy takes. */
-    *inbox = (lp_inbox){.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-                        .taken = PTHREAD_COND_INITIALIZER,
-                        .spill = -1};
-    for (int i = 0; i < LP_BELL_COUNT; i++)
-        inbox->arrived[i] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    *inbox = (lp_inbox){.lock = LP_MUTEX_SPINNING, .spill = -1};
 }
 
 static lp_status open_spill(lp_inbox *inbox, lp_error *err) {
@@ -52,25 +46,25 @@ void lp_inbox_close(const lp_reader *reader) {
 }
 
 void lp_inbox_fail(lp_inbox *inbox, const lp_error *err) {
-    pthread_mutex_lock(&inbox->lock);
+    lp_mutex_lock(&inbox->lock);
     if (inbox->failure.status == LP_OK)
         inbox->failure = *err;
     for (int i = 0; i < LP_BELL_COUNT; i++)
-        pthread_cond_broadcast(&inbox->arrived[i]);
-    pthread_cond_broadcast(&inbox->taken);
-    pthread_mutex_unlock(&inbox->lock);
+        lp_cond_broadcast(&inbox->arrived[i]);
+    lp_cond_broadcast(&inbox->taken);
+    lp_mutex_unlock(&inbox->lock);
 }
 
 static lp_status unlock_with_failure(lp_inbox *inbox, lp_error *err) {
     lp_status status = inbox->failure.status;
     if (status != LP_OK && err)
         *err = inbox->failure;
-    pthread_mutex_unlock(&inbox->lock);
+    lp_mutex_unlock(&inbox->lock);
     return status;
 }
 
 lp_status lp_inbox_failure(lp_inbox *inbox, lp_error *err) {
-    pthread_mutex_lock(&inbox->lock);
+    lp_mutex_lock(&inbox->lock);
     return unlock_with_failure(inbox, err);
 }
 
@@ -84,19 +78,16 @@ static bool has_room(const lp_inbox *inbox, int32_t layer) {
  * another thread may yet bring the layer. */
 static void wait_for_room(const lp_reader *reader, uint32_t layer) {
     lp_inbox *inbox = reader->state;
-    struct timespec until;
-    clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += PATIENCE_SECONDS;
-    if (pthread_cond_clockwait(&inbox->taken, &inbox->lock, CLOCK_MONOTONIC, &until) != ETIMEDOUT)
+    if (lp_cond_wait_until(&inbox->taken, &inbox->lock, lp_now() + PATIENCE_SECONDS))
         return;
     int32_t lowest = inbox->wanted.first;
     if (inbox->warned || inbox->letters[lowest].state != LP_AWAITED)
         return;
     inbox->warned = true;
-    pthread_mutex_unlock(&inbox->lock); /* the callback may cancel the stream */
+    lp_mutex_unlock(&inbox->lock); /* the callback may cancel the stream */
     lp_warn(reader->ctx, "%s: layer %u is waiting for layer %d, which has not been pushed",
             reader->file.path, layer, lowest);
-    pthread_mutex_lock(&inbox->lock);
+    lp_mutex_lock(&inbox->lock);
 }
 
 lp_status lp_inbox_reserve(const lp_reader *reader, uint32_t layer, lp_letter_form form,
@@ -104,9 +95,9 @@ lp_status lp_inbox_reserve(const lp_reader *reader, uint32_t layer, lp_letter_fo
     lp_inbox *inbox = reader->state;
     if (layer >= reader->stack.layer_count)
         return lp_fail(err, LP_ERR_USAGE, "the last layer is %u", reader->stack.layer_count - 1);
-    pthread_mutex_lock(&inbox->lock);
+    lp_mutex_lock(&inbox->lock);
     if (inbox->letters[layer].state != LP_AWAITED) {
-        pthread_mutex_unlock(&inbox->lock);
+        lp_mutex_unlock(&inbox->lock);
         return lp_fail(err, LP_ERR_USAGE, "it was pushed twice");
     }
     inbox->letters[layer].state = LP_ARRIVING;
@@ -142,24 +133,24 @@ lp_status lp_inbox_put(const lp_reader *reader, uint32_t layer, lp_letter letter
     lp_inbox *inbox = reader->state;
     lp_status status = is_spilled(inbox, &letter) ? spill(inbox, &letter, err) : LP_OK;
     letter.state = LP_PUSHED;
-    pthread_mutex_lock(&inbox->lock);
+    lp_mutex_lock(&inbox->lock);
     if (spills(inbox) || !lp_range_holds(inbox->wanted, (int32_t)layer))
         lp_buffer_release(&letter.bytes);
     if (status == LP_OK)
         inbox->letters[layer] = letter;
     inbox->held += letter.bytes.capacity;
-    pthread_mutex_unlock(&inbox->lock);
-    pthread_cond_broadcast(&inbox->arrived[layer % LP_BELL_COUNT]);
+    lp_mutex_unlock(&inbox->lock);
+    lp_cond_broadcast(&inbox->arrived[layer % LP_BELL_COUNT]);
     return status;
 }
 
 uint32_t lp_inbox_first_missing(const lp_reader *reader) {
     lp_inbox *inbox = reader->state;
     uint32_t layer = 0;
-    pthread_mutex_lock(&inbox->lock);
+    lp_mutex_lock(&inbox->lock);
     while (layer < reader->stack.layer_count && inbox->letters[layer].state >= LP_PUSHED)
         layer++;
-    pthread_mutex_unlock(&inbox->lock);
+    lp_mutex_unlock(&inbox->lock);
     return layer;
 }
 
@@ -176,23 +167,23 @@ static lp_status unspill(const lp_inbox *inbox, const lp_letter *letter, lp_buff
 }
 
 static void mark_taken(lp_inbox *inbox, lp_letter *letter) {
-    pthread_mutex_lock(&inbox->lock);
+    lp_mutex_lock(&inbox->lock);
     inbox->held -= letter->bytes.capacity;
     letter->state = LP_TAKEN;
     while (inbox->wanted.first < inbox->wanted.end &&
            inbox->letters[inbox->wanted.first].state == LP_TAKEN)
         inbox->wanted.first++;
-    pthread_mutex_unlock(&inbox->lock);
-    pthread_cond_broadcast(&inbox->taken);
+    lp_mutex_unlock(&inbox->lock);
+    lp_cond_broadcast(&inbox->taken);
 }
 
 static lp_status take(const lp_reader *reader, uint32_t index, lp_buffer *scratch, lp_buffer *layer,
                       lp_error *err) {
     lp_inbox *inbox = reader->state;
     lp_letter *letter = &inbox->letters[index];
-    pthread_mutex_lock(&inbox->lock);
+    lp_mutex_lock(&inbox->lock);
     while (inbox->failure.status == LP_OK && letter->state < LP_PUSHED)
-        pthread_cond_wait(&inbox->arrived[index % LP_BELL_COUNT], &inbox->lock);
+        lp_cond_wait(&inbox->arrived[index % LP_BELL_COUNT], &inbox->lock);
     bool gone = !spills(inbox) &&
                 (letter->state == LP_TAKEN || !lp_range_holds(inbox->wanted, (int32_t)index));
     LP_TRY(unlock_with_failure(inbox, err));

@@ -4,8 +4,6 @@
  * reads them again, so they go to a temporary file as LZ4. Lent runs stay where they are. */
 #pragma once
 
-#include <pthread.h>
-
 #include "engine/codec.h"
 #include "engine/context.h"
 #include "engine/device.h"
@@ -25,9 +23,9 @@ typedef struct {
 enum { LP_BELL_COUNT = 64 };
 
 typedef struct {
-    pthread_mutex_t lock;
+    lp_mutex lock;
     /* Layer i is awaited at arrived[i % LP_BELL_COUNT], so that a push wakes one worker. */
-    pthread_cond_t arrived[LP_BELL_COUNT], taken;
+    lp_cond arrived[LP_BELL_COUNT], taken;
     lp_letter *letters; /* one for each layer */
     lp_range wanted;    /* the layers that the plan reads; `first` rises as they are taken */
     int32_t depth;

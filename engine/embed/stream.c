@@ -12,8 +12,8 @@ struct lp_stream {
     lp_reader reader;
     lp_inbox inbox;
     lp_runner run;
-    pthread_t thread;
-    pthread_mutex_t end_lock;
+    lp_thread_id thread;
+    lp_mutex end_lock;
     bool running; /* the thread has yet to be joined */
     lp_error outcome;
 };
@@ -84,8 +84,7 @@ static lp_status start(lp_stream *stream, const lp_job *job, const lp_stream_par
     lp_range wanted = {0, 0};
     bool again = find_reads(&stream->run.plan, &wanted) > 1;
     LP_TRY(lp_inbox_open(reader, wanted, again, err));
-    errno = pthread_create(&stream->thread, NULL, run_main, stream);
-    stream->running = errno == 0;
+    stream->running = lp_thread_start(&stream->thread, run_main, stream);
     return stream->running ? LP_OK : lp_fail_system(err, "cannot start a thread");
 }
 
@@ -97,7 +96,6 @@ lp_status lp_stream_open(lp_context *ctx, const lp_job *job, const lp_stream_par
     if (!stream)
         return lp_fail_memory(err);
     *stream = (lp_stream){
-        .end_lock = PTHREAD_MUTEX_INITIALIZER,
         .reader = {.ctx = ctx, .file.fd = -1, .codec = &lp_codec_inbox, .state = &stream->inbox}};
     lp_inbox_init(&stream->inbox);
     lp_stack_init(&stream->reader.stack);
@@ -112,11 +110,11 @@ lp_status lp_stream_open(lp_context *ctx, const lp_job *job, const lp_stream_par
 /* The job stops at a failure of its own by interrupting its input, and only then knows to say why;
  * so the cause is read once it has stopped. */
 static lp_status ending(lp_stream *stream, lp_error *err) {
-    pthread_mutex_lock(&stream->end_lock);
+    lp_mutex_lock(&stream->end_lock);
     if (stream->running)
-        pthread_join(stream->thread, NULL);
+        lp_thread_join(stream->thread);
     stream->running = false;
-    pthread_mutex_unlock(&stream->end_lock);
+    lp_mutex_unlock(&stream->end_lock);
     lp_status status = lp_inbox_failure(&stream->inbox, err);
     if (status != LP_ERR_CANCELLED || stream->outcome.status == LP_OK ||
         stream->outcome.status == LP_ERR_CANCELLED)

@@ -5,8 +5,8 @@
 #include "engine/context.h"
 
 struct lp_file_sum {
-    pthread_t thread;
-    pthread_mutex_t lock;
+    lp_thread_id thread;
+    lp_mutex lock;
     bool is_joined, agrees;
     lp_error failure;
 };
@@ -29,11 +29,10 @@ lp_status lp_file_sum_start(lp_reader *reader, bool may_defer, lp_error *err) {
     if (!reader->check_file_sum || (reader->params.ignore_checksums && !context->on_warning))
         return LP_OK;
     if (may_defer && context->threads > 1) {
-        lp_file_sum *sum = reader->file_sum = malloc(sizeof *sum);
+        lp_file_sum *sum = reader->file_sum = calloc(1, sizeof *sum);
         if (!sum)
             return lp_fail_memory(err);
-        *sum = (lp_file_sum){.lock = PTHREAD_MUTEX_INITIALIZER};
-        if (pthread_create(&sum->thread, NULL, sum_in_background, reader) == 0)
+        if (lp_thread_start(&sum->thread, sum_in_background, reader))
             return LP_OK;
         free(sum);
         reader->file_sum = NULL;
@@ -47,14 +46,14 @@ lp_status lp_reader_confirm(const lp_reader *reader, lp_status work, lp_error *e
     lp_file_sum *sum = reader ? reader->file_sum : NULL;
     if (!sum || work == LP_ERR_CANCELLED)
         return work;
-    pthread_mutex_lock(&sum->lock);
+    lp_mutex_lock(&sum->lock);
     if (!sum->is_joined) {
-        pthread_join(sum->thread, NULL);
+        lp_thread_join(sum->thread);
         if (sum->failure.status == LP_OK && !sum->agrees)
             lp_reader_bad_checksum(reader, LP_WHOLE_FILE, &sum->failure);
     }
     sum->is_joined = true;
-    pthread_mutex_unlock(&sum->lock);
+    lp_mutex_unlock(&sum->lock);
     if (sum->failure.status == LP_OK)
         return work;
     return lp_fail(err, sum->failure.status, "%s: %s", reader->file.path, sum->failure.message);
@@ -63,6 +62,6 @@ lp_status lp_reader_confirm(const lp_reader *reader, lp_status work, lp_error *e
 void lp_file_sum_stop(lp_reader *reader) {
     __atomic_store_n(&reader->is_closing, true, __ATOMIC_RELAXED);
     if (reader->file_sum && !reader->file_sum->is_joined)
-        pthread_join(reader->file_sum->thread, NULL);
+        lp_thread_join(reader->file_sum->thread);
     free(reader->file_sum);
 }

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "engine/context.h"
 #include "engine/io/unsupported.h"
@@ -15,9 +14,8 @@
 
 lp_extension lp_extension_of(const char *path) {
     lp_extension found = {0};
-    struct stat about;
     const char *dot = strrchr(path, '.');
-    if (!dot || strchr(dot, '/') || (stat(path, &about) == 0 && S_ISDIR(about.st_mode)))
+    if (!dot || strchr(dot, '/') || lp_fs_stat(path).kind == LP_FS_FOLDER)
         return found;
     for (size_t i = 0; dot[i + 1] && i + 1 < sizeof found.text; i++)
         found.text[i] = (char)tolower((unsigned char)dot[i + 1]);
