@@ -38,8 +38,11 @@ cli_message cli_with_options(const char *message) {
     snprintf(shown.text, sizeof shown.text, "%s", message);
     for (char *at = shown.text; (at = strchr(at, '`')); at++) {
         const char *option = at == shown.text || strchr(" (", at[-1]) ? option_at(at + 1) : NULL;
-        if (option) /* two dashes take the room of the two backquotes */
-            memcpy(mempcpy(at, "--", 2), option, strlen(option));
+        if (!option)
+            continue;
+        at[0] = at[1] = '-'; /* two dashes take the room of the two backquotes */
+        for (size_t i = 0; option[i]; i++)
+            at[2 + i] = option[i];
     }
     return shown;
 }

@@ -1,5 +1,5 @@
 /* `receive`: hands layers to the program that runs the job. */
-#include "engine/embed/image.h"
+#include "engine/layer/image.h"
 #include "engine/op.h"
 
 static lp_status hand_over(const lp_work *work) {

@@ -66,7 +66,7 @@ typedef struct {
     lp_syntax syntax;
     bool required;
     const char *blank; /* what a new container starts from; NULL: it has none */
-} lp_part;
+} lp_document_spec;
 
 typedef struct {
     const char *name;
@@ -82,7 +82,7 @@ typedef struct {
 struct lp_format {
     const lp_codec *codec;
     bool (*recognise)(lp_entries *entries); /* also sets their root */
-    lp_part parts[LP_MOST_DOCUMENTS];
+    lp_document_spec parts[LP_MOST_DOCUMENTS];
     const lp_key *keys[2];
     lp_text_key machine, software;
     lp_preview_slot previews[3];  /* the best first */

@@ -8,7 +8,7 @@
 #include "codecs/common/preview.h"
 #include "engine/base/picture.h"
 #include "engine/context.h"
-#include "engine/estimate.h"
+#include "engine/layer/estimate.h"
 
 enum { LARGEST_PREVIEW_SIDE = 2048 };
 

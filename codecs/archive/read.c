@@ -49,7 +49,7 @@ lp_status lp_archive_load(const lp_archive *archive, const lp_entry *entry, lp_b
 static lp_status load_documents(const lp_reader *reader, lp_archive *archive, lp_error *err) {
     const lp_format *format = archive->format;
     for (size_t i = 0; i < LP_MOST_DOCUMENTS && format->parts[i].name; i++) {
-        const lp_part *part = &format->parts[i];
+        const lp_document_spec *part = &format->parts[i];
         const lp_entry *entry = lp_entries_find(&archive->entries, part->name);
         archive->documents[i].syntax = part->syntax;
         archive->document_entries[i] = entry;

@@ -6,7 +6,7 @@
 
 #include "codecs/archive/archive.h"
 #include "engine/context.h"
-#include "engine/estimate.h"
+#include "engine/layer/estimate.h"
 
 static lp_status start_documents(lp_archive_writer *out, lp_error *err) {
     const lp_format *format = out->format;

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "engine/estimate.h"
+#include "engine/layer/estimate.h"
 
 static const float grams_per_ml = 1.1F;
 

@@ -3,7 +3,7 @@
 #include <lz4.h>
 #include <stdlib.h>
 
-#include "engine/embed/image.h"
+#include "engine/layer/image.h"
 
 enum { PATIENCE_SECONDS = 3 };
 

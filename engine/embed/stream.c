@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/embed/image.h"
 #include "engine/embed/inbox.h"
+#include "engine/layer/image.h"
 #include "engine/run/run.h"
 
 struct lp_stream {

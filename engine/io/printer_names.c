@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/io/printers.h"
+#include "engine/print/printers.h"
 
 /* Letters and digits only, in lower case. */
 typedef struct {

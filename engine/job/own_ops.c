@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "engine/context.h"
-#include "engine/embed/image.h"
+#include "engine/layer/image.h"
 
 struct lp_canvas {
     const lp_work *work;

@@ -1,7 +1,7 @@
 /* What the printer table adds to a file's own word about its machine. */
 #pragma once
 
-#include "engine/io/printers.h"
+#include "engine/print/printers.h"
 
 /* The row of the machine that the file was sliced for. NULL: it is unknown. */
 const lp_printer *lp_stack_printer(const lp_stack *stack);

@@ -2,7 +2,7 @@
 #include "engine/base/json.h"
 #include "engine/codec.h"
 #include "engine/context.h"
-#include "engine/estimate.h"
+#include "engine/layer/estimate.h"
 #include "engine/nested.h"
 #include "ops/inspect/inspect.h"
 

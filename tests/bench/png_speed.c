@@ -16,7 +16,7 @@
 
 #include "codecs/png/chunks.h"
 #include "codecs/zip/zip.h"
-#include "engine/embed/image.h"
+#include "engine/layer/image.h"
 #include "tests/support/simd.h"
 
 enum { LAYERS = 3, QUICK_TRIES = 3 };

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "engine/io/printers.h"
+#include "engine/print/printers.h"
 #include "tests/codecs/support/every_format.h"
 
 static lp_context *ctx;

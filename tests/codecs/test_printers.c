@@ -1,5 +1,5 @@
 /* The printer table, and the names that find its rows. */
-#include "engine/io/printers.h"
+#include "engine/print/printers.h"
 #include "tests/support/support.h"
 
 static const char *model_named(const char *name) {

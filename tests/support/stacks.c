@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "engine/embed/image.h"
+#include "engine/layer/image.h"
 
 test_stack test_stack_new(uint32_t width, uint32_t height, uint32_t layers) {
     test_stack stack = {width, height, layers, calloc((size_t)width * height * layers + 1, 1)};

@@ -1,4 +1,4 @@
-#include "engine/embed/image.h"
+#include "engine/layer/image.h"
 
 #include <string.h>
 

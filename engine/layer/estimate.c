@@ -1,4 +1,4 @@
-#include "engine/estimate.h"
+#include "engine/layer/estimate.h"
 
 #include <math.h>
 

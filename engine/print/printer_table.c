@@ -1,7 +1,7 @@
 /* The built-in printers. The figures are those of UVtools 6.1.0's profiles and, for the HALOT-X1,
  * of pinto-slicer. Those of the Jupiter SE, Mars Pro and Shuffle Lite are from Chitubox's files.
  * None has been tried on a printer. */
-#include "engine/io/printers.h"
+#include "engine/print/printers.h"
 
 /* clang-format off */
 #define X {LP_YES, LP_NO}

@@ -1,4 +1,4 @@
-#include "engine/io/printers.h"
+#include "engine/print/printers.h"
 
 #include <stdio.h>
 #include <string.h>
