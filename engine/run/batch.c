@@ -41,7 +41,7 @@ static size_t describe_stages(const lp_step_batch *batch, const lp_pass *pass,
 }
 
 lp_status lp_batch_form(lp_step_batch *batch, const lp_plan *plan, const lp_pass *pass,
-                        const lp_values *values, lp_error *err) {
+                        const lp_value_table *values, lp_error *err) {
     lp_batch_stage *stages = calloc(pass->device_end, sizeof *stages);
     batch->work = (lp_batch){&plan->input->stack, stages, 0};
     lp_buffer *next = batch->buffers =
@@ -57,7 +57,7 @@ lp_status lp_batch_form(lp_step_batch *batch, const lp_plan *plan, const lp_pass
                 .pool = plan->ctx->pool, .headroom = batch->headroom, .crosses_bus = true};
         for (int32_t layer = stage->layers.first; !stage->kernel && layer < stage->layers.end;
              layer++) {
-            const lp_value *source = *lp_values_at(values, i, layer);
+            const lp_value *source = *lp_value_table_at(values, i, layer);
             assert(source);
             *next++ = source->buffer;
         }
@@ -65,12 +65,13 @@ lp_status lp_batch_form(lp_step_batch *batch, const lp_plan *plan, const lp_pass
     return LP_OK;
 }
 
-lp_status lp_batch_store(lp_step_batch *batch, lp_values *values, size_t *bytes, lp_error *err) {
+lp_status lp_batch_store(lp_step_batch *batch, lp_value_table *values, size_t *bytes,
+                         lp_error *err) {
     for (uint32_t i = 0; i < batch->work.stage_count; i++) {
         const lp_batch_stage *stage = &batch->work.stages[i];
         for (int32_t layer = stage->wanted.first; layer < stage->wanted.end; layer++) {
             lp_buffer *result = &stage->results[layer - stage->wanted.first];
-            lp_value **place = lp_values_at(values, i, layer);
+            lp_value **place = lp_value_table_at(values, i, layer);
             assert(!*place);
             *place = lp_value_create(*result);
             if (!*place)

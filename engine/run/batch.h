@@ -16,10 +16,11 @@ typedef struct {
 /* The steps' sources, and those that they reach below them, must be published and kept. Release the
  * batch even if this fails. */
 lp_status lp_batch_form(lp_step_batch *batch, const lp_plan *plan, const lp_pass *pass,
-                        const lp_values *values, lp_error *err);
+                        const lp_value_table *values, lp_error *err);
 
 /* Once it is collected, moves its results to `values`, and adds their size to `bytes`. */
-lp_status lp_batch_store(lp_step_batch *batch, lp_values *values, size_t *bytes, lp_error *err);
+lp_status lp_batch_store(lp_step_batch *batch, lp_value_table *values, size_t *bytes,
+                         lp_error *err);
 
 /* Leaves it with no steps. */
 void lp_batch_release(lp_step_batch *batch);

@@ -157,7 +157,7 @@ static void hand_over(offload *self) {
     int32_t reach = 0; /* steps below the first batch whose sources it needs */
     for (uint32_t i = 0; scheduler->next > pass->steps.first && i < pass->device_first; i++)
         reach = LP_MAX(reach, pass->stages[i].device_reach);
-    lp_values_keep_sources(scheduler->values, scheduler->next);
+    lp_value_table_keep_sources(scheduler->values, scheduler->next);
     scheduler->offload.first_step = scheduler->next + reach;
     self->cpu_pace = take_pace(self);
     self->timed_until = scheduler->offload.first_step + scheduler->capacity;
@@ -176,7 +176,7 @@ static void hand_back(offload *self) {
             step->state = LP_STEP_PARKED;
     }
     if (!self->batches)
-        lp_values_keep_sources(scheduler->values, INT32_MAX);
+        lp_value_table_keep_sources(scheduler->values, INT32_MAX);
     set_state(self, HANDED_BACK);
 }
 

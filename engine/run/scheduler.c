@@ -70,7 +70,7 @@ static bool can_go_on(const lp_scheduler *self, lp_step *step) {
     if (!lp_range_holds(stage->layers, layer))
         return true;
     for (; step->inputs_found < stage->task->def.input_count; step->inputs_found++)
-        if (!lp_values_has_input(self->values, &stage->edges[step->inputs_found], layer))
+        if (!lp_value_table_has_input(self->values, &stage->edges[step->inputs_found], layer))
             return false;
     return !stage->task->def.kernel->ordered || self->progress[step->stage].next_layer == layer;
 }
@@ -147,7 +147,7 @@ static void tick_if_due(void *user) {
 }
 
 static lp_status gather_inputs(worker *self, const lp_stage *stage, lp_work *work) {
-    const lp_values *values = self->scheduler->values;
+    const lp_value_table *values = self->scheduler->values;
     int32_t layer = (int32_t)work->layer;
     work->in_count = stage->task->def.input_count;
     LP_TRY(lp_buffer_resize(&self->inputs, work->in_count * sizeof(lp_bytes), work->err));
@@ -155,8 +155,8 @@ static lp_status gather_inputs(worker *self, const lp_stage *stage, lp_work *wor
     for (uint32_t i = 0; i < work->in_count; i++) {
         const lp_task *source = self->scheduler->run->plan.tasks[stage->task->edges[i].task];
         bool is_layer = lp_range_holds(stage->edges[i].when, layer) && source->def.type != LP_DATA;
-        const lp_value *value = lp_values_input(values, &stage->edges[i], layer,
-                                                is_layer ? lp_values_black(values) : NULL);
+        const lp_value *value = lp_value_table_input(
+            values, &stage->edges[i], layer, is_layer ? lp_value_table_black(values) : NULL);
         in[i] = value ? lp_buffer_bytes(&value->buffer) : (lp_bytes){0};
     }
     work->in = in;
@@ -200,12 +200,12 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
         lp_buffers_release(self->scratch, LP_SCRATCH_COUNT);
     LP_TRY(status);
     if (forward >= 0) {
-        value = lp_values_input(scheduler->values, &stage->edges[forward], layer,
-                                lp_values_black(scheduler->values));
+        value = lp_value_table_input(scheduler->values, &stage->edges[forward], layer,
+                                     lp_value_table_black(scheduler->values));
         value->holders++;
     }
     step->source_bytes += step->stage < scheduler->pass->device_first ? value->buffer.size : 0;
-    *lp_values_at(scheduler->values, step->stage, layer) = value;
+    *lp_value_table_at(scheduler->values, step->stage, layer) = value;
     return LP_OK;
 }
 
@@ -242,7 +242,7 @@ static stop_reason carry(worker *self, lp_step *step, lp_error *err) {
                 return FAILED;
             }
         }
-        lp_values_publish(scheduler->values, step->stage, layer);
+        lp_value_table_publish(scheduler->values, step->stage, layer);
         if (is_ordered)
             scheduler->progress[step->stage].next_layer = layer + 1;
     }
@@ -254,7 +254,7 @@ static stop_reason carry(worker *self, lp_step *step, lp_error *err) {
 static void retire(lp_scheduler *self) {
     while (self->oldest < self->next && lp_step_at(self, self->oldest)->state == LP_STEP_DONE) {
         self->retired_bytes += lp_step_at(self, self->oldest)->source_bytes;
-        lp_values_retire(self->values, self->oldest++);
+        lp_value_table_retire(self->values, self->oldest++);
         self->run->done++;
     }
     for (int32_t number = self->oldest; self->starved_steps && number < self->next; number++)
@@ -424,13 +424,13 @@ lp_status lp_scheduler_init(lp_scheduler *self, lp_runner *run, const lp_pass *p
         return lp_fail_memory(err);
     for (uint32_t i = 0; i < pass->stage_count; i++)
         self->progress[i].next_layer = pass->stages[i].layers.first;
-    return lp_values_create(&run->plan, pass, self->capacity, &self->values, err);
+    return lp_value_table_create(&run->plan, pass, self->capacity, &self->values, err);
 }
 
 void lp_scheduler_release(lp_scheduler *self) {
     for (uint32_t i = 0; self->progress && i < self->pass->stage_count; i++)
         self->pass->stages[i].task->seconds += 1e-9 * (double)self->progress[i].nanoseconds;
-    lp_values_destroy(self->values);
+    lp_value_table_destroy(self->values);
     free(self->progress);
     free(self->steps);
 }

@@ -47,7 +47,7 @@ typedef struct {
 typedef struct {
     lp_runner *run;
     const lp_pass *pass;
-    lp_values *values;
+    lp_value_table *values;
     lp_stage_progress *progress; /* for each stage */
     uint32_t worker_count;
 

@@ -21,7 +21,7 @@ typedef struct {
     reader_link *readers;
 } ring;
 
-struct lp_values {
+struct lp_value_table {
     const lp_pass *pass;
     uint32_t layer_count;
     lp_value *black;
@@ -43,7 +43,7 @@ void lp_value_drop(lp_value *value) {
     }
 }
 
-static lp_status add_stage(lp_values *values, uint32_t index, int32_t steps, lp_error *err) {
+static lp_status add_stage(lp_value_table *values, uint32_t index, int32_t steps, lp_error *err) {
     const lp_stage *stage = &values->pass->stages[index];
     ring *own = &values->rings[index];
     int32_t alive = steps + LP_MAX(stage->reach, stage->device_reach) + 1;
@@ -64,10 +64,10 @@ static lp_status add_stage(lp_values *values, uint32_t index, int32_t steps, lp_
     return LP_OK;
 }
 
-lp_status lp_values_create(const lp_plan *plan, const lp_pass *pass, int32_t steps, lp_values **out,
-                           lp_error *err) {
+lp_status lp_value_table_create(const lp_plan *plan, const lp_pass *pass, int32_t steps,
+                                lp_value_table **out, lp_error *err) {
     const lp_stack *stack = &plan->input->stack;
-    lp_values *values = *out = calloc(1, sizeof *values + pass->stage_count * sizeof(ring));
+    lp_value_table *values = *out = calloc(1, sizeof *values + pass->stage_count * sizeof(ring));
     if (!values)
         return lp_fail_memory(err);
     values->pass = pass;
@@ -81,7 +81,7 @@ lp_status lp_values_create(const lp_plan *plan, const lp_pass *pass, int32_t ste
     return lp_layer_flat(&values->black->buffer, stack->width, stack->height, 0, err);
 }
 
-void lp_values_destroy(lp_values *values) {
+void lp_value_table_destroy(lp_value_table *values) {
     if (!values)
         return;
     for (ring *own = values->rings; own < values->rings + values->pass->stage_count; own++) {
@@ -96,35 +96,35 @@ void lp_values_destroy(lp_values *values) {
     free(values);
 }
 
-static slot *slot_at(const lp_values *values, uint32_t stage, int32_t layer) {
+static slot *slot_at(const lp_value_table *values, uint32_t stage, int32_t layer) {
     ring *own = (ring *)&values->rings[stage];
     return layer ? &own->slots[(uint32_t)layer % own->size] : &own->first;
 }
 
-static slot *input_slot(const lp_values *values, const lp_edge *edge, int32_t layer) {
+static slot *input_slot(const lp_value_table *values, const lp_edge *edge, int32_t layer) {
     int32_t read = lp_edge_layer(edge, layer);
     if (!lp_range_holds(edge->when, layer) || read >= (int32_t)values->layer_count)
         return NULL;
     return slot_at(values, edge->task, read);
 }
 
-bool lp_values_has_input(const lp_values *values, const lp_edge *edge, int32_t layer) {
+bool lp_value_table_has_input(const lp_value_table *values, const lp_edge *edge, int32_t layer) {
     const slot *input = input_slot(values, edge, layer);
     return !input || input->published == lp_edge_layer(edge, layer) + 1;
 }
 
-lp_value *lp_values_input(const lp_values *values, const lp_edge *edge, int32_t layer,
-                          lp_value *otherwise) {
+lp_value *lp_value_table_input(const lp_value_table *values, const lp_edge *edge, int32_t layer,
+                               lp_value *otherwise) {
     const slot *input = input_slot(values, edge, layer);
-    assert(lp_values_has_input(values, edge, layer) && (!input || input->value));
+    assert(lp_value_table_has_input(values, edge, layer) && (!input || input->value));
     return input ? input->value : otherwise;
 }
 
-lp_value *lp_values_black(const lp_values *values) {
+lp_value *lp_value_table_black(const lp_value_table *values) {
     return values->black;
 }
 
-lp_value **lp_values_at(const lp_values *values, uint32_t stage, int32_t layer) {
+lp_value **lp_value_table_at(const lp_value_table *values, uint32_t stage, int32_t layer) {
     return &slot_at(values, stage, layer)->value;
 }
 
@@ -150,7 +150,7 @@ static bool is_uploaded(const lp_stage *stage) {
     return stage->feeds_device && !stage->on_device;
 }
 
-void lp_values_publish(lp_values *values, uint32_t index, int32_t layer) {
+void lp_value_table_publish(lp_value_table *values, uint32_t index, int32_t layer) {
     const lp_stage *stage = &values->pass->stages[index];
     slot *own = slot_at(values, index, layer);
     assert(own->reads == 0); /* the ring is long enough for the last layer here to be done with */
@@ -180,8 +180,8 @@ static void stop_keeping(slot *source) {
     end_read(source);
 }
 
-/* A worker may be publishing one more source, which lp_values_retire() lets go in its turn. */
-void lp_values_keep_sources(lp_values *values, int32_t step) {
+/* A worker may be publishing one more source, which lp_value_table_retire() lets go in its turn. */
+void lp_value_table_keep_sources(lp_value_table *values, int32_t step) {
     values->kept_from = step;
     for (uint32_t index = 0; step == INT32_MAX && index < values->pass->device_first; index++) {
         ring *own = &values->rings[index];
@@ -191,7 +191,7 @@ void lp_values_keep_sources(lp_values *values, int32_t step) {
     }
 }
 
-void lp_values_retire(lp_values *values, int32_t step) {
+void lp_value_table_retire(lp_value_table *values, int32_t step) {
     for (uint32_t i = 0; i < values->pass->device_first; i++) {
         const lp_stage *stage = &values->pass->stages[i];
         int32_t layer = step - stage->device_reach + stage->lead;

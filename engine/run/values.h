@@ -18,30 +18,30 @@ typedef struct {
 lp_value *lp_value_create(lp_buffer buffer); /* with one holder. NULL: out of memory */
 void lp_value_drop(lp_value *value);
 
-typedef struct lp_values lp_values;
+typedef struct lp_value_table lp_value_table;
 
 /* For at most `steps` under way at once. Destroy `*out` even if this fails. */
-lp_status lp_values_create(const lp_plan *plan, const lp_pass *pass, int32_t steps, lp_values **out,
-                           lp_error *err);
-void lp_values_destroy(lp_values *values);
+lp_status lp_value_table_create(const lp_plan *plan, const lp_pass *pass, int32_t steps,
+                                lp_value_table **out, lp_error *err);
+void lp_value_table_destroy(lp_value_table *values);
 
 /* Whether the input that `edge` gives to its stage's `layer` is published, or needs no stage. */
-bool lp_values_has_input(const lp_values *values, const lp_edge *edge, int32_t layer);
+bool lp_value_table_has_input(const lp_value_table *values, const lp_edge *edge, int32_t layer);
 
 /* That input, borrowed. Above the stack, and where the edge is not read, it is `otherwise`. */
-lp_value *lp_values_input(const lp_values *values, const lp_edge *edge, int32_t layer,
-                          lp_value *otherwise);
+lp_value *lp_value_table_input(const lp_value_table *values, const lp_edge *edge, int32_t layer,
+                               lp_value *otherwise);
 
-lp_value *lp_values_black(const lp_values *values);
+lp_value *lp_value_table_black(const lp_value_table *values);
 
 /* Where the stage's value for `layer` goes. It stays NULL for a value that never left the GPU. */
-lp_value **lp_values_at(const lp_values *values, uint32_t stage, int32_t layer);
+lp_value **lp_value_table_at(const lp_value_table *values, uint32_t stage, int32_t layer);
 
 /* Lets readers see that value, and ends the stage's reads of its own inputs. */
-void lp_values_publish(lp_values *values, uint32_t stage, int32_t layer);
+void lp_value_table_publish(lp_value_table *values, uint32_t stage, int32_t layer);
 
 /* A batch on the GPU recomputes the layers below it, and so reads their sources again. From `step`
  * on, sources are therefore kept until the last step that could need them has retired. INT32_MAX
  * lets go of all that are kept. */
-void lp_values_keep_sources(lp_values *values, int32_t step);
-void lp_values_retire(lp_values *values, int32_t step);
+void lp_value_table_keep_sources(lp_value_table *values, int32_t step);
+void lp_value_table_retire(lp_value_table *values, int32_t step);
