@@ -66,6 +66,10 @@ static void resume_readers(swap *self, lp_open_files *open_files) {
 static bool place(swap *self) {
     lp_output *output = self->output;
     bool replaces = self->earlier.kind != LP_FS_MISSING;
+    if (!replaces && exists(output->path)) { /* on a memory stick, A.goo has taken a.goo's name */
+        errno = EEXIST;
+        return false;
+    }
     bool must_keep = replaces && (output->next || output->is_folder);
     if ((must_keep || self->readers) && lp_fs_exchange(output->temporary, output->path)) {
         char *earlier = output->temporary;

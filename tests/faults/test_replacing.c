@@ -237,6 +237,20 @@ Test(replacing, an_input_that_was_deleted_during_the_run_gets_its_result) {
     cr_assert(is_inverted(input));
 }
 
+/* As when they differ only in case, on a file system that ignores it. */
+Test(replacing, two_new_outputs_that_prove_to_be_one_are_both_taken_back) {
+    lp_output outputs[2];
+    for (int i = 0; i < 2; i++)
+        ASSERT_OK(lp_output_stage(&outputs[i], test_path("d/b.goo"), (lp_bytes){"b", 1}, &err));
+    outputs[0].next = &outputs[1];
+    lp_error why;
+    cr_assert_eq(lp_outputs_commit(outputs, NULL, &why), LP_ERR_IO);
+    ASSERT_CONTAINS(why.message, "File exists");
+    for (int i = 0; i < 2; i++)
+        lp_output_close(&outputs[i]);
+    cr_assert_str_eq(faults_listing(test_path("d")), "a.goo ");
+}
+
 Test(replacing, new_folders_and_the_new_name_are_synced) {
     share_rules rules = {0};
     share_follow(&rules);
