@@ -66,7 +66,9 @@ typedef struct {
     lp_stack stack;
 
     const lp_reader *input; /* where the layers come from; of any format, and may be NULL */
-    const uint32_t *origin; /* for each layer to write, its number in `input`; never NULL */
+    /* For each layer to write, its number in `input`, or LP_NO_ORIGIN if it is new. The numbers
+     * rise, so a layer that is repeated is new the second time. Never NULL. */
+    const uint32_t *origin;
     /* A file of this codec whose container is kept, and patched only where `stack` differs from
      * its own: the input itself, or a file to imitate. NULL: make a new container. */
     const lp_reader *base;
@@ -77,9 +79,27 @@ typedef struct {
     uint8_t stored_grey[256];
 } lp_writer;
 
-/* Whether the container is the input's own, so that each layer's record is at its `origin`. */
+/* Whether the container is the input's own. */
 static inline bool lp_writer_patches(const lp_writer *writer) {
     return writer->base && writer->base == writer->input;
+}
+
+/* The layer of `base` whose record a layer inherits. LP_NO_ORIGIN: it is new, or the container is
+ * another print's. */
+static inline uint32_t lp_writer_origin(const lp_writer *writer, uint32_t index) {
+    return lp_writer_patches(writer) ? writer->origin[index] : LP_NO_ORIGIN;
+}
+
+/* The layer of `base` whose record to start from: its own, or else the first. */
+static inline uint32_t lp_writer_pattern(const lp_writer *writer, uint32_t index) {
+    uint32_t origin = lp_writer_origin(writer, index);
+    return origin == LP_NO_ORIGIN ? 0 : origin;
+}
+
+/* What that layer's own record said; NULL if it has none. */
+static inline const lp_settings *lp_writer_old_settings(const lp_writer *writer, uint32_t index) {
+    uint32_t origin = lp_writer_origin(writer, index);
+    return origin == LP_NO_ORIGIN ? NULL : &writer->base->stack.layers[origin];
 }
 
 struct lp_codec {

@@ -43,6 +43,9 @@ typedef struct {
     float retract_excess;
 } lp_settings;
 
+/* In a list of layers' numbers in an earlier stack: the layer is new. */
+#define LP_NO_ORIGIN UINT32_MAX
+
 typedef enum { LP_UNKNOWN, LP_NO, LP_YES } lp_known;
 
 typedef struct {

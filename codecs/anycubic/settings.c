@@ -121,7 +121,7 @@ lp_status lp_pw_stack_rows(const lp_writer *writer, pw_row *rows, lp_error *err)
     bool all_usual = true;
     for (uint32_t i = 0; i < stack->layer_count; i++) {
         float goal = stack->layers[i].of[LP_Z], *thickness = &rows[i].thickness;
-        bool has_own = own && own->has_thicknesses;
+        bool has_own = own && own->has_thicknesses && writer->origin[i] != LP_NO_ORIGIN;
         *thickness = has_own ? pw_row_of(writer->base, writer->origin[i])->thickness : usual;
         if (!reaches(z, *thickness, goal) && isfinite(*thickness)) {
             *thickness = reaches(z, usual, goal) ? usual : (float)rounded(goal - z, 1e6);
@@ -130,7 +130,8 @@ lp_status lp_pw_stack_rows(const lp_writer *writer, pw_row *rows, lp_error *err)
                     err, LP_ERR_REFUSED,
                     "layer %u does not lie above the one before, as this format requires", i);
         }
-        z += own && !has_own && *thickness == usual ? stack->layer_height_mm : *thickness;
+        z += own && !own->has_thicknesses && *thickness == usual ? stack->layer_height_mm
+                                                                 : *thickness;
         all_usual &= *thickness == usual;
     }
     for (uint32_t i = 0; own && !own->has_thicknesses && all_usual && i < stack->layer_count; i++)
@@ -180,18 +181,6 @@ static bool starts_stages(const pw_header *old, const pw_header *was, const pw_h
     return old->at[PW_EXTRA] && changes &&
            (has_upper(&now->bottom) || has_upper(&now->normal) ||
             !same_motion(&now->bottom, &now->normal));
-}
-
-static bool exposure_changes(const lp_writer *writer) {
-    if (!lp_writer_patches(writer))
-        return true;
-    const lp_stack *now = &writer->stack, *was = &writer->base->stack;
-    bool same = lp_setting_same(now->normal.of[LP_EXPOSURE], was->normal.of[LP_EXPOSURE]) &&
-                lp_setting_same(now->bottom.of[LP_EXPOSURE], was->bottom.of[LP_EXPOSURE]);
-    for (uint32_t i = 0; i < now->layer_count; i++)
-        same &= lp_setting_same(now->layers[i].of[LP_EXPOSURE],
-                                was->layers[writer->origin[i]].of[LP_EXPOSURE]);
-    return !same;
 }
 
 static void follow_box(const pw_box *box, const lp_stack *stack, pw_header *now) {
@@ -255,7 +244,7 @@ lp_status lp_pw_finish(lp_writer *writer, lp_error *err) {
         describe(&self->file, &writer->base->stack, &was);
     describe(&self->file, stack, &now);
     lp_totals_follow(&now.totals, writer, self->mm3);
-    if (exposure_changes(writer))
+    if (lp_writer_changes_exposure(writer))
         now.automatic_exposure = 0;
     if (starts_stages(old, &was, &now)) {
         now.two_stage = 1;

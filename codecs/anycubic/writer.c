@@ -38,9 +38,10 @@ static lp_status prepare_list(lp_writer *writer, const pw_list *list, lp_buffer 
     memset(bytes->data, 0, bytes->size);
     if (!writer->base)
         return LP_OK;
-    for (uint32_t i = 0; i < count && lp_writer_patches(writer); i++)
-        LP_TRY(lp_file_read(&writer->base->file, at + size * writer->origin[i],
-                            bytes->data + size * i, size, err));
+    for (uint32_t i = 0; i < count; i++)
+        if (lp_writer_origin(writer, i) != LP_NO_ORIGIN)
+            LP_TRY(lp_file_read(&writer->base->file, at + size * writer->origin[i],
+                                bytes->data + size * i, size, err));
     lp_part old = {at, (uint64_t)size * writer->base->stack.layer_count};
     return lp_splice_cut(&self->splice, old, bytes->size, err);
 }
@@ -164,7 +165,7 @@ lp_status lp_pw_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_e
     widen(&self->box, about.box);
 
     pw_row *row = (pw_row *)self->file.rows.data + index, was = {0};
-    if (lp_writer_patches(writer)) {
+    if (lp_writer_origin(writer, index) != LP_NO_ORIGIN) {
         const pw_row *old = pw_row_of(writer->base, writer->origin[index]);
         pw_row read = lp_pw_row(&self->file, &writer->base->stack.layers[writer->origin[index]]);
         was = *old;

@@ -271,8 +271,7 @@ static lp_status write_record(const lp_writer *writer, uint32_t index, json_t *r
                               const void *context, lp_error *err) {
     (void)context;
     const lp_stack *stack = &writer->stack;
-    const lp_settings *old =
-        lp_writer_patches(writer) ? &writer->base->stack.layers[writer->origin[index]] : NULL;
+    const lp_settings *old = lp_writer_old_settings(writer, index);
     lp_settings settings = stack->layers[index];
     settings.of[LP_LIFT] += fmaxf(settings.of[LP_LIFT2], 0);
     if (old && lp_setting_same(old->of[LP_LIFT], stack->layers[index].of[LP_LIFT]) &&
@@ -297,14 +296,6 @@ static lp_status start_stages(lp_archive_writer *out, const lp_values *values, l
     return lp_values_write(keys, out->documents, values, &was, err);
 }
 
-static bool changes_exposure(const lp_writer *writer) {
-    for (uint32_t i = 0; lp_writer_patches(writer) && i < writer->stack.layer_count; i++)
-        if (!lp_setting_same(writer->stack.layers[i].of[LP_EXPOSURE],
-                             writer->base->stack.layers[writer->origin[i]].of[LP_EXPOSURE]))
-            return true;
-    return !lp_writer_patches(writer);
-}
-
 static lp_status finish(lp_writer *writer, lp_archive_writer *out, lp_values *values,
                         lp_error *err) {
     if (!lp_writer_patches(writer))
@@ -313,7 +304,7 @@ static lp_status finish(lp_writer *writer, lp_archive_writer *out, lp_values *va
         values->of[TWO_STAGES] = NAN; /* they stay in use */
     else if (values->of[TWO_STAGES] > 0 && !needs_stages_of(&writer->base->stack))
         LP_TRY(start_stages(out, values, err));
-    if (changes_exposure(writer)) /* or the printer would choose its own */
+    if (lp_writer_changes_exposure(writer)) /* or the printer would choose its own */
         LP_TRY(
             lp_document_set_number(&out->documents[RESIN], "slice_extpara.intelli_mode", 0, err));
     if (!out->same_settings)

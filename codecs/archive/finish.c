@@ -28,7 +28,7 @@ lp_status lp_archive_write_records(const lp_writer *writer, lp_document *documen
     json_t *records = json_array();
     lp_status status = LP_OK;
     for (uint32_t i = 0; status == LP_OK && i < writer->stack.layer_count; i++) {
-        const json_t *own = json_array_get(old, lp_writer_patches(writer) ? writer->origin[i] : 0);
+        const json_t *own = json_array_get(old, lp_writer_pattern(writer, i));
         json_t *record = json_is_object(own) ? json_deep_copy(own) : json_object();
         status = lp_json_append(records, record, err);
         if (status == LP_OK)

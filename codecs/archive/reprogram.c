@@ -27,10 +27,10 @@ static const float *settings_of(const rewrite *job, uint32_t layer) {
     return job->writer->stack.layers[layer].of;
 }
 
-/* NULL unless the program is the input's own. */
+/* NULL unless the layer has a block of its own. */
 static const float *old_settings_of(const rewrite *job, uint32_t layer) {
-    const lp_writer *writer = job->writer;
-    return lp_writer_patches(writer) ? writer->base->stack.layers[writer->origin[layer]].of : NULL;
+    const lp_settings *old = lp_writer_old_settings(job->writer, layer);
+    return old ? old->of : NULL;
 }
 
 static bool differs(const rewrite *job, uint32_t layer, lp_setting setting) {
@@ -38,11 +38,11 @@ static bool differs(const rewrite *job, uint32_t layer, lp_setting setting) {
     return !old || !lp_setting_same(old[setting], settings_of(job, layer)[setting]);
 }
 
-/* Another print's program lends its first block, and its first normal one. */
+/* To a layer with no block of its own, the program lends its first, or its first normal one. */
 static uint32_t source_of(const rewrite *job, uint32_t layer) {
     const lp_writer *writer = job->writer;
     uint32_t source = 0;
-    if (lp_writer_patches(writer))
+    if (lp_writer_origin(writer, layer) != LP_NO_ORIGIN)
         source = writer->origin[layer];
     else if (writer->base && layer > 0)
         source =

@@ -65,7 +65,7 @@ static lp_status make_scene(const lp_writer *writer, const lp_buffer *old, lp_bu
     store_header(scene->data, out, stack);
     for (uint32_t i = 0; i < stack->layer_count; i++) {
         uint8_t *record = scene->data + RECORDS + (size_t)RECORD_BYTES * i;
-        uint32_t source = lp_writer_patches(writer) ? writer->origin[i] : 0;
+        uint32_t source = lp_writer_pattern(writer, i);
         size_t at = RECORDS + (size_t)RECORD_BYTES * source;
         bool has_record = old->data && at + RECORD_BYTES <= old->size;
         double z = stack->layers[i].of[LP_Z];

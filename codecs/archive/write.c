@@ -167,7 +167,7 @@ static lp_status put_layer(lp_writer *writer, uint32_t index, lp_bytes packed, l
         return LP_OK;
     lp_series series = out->series;
     const char *own = "";
-    if (lp_writer_patches(writer))
+    if (lp_writer_origin(writer, index) != LP_NO_ORIGIN)
         own = lp_archive_image(out->base, writer->origin[index])->name +
               out->base->entries.root_length;
     /* Where images have several codings, the suffix tells which. */

@@ -181,7 +181,7 @@ lp_status lp_chitu_append(lp_writer *writer, uint32_t index, lp_bytes encoded, l
             .same_bytes = note.same_bytes,
             .data = {data, note.sizes[plane] + (self->has_areas ? CHITU_AREA_BYTES : 0)},
             .row = self->rows.data + row * layers->row_size};
-        if (lp_writer_patches(writer))
+        if (lp_writer_origin(writer, index) != LP_NO_ORIGIN)
             LP_TRY(recall_row(writer, writer->origin[index], plane, &job, err));
         else if (self->header.version >= layers->record_since)
             job.place.record.size = layers->record_size;

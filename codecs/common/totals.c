@@ -42,7 +42,21 @@ double lp_totals_mm3(const lp_writer *writer, const lp_layer *layer) {
 lp_status lp_writer_kept_layers(const lp_writer *writer, lp_buffer *is_kept, lp_error *err) {
     LP_TRY(lp_buffer_resize(is_kept, writer->base->stack.layer_count, err));
     memset(is_kept->data, 0, is_kept->size);
-    for (uint32_t i = 0; i < writer->stack.layer_count && lp_writer_patches(writer); i++)
-        is_kept->data[writer->origin[i]] = 1;
+    for (uint32_t i = 0; i < writer->stack.layer_count; i++)
+        if (lp_writer_origin(writer, i) != LP_NO_ORIGIN)
+            is_kept->data[writer->origin[i]] = 1;
     return LP_OK;
+}
+
+static bool same_exposure(const lp_settings *now, const lp_settings *was) {
+    return was && lp_setting_same(now->of[LP_EXPOSURE], was->of[LP_EXPOSURE]);
+}
+
+bool lp_writer_changes_exposure(const lp_writer *writer) {
+    const lp_stack *now = &writer->stack;
+    for (uint32_t i = 0; i < now->layer_count; i++)
+        if (!same_exposure(&now->layers[i], lp_writer_old_settings(writer, i)))
+            return true;
+    return !same_exposure(&now->bottom, &writer->base->stack.bottom) ||
+           !same_exposure(&now->normal, &writer->base->stack.normal);
 }

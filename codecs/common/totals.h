@@ -18,3 +18,7 @@ double lp_totals_mm3(const lp_writer *writer, const lp_layer *layer);
 
 /* For each of the base's layers, a byte that is 1 if it is to be written. */
 lp_status lp_writer_kept_layers(const lp_writer *writer, lp_buffer *is_kept, lp_error *err);
+
+/* Whether any exposure is not the base's. A printer that can choose its own must then be stopped.
+ */
+bool lp_writer_changes_exposure(const lp_writer *writer);

@@ -287,13 +287,13 @@ lp_status lp_goo_make_record(const lp_writer *writer, lp_order order, uint32_t i
     memset(record, 0, GOO_RECORD_BYTES);
     end_line(record + GOO_RECORD_BYTES);
     if (writer->base) {
-        size_t model = lp_writer_patches(writer) ? writer->origin[index] : 0;
+        size_t model = lp_writer_pattern(writer, index);
         const goo_file *goo = writer->base->state;
         memcpy(record, goo->records.data + model * GOO_RECORD_BYTES, GOO_RECORD_BYTES);
         was = writer->base->stack.layers[model];
     }
-    if (!lp_writer_patches(writer))
-        lp_store(record, 2, order, 0); /* another print's pause */
+    if (lp_writer_origin(writer, index) == LP_NO_ORIGIN)
+        lp_store(record, 2, order, 0); /* another layer's pause */
     if (lp_load_f32(record + RECORD_PAUSE_Z_AT, order) == was.of[LP_Z])
         lp_store_f32(record + RECORD_PAUSE_Z_AT, order, now->of[LP_Z]);
     follow_lifts(record + RECORD_RETRACT_AT, order, now, &was);

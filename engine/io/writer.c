@@ -173,8 +173,9 @@ lp_status lp_writer_encode(const lp_writer *writer, uint32_t index, const lp_lay
     if (self->is_empty)
         self->is_empty[index] =
             lp_layer_runs(layer) == layer->height && !lp_layer_lit_pixels(layer);
-    bool copies = unchanged && writer->codec->copy && lp_writer_patches(writer) &&
-                  !self->fit.flip.x && !self->fit.flip.y;
+    bool copies = unchanged && writer->codec->copy &&
+                  lp_writer_origin(writer, index) != LP_NO_ORIGIN && !self->fit.flip.x &&
+                  !self->fit.flip.y;
     lp_status status = copies ? writer->codec->copy(writer, index, layer, scratch, out, err)
                               : fit_and_encode(self, index, layer, scratch, out, err);
     if (status != LP_OK)

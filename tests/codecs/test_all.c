@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "engine/print/plan.h"
 #include "engine/print/printers.h"
 #include "tests/codecs/support/every_format.h"
 
@@ -129,6 +130,43 @@ Test(all_formats, edits_and_dropped_layers_are_written) {
         }
         lp_reader_close(input);
         lp_reader_close(output);
+    }
+}
+
+Test(all_formats, layers_with_no_origin_are_written_among_the_inputs) {
+    enum { WIDTH = 60, HEIGHT = 17, AREA = WIDTH * HEIGHT };
+    static const uint32_t origin[] = {LP_NO_ORIGIN, 0, 1, LP_NO_ORIGIN,
+                                      LP_NO_ORIGIN, 3, 4, LP_NO_ORIGIN};
+    test_dice dice = {6};
+    const char **longer = every_name("longer");
+    for (const char **name = every_name("a"); *name; name++, longer++) {
+        test_stack old = write_random(test_path(*name), &dice, WIDTH, HEIGHT, 5);
+        test_stack pixels = test_stack_random(&dice, WIDTH, HEIGHT, LP_COUNT(origin));
+        lp_reader *input = open_file(test_path(*name));
+        lp_print_plan plan;
+        ASSERT_OK(lp_print_plan_read(&input->stack, &plan, &err));
+        ASSERT_OK(lp_stack_size(&plan.stack, WIDTH, HEIGHT, pixels.layers, &err));
+        lp_stack_fill_layers(&plan.stack);
+        for (uint32_t i = 0; i < pixels.layers; i++)
+            if (origin[i] != LP_NO_ORIGIN)
+                memcpy(test_pixel(&pixels, 0, 0, i), test_pixel(&old, 0, 0, origin[i]), AREA);
+        every_write(
+            ctx,
+            &(lp_target){
+                .path = test_path(*longer), .input = input, .plan = &plan, .origin = origin},
+            &pixels);
+        assert_holds(test_path(*longer), &pixels, "longer");
+        lp_reader *output = open_file(test_path(*longer));
+        cr_assert_str_eq(output->stack.format, input->stack.format);
+        for (uint32_t i = 0; i < pixels.layers; i++)
+            for (lp_setting setting = LP_Z; setting <= LP_EXPOSURE; setting++)
+                cr_assert_float_eq(output->stack.layers[i].of[setting],
+                                   plan.stack.layers[i].of[setting], 1e-3, "%s: layer %u: %s",
+                                   *name, i, lp_setting_names[setting]);
+        lp_print_plan_release(&plan);
+        lp_reader_close(input);
+        lp_reader_close(output);
+        free(old.pixels);
     }
 }
 

@@ -50,10 +50,11 @@ void every_write(lp_context *ctx, const lp_target *target, test_stack *pixels) {
         ASSERT_OK(test_layer_from_pixels(&own[LAYER], test_pixel(pixels, 0, 0, i), pixels->width,
                                          pixels->height, pixels->width, &err));
         const lp_layer *layer = lp_layer_in(&own[LAYER]);
-        if (target->input)
+        bool is_old = target->input && writer->origin[i] != LP_NO_ORIGIN;
+        if (is_old)
             ASSERT_OK(
                 lp_reader_decode(target->input, writer->origin[i], own, &own[OLD_LAYER], &err));
-        bool unchanged = target->input && lp_layer_equal(layer, lp_layer_in(&own[OLD_LAYER]));
+        bool unchanged = is_old && lp_layer_equal(layer, lp_layer_in(&own[OLD_LAYER]));
         ASSERT_OK(lp_writer_encode(writer, i, layer, unchanged, own, &own[ENCODED], &err));
         ASSERT_OK(lp_writer_append(writer, i, lp_buffer_bytes(&own[ENCODED]), &err));
         release_all(own, BUFFER_COUNT);
