@@ -2,9 +2,10 @@
  * settings. A format is a descriptor: its names, its keys, and hooks for what tables cannot say. */
 #pragma once
 
-#include "codecs/archive/program.h"
 #include "codecs/archive/series.h"
+#include "codecs/archive/values.h"
 #include "codecs/common/footprint.h"
+#include "codecs/gcode/program.h"
 #include "codecs/png/png.h"
 #include "codecs/zip/zip.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "codecs/archive/archive.h"
+#include "codecs/archive/programs.h"
 #include "engine/context.h"
 #include "engine/io/unsupported.h"
 
@@ -58,7 +58,7 @@ static bool recognise(lp_entries *entries) {
 }
 
 static lp_status find_layers(lp_reader *reader, lp_archive *archive, lp_error *err) {
-    LP_TRY(lp_program_parse(&archive->program, &archive->documents[PROGRAM], err));
+    LP_TRY(lp_archive_parse_program(&archive->program, archive->documents, err));
     const lp_program *program = &archive->program;
     if (!program->shows_images)
         return lp_archive_find_series(reader, archive, err);

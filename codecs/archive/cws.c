@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "codecs/archive/archive.h"
+#include "codecs/archive/programs.h"
 #include "engine/context.h"
 
 enum { PROGRAM, CONF, MANIFEST };
@@ -93,7 +93,7 @@ static lp_status find_layers(lp_reader *reader, lp_archive *archive, lp_error *e
              (int)(strlen(stem) - strlen(".gcode")), stem);
     archive->stated.of[LP_LAYERS] = NAN; /* the program says which images there must be */
     LP_TRY(lp_archive_find_series(reader, archive, err));
-    LP_TRY(lp_program_parse(&archive->program, &archive->documents[PROGRAM], err));
+    LP_TRY(lp_archive_parse_program(&archive->program, archive->documents, err));
     lp_buffer numbered = archive->images;
     archive->images = (lp_buffer){0};
     lp_status status = follow_program(archive, &numbered, err);

@@ -1,7 +1,6 @@
 #include "codecs/archive/document.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,43 +8,8 @@
 
 #include "engine/base/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 /* A program's header ends well before this. */
 enum { HEADER_BYTES = 16 << 10 };
-
-size_t lp_read_decimal(const char *text, double *value) {
-    char digits[48] = {0};
-    size_t length = 0;
-    for (; length < sizeof digits - 1 && text[length] && strchr("0123456789+-.,eE", text[length]);
-         length++)
-        digits[length] = (char)(text[length] == ',' ? '.' : text[length]);
-    const char *rest = lp_text_number(digits, value);
-    if (!rest)
-        *value = NAN;
-    return rest ? (size_t)(rest - digits) : 0;
-}
-
-/* To that many significant digits, but never to fewer than its whole part has. */
-static double rounded(double value, int digits) {
-    if (!isfinite(value))
-        return NAN;
-    double scale = pow(10, fmax(digits - 1 - floor(log10(fabs(value))), 0));
-    return isfinite(scale) ? nearbyint(value * scale) / scale : value;
-}
-
-double lp_decimal_of(float value) {
-    return rounded(value, 7);
-}
-
-lp_status lp_append_text(lp_buffer *text, lp_error *err, const char *format, ...) {
-    char line[2048];
-    va_list args;
-    va_start(args, format);
-    int length = lp_text_vprint(line, sizeof line, format, args);
-    va_end(args);
-    return lp_buffer_append(text, line, LP_MIN((size_t)length, sizeof line - 1), err);
-}
 
 /* ---- JSON ---- */
 
@@ -89,7 +53,7 @@ static lp_status put_json(json_t *json, const char *path, json_t *value, lp_erro
 }
 
 lp_status lp_json_put_number(json_t *json, const char *path, double value, lp_error *err) {
-    value = rounded(value, 10);
+    value = lp_significant(value, 10);
     bool whole = value == round(value) && fabs(value) < 1e15;
     return put_json(json, path,
                     isnan(value) ? json_null()
@@ -108,7 +72,7 @@ static bool fits_digits(json_t *json, int digits) {
         if (!fits_digits(json_object_iter_value(at), digits))
             return false;
     double real = json_real_value(json); /* 0 if it is none */
-    return fabs(real) < pow(10, digits) && rounded(real, digits) == real;
+    return fabs(real) < pow(10, digits) && lp_significant(real, digits) == real;
 }
 
 lp_status lp_document_print(lp_document *document, lp_error *err) {
@@ -121,10 +85,6 @@ lp_status lp_document_print(lp_document *document, lp_error *err) {
 }
 
 /* ---- Either kind ---- */
-
-const char *lp_text_after_mark(const char *text) {
-    return strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? text + 3 : text;
-}
 
 static const char *text_start(const lp_document *document) {
     return lp_text_after_mark((const char *)document->text.data);
@@ -250,7 +210,7 @@ lp_status lp_document_set_number(lp_document *document, const char *key, double 
                                  lp_error *err) {
     lp_bytes old = lp_document_text(document, key);
     double was = lp_document_number(document, key);
-    if ((!old.data && !lp_json_at(document->json, key)) || was == rounded(value, 10))
+    if ((!old.data && !lp_json_at(document->json, key)) || was == lp_significant(value, 10))
         return LP_OK;
     (document->owner ? document->owner : document)->changed = true;
     if (document->syntax == LP_JSON || !old.data)

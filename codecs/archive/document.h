@@ -1,7 +1,7 @@
 /* The entries that hold settings. Values are changed in place, so that all else is kept. */
 #pragma once
 
-#include "engine/base/buffer.h"
+#include "codecs/common/decimals.h"
 #include "engine/base/json.h"
 
 typedef enum {
@@ -46,19 +46,6 @@ lp_status lp_document_remove(lp_document *document, const char *key, lp_error *e
 /* Puts `value` in place of a part of `text`. */
 lp_status lp_document_replace(lp_document *document, lp_bytes old, const char *value,
                               lp_error *err);
-
-/* Skips a byte order mark, if there is one. */
-const char *lp_text_after_mark(const char *text);
-
-/* Reads the number that `text` starts with, whose decimal mark is a point or a comma. Returns its
- * length, or 0 and NAN if there is none. */
-size_t lp_read_decimal(const char *text, double *value);
-
-/* The decimal number that a float stands for: 2.3, and not 2.29999995. */
-double lp_decimal_of(float value);
-
-/* Appends to a text, with a point as the decimal mark. */
-lp_status lp_append_text(lp_buffer *text, lp_error *err, const char *format, ...) LP_PRINTF(3, 4);
 
 /* Within any JSON value; `json` may be NULL. */
 json_t *lp_json_at(const json_t *json, const char *path);

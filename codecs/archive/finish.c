@@ -8,7 +8,7 @@
 #include "codecs/common/preview.h"
 #include "engine/base/picture.h"
 #include "engine/context.h"
-#include "engine/layer/estimate.h"
+#include "engine/print/plan.h"
 
 enum { LARGEST_PREVIEW_SIDE = 2048 };
 
@@ -86,10 +86,10 @@ static void describe_pixels(const lp_writer *writer, const lp_archive_writer *ou
 /* Whatever the slicer's own figure adds to ours, such as the tilt of a vat, is added to each layer
  * again. */
 static double print_seconds(const lp_writer *writer, const lp_archive_writer *out) {
-    double seconds = lp_estimate_seconds(&writer->stack);
+    double seconds = lp_print_seconds(&writer->stack);
     if (lp_writer_patches(writer) && out->base->stated.of[LP_PRINT_TIME] > 0) {
         const lp_stack *old = &writer->base->stack;
-        seconds += (out->base->stated.of[LP_PRINT_TIME] - lp_estimate_seconds(old)) *
+        seconds += (out->base->stated.of[LP_PRINT_TIME] - lp_print_seconds(old)) *
                    writer->stack.layer_count / old->layer_count;
     }
     return round(fmax(seconds, 0));

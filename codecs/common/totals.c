@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/layer/estimate.h"
+#include "engine/print/plan.h"
 
 static const float grams_per_ml = 1.1F;
 
@@ -19,7 +20,7 @@ void lp_totals_follow(lp_totals *totals, const lp_writer *writer, double mm3) {
     const lp_stack *now = &writer->stack;
     if (lp_writer_patches(writer)) { /* a 0 was never filled in */
         const lp_stack *was = &writer->base->stack;
-        double longer = lp_estimate_seconds(now) - lp_estimate_seconds(was);
+        double longer = lp_print_seconds(now) - lp_print_seconds(was);
         if (totals->seconds)
             totals->seconds = whole_seconds(totals->seconds + longer);
         if (totals->height_mm != 0 && top(now) != top(was))
@@ -31,7 +32,7 @@ void lp_totals_follow(lp_totals *totals, const lp_writer *writer, double mm3) {
                           .volume_ml = ml,
                           .weight_g = ml * grams_per_ml,
                           .cost = totals->volume_ml > 0 ? totals->cost * ml / totals->volume_ml : 0,
-                          .seconds = whole_seconds(lp_estimate_seconds(now))};
+                          .seconds = whole_seconds(lp_print_seconds(now))};
 }
 
 double lp_totals_mm3(const lp_writer *writer, const lp_layer *layer) {

@@ -1,4 +1,4 @@
-/* The figures that headers hold only for display: resin volume and print time. */
+/* The resin volume, which headers hold only for display. */
 #pragma once
 
 #include "engine/layer.h"
@@ -7,6 +7,3 @@
 
 /* The resin that a layer of this stack cures, counting greys in proportion. */
 double lp_estimate_mm3(const lp_simd *simd, const lp_stack *stack, const lp_layer *layer);
-
-/* Exposures, waits and moves. Unknown settings, and placeholder speeds, count as nothing. */
-double lp_estimate_seconds(const lp_stack *stack);

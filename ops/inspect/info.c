@@ -2,8 +2,8 @@
 #include "engine/base/json.h"
 #include "engine/codec.h"
 #include "engine/context.h"
-#include "engine/layer/estimate.h"
 #include "engine/nested.h"
+#include "engine/print/plan.h"
 #include "ops/inspect/inspect.h"
 
 /* Takes `first` and `second`, and gives the head of every report followed by their members. */
@@ -33,7 +33,7 @@ lp_status lp_reader_info(lp_context *ctx, lp_reader *reader, const lp_info_param
     lp_params_copy(&own, sizeof own, params);
     lp_run_params run = {LP_INIT(lp_run_params), .on_progress = own.on_progress, .user = own.user};
     json_t *about = lp_stack_json(&reader->stack), *results = NULL;
-    double seconds = lp_estimate_seconds(&reader->stack);
+    double seconds = lp_print_seconds(&reader->stack);
     *json = NULL;
     lp_status status = lp_json_set(about, "estimated_time_s",
                                    seconds > 0 ? lp_json_number(seconds, 0) : json_null(), err);

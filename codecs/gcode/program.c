@@ -1,5 +1,5 @@
 /* Running a program to see what each line does. */
-#include "codecs/archive/program.h"
+#include "codecs/gcode/program.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -209,10 +209,8 @@ static uint32_t end_of_layers(const lp_program *program, const lp_block *last) {
     return at;
 }
 
-lp_status lp_program_parse(lp_program *program, const lp_document *document, lp_error *err) {
-    *program = (lp_program){.text = document->present ? (const char *)document->text.data : "",
-                            .shows_images = true,
-                            .switches_light = true};
+lp_status lp_program_parse(lp_program *program, const char *text, lp_error *err) {
+    *program = (lp_program){.text = text, .shows_images = true, .switches_light = true};
     LP_TRY(run_lines(program, err));
     if (!program->shows_images || !program->switches_light) /* so the lines mean something else */
         LP_TRY(run_lines(program, err));

@@ -3,16 +3,15 @@
 #include <math.h>
 #include <string.h>
 
-#include "codecs/archive/archive.h"
+#include "codecs/gcode/program.h"
 
 typedef struct {
     const lp_writer *writer;
-    const lp_written *written;
-    const lp_series *series;
+    lp_image_namer *name_image;
     lp_program program;
     lp_dialect dialect;
     const char *newline;
-    lp_buffer text;
+    lp_buffer *text;
     lp_error *err;
 } rewrite;
 
@@ -123,7 +122,7 @@ static bool interval_changes(const rewrite *job, uint32_t interval) {
 static lp_status put_wait(rewrite *job, double seconds) {
     if (seconds <= 0)
         return LP_OK;
-    return lp_append_text(&job->text, job->err, "%s%.0f%s",
+    return lp_append_text(job->text, job->err, "%s%.0f%s",
                           job->dialect == LP_DIALECT_CHITUBOX ? "G4 P" : ";<Delay> ",
                           1000 * seconds, job->newline);
 }
@@ -138,14 +137,14 @@ static lp_status put_move(rewrite *job, plate *at, double z, float speed) {
     if (rise == 0)
         return LP_OK;
     at->z = round((at->z + rise) * 1e4) / 1e4;
-    LP_TRY(lp_append_text(&job->text, job->err, "G%d Z%.10g F%.10g%s",
+    LP_TRY(lp_append_text(job->text, job->err, "G%d Z%.10g F%.10g%s",
                           job->dialect != LP_DIALECT_CHITUBOX, at->is_relative ? rise : at->z, feed,
                           job->newline));
     double seconds = lp_travel_seconds(rise, feed);
     at->travelling += job->dialect == LP_DIALECT_NOVA ? seconds : 0;
     if (job->dialect != LP_DIALECT_WORKSHOP)
         return LP_OK;
-    return lp_append_text(&job->text, job->err, ";<Takes> %.0f%sG4 P0%s", 1000 * seconds,
+    return lp_append_text(job->text, job->err, ";<Takes> %.0f%sG4 P0%s", 1000 * seconds,
                           job->newline, job->newline);
 }
 
@@ -180,12 +179,12 @@ static lp_status put_after_exposure(rewrite *job, uint32_t layer) {
 }
 
 static lp_status put_text(rewrite *job, uint32_t start, uint32_t end) {
-    return lp_buffer_append(&job->text, job->program.text + start, end - start, job->err);
+    return lp_buffer_append(job->text, job->program.text + start, end - start, job->err);
 }
 
 static lp_status put_with_number(rewrite *job, const lp_line *line, double number) {
     LP_TRY(put_text(job, line->start, line->value_start));
-    LP_TRY(lp_append_text(&job->text, job->err, "%.10g", number));
+    LP_TRY(lp_append_text(job->text, job->err, "%.10g", number));
     return put_text(job, line->value_end, line->end);
 }
 
@@ -193,13 +192,15 @@ static lp_status put_dwell(rewrite *job, const lp_line *line, double seconds) {
     return put_with_number(job, line, round(1000 * seconds) / (line->in_seconds ? 1000 : 1));
 }
 
-static lp_status put_image(rewrite *job, const lp_line *line, uint32_t place) {
+static lp_status put_image(rewrite *job, const lp_line *line, uint32_t layer) {
+    char name[1024];
+    uint32_t place;
+    if (!job->name_image(job->writer, layer, &place, name, sizeof name))
+        return put_text(job, line->start, line->end);
     if (job->dialect != LP_DIALECT_CHITUBOX)
         return put_with_number(job, line, place);
-    char name[LP_NAME_BYTES];
-    lp_series_name(job->series, place, name);
     LP_TRY(put_text(job, line->start, line->value_start));
-    LP_TRY(lp_buffer_append(&job->text, name, strlen(name), job->err));
+    LP_TRY(lp_buffer_append(job->text, name, strlen(name), job->err));
     return put_text(job, line->value_end, line->end);
 }
 
@@ -220,8 +221,8 @@ static lp_status put_line(rewrite *job, uint32_t layer, uint32_t at) {
         return put_with_number(job, line, line->value + layer - source);
     if (line->role == LP_LINE_POSITION && z_shift(job, layer) != 0)
         return put_with_number(job, line, round((line->value + z_shift(job, layer)) * 1e4) / 1e4);
-    if (line->role == LP_LINE_IMAGE && job->written[layer].renamed)
-        return put_image(job, line, job->written[layer].place);
+    if (line->role == LP_LINE_IMAGE)
+        return put_image(job, line, layer);
     if (line->role == LP_LINE_LIGHT_ON && differs(job, layer, LP_PWM) && !isnan(of[LP_PWM]))
         return put_with_number(job, line, fmaxf(roundf(of[LP_PWM]), 1)); /* 0 is another command */
     if (line->role == LP_LINE_EXPOSE && differs(job, layer, LP_EXPOSURE))
@@ -274,60 +275,22 @@ static lp_status put_block(rewrite *job, uint32_t layer) {
     LP_TRY(put_lines(job, layer, block->exposure, block->end,
                      find_role(program, block->exposure, block->end, LP_LINE_LAYER_END),
                      interval_changes(job, layer + 1) ? put_after_exposure : NULL));
-    bool ends_line = strchr("\r\n", job->text.data[job->text.size - 1]);
+    bool ends_line = strchr("\r\n", job->text->data[job->text->size - 1]);
     if (ends_line || layer + 1 == job->writer->stack.layer_count)
         return LP_OK;
-    return lp_append_text(&job->text, job->err, "%s", job->newline);
+    return lp_append_text(job->text, job->err, "%s", job->newline);
 }
 
-static lp_status put_program(rewrite *job, const lp_document *document) {
-    const lp_program *program = &job->program;
+lp_status lp_program_rewrite(const lp_program *program, const lp_writer *writer, lp_dialect dialect,
+                             lp_image_namer *name_image, lp_buffer *text, lp_error *err) {
+    rewrite job = {
+        writer, name_image, *program, dialect, strstr(program->text, "\r\n") ? "\r\n" : "\n",
+        text,   err};
     const lp_block *last = &program->blocks[program->block_count - 1];
-    job->newline = strstr(program->text, "\r\n") ? "\r\n" : "\n";
-    LP_TRY(put_text(job, 0, program->lines[program->blocks[0].first].start));
-    for (uint32_t layer = 0; layer < job->writer->stack.layer_count; layer++)
-        LP_TRY(put_block(job, layer));
-    /* With its NUL. */
-    LP_TRY(put_text(job, program->lines[last->end - 1].end, (uint32_t)document->text.size + 1));
-    job->text.size--;
+    LP_TRY(put_text(&job, 0, program->lines[program->blocks[0].first].start));
+    for (uint32_t layer = 0; layer < writer->stack.layer_count; layer++)
+        LP_TRY(put_block(&job, layer));
+    LP_TRY(put_text(&job, program->lines[last->end - 1].end, (uint32_t)strlen(program->text) + 1));
+    text->size--;
     return LP_OK;
-}
-
-lp_capacity lp_program_capacity(const lp_writer *writer) {
-    const lp_archive *base = writer->base ? writer->base->state : NULL;
-    uint32_t held = LP_ALL_BUT_Z & ~LP_SETTING(LP_LIGHT_OFF);
-    if (base && !base->documents[0].present)
-        return (lp_capacity){0};
-    if (base && !base->program.shows_images)
-        return lp_keys_capacity(lp_chitubox_keys);
-    if (base && !base->program.switches_light)
-        held &= ~LP_SETTING(LP_PWM);
-    return (lp_capacity){held, held, held, .ramp = LP_RAMP_NONE};
-}
-
-lp_status lp_program_update(const lp_writer *writer, lp_values *values, lp_dialect dialect,
-                            lp_error *err) {
-    lp_archive_writer *out = writer->state;
-    lp_document *document = &out->documents[0];
-    rewrite job = {.writer = writer,
-                   .written = out->layers,
-                   .series = &out->series,
-                   .dialect = dialect,
-                   .err = err};
-    lp_status status = lp_program_parse(&job.program, document, err);
-    bool keeps = out->same_layers && !job.program.shows_images; /* its blocks may be miscounted */
-    if (status == LP_OK && job.program.block_count && !keeps)
-        status = put_program(&job, document);
-    lp_buffer old = document->text;
-    if (status == LP_OK && job.text.size &&
-        (job.text.size != old.size || memcmp(job.text.data, old.data, old.size) != 0)) {
-        document->text = job.text;
-        document->changed = true;
-        job.text = old;
-    }
-    if (out->same_settings && !document->changed)
-        values->of[LP_VOLUME_ML] = values->of[LP_WEIGHT] = values->of[LP_PRICE] = NAN;
-    lp_buffer_release(&job.text);
-    lp_program_release(&job.program);
-    return status;
 }

@@ -2,7 +2,7 @@
  * while every other line stays as it is. */
 #pragma once
 
-#include "codecs/archive/values.h"
+#include "codecs/common/decimals.h"
 #include "engine/codec.h"
 
 typedef enum {
@@ -46,8 +46,9 @@ typedef struct {
     bool moves_first;    /* a block moves and then exposes, and not the other way round */
 } lp_program;
 
-/* The document must outlive the program. Release the program even if this fails. */
-lp_status lp_program_parse(lp_program *program, const lp_document *document, lp_error *err);
+/* The text, which ends with a NUL, must outlive the program. Release the program even if this
+ * fails. */
+lp_status lp_program_parse(lp_program *program, const char *text, lp_error *err);
 void lp_program_release(lp_program *program);
 
 /* How long the host must allow for a move, to the millisecond above. */
@@ -62,13 +63,12 @@ typedef enum {
     LP_DIALECT_WORKSHOP, /* likewise, but G4 P0 waits for the travel */
 } lp_dialect;
 
-/* Makes the program, which is document 0, print the writer's layers. If only pixels changed, it is
- * left as it is, and so the estimates among `values` are made unknown. */
-lp_status lp_program_update(const lp_writer *writer, lp_values *values, lp_dialect dialect,
-                            lp_error *err);
+/* Says whether a layer's image has another name than its block gives it. If so, it gives the
+ * image's place in the series, and its name in `size` bytes. */
+typedef bool lp_image_namer(const lp_writer *writer, uint32_t layer, uint32_t *place, char *name,
+                            size_t size);
 
-/* A program can say anything but a light-off delay. One with no commands has only its header. */
-lp_capacity lp_program_capacity(const lp_writer *writer);
-
-/* The keys of Chitubox's header, in document 0. Plug-ins write them in CWS files too. */
-extern const lp_key lp_chitubox_keys[];
+/* Appends to `text` the program, changed to print the writer's layers, and a NUL beyond its size.
+ */
+lp_status lp_program_rewrite(const lp_program *program, const lp_writer *writer, lp_dialect dialect,
+                             lp_image_namer *name_image, lp_buffer *text, lp_error *err);
