@@ -105,7 +105,8 @@ static int check_files(batch *all, cli_settings settings) {
 static int check(const cli_call *call) {
     batch all = {.call = call};
     cli_settings settings;
-    int status = cli_gather_settings(call, (cli_setting[]){{"only", "only"}, {0}}, &settings);
+    int status = cli_gather_settings(
+        call, (cli_setting[]){{"only", "only"}, {"printer", "printer"}, {0}}, &settings);
     if (status == EXIT_DONE)
         status = cli_parse_fail_on(call, &all.fail_on);
     if (status == EXIT_DONE)
@@ -118,6 +119,7 @@ static const cli_option options[] = {
     {"json", 0, NULL, "Print one line of JSON for each file"},
     {"html", 0, "PATH", "Also write a web page with pictures; {name} is the file's stem"},
     {"only", 0, "KINDS", "Look only for these, such as island,trap,cup"},
+    {"printer", 0, "NAME", "Judge the file against this printer; see `layerpipe printers`"},
     {"fail-on", 0, "LEVEL",
      "Exit with 1 from this severity: error (default), warning, note or never"},
     {"set", 0, "NAME=VALUE", "Change a setting, such as vent=0.8mm; see `layerpipe ops check`"},

@@ -84,12 +84,18 @@ static void print_wrapped(const char *text, int indent) {
     putchar('\n');
 }
 
-void cli_print_place(const json_t *finding, bool has_point) {
+/* Returns the columns that it took. */
+static int print_layers(const json_t *finding) {
     long long first = cli_number(finding, "first_layer"), last = cli_number(finding, "last_layer");
+    char layers[48];
+    snprintf(layers, sizeof layers, first == last ? "%lld" : "%lld-%lld", first, last);
+    return printf("%-10s ", layers);
+}
+
+void cli_print_place(const json_t *finding, bool has_point) {
     const json_t *mm = json_object_get(finding, "model_mm");
     const json_t *point = json_object_get(finding, "point");
-    char layers[48], place[64] = "";
-    snprintf(layers, sizeof layers, first == last ? "%lld" : "%lld-%lld", first, last);
+    char place[64] = "";
     if (has_point && json_is_number(json_array_get(mm, 0)))
         snprintf(place, sizeof place, "%.2f, %.2f, %.2f", json_number_value(json_array_get(mm, 0)),
                  json_number_value(json_array_get(mm, 1)),
@@ -98,7 +104,8 @@ void cli_print_place(const json_t *finding, bool has_point) {
         snprintf(place, sizeof place, "pixel %lld, %lld",
                  json_integer_value(json_array_get(point, 0)),
                  json_integer_value(json_array_get(point, 1)));
-    printf("%-10s %-23s ", layers, place);
+    print_layers(finding);
+    printf("%-23s ", place);
 }
 
 /* Some findings concern whole layers. */
@@ -116,8 +123,12 @@ static void print_finding(const json_t *finding, lp_severity severity, const cha
     fputs(indent, stdout);
     print_coloured(severity_colours[severity], lp_severity_name(severity), 9);
     printf("%-9s ", cli_text(finding, "kind"));
-    cli_print_place(finding, has_place(finding));
-    puts(cli_text(finding, "text"));
+    if (has_place(finding)) {
+        cli_print_place(finding, true);
+        puts(cli_text(finding, "text"));
+    } else { /* such texts can be long, and start in the column of the places */
+        print_wrapped(cli_text(finding, "text"), (int)strlen(indent) + 19 + print_layers(finding));
+    }
 }
 
 /* Prints the findings from `next` on that are of one kind and severity, and returns what follows.
@@ -187,7 +198,8 @@ static void print_advice(const json_t *results, const char *indent) {
 void cli_print_findings(const json_t *results, const char *indent, bool all) {
     const json_t *reasons = json_object_get(results, "reasons");
     for (size_t i = 0; i < json_array_size(reasons); i++)
-        print_wrapped(json_string_value(json_array_get(reasons, i)), printf("%s", indent));
+        print_wrapped(cli_with_options(json_string_value(json_array_get(reasons, i))).text,
+                      printf("%s", indent));
     for (size_t next = 0; next < json_array_size(json_object_get(results, "findings"));)
         next = print_group(results, next, indent, all);
     if (!all)

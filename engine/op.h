@@ -149,6 +149,9 @@ lp_status lp_build_report(const lp_build *build, lp_ref ref);
  * task `ref`, once that task has finished. A kernel with no `cpu` costs no extra pass. */
 lp_status lp_build_edit(const lp_build *build, lp_ref ref);
 
+/* Whether the node descends, through first sources, from one that `edits_settings`. */
+bool lp_build_follows_settings_edit(const lp_build *build);
+
 /* Rounds a length to whole pixels on each axis. Fails for millimetres when the pixel size is
  * unknown, and warns if a length above 0 rounds to nothing. `param` names it in messages. */
 lp_status lp_build_pixels(const lp_build *build, const char *param, lp_length length,

@@ -13,6 +13,7 @@ static const cli_option serve_options[] = {
     {"watch", 0, "DIR", "Check each slice file that arrives in this folder"},
     {"settle", 0, "TIME", "How long a watched file must stay the same. Default: 5s"},
     {"only", 0, "KINDS", "Unless a job says otherwise, look only for these"},
+    {"printer", 0, "NAME", "Unless a job says otherwise, judge files against this printer"},
     {"set", 0, "NAME=VALUE", "Unless a job says otherwise, check with this setting"},
     {"keep", 0, "TIME", "Delete finished jobs after this long. Default: 7d"},
     {"quota", 0, "SIZE", "Remove the oldest finished jobs' files beyond this. Default: 20G"},

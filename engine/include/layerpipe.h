@@ -238,6 +238,8 @@ typedef struct lp_finding {
     bool is_neck;            /* weak: found as a neck, not by its share */
     bool is_closed;          /* cup or choked: it ends under a lid, and is not just vented */
     bool is_hair;            /* weak: it hangs on a corner or a hair within its layer */
+    const char *rule;        /* settings: the name of the rule that is broken */
+    const char *fault;       /* settings: how, in a sentence */
     /* The place of `point`, as a slicer shows it: from the plate's centre, with X to the right, Y
      * away from the user, and the file's mirroring undone. */
     double model_mm[3];

@@ -24,6 +24,12 @@ typedef struct {
 lp_status lp_levels_init(lp_levels *levels, const lp_stack *stack, lp_error *err);
 void lp_levels_release(lp_levels *levels);
 
+/* The thickness of the levels from `first` to `last`, inclusive. */
+static inline double lp_levels_depth_mm(const lp_levels *levels, const lp_level *first,
+                                        const lp_level *last) {
+    return (double)(last->top - first->top + first->thickness) * levels->tick_mm;
+}
+
 /* The levels, inclusive, whose middles lie within `mm` of that of `level`. */
 void lp_levels_around(const lp_levels *levels, uint32_t level, double mm, uint32_t range[2]);
 

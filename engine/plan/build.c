@@ -212,6 +212,13 @@ lp_status lp_build_edit(const lp_build *build, lp_ref ref) {
     return LP_OK;
 }
 
+bool lp_build_follows_settings_edit(const lp_build *build) {
+    const lp_node *node = build->planner->node;
+    while (node && !node->op->edits_settings)
+        node = node->from_count && node->from[0].kind == LP_FROM_NODE ? node->from[0].node : NULL;
+    return node;
+}
+
 lp_status lp_build_pixels(const lp_build *build, const char *param, lp_length length,
                           int32_t pixels[2]) {
     const double *pitch = build->stack->pixel_mm;

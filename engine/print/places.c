@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "engine/print/machine.h"
+
 lp_model_frame lp_model_frame_of(const lp_stack *stack, const lp_levels *levels) {
-    const lp_known *mirror = stack->mirror;
-    bool known = lp_stack_mirror_name(mirror);
+    lp_known mirror[2];
+    bool known = lp_stack_mirroring(stack, mirror);
     return (lp_model_frame){stack, levels, {mirror[0] == LP_YES, mirror[1] == LP_YES}, known};
 }
 

@@ -19,15 +19,17 @@ static lp_status build_check(const lp_build *build, lp_ref *result) {
     return LP_OK;
 }
 
+static const lp_param check_params[] = {
+#include "ops/check/settings.def"
+};
+
 const lp_op lp_op_check = {
     .name = "check",
     .summary = "Find what will spoil the print: islands, resin traps, suction cups and more.",
     .details = "This is `layerpipe check` as a node, so that a job can edit and then check in one "
                "pass. The results hold a `verdict`, `counts` and the `findings`, worst first. "
                "[Findings](findings.md) gives each rule.",
-    .params = lp_detect_params,
-    .param_count = LP_CHECK_PARAM_COUNT,
-    .params_size = sizeof(lp_check_rules),
+    LP_PARAMS(check_params, lp_check_rules),
     .min_from = 1,
     .max_from = 1,
     .statistics = true,
@@ -40,6 +42,9 @@ static lp_status apply_setting(const lp_op *op, lp_job *job, const lp_check_sett
                                lp_error *err) {
     if (!setting->name || !setting->value)
         return lp_fail(err, LP_ERR_USAGE, "a setting needs a name and a value");
+    const lp_printer *printer;
+    if (strcmp(setting->name, "printer") == 0) /* the job would look it up only for an input */
+        LP_TRY(lp_printer_find(setting->value, &printer, err));
     lp_guess guess = {.typed = setting->name};
     for (size_t i = 0; i < op->param_count; i++) {
         lp_guess_offer(&guess, op->params[i].name);

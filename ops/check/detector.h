@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "engine/print/printers.h"
 #include "ops/check/kinds.h"
 #include "ops/regions/labels.h"
 #include "ops/window/levels.h"
@@ -12,7 +13,8 @@ typedef struct {
     const lp_check_rules *rules;
     uint32_t sought; /* a bit for each lp_kind that is looked for */
     const lp_levels *levels;
-    lp_ref from; /* the layers that are checked */
+    const lp_printer *printer; /* the one that the rules name, or NULL */
+    lp_ref from;               /* the layers that are checked */
     /* The solid mask, the same on all the exposures of a level, and its lp_regions with their
      * overlaps. Void has regions too if a sought kind has LP_NEEDS_VOIDS. */
     lp_labelled_ref solid;

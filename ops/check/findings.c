@@ -33,8 +33,7 @@ lp_found lp_found_from(const lp_survey_plan *plan, lp_kind kind, const lp_part *
                     .pixels = part->peak_area,
                     .volume_mm3 = (double)part->volume * plan->pixel_mm2 * plan->levels.tick_mm,
                     .area_mm2 = part->peak_area * plan->pixel_mm2,
-                    .depth_mm =
-                        (double)(last->top - first->top + first->thickness) * plan->levels.tick_mm},
+                    .depth_mm = lp_levels_depth_mm(&plan->levels, first, last)},
         .carries = part->carries,
         .has_black = part->has_black};
 }
@@ -76,9 +75,8 @@ static lp_status offer(lp_survey *survey, const lp_found *found, lp_region_set s
                        uint32_t token) {
     const lp_survey_request *request = &survey->plan->request;
     lp_buffer *chosen = &survey->findings.chosen;
-    const void *rule = request->rule ? request->rule : &survey->plan->settings;
-    if (!request->choose(rule, found)) {
-        if (request->flag && request->flag(rule, found))
+    if (!request->choose(request->rule, found)) {
+        if (request->flag && request->flag(request->rule, found))
             lp_trail_mark(&survey->trails[set], token, LP_FLAGGED);
         return LP_OK;
     }

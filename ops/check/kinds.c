@@ -248,5 +248,3 @@ const lp_kind_def lp_kind_height = {
     .advice = "The platform cannot rise that far. Scale, tilt or split the part, or check the "
               "printer chosen in the slicer.",
     .describe = describe_height};
-
-const lp_kind_def lp_kind_settings = {.noun = "setting"};

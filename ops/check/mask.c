@@ -4,6 +4,12 @@
 #include "ops/check/state.h"
 #include "ops/pixel/pixel.h"
 
+typedef struct {
+    lp_check_rules check;
+    int32_t severity;
+    double min_volume, max_volume;
+} mask_params;
+
 static lp_status paint_cpu(const lp_work *work) {
     lp_labelled layer = lp_work_labelled(work, 0);
     uint32_t count = layer.labels->region_count;
@@ -43,7 +49,7 @@ static lp_status build_chosen_mask(const lp_build *build, const lp_survey_ref *s
 }
 
 static bool is_wanted(const void *rule, const lp_found *found) {
-    const lp_check_rules *settings = rule;
+    const mask_params *settings = rule;
     double volume = found->finding.volume_mm3;
     return (int32_t)found->finding.severity >= settings->severity &&
            (isnan(settings->min_volume) || lp_reaches(volume, settings->min_volume)) &&
@@ -51,12 +57,26 @@ static bool is_wanted(const void *rule, const lp_found *found) {
 }
 
 static lp_status build_mask(const lp_build *build, lp_ref *result) {
-    lp_survey_request request = {
-        .settings = build->params, .from = build->from[0], .reports = true, .choose = is_wanted};
+    lp_survey_request request = {.settings = build->params,
+                                 .from = build->from[0],
+                                 .reports = true,
+                                 .choose = is_wanted,
+                                 .rule = build->params};
     lp_survey_ref survey;
     LP_TRY(lp_build_survey(build, &request, &survey));
     return build_chosen_mask(build, &survey, result);
 }
+
+static const lp_param mask_table[] = {
+#include "ops/check/settings.def"
+
+    {LP_PARAM("severity", CHOICE, mask_params, severity), .choices = lp_severity_names,
+     .initial = "note", .help = "The mildest findings to draw."},
+    {LP_PARAM("min_volume", NUMBER, mask_params, min_volume), .initial = "", .unit = "mm3",
+     .max = 1e9, .help = "The smallest findings to draw."},
+    {LP_PARAM("max_volume", NUMBER, mask_params, max_volume), .initial = "", .unit = "mm3",
+     .max = 1e9, .help = "The largest findings to draw."},
+};
 
 const lp_op lp_op_finding_mask = {
     .name = "finding-mask",
@@ -66,9 +86,7 @@ const lp_op lp_op_finding_mask = {
                "it floats, a cavity's void, an overhang's patches, a weak region, the solid within "
                "the margin or above the machine's height. A finding is known only once it is "
                "final, so the input is read twice. All the exposures of one Z get the same mask.",
-    .params = lp_detect_params,
-    .param_count = LP_MASK_PARAM_COUNT,
-    .params_size = sizeof(lp_check_rules),
+    LP_PARAMS(mask_table, mask_params),
     .min_from = 1,
     .max_from = 1,
     .reports = true,

@@ -113,8 +113,8 @@ static lp_status add_reasons(const lp_survey_plan *plan, const lp_stack *stack, 
     uint32_t by_height = lp_kinds_with(LP_GRADED_BY_VOLUME | LP_NEEDS_HEIGHTS);
     uint32_t by_area = lp_kinds_with(LP_GRADED_BY_VOLUME | LP_NEEDS_PIXEL_SIZE) |
                        (uint32_t)plan->settings.margin.in_mm << LP_KIND_EDGE;
-    sentence no_pixel_size = without_scale("pixel size", LP_NEEDS_PIXEL_SIZE, "--pixel-size");
-    sentence no_heights = without_scale("layer height", LP_NEEDS_HEIGHTS, "--layer-height");
+    sentence no_pixel_size = without_scale("pixel size", LP_NEEDS_PIXEL_SIZE, "`pixel-size`");
+    sentence no_heights = without_scale("layer height", LP_NEEDS_HEIGHTS, "`layer-height`");
     const struct {
         bool holds;
         const char *text;

@@ -9,7 +9,8 @@ extern const char *const lp_severity_names[LP_SEVERITY_COUNT + 1]; /* ends with 
 
 /* Millimetres, mm², mm³ and percent. */
 typedef struct {
-    uint32_t only; /* a bit for each lp_kind */
+    uint32_t only;       /* a bit for each lp_kind */
+    const char *printer; /* NULL: none is named */
     int32_t solid;
     double vent, choked_volume;
     lp_length reach;
@@ -21,15 +22,9 @@ typedef struct {
     double cup_error_area, cup_error_depth, cup_warning_area, cup_warning_depth;
     int32_t notes;
     bool areas;
-
-    /* Only `finding-mask` has these. */
-    int32_t severity;
-    double min_volume, max_volume;
 } lp_check_rules;
 
-/* The first LP_CHECK_PARAM_COUNT rows are those of `check`. */
-enum { LP_CHECK_PARAM_COUNT = 24, LP_MASK_PARAM_COUNT = LP_CHECK_PARAM_COUNT + 3 };
-extern const lp_param lp_detect_params[LP_MASK_PARAM_COUNT];
+extern const lp_op lp_op_check; /* whose parameters they are */
 
 /* Whether a measure reaches a limit. Files hold sizes as 32-bit floats, whose error must not put a
  * value that is meant to be on the limit under it. False for NAN. */

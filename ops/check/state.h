@@ -26,6 +26,7 @@ struct lp_survey_plan {
     uint32_t sought; /* the kinds that were asked for, and that this file lets us look for */
     lp_levels levels;
     lp_model_frame frame;
+    const lp_printer *printer;     /* or NULL */
     double pixel_mm[2], pixel_mm2; /* NAN if unknown */
     double half_box_mm;            /* of the box that defines wide void */
     int32_t half_box[2];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "ops/check/hairs.h"
+#include "ops/check/lit.h"
 #include "ops/check/margin.h"
 #include "ops/check/state.h"
 #include "ops/neighbourhood/build.h"
@@ -132,21 +133,6 @@ static lp_status plan_blocks(planning *at) {
     return plan_set(at, blocks, (lp_label_rule){.diagonal = true}, LP_SET_BLOCKS, LP_IN_BLOCKS);
 }
 
-static lp_status lit_cpu(const lp_work *work) {
-    const lp_layer *layer = lp_work_layer(work, 0);
-    bool lit = lp_layer_runs(layer) > layer->height;
-    for (uint32_t y = 0; y < layer->height && !lit; y++)
-        lit = lp_run_grey(*lp_layer_row(layer, y));
-    return lp_buffer_append(work->out, &lit, sizeof lit, work->err);
-}
-
-static const lp_kernel lit_kernel = {.name = "any-lit", .cpu = lit_cpu};
-
-static lp_status plan_empty(planning *at) {
-    lp_task_def def = {&lit_kernel, LP_DATA, .inputs = &at->plan->request.from, .input_count = 1};
-    return lp_build_task(at->build, &def, new_input(at, LP_IN_LIT));
-}
-
 /* Black connects as void does, so each black region lies within one void region. */
 static lp_status plan_black(planning *at) {
     lp_ref mask;
@@ -164,10 +150,12 @@ static void measure(lp_survey_plan *plan, const lp_stack *stack) {
     for (int axis = 0; axis < 2; axis++)
         plan->pixel_mm[axis] = has_pitch ? stack->pixel_mm[axis] : NAN;
     plan->pixel_mm2 = plan->pixel_mm[0] * plan->pixel_mm[1];
+    if (isnan(plan->settings.machine_height) && plan->printer)
+        plan->settings.machine_height = plan->printer->z_mm;
     if (isnan(plan->settings.machine_height) && stack->machine_z_mm > 0)
         plan->settings.machine_height = stack->machine_z_mm;
 
-    plan->sought = plan->settings.only & ~(1U << LP_KIND_SETTINGS);
+    plan->sought = plan->settings.only;
     if (!has_pitch)
         plan->sought &= ~(lp_kinds_with(LP_NEEDS_PIXEL_SIZE) | (uint32_t)plan->settings.margin.in_mm
                                                                    << LP_KIND_EDGE);
@@ -189,7 +177,7 @@ static lp_status plan_inputs(planning *at) {
     if (lp_survey_seeks(plan, LP_KIND_EDGE))
         LP_TRY(plan_edge(at));
     if (lp_survey_seeks(plan, LP_KIND_EMPTY))
-        LP_TRY(plan_empty(at));
+        LP_TRY(lp_build_any_lit(at->build, plan->request.from, new_input(at, LP_IN_LIT)));
     if (plan->request.black &&
         (lp_survey_seeks(plan, LP_KIND_TRAP) || lp_survey_seeks(plan, LP_KIND_CUP)))
         LP_TRY(plan_black(at));
@@ -201,6 +189,7 @@ static lp_status plan_detectors(const planning *at) {
     lp_detector_input input = {.rules = &plan->settings,
                                .sought = plan->sought,
                                .levels = &plan->levels,
+                               .printer = plan->printer,
                                .from = plan->request.from,
                                .solid = at->out->sets[LP_SET_PARTS],
                                .overlaps = at->inputs[plan->input[LP_IN_SOLID] - 1]};
@@ -251,13 +240,18 @@ lp_status lp_build_survey(const lp_build *build, const lp_survey_request *reques
     LP_TRY(lp_build_own(build, plan, release_plan));
     LP_TRY(lp_levels_init(&plan->levels, build->stack, build->err));
     plan->frame = lp_model_frame_of(build->stack, &plan->levels);
+    if (plan->settings.printer)
+        LP_TRY(lp_printer_find(plan->settings.printer, &plan->printer, build->err));
     measure(plan, build->stack);
+    if (lp_build_follows_settings_edit(build)) /* only an output has the edited plan to judge */
+        plan->sought &= ~(1U << LP_KIND_SETTINGS);
     if (request->reports)
         warn_of_odd_z(build, &plan->levels);
 
     *out = (lp_survey_ref){.levels = &plan->levels, .plan = plan};
     planning at = {.build = build, .plan = plan, .out = out};
-    plan->request.from.shared |= request->black || lp_survey_seeks(plan, LP_KIND_EMPTY);
+    plan->request.from.shared |= request->black || lp_survey_seeks(plan, LP_KIND_EMPTY) ||
+                                 lp_survey_seeks(plan, LP_KIND_SETTINGS);
     LP_TRY(plan_inputs(&at));
     /* Ordered tasks finish in the order in which they were added, so the detectors come first. */
     LP_TRY(plan_detectors(&at));

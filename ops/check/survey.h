@@ -23,7 +23,7 @@ typedef struct {
 
     /* Picks the findings for the second pass; NULL if there is none. A body is offered once, as
      * its graded island. A trap is offered before its own cup, and keeps the regions that they
-     * share. `rule` must last as long as the plan; NULL stands for the settings. */
+     * share. `rule` must last as long as the plan. */
     bool (*choose)(const void *rule, const lp_found *found);
     const void *rule;
     bool lists; /* keep the chosen findings, for lp_survey_chosen() */

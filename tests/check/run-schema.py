@@ -41,10 +41,10 @@ with tempfile.TemporaryDirectory() as folder:
     plate = Path(folder) / "plate.goo"
     assert_described(check(plate), "failure")
     write_stack(plate)
-    report = check(plate, "--set", "machine_height=1.5", "--set", "areas=true")
+    report = check(plate, "--set", "machine_height=1.5", "--set", "areas=true", "--printer", "Mars 5")
     assert_described(report, "report")
     assert_described([member for finding in report["findings"] for member in finding], "finding")
-    assert {finding["kind"] for finding in report["findings"]} == set(report["counts"]["by_kind"])
+    assert {finding["kind"] for finding in report["findings"]} == set(SCHEMA["$defs"]["kind"]["enum"])
     del report["findings"][0]["voxels"]
     assert not jsonschema.Draft202012Validator(SCHEMA).is_valid(report)
 print("The reports follow the schema.")

@@ -143,7 +143,7 @@ Test(detect_cases, real_files_give_short_lists) {
         {"chitubox-ctb3-mars-pyramid.ctb", 0, 0, ""},
         {"chitubox-ctbaes4-jupiter-example.ctb", 0, 0, ""},
         {"chitubox194-cxdlp3-halotoneplus-teeth.cxdlp", 0, 0, ""},
-        {"handmade-zip-shuffle-exposure.zip", 0, 0, ""},
+        {"handmade-zip-shuffle-exposure.zip", 0, 1, "warning settings"},
         {"chitubox-ctb4-saturn-example.ctb", 1, 2, "error island 219-221"},
         {"chitubox-goo30-jupiterse-chain.goo", 1, 6, "error island 26-26"},
         {"unknown-ctbaes4-mars3-bolts.ctb", 0, 4, "warning cup 0-109"},

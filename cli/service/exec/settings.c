@@ -58,7 +58,8 @@ bool settings_of_call(json_t *settings, const cli_call *call, problem *why) {
         const char *name = call->settings[i].name, *value = call->settings[i].value;
         if (strcmp(name, "set") == 0)
             ok = add_assignment(settings, value, why);
-        else if (strcmp(name, "only") == 0 || cli_is_reader_option(name))
+        else if (strcmp(name, "only") == 0 || strcmp(name, "printer") == 0 ||
+                 cli_is_reader_option(name))
             ok = settings_add(settings, name, value, why);
     }
     return ok && settings_validate(settings, why);
