@@ -82,14 +82,13 @@ LP_TEAM void lp_median_by_bits(const lp_stencil *stencil, const lp_tile *tile, u
             for (size_t lane = 0; lane < LP_LANES; lane++)
                 below[lane] = in[middle + lane] < trial[lane];
             /* One loop, from both ends of the window: nested ones keep the compiler from SIMD. */
-            for (size_t at = 0, row_end = columns - 1; at < middle;) {
+            const uint8_t *up = in + 2 * middle, *centre = in + middle;
+            for (const uint8_t *down = in, *row_end = in + columns - 1; down < centre;) {
                 for (size_t lane = 0; lane < LP_LANES; lane++)
-                    below[lane] += (uint8_t)((in[at + lane] < trial[lane]) +
-                                             (in[2 * middle - at + lane] < trial[lane]));
-                if (at++ == row_end) {
-                    row_end += tile->stride;
-                    at = row_end + 1 - columns;
-                }
+                    below[lane] += (uint8_t)((down[lane] < trial[lane]) + (up[lane] < trial[lane]));
+                size_t step = down == row_end ? tile->stride + 1 - columns : 1;
+                row_end += down == row_end ? tile->stride : 0;
+                down += step, up -= step;
             }
             uint8_t next = bit / 2, too_high = next | bit;
             for (size_t lane = 0; lane < LP_LANES; lane++)

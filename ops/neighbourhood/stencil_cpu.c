@@ -176,7 +176,8 @@ static lp_status drive(const lp_work *work) {
     LP_TRY(start(work, &self));
     for (; self.top < self.height; self.top += self.rows) {
         self.rows = LP_MIN(lp_band_height(self.stencil, self.height), self.height - self.top);
-        LP_TRY(lp_work_go_on(work));
+        if (self.packed != 1) /* asking may read the clock, which outlasts a band of one grey */
+            LP_TRY(lp_work_go_on(work));
         pack_band(&self);
         filter_band(&self);
         for (uint32_t y = 0; y < self.rows; y++) {

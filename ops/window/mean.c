@@ -43,16 +43,17 @@ static void put_means(const step_row *row, uint32_t sum, uint32_t count, uint32_
 
 lp_status lp_mean_cpu(const lp_work *work) {
     uint32_t width = work->stack->width, height = work->stack->height;
-    step_row row;
-    LP_TRY(LP_ARRAY_IN(&work->scratch[0], width, &row.steps, work->err));
-    LP_TRY(LP_ARRAY_IN(&work->scratch[1], width / 64 + 1, &row.marks, work->err));
-    LP_TRY(LP_ARRAY_IN(&work->scratch[2], width / 4096 + 1, &row.groups, work->err));
-    for (int i = 0; i < 3; i++)
-        memset(work->scratch[i].data, 0, work->scratch[i].size);
+    size_t groups = width / 4096 + 1, words = width / 64 + 1;
+    uint64_t *bits;
+    LP_TRY(LP_ARRAY_IN(work->scratch, groups + words + (width + 1) / 2, &bits, work->err));
+    memset(bits, 0, work->scratch->size);
+    step_row row = {
+        .groups = bits, .marks = bits + groups, .steps = (int32_t *)(bits + groups + words)};
     LP_TRY(lp_layer_start(work->out, width, height,
                           2 * (size_t)lp_layer_runs(lp_work_layer(work, 0)), work->err));
     for (uint32_t y = 0; y < height; y++) {
-        LP_TRY(lp_work_go_on(work));
+        if (y % 64 == 0)
+            LP_TRY(lp_work_go_on(work));
         lp_row out;
         LP_TRY(lp_layer_open_row(work->out, &out, work->err));
         uint32_t sum = 0;
