@@ -8,9 +8,7 @@ typedef struct {
 } threshold_params;
 
 static const lp_param threshold_table[] = {
-    {.name = "at",
-     .type = LP_PARAM_INT,
-     .offset = offsetof(threshold_params, at),
+    {LP_PARAM("at", INT, threshold_params, at),
      .initial = "128",
      .max = 255,
      .ramps = true,
@@ -26,9 +24,7 @@ const lp_op lp_op_threshold = {
     .name = "threshold",
     .summary = "Turn greys into a mask.",
     .details = "255 where the grey is at least `at`, else 0.",
-    .params = threshold_table,
-    .param_count = LP_COUNT(threshold_table),
-    .params_size = sizeof(threshold_params),
+    LP_PARAMS(threshold_table, threshold_params),
     .min_from = 1,
     .max_from = 1,
     .build = build_threshold,

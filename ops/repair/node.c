@@ -168,9 +168,7 @@ const lp_op lp_op_repair = {
                "`left` alone, and the `verdict` and `findings` that remain. The parameters from "
                "`only` on are those of `check`, and `only` also limits what is mended. "
                "[Repair](repair.md) gives each rule.",
-    .params = params,
-    .param_count = LP_COUNT(params),
-    .params_size = sizeof(lp_repair_settings),
+    LP_PARAMS(params, lp_repair_settings),
     .min_from = 1,
     .max_from = 1,
     .reports = true,

@@ -231,9 +231,7 @@ static lp_status build_views(const lp_build *build, lp_ref *result) {
     return lp_build_views(build, ((const views_params *)build->params)->width);
 }
 
-static const lp_param views_table[] = {{.name = "width",
-                                        .type = LP_PARAM_INT,
-                                        .offset = offsetof(views_params, width),
+static const lp_param views_table[] = {{LP_PARAM("width", INT, views_params, width),
                                         .initial = "900",
                                         .min = 16,
                                         .max = 4096,
@@ -247,9 +245,7 @@ const lp_op lp_op_views = {
         "cover, in `unit` (mm, or px and layers if the file has no scale); and `layers`: for "
         "each, [its top, its lit pixels]. The pictures show the part as it will be in the hand: "
         "`mirror` is the file's mirroring, which is undone, or null if that is not known.",
-    .params = views_table,
-    .param_count = LP_COUNT(views_table),
-    .params_size = sizeof(views_params),
+    LP_PARAMS(views_table, views_params),
     .min_from = 1,
     .max_from = 1,
     .statistics = true,

@@ -61,13 +61,9 @@ typedef struct {
 } file_params;
 
 static const lp_param image_table[] = {
-    {.name = "path",
-     .type = LP_PARAM_PATH,
-     .offset = offsetof(file_params, path),
+    {LP_PARAM("path", PATH, file_params, path),
      .help = "A PNG file."},
-    {.name = "stretch",
-     .type = LP_PARAM_BOOL,
-     .offset = offsetof(file_params, stretch),
+    {LP_PARAM("stretch", BOOL, file_params, stretch),
      .initial = "false",
      .help =
          "Scale it to fill the screen, as `resize` does. Otherwise its size must be the screen's."},
@@ -99,18 +95,14 @@ const lp_op lp_op_image = {
     .summary = "Read a PNG, such as a light mask, as a source.",
     .details =
         "The same picture on every layer, in the stored image's coordinates. It is read once.",
-    .params = image_table,
-    .param_count = LP_COUNT(image_table),
-    .params_size = sizeof(file_params),
+    LP_PARAMS(image_table, file_params),
     .build = build_image,
 };
 
 /* ---- stack ---- */
 
 static const lp_param stack_table[] = {
-    {.name = "path",
-     .type = LP_PARAM_PATH,
-     .offset = offsetof(file_params, path),
+    {LP_PARAM("path", PATH, file_params, path),
      .help = "A slice file of any format, or a folder of PNGs."},
 };
 
@@ -151,9 +143,7 @@ const lp_op lp_op_stack = {
     .details = "Its resolution and pixel size must be the input's; `--pixel-size` and "
                "`--ignore-checksums` apply to both. Layers are matched by number, "
                "and it is black above its last. The input alone decides how many layers there are.",
-    .params = stack_table,
-    .param_count = LP_COUNT(stack_table),
-    .params_size = sizeof(file_params),
+    LP_PARAMS(stack_table, file_params),
     .flow = LP_FLOW_STACK,
     .build = build_stack,
 };
