@@ -129,7 +129,7 @@ static lp_status write_preview(const lp_writer *writer, lp_splice *splice, uint3
         uint64_t word = lp_load(words->data + i, 2, LP_LITTLE);
         lp_store(words->data + i, 2, LP_LITTLE, word << 11 | (word & 0x07E0) | word >> 11);
     }
-    return lp_splice_put(splice, (lp_part){(uint64_t)at + PW_PREVIEW_HEAD, words->size},
+    return lp_splice_put(splice, (lp_file_part){(uint64_t)at + PW_PREVIEW_HEAD, words->size},
                          words->data, err);
 }
 
@@ -148,7 +148,7 @@ lp_status lp_pw_write_previews(const lp_writer *writer, lp_splice *splice, const
 
 lp_status lp_pw_write_grey_ramp(lp_splice *splice, const pw_header *header, lp_error *err) {
     uint8_t table[4 + PW_MOST_LEVELS];
-    lp_part part = {(uint64_t)header->at[PW_GREYS] + 4, sizeof table};
+    lp_file_part part = {(uint64_t)header->at[PW_GREYS] + 4, sizeof table};
     if (!header->at[PW_GREYS])
         return LP_OK;
     LP_TRY(lp_splice_get(splice, part, table, err));

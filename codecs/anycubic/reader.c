@@ -20,19 +20,20 @@ static lp_status read_rows(lp_reader *reader, lp_buffer *bytes, lp_error *err) {
     pw_file *self = reader->state;
     lp_stack *stack = &reader->stack;
     const pw_list *list = &lp_pw_lists[0];
-    lp_part table = {(uint64_t)self->header.at[PW_LAYERS] + list->head_bytes,
-                     (uint64_t)stack->layer_count * list->row_bytes};
-    LP_TRY(lp_part_check(&reader->file, table, err));
+    lp_file_part table = {(uint64_t)self->header.at[PW_LAYERS] + list->head_bytes,
+                          (uint64_t)stack->layer_count * list->row_bytes};
+    LP_TRY(lp_file_part_check(&reader->file, table, err));
     LP_TRY(lp_stack_size(stack, stack->width, stack->height, stack->layer_count, err));
     LP_TRY(lp_file_load(&reader->file, table.at, table.size, bytes, err));
-    LP_TRY(lp_buffer_resize(&self->rows, sizeof(pw_row) * stack->layer_count, err));
+    LP_TRY(LP_ARRAY_RESIZE(&self->rows, stack->layer_count, err));
     for (uint32_t i = 0; i < stack->layer_count; i++) {
-        pw_row *row = (pw_row *)self->rows.data + i;
+        pw_row *row = self->rows.items + i;
         lp_bytes fields = {bytes->data + i * list->row_bytes, list->row_bytes};
         LP_TRY(lp_fields_read(list->row, LP_LITTLE, fields, row, err));
         if (!row->address && !row->size && row->exposure == 0)
             return lp_fail(err, LP_ERR_CORRUPT, "layer %u: its row in the table is blank", i);
-        if (lp_part_check(&reader->file, (lp_part){row->address, row->size}, err) != LP_OK) {
+        if (lp_file_part_check(&reader->file, (lp_file_part){row->address, row->size}, err) !=
+            LP_OK) {
             lp_error_place(err, "layer %u", i);
             return LP_ERR_CORRUPT;
         }
@@ -70,10 +71,10 @@ static lp_status find_coding(lp_reader *reader, lp_buffer *image, lp_error *err)
     return LP_OK;
 }
 
-static lp_part preview_pixels(const pw_header *header, int preview) {
+static lp_file_part preview_pixels(const pw_header *header, int preview) {
     uint64_t at = header->at[preview ? PW_PREVIEW2 : PW_PREVIEW];
     uint64_t pixels = (uint64_t)header->preview_size[preview][0] * header->preview_size[preview][1];
-    return (lp_part){at + PW_PREVIEW_HEAD, 2 * LP_MIN(pixels, UINT32_MAX)};
+    return (lp_file_part){at + PW_PREVIEW_HEAD, 2 * LP_MIN(pixels, UINT32_MAX)};
 }
 
 lp_status lp_pw_open(lp_reader *reader, lp_error *err) {
@@ -81,10 +82,10 @@ lp_status lp_pw_open(lp_reader *reader, lp_error *err) {
     self->header.stack = reader->stack;
     LP_TRY(lp_pw_read_header(&reader->file, &self->header, err));
     for (int preview = 0; preview < 2; preview++)
-        LP_TRY(lp_part_check(&reader->file, preview_pixels(&self->header, preview), err));
+        LP_TRY(lp_file_part_check(&reader->file, preview_pixels(&self->header, preview), err));
     reader->stack = self->header.stack;
     snprintf(reader->stack.format, sizeof reader->stack.format, "pw%u", self->header.version);
-    lp_buffer bytes = {.pool = self->rows.pool = reader->ctx->pool};
+    lp_buffer bytes = {.pool = self->rows.buffer.pool = reader->ctx->pool};
     lp_status status = read_rows(reader, &bytes, err);
     if (status == LP_OK)
         status = find_coding(reader, &bytes, err);
@@ -123,5 +124,5 @@ lp_status lp_pw_read_preview(const lp_reader *reader, lp_preview *largest, lp_er
 }
 
 void lp_pw_close(void *state) {
-    lp_buffer_release(&((pw_file *)state)->rows);
+    lp_buffer_release(&((pw_file *)state)->rows.buffer);
 }

@@ -44,7 +44,7 @@ static bool has_two_stages(const pw_header *header) {
 
 static void read_header_settings(pw_file *file, lp_stack *stack) {
     const pw_header *header = &file->header;
-    const pw_row *first = (const pw_row *)file->rows.data;
+    const pw_row *first = file->rows.items;
     float *bottom = stack->bottom.of, *normal = stack->normal.of;
     bottom[LP_WAIT_BEFORE_CURE] = normal[LP_WAIT_BEFORE_CURE];
     if (has_two_stages(header)) {
@@ -71,7 +71,7 @@ float lp_pw_lift_speed(const pw_file *file, const lp_stack *stack, uint32_t inde
 }
 
 void lp_pw_read_settings(pw_file *file, lp_stack *stack) {
-    const pw_row *rows = (const pw_row *)file->rows.data;
+    const pw_row *rows = file->rows.items;
     read_pitch(&file->header, stack);
     stack->layer_height_mm = rounded(stack->layer_height_mm, 1e6);
     stack->mirror[0] = LP_YES; /* not recorded, but so for every printer of the family */
@@ -226,7 +226,7 @@ static lp_status follow_greys(lp_writer *writer, pw_header *now, lp_error *err) 
 static lp_status write_lists(pw_writer *self, lp_error *err) {
     for (int i = 0; i < PW_LISTS; i++) {
         uint64_t at = self->file.header.at[lp_pw_lists[i].part];
-        lp_part rows = {at + lp_pw_lists[i].head_bytes, self->lists[i].size};
+        lp_file_part rows = {at + lp_pw_lists[i].head_bytes, self->lists[i].size};
         if (at)
             LP_TRY(lp_splice_put(&self->splice, rows, self->lists[i].data, err));
     }

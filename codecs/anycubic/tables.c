@@ -211,7 +211,7 @@ lp_status lp_pw_write_header(lp_splice *splice, const pw_header *old, const pw_h
         if (!is_present(table, old))
             continue;
         uint8_t bytes[PW_LARGEST_TABLE];
-        lp_part part = {old->at[table->part], lp_fields_size(table->fields)};
+        lp_file_part part = {old->at[table->part], lp_fields_size(table->fields)};
         LP_TRY(lp_splice_get(splice, part, bytes, err));
         LP_TRY(lp_fields_write(table->fields, LP_LITTLE, bytes, part.size, now, was, err));
         LP_TRY(lp_splice_put(splice, part, bytes, err));

@@ -81,15 +81,15 @@ lp_status lp_pw_write_header(lp_splice *splice, const pw_header *old, const pw_h
 
 typedef struct {
     pw_header header;
-    lp_buffer rows;      /* a pw_row for each layer */
-    lp_plane_set planes; /* none: the coding is pw0Img */
+    LP_ARRAY(pw_row) rows; /* for each layer */
+    lp_plane_set planes;   /* none: the coding is pw0Img */
     bool has_checksums;
     bool has_thicknesses;     /* the earliest files leave them all 0 */
     bool states_first_stages; /* a lift is the first stage alone, not the sum of both */
 } pw_file;
 
 static inline const pw_row *pw_row_of(const lp_reader *reader, uint32_t index) {
-    return (const pw_row *)((const pw_file *)reader->state)->rows.data + index;
+    return ((const pw_file *)reader->state)->rows.items + index;
 }
 
 lp_plane_set lp_pw_planes(uint32_t count);

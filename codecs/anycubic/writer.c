@@ -23,7 +23,7 @@ static lp_status cut_images(lp_writer *writer, lp_buffer *is_kept, lp_error *err
         self->old_first_image =
             LP_MIN(self->old_first_image, row->size ? row->address : UINT64_MAX);
         if (!is_kept->data[i])
-            LP_TRY(lp_splice_cut(&self->splice, (lp_part){row->address, row->size}, 0, err));
+            LP_TRY(lp_splice_cut(&self->splice, (lp_file_part){row->address, row->size}, 0, err));
     }
     return LP_OK;
 }
@@ -42,7 +42,7 @@ static lp_status prepare_list(lp_writer *writer, const pw_list *list, lp_buffer 
         if (lp_writer_origin(writer, i) != LP_NO_ORIGIN)
             LP_TRY(lp_file_read(&writer->base->file, at + size * writer->origin[i],
                                 bytes->data + size * i, size, err));
-    lp_part old = {at, (uint64_t)size * writer->base->stack.layer_count};
+    lp_file_part old = {at, (uint64_t)size * writer->base->stack.layer_count};
     return lp_splice_cut(&self->splice, old, bytes->size, err);
 }
 
@@ -54,8 +54,8 @@ static lp_status prepare_rows(lp_writer *writer, lp_error *err) {
                        "the file that it is patched from has %u sub-images for %u layers, and how "
                        "they belong together is not known",
                        header->subimage_count, header->stack.layer_count);
-    LP_TRY(lp_buffer_resize(&self->file.rows, sizeof(pw_row) * writer->stack.layer_count, err));
-    pw_row *rows = (pw_row *)self->file.rows.data;
+    LP_TRY(LP_ARRAY_RESIZE(&self->file.rows, writer->stack.layer_count, err));
+    pw_row *rows = self->file.rows.items;
     for (uint32_t i = 0; i < writer->stack.layer_count; i++)
         rows[i] = lp_pw_row(&self->file, &writer->stack.layers[i]);
     for (int i = 0; i < PW_LISTS; i++)
@@ -71,7 +71,7 @@ lp_status lp_pw_begin(lp_writer *writer, uint32_t version, bool has_planes, lp_e
         self->file = *(const pw_file *)writer->base->state;
     else if (has_planes)
         self->file.planes = lp_pw_planes(lp_planes_for(&writer->stack));
-    self->file.rows = self->lists[0] = self->lists[1] = empty;
+    self->file.rows.buffer = self->lists[0] = self->lists[1] = empty;
     lp_splice_init(&self->splice, writer->base ? &writer->base->file : NULL, &writer->output,
                    empty.pool);
     if (self->file.planes.count)
@@ -148,7 +148,8 @@ static lp_status write_image(pw_writer *self, const pw_row *old, bool is_copy, l
                              pw_row *row, lp_error *err) {
     uint64_t to;
     uint32_t end;
-    LP_TRY(lp_splice_place(&self->splice, (lp_part){old->address, old->size}, is_copy, &to, err));
+    LP_TRY(
+        lp_splice_place(&self->splice, (lp_file_part){old->address, old->size}, is_copy, &to, err));
     LP_TRY(lp_pointer32(to + image.size, &end, err));
     bool stays = is_copy && !image.size && to == self->splice.cursor; /* nothing has moved yet */
     row->address = stays ? old->address : (uint32_t)to;
@@ -164,7 +165,7 @@ lp_status lp_pw_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_e
     self->has_greys |= about.has_greys;
     widen(&self->box, about.box);
 
-    pw_row *row = (pw_row *)self->file.rows.data + index, was = {0};
+    pw_row *row = self->file.rows.items + index, was = {0};
     if (lp_writer_origin(writer, index) != LP_NO_ORIGIN) {
         const pw_row *old = pw_row_of(writer->base, writer->origin[index]);
         pw_row read = lp_pw_row(&self->file, &writer->base->stack.layers[writer->origin[index]]);
@@ -190,7 +191,7 @@ lp_status lp_pw_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_e
 void lp_pw_discard(void *state) {
     pw_writer *self = state;
     lp_splice_release(&self->splice);
-    lp_buffer_release(&self->file.rows);
+    lp_buffer_release(&self->file.rows.buffer);
     for (int i = 0; i < PW_LISTS; i++)
         lp_buffer_release(&self->lists[i]);
 }

@@ -116,11 +116,11 @@ lp_status lp_outline_fill(lp_bytes data, uint32_t width, uint32_t height, const 
     segment *segments = (segment *)scratch[0].data;
     size_t count = scratch[0].size / sizeof *segments;
     qsort(segments, count, sizeof *segments, compare_segments);
-    LP_TRY(lp_buffer_resize(&scratch[1], (height + 1) * sizeof(uint32_t), err));
-    uint32_t *places = (uint32_t *)scratch[1].data;
+    uint32_t *places;
+    LP_TRY(LP_ARRAY_IN(&scratch[1], height + 1, &places, err));
     LP_TRY(count_crossings(segments, count, height, places, err));
-    LP_TRY(lp_buffer_resize(&scratch[2], places[height] * sizeof(uint16_t), err));
-    uint16_t *columns = (uint16_t *)scratch[2].data;
+    uint16_t *columns;
+    LP_TRY(LP_ARRAY_IN(&scratch[2], places[height], &columns, err));
     for (const segment *edge = segments; edge < segments + count; edge++)
         for (uint32_t y = edge->top; y < edge->bottom; y++)
             columns[places[y]++] =

@@ -161,7 +161,7 @@ lp_status lp_chitu_write_header(lp_splice *splice, const chitu_variant *variant,
 lp_capacity lp_chitu_capacity(const lp_writer *writer, const chitu_variant *variant,
                               uint32_t version);
 
-lp_part lp_chitu_signature(const lp_file *file, const chitu_header *header);
+lp_file_part lp_chitu_signature(const lp_file *file, const chitu_header *header);
 
 /* Between a stack's lifts and the file's. */
 lp_settings lp_chitu_join_lifts(lp_settings settings);
@@ -171,7 +171,7 @@ void lp_chitu_split_lifts(lp_settings *settings);
 
 /* Where a row's bytes lie. */
 typedef struct {
-    lp_part record, data; /* a record of size 0 is absent */
+    lp_file_part record, data; /* a record of size 0 is absent */
     uint32_t aes_at, aes_size, area;
 } chitu_place;
 
@@ -180,7 +180,7 @@ typedef struct {
     chitu_header header;
     uint32_t row_size;
     lp_plane_set planes;
-    lp_buffer places;     /* a chitu_place for each row */
+    LP_ARRAY(chitu_place) places; /* for each row */
     bool has_junk_pages;  /* below 4 GiB the page words mean nothing, and may hold anything */
     bool has_areas;       /* each layer's data is followed by its lit area */
     bool has_closing_crc; /* of a wrapped file */
@@ -190,7 +190,7 @@ typedef struct {
 static inline const chitu_place *chitu_place_of(const lp_reader *reader, uint32_t layer,
                                                 uint32_t plane) {
     const chitu_file *file = reader->state;
-    return (const chitu_place *)file->places.data + plane * reader->stack.layer_count + layer;
+    return file->places.items + plane * reader->stack.layer_count + layer;
 }
 
 /* Opening takes two steps, between which `row_size` may be changed. The first needs `variant`, and

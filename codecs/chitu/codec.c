@@ -15,7 +15,7 @@ static bool sniff(const lp_file *file, lp_bytes head) {
     return head.size >= 4 && lp_chitu_variant((uint32_t)lp_load(head.data, 4, LP_LITTLE));
 }
 
-static lp_status check_signature(const lp_reader *reader, lp_part signature, lp_error *err) {
+static lp_status check_signature(const lp_reader *reader, lp_file_part signature, lp_error *err) {
     const chitu_header *header = &((const chitu_file *)reader->state)->header;
     uint8_t token[16], stored[LP_CHITU_SIGNATURE_BYTES], right[LP_CHITU_SIGNATURE_BYTES];
     LP_TRY(lp_file_read(&reader->file, header->at[CHITU_SETTINGS], token, sizeof token, err));
@@ -28,10 +28,10 @@ static lp_status check_signature(const lp_reader *reader, lp_part signature, lp_
 }
 
 /* Version 5 may follow every layer's data with its area, which shows only as a gap. */
-static bool has_areas(const lp_reader *reader, lp_part signature) {
+static bool has_areas(const lp_reader *reader, lp_file_part signature) {
     uint32_t count = reader->stack.layer_count;
     for (uint32_t i = 0; i < count; i++) {
-        lp_part data = chitu_place_of(reader, i, 0)->data;
+        lp_file_part data = chitu_place_of(reader, i, 0)->data;
         uint64_t next = i + 1 < count ? chitu_place_of(reader, i + 1, 0)->record.at : signature.at;
         if (data.at + data.size + CHITU_AREA_BYTES != next)
             return false;
@@ -40,7 +40,7 @@ static bool has_areas(const lp_reader *reader, lp_part signature) {
 }
 
 /* The rule for the last word is not proven, so a wrong one is only warned of. */
-static lp_status check_trailer(lp_reader *reader, lp_part signature, lp_error *err) {
+static lp_status check_trailer(lp_reader *reader, lp_file_part signature, lp_error *err) {
     chitu_file *self = reader->state;
     const lp_file *file = &reader->file;
     uint64_t trailer = file->size - signature.at - LP_CHITU_SIGNATURE_BYTES;
@@ -76,7 +76,7 @@ static lp_status open_file(lp_reader *reader, lp_error *err) {
     LP_TRY(lp_chitu_open_layers(reader, err));
     if (!is_wrapped)
         return LP_OK;
-    lp_part signature = lp_chitu_signature(&reader->file, &self->header);
+    lp_file_part signature = lp_chitu_signature(&reader->file, &self->header);
     LP_TRY(check_signature(reader, signature, err));
     return check_trailer(reader, signature, err);
 }

@@ -65,12 +65,11 @@ lp_status lp_chitu_begin_from_base(lp_writer *writer, lp_error *err) {
     self->has_areas = base->has_areas;
     LP_TRY(prepare(writer, err));
     for (int i = 0; i < CHITU_PREVIEWS; i++) {
-        lp_part pixels = {header->at[chitu_pixels(i)], header->size[chitu_pixels(i)]};
+        lp_file_part pixels = {header->at[chitu_pixels(i)], header->size[chitu_pixels(i)]};
         if (self->previews[i].size)
             LP_TRY(lp_splice_cut(&self->splice, pixels, self->previews[i].size, err));
     }
-    lp_part table = {header->at[CHITU_TABLE],
-                     base->places.size / sizeof(chitu_place) * base->row_size};
+    lp_file_part table = {header->at[CHITU_TABLE], LP_ARRAY_COUNT(&base->places) * base->row_size};
     LP_TRY(lp_splice_cut(&self->splice, table, self->rows.size, err));
 
     lp_buffer is_kept = {.pool = self->rows.pool};
@@ -154,11 +153,11 @@ static void describe(chitu_header *header, const lp_stack *stack) {
 /* Compared with the new header, this tells which fields the edit concerns. */
 static chitu_header describe_base(const lp_writer *writer) {
     const chitu_file *base = writer->base->state;
-    const chitu_place *places = (const chitu_place *)base->places.data;
+    const chitu_place *places = base->places.items;
     chitu_header was = base->header;
     describe(&was, &writer->base->stack);
     was.largest_layer = 0;
-    for (size_t row = 0; row < base->places.size / sizeof *places; row++)
+    for (size_t row = 0; row < LP_ARRAY_COUNT(&base->places); row++)
         was.largest_layer = LP_MAX(was.largest_layer, (uint32_t)places[row].data.size);
     return was;
 }
@@ -177,7 +176,7 @@ static lp_status place_signature(lp_writer *writer, chitu_header *now, lp_error 
     chitu_writer *self = writer->state;
     uint64_t at = writer->output.size;
     if (writer->base) {
-        lp_part old = lp_chitu_signature(&writer->base->file, &self->header);
+        lp_file_part old = lp_chitu_signature(&writer->base->file, &self->header);
         if (!lp_splice_find(&self->splice, old, &at))
             return lp_fail(err, LP_ERR_CORRUPT, "the signature lies inside a layer");
         if (at > UINT32_MAX || old.at > UINT32_MAX)
@@ -198,7 +197,7 @@ static lp_status fill_part(chitu_writer *self, chitu_part part, const lp_buffer 
     if (!content->size)
         return LP_OK;
     now->size[part] = (uint32_t)content->size;
-    return lp_splice_put(&self->splice, (lp_part){self->header.at[part], content->size},
+    return lp_splice_put(&self->splice, (lp_file_part){self->header.at[part], content->size},
                          content->data, err);
 }
 

@@ -12,10 +12,10 @@ static bool is_present(const chitu_section *section, const chitu_header *header)
 
 /* The start of the section's block, up to its last field. Blocks misstate their sizes, so those
  * count only where AES needs the whole. */
-static lp_status block_of(const chitu_section *section, const chitu_header *header, lp_part *block,
-                          lp_error *err) {
-    *block =
-        (lp_part){header->at[section->part], section->offset + lp_fields_size(section->fields)};
+static lp_status block_of(const chitu_section *section, const chitu_header *header,
+                          lp_file_part *block, lp_error *err) {
+    *block = (lp_file_part){header->at[section->part],
+                            section->offset + lp_fields_size(section->fields)};
     if (section->part != CHITU_SETTINGS)
         return LP_OK;
     uint32_t size = header->size[CHITU_SETTINGS];
@@ -31,7 +31,7 @@ lp_status lp_chitu_read_header(const lp_file *file, const chitu_variant *variant
         if (section->write_only || !is_present(section, header))
             continue;
         uint8_t bytes[LARGEST_BLOCK];
-        lp_part block;
+        lp_file_part block;
         LP_TRY(block_of(section, header, &block, err));
         LP_TRY(lp_file_read(file, block.at, bytes, block.size, err));
         if (section->part == CHITU_SETTINGS)
@@ -49,7 +49,7 @@ lp_status lp_chitu_write_header(lp_splice *splice, const chitu_variant *variant,
         if (!is_present(section, old))
             continue;
         uint8_t bytes[LARGEST_BLOCK];
-        lp_part block;
+        lp_file_part block;
         LP_TRY(block_of(section, old, &block, err));
         LP_TRY(lp_splice_get(splice, block, bytes, err));
         if (section->part == CHITU_SETTINGS)
@@ -87,9 +87,9 @@ lp_capacity lp_chitu_capacity(const lp_writer *writer, const chitu_variant *vari
     return can;
 }
 
-lp_part lp_chitu_signature(const lp_file *file, const chitu_header *header) {
+lp_file_part lp_chitu_signature(const lp_file *file, const chitu_header *header) {
     uint64_t page = file->size > UINT32_MAX ? header->signature_page : 0;
-    return (lp_part){page << 32 | header->at[CHITU_SIGNATURE], LP_CHITU_SIGNATURE_BYTES};
+    return (lp_file_part){page << 32 | header->at[CHITU_SIGNATURE], LP_CHITU_SIGNATURE_BYTES};
 }
 
 lp_settings lp_chitu_join_lifts(lp_settings settings) {

@@ -22,7 +22,8 @@ static lp_status check_parts(const lp_file *file, const chitu_header *header, lp
                                        CHITU_NOTICE};
     for (const chitu_part *part = parts; part < parts + LP_COUNT(parts); part++)
         if (header->size[*part])
-            LP_TRY(lp_part_check(file, (lp_part){header->at[*part], header->size[*part]}, err));
+            LP_TRY(lp_file_part_check(file, (lp_file_part){header->at[*part], header->size[*part]},
+                                      err));
     return LP_OK;
 }
 
@@ -62,7 +63,7 @@ static uint64_t address(lp_reader *reader, uint32_t offset, uint32_t page) {
     return offset;
 }
 
-static lp_status read_record(const lp_reader *reader, lp_part record, chitu_entry *entry,
+static lp_status read_record(const lp_reader *reader, lp_file_part record, chitu_entry *entry,
                              lp_error *err) {
     const chitu_file *self = reader->state;
     uint8_t bytes[CHITU_LARGEST_RECORD];
@@ -82,7 +83,7 @@ static lp_status find_record(const lp_reader *reader, chitu_entry *entry, chitu_
     const chitu_layers *layers = self->variant->layers;
     if (self->header.version < layers->record_since || place->data.at < layers->record_size)
         return LP_OK;
-    lp_part record = {place->data.at - layers->record_size, layers->record_size};
+    lp_file_part record = {place->data.at - layers->record_size, layers->record_size};
     chitu_entry full = *entry;
     LP_TRY(read_record(reader, record, &full, err));
     if (entry->record_size == record.size || full.total_size == record.size + entry->size) {
@@ -103,13 +104,13 @@ static lp_status read_row(lp_reader *reader, const uint8_t *row, chitu_entry *en
         LP_TRY(read_record(reader, place->record, entry, err));
     }
     if (layers->addressing != CHITU_ROW_TO_BOTH)
-        place->data = (lp_part){address(reader, entry->offset, entry->page), entry->size};
+        place->data = (lp_file_part){address(reader, entry->offset, entry->page), entry->size};
     else if (entry->total_size >= layers->record_size)
-        place->data = (lp_part){place->record.at + layers->record_size,
-                                entry->total_size - layers->record_size};
+        place->data = (lp_file_part){place->record.at + layers->record_size,
+                                     entry->total_size - layers->record_size};
     else
         return lp_fail(err, LP_ERR_CORRUPT, "its size is said to be %u bytes", entry->total_size);
-    LP_TRY(lp_part_check(&reader->file, place->data, err));
+    LP_TRY(lp_file_part_check(&reader->file, place->data, err));
     if (entry->data_type)
         return lp_fail(err, LP_ERR_FORMAT, "data type %u is not supported", entry->data_type);
     if (entry->aes_size && (uint64_t)entry->aes_at + entry->aes_size > place->data.size)
@@ -123,16 +124,16 @@ static lp_status read_rows(lp_reader *reader, lp_buffer *table, lp_error *err) {
     chitu_file *self = reader->state;
     lp_stack *stack = &reader->stack;
     uint64_t rows = (uint64_t)stack->layer_count * self->planes.count;
-    lp_part extent = {self->header.at[CHITU_TABLE], rows * self->row_size};
-    LP_TRY(lp_part_check(&reader->file, extent, err));
+    lp_file_part extent = {self->header.at[CHITU_TABLE], rows * self->row_size};
+    LP_TRY(lp_file_part_check(&reader->file, extent, err));
     LP_TRY(lp_stack_size(stack, stack->width, stack->height, stack->layer_count, err));
     LP_TRY(lp_file_load(&reader->file, extent.at, extent.size, table, err));
-    LP_TRY(lp_buffer_resize(&self->places, rows * sizeof(chitu_place), err));
+    LP_TRY(LP_ARRAY_RESIZE(&self->places, rows, err));
     for (size_t row = 0; row < rows; row++) {
         uint32_t layer = (uint32_t)(row % stack->layer_count);
         chitu_entry entry = {.settings = stack->layers[layer]};
         lp_status status = read_row(reader, table->data + row * self->row_size, &entry,
-                                    (chitu_place *)self->places.data + row, err);
+                                    self->places.items + row, err);
         if (status != LP_OK) {
             lp_error_place(err, "layer %u", layer);
             return status;
@@ -169,7 +170,7 @@ static void complete_settings(lp_stack *stack) {
 lp_status lp_chitu_open_layers(lp_reader *reader, lp_error *err) {
     chitu_file *self = reader->state;
     lp_stack *stack = &reader->stack;
-    lp_buffer table = {.pool = self->places.pool = reader->ctx->pool};
+    lp_buffer table = {.pool = self->places.buffer.pool = reader->ctx->pool};
     lp_status status = read_rows(reader, &table, err);
     lp_buffer_release(&table);
     LP_TRY(status);
@@ -215,5 +216,5 @@ lp_status lp_chitu_decode(const lp_reader *reader, uint32_t index, lp_buffer *sc
 }
 
 void lp_chitu_close(void *state) {
-    lp_buffer_release(&((chitu_file *)state)->places);
+    lp_buffer_release(&((chitu_file *)state)->places.buffer);
 }

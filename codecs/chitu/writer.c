@@ -52,7 +52,7 @@ lp_status lp_chitu_copy(const lp_writer *writer, uint32_t index, const lp_layer 
                            origin == index || !seed || self->variant->coding == CHITU_PLANES};
     LP_TRY(lp_buffer_resize(out, sizeof note, err));
     for (uint32_t plane = 0; plane < self->planes.count; plane++) {
-        lp_part data = chitu_place_of(base, origin, plane)->data;
+        lp_file_part data = chitu_place_of(base, origin, plane)->data;
         note.sizes[plane] = (uint32_t)data.size;
         if (note.same_bytes) {
             LP_TRY(lp_file_load(&base->file, data.at, data.size, out, err));
@@ -115,7 +115,7 @@ static lp_status patch_entry(const lp_writer *writer, const transfer *job, uint8
 static lp_status place_entry(chitu_writer *self, transfer *job, lp_error *err) {
     chitu_place *place = &job->place;
     const chitu_place *old = job->old;
-    lp_part whole = {0};
+    lp_file_part whole = {0};
     bool same = job->same_bytes, apart = false;
     if (old) {
         apart = old->record.size && old->record.at + old->record.size != old->data.at;
@@ -130,7 +130,7 @@ static lp_status place_entry(chitu_writer *self, transfer *job, lp_error *err) {
         return LP_OK;
     static const uint8_t room[CHITU_LARGEST_RECORD];
     LP_TRY(lp_splice_write(&self->splice, place->record.at, room, place->record.size, err));
-    lp_part data = {old->data.at, old->data.size + job->data.size - place->data.size};
+    lp_file_part data = {old->data.at, old->data.size + job->data.size - place->data.size};
     return lp_splice_place(&self->splice, data, same, &place->data.at, err);
 }
 

@@ -5,7 +5,7 @@
 
 enum { CHUNK_BYTES = 256 << 10 };
 
-lp_status lp_part_check(const lp_file *file, lp_part part, lp_error *err) {
+lp_status lp_file_part_check(const lp_file *file, lp_file_part part, lp_error *err) {
     if (part.at <= file->size && part.size <= file->size - part.at)
         return LP_OK;
     return lp_file_read(file, part.at, NULL, part.size, err); /* for its message */
@@ -22,7 +22,7 @@ void lp_splice_release(lp_splice *splice) {
     lp_buffer_release(&splice->chunk);
 }
 
-lp_status lp_splice_cut(lp_splice *splice, lp_part part, uint64_t room, lp_error *err) {
+lp_status lp_splice_cut(lp_splice *splice, lp_file_part part, uint64_t room, lp_error *err) {
     lp_cut planned = {part, room};
     if (!part.size && !room)
         return LP_OK;
@@ -96,7 +96,8 @@ lp_status lp_splice_start(lp_splice *splice, uint64_t first_layer, lp_error *err
     return splice->old ? advance(splice, first_layer, err) : LP_OK;
 }
 
-lp_status lp_splice_place(lp_splice *splice, lp_part part, bool same, uint64_t *to, lp_error *err) {
+lp_status lp_splice_place(lp_splice *splice, lp_file_part part, bool same, uint64_t *to,
+                          lp_error *err) {
     if (part.size)
         LP_TRY(advance(splice, part.at, err));
     *to = splice->output->size;
@@ -121,7 +122,7 @@ lp_status lp_splice_finish(lp_splice *splice, lp_error *err) {
     return splice->old ? advance(splice, splice->old->size, err) : LP_OK;
 }
 
-bool lp_splice_find(const lp_splice *splice, lp_part part, uint64_t *to) {
+bool lp_splice_find(const lp_splice *splice, lp_file_part part, uint64_t *to) {
     if (!splice->old) {
         *to = part.at;
         return true;
@@ -139,7 +140,7 @@ bool lp_splice_find(const lp_splice *splice, lp_part part, uint64_t *to) {
     return true;
 }
 
-lp_status lp_splice_get(const lp_splice *splice, lp_part part, void *data, lp_error *err) {
+lp_status lp_splice_get(const lp_splice *splice, lp_file_part part, void *data, lp_error *err) {
     uint64_t to;
     if (!lp_splice_find(splice, part, &to))
         return fail_overlap(part.at, err);
@@ -147,7 +148,7 @@ lp_status lp_splice_get(const lp_splice *splice, lp_part part, void *data, lp_er
     return lp_file_read(&written, to, data, part.size, err);
 }
 
-lp_status lp_splice_put(lp_splice *splice, lp_part part, const void *data, lp_error *err) {
+lp_status lp_splice_put(lp_splice *splice, lp_file_part part, const void *data, lp_error *err) {
     uint64_t to;
     if (!lp_splice_find(splice, part, &to))
         return fail_overlap(part.at, err);
@@ -156,7 +157,7 @@ lp_status lp_splice_put(lp_splice *splice, lp_part part, const void *data, lp_er
 
 lp_status lp_splice_follow(const lp_splice *splice, uint32_t *pointer, lp_error *err) {
     uint64_t to;
-    if (!*pointer || !lp_splice_find(splice, (lp_part){*pointer, 0}, &to))
+    if (!*pointer || !lp_splice_find(splice, (lp_file_part){*pointer, 0}, &to))
         return LP_OK;
     return lp_pointer32(to, pointer, err);
 }

@@ -8,16 +8,15 @@
 
 #include "engine/base/file.h"
 
-/* A stretch of a file. */
 typedef struct {
     uint64_t at, size;
-} lp_part;
+} lp_file_part;
 
 /* LP_ERR_CORRUPT if the file ends before the part does. */
-lp_status lp_part_check(const lp_file *file, lp_part part, lp_error *err);
+lp_status lp_file_part_check(const lp_file *file, lp_file_part part, lp_error *err);
 
 typedef struct {
-    lp_part part;
+    lp_file_part part;
     uint64_t room;
 } lp_cut;
 
@@ -41,7 +40,7 @@ void lp_splice_init(lp_splice *splice, const lp_file *old, lp_output *output, lp
 void lp_splice_release(lp_splice *splice);
 
 /* Before lp_splice_start(): `part` is to give way to `room` zero bytes, to be filled later. */
-lp_status lp_splice_cut(lp_splice *splice, lp_part part, uint64_t room, lp_error *err);
+lp_status lp_splice_cut(lp_splice *splice, lp_file_part part, uint64_t room, lp_error *err);
 
 /* Copies all that comes before the first layer's bytes. */
 lp_status lp_splice_start(lp_splice *splice, uint64_t first_layer, lp_error *err);
@@ -49,7 +48,8 @@ lp_status lp_splice_start(lp_splice *splice, uint64_t first_layer, lp_error *err
 /* Finds the place for the bytes that succeed `part`, which the caller must write at once with
  * lp_splice_write(). `same`: they equal the old ones, pointers aside. An empty part gets a place
  * behind the last one. */
-lp_status lp_splice_place(lp_splice *splice, lp_part part, bool same, uint64_t *to, lp_error *err);
+lp_status lp_splice_place(lp_splice *splice, lp_file_part part, bool same, uint64_t *to,
+                          lp_error *err);
 lp_status lp_splice_write(lp_splice *splice, uint64_t to, const void *data, size_t size,
                           lp_error *err);
 
@@ -57,11 +57,11 @@ lp_status lp_splice_write(lp_splice *splice, uint64_t to, const void *data, size
 lp_status lp_splice_finish(lp_splice *splice, lp_error *err);
 
 /* Where a part that was carried over now lies, or the room of the cut that began at `part.at`. */
-bool lp_splice_find(const lp_splice *splice, lp_part part, uint64_t *to);
+bool lp_splice_find(const lp_splice *splice, lp_file_part part, uint64_t *to);
 
 /* Reads such a part from the output, and writes it back there. */
-lp_status lp_splice_get(const lp_splice *splice, lp_part part, void *data, lp_error *err);
-lp_status lp_splice_put(lp_splice *splice, lp_part part, const void *data, lp_error *err);
+lp_status lp_splice_get(const lp_splice *splice, lp_file_part part, void *data, lp_error *err);
+lp_status lp_splice_put(lp_splice *splice, lp_file_part part, const void *data, lp_error *err);
 
 /* Makes a pointer follow its target. One that is 0, or junk that
  * leads to nothing that was kept, stays as it is. */

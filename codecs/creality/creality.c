@@ -19,8 +19,8 @@ lp_status lp_file_cursor_take(lp_file_cursor *cursor, void *data, size_t size, l
 lp_status lp_file_cursor_string(lp_file_cursor *cursor, char *text, size_t size, lp_error *err) {
     uint8_t count[4];
     LP_TRY(lp_file_cursor_take(cursor, count, sizeof count, err));
-    lp_part string = {cursor->at, lp_load(count, sizeof count, LP_BIG)};
-    LP_TRY(lp_part_check(cursor->file, string, err));
+    lp_file_part string = {cursor->at, lp_load(count, sizeof count, LP_BIG)};
+    LP_TRY(lp_file_part_check(cursor->file, string, err));
     cursor->at += string.size;
     memset(text, 0, size);
     return lp_file_read(cursor->file, string.at, text, LP_MIN(string.size, size - 1), err);
@@ -85,20 +85,20 @@ lp_status lp_creality_write_opening(lp_writer *writer, uint32_t version, lp_erro
 /* Gives the checksum, and the end of the file that holds it: one byte of XOR, or a CRC-32 that
  * starts from 0 and is not inverted. */
 static lp_status checksum(lp_context *ctx, const lp_file *file, uint32_t version, uint8_t *bytes,
-                          lp_part *place, lp_error *err) {
+                          lp_file_part *place, lp_error *err) {
     uint64_t body = file->size - LP_CREALITY_CHECKSUM_BYTES;
     uint32_t sum = UINT32_MAX, size = version == 2 ? 1 : LP_CREALITY_CHECKSUM_BYTES;
     LP_TRY(version == 2 ? lp_file_xor(ctx, file, body, &sum, err)
                         : lp_file_crc32(ctx, file, body, &sum, err));
     lp_store(bytes, size, LP_BIG, version == 2 ? sum : ~sum);
-    *place = (lp_part){file->size - size, size};
+    *place = (lp_file_part){file->size - size, size};
     return LP_OK;
 }
 
 lp_status lp_creality_check_sum(const lp_reader *reader, const lp_file *file, bool *agrees,
                                 lp_error *err) {
     uint8_t right[LP_CREALITY_CHECKSUM_BYTES], stored[LP_CREALITY_CHECKSUM_BYTES];
-    lp_part place;
+    lp_file_part place;
     uint32_t version = strcmp(reader->stack.format, "cxdlp2") == 0 ? 2 : 3;
     LP_TRY(checksum(reader->ctx, file, version, right, &place, err));
     LP_TRY(lp_file_read(file, place.at, stored, place.size, err));
@@ -108,7 +108,7 @@ lp_status lp_creality_check_sum(const lp_reader *reader, const lp_file *file, bo
 
 lp_status lp_creality_seal(lp_writer *writer, uint32_t version, lp_error *err) {
     uint8_t bytes[LP_CREALITY_CHECKSUM_BYTES];
-    lp_part place;
+    lp_file_part place;
     lp_file written = lp_output_as_file(&writer->output);
     LP_TRY(checksum(writer->ctx, &written, version, bytes, &place, err));
     return lp_output_patch(&writer->output, place.at, bytes, place.size, err);

@@ -149,7 +149,8 @@ static lp_status find_layers(lp_reader *reader, lp_file_cursor *cursor, lp_error
     LP_TRY(lp_file_cursor_string(cursor, tag, sizeof tag, err));
     if (!lp_creality_is_tag(tag))
         return lp_fail(err, LP_ERR_CORRUPT, "the closing tag is not where the layers end");
-    return lp_part_check(cursor->file, (lp_part){cursor->at, LP_CREALITY_CHECKSUM_BYTES}, err);
+    return lp_file_part_check(cursor->file, (lp_file_part){cursor->at, LP_CREALITY_CHECKSUM_BYTES},
+                              err);
 }
 
 static lp_status open_file(lp_reader *reader, lp_error *err) {

@@ -142,7 +142,7 @@ static lp_status find_row_size(lp_reader *reader, lp_error *err) {
 /* The checksum is rewritten, so no layer may reach into it. */
 static lp_status check_room_for_checksum(const lp_reader *reader, lp_error *err) {
     for (uint32_t i = 0; i < reader->stack.layer_count; i++) {
-        lp_part data = chitu_place_of(reader, i, 0)->data;
+        lp_file_part data = chitu_place_of(reader, i, 0)->data;
         if (data.at + data.size + LP_CREALITY_CHECKSUM_BYTES > reader->file.size)
             return lp_fail(err, LP_ERR_CORRUPT, "the file is cut short: its checksum is missing");
     }

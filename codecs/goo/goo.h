@@ -32,15 +32,15 @@ typedef struct {
 typedef struct {
     bool is_v5;
     lp_order order;
-    goo_extension extension; /* V3.0 is one strip of 8 bits */
-    uint64_t front_bytes;    /* before the first record or, in V5, the first table */
-    uint64_t tail_at;        /* after the last image */
-    lp_buffer records;       /* GOO_RECORD_BYTES for each layer */
-    lp_buffer images;        /* an lp_part for each layer and strip, frame included */
+    goo_extension extension;       /* V3.0 is one strip of 8 bits */
+    uint64_t front_bytes;          /* before the first record or, in V5, the first table */
+    uint64_t tail_at;              /* after the last image */
+    lp_buffer records;             /* GOO_RECORD_BYTES for each layer */
+    LP_ARRAY(lp_file_part) images; /* for each layer and strip, frame included */
 } goo_file;
 
-static inline lp_part goo_image(const goo_file *goo, uint32_t layer, uint32_t strip) {
-    return ((const lp_part *)goo->images.data)[(size_t)layer * goo->extension.strips + strip];
+static inline lp_file_part goo_image(const goo_file *goo, uint32_t layer, uint32_t strip) {
+    return goo->images.items[(size_t)layer * goo->extension.strips + strip];
 }
 
 /* ---- header.c ---- */
@@ -70,7 +70,7 @@ lp_status lp_goo5_read_index(lp_reader *reader, goo_file *goo, lp_error *err);
 
 /* `front->front` holds the header on entry. */
 lp_status lp_goo5_begin(lp_writer *writer, goo_front *front, lp_error *err);
-lp_status lp_goo5_place_image(goo_front *front, size_t number, lp_part image, lp_error *err);
+lp_status lp_goo5_place_image(goo_front *front, size_t number, lp_file_part image, lp_error *err);
 lp_status lp_goo5_finish(lp_writer *writer, goo_front *front, lp_error *err);
 
 /* ---- writer.c ---- */

@@ -18,13 +18,13 @@ static lp_status follow_link(const lp_file *file, goo_file *goo, uint64_t *at, l
     uint8_t link[GOO_RECORD_BYTES + 4];
     LP_TRY(lp_file_read(file, *at, link, sizeof link, err));
     LP_TRY(lp_goo_read_record(link, goo->order, stack, index, err));
-    lp_part image = {*at + sizeof link, lp_load(link + GOO_RECORD_BYTES, 4, goo->order) + 2};
+    lp_file_part image = {*at + sizeof link, lp_load(link + GOO_RECORD_BYTES, 4, goo->order) + 2};
     if (image.size > file->size - image.at)
         return lp_fail(err, LP_ERR_CORRUPT,
                        "the file is cut short or damaged: it ends in this layer");
     *at = image.at + image.size;
     LP_TRY(lp_buffer_append(&goo->records, link, GOO_RECORD_BYTES, err));
-    return lp_buffer_append(&goo->images, &image, sizeof image, err);
+    return LP_ARRAY_PUSH(&goo->images, &image, err);
 }
 
 static lp_status follow_chain(lp_reader *reader, goo_file *goo, lp_error *err) {
@@ -48,7 +48,7 @@ static lp_status follow_chain(lp_reader *reader, goo_file *goo, lp_error *err) {
 
 static lp_status open_goo(lp_reader *reader, lp_error *err) {
     goo_file *goo = reader->state;
-    goo->records.pool = goo->images.pool = reader->ctx->pool;
+    goo->records.pool = goo->images.buffer.pool = reader->ctx->pool;
     LP_TRY(lp_goo_read_header(&reader->file, goo, &reader->stack, err));
     return goo->is_v5 ? lp_goo5_read_index(reader, goo, err) : follow_chain(reader, goo, err);
 }
@@ -56,7 +56,7 @@ static lp_status open_goo(lp_reader *reader, lp_error *err) {
 static lp_status decode_strip(const lp_reader *reader, uint32_t index, uint32_t strip,
                               lp_buffer *bytes, lp_buffer *layer, lp_error *err) {
     const goo_file *goo = reader->state;
-    lp_part image = goo_image(goo, index, strip);
+    lp_file_part image = goo_image(goo, index, strip);
     bytes->size = 0;
     LP_TRY(lp_file_load(&reader->file, image.at, image.size, bytes, err));
     const uint8_t *end = bytes->data + bytes->size;
@@ -120,7 +120,7 @@ static lp_status preview(const lp_reader *reader, lp_preview *largest, lp_error 
 static void close_goo(void *state) {
     goo_file *goo = state;
     lp_buffer_release(&goo->records);
-    lp_buffer_release(&goo->images);
+    lp_buffer_release(&goo->images.buffer);
 }
 
 static bool serves(const lp_reader *reader, const char *extension) {

@@ -28,11 +28,11 @@ static const lp_field extension_fields[] = {
     {0},
 };
 
-static lp_part load_entry(const uint8_t *entry) {
-    return (lp_part){lp_load(entry, 4, LP_LITTLE), lp_load(entry + 4, 4, LP_LITTLE)};
+static lp_file_part load_entry(const uint8_t *entry) {
+    return (lp_file_part){lp_load(entry, 4, LP_LITTLE), lp_load(entry + 4, 4, LP_LITTLE)};
 }
 
-static lp_status store_entry(uint8_t *entry, lp_part extent, lp_error *err) {
+static lp_status store_entry(uint8_t *entry, lp_file_part extent, lp_error *err) {
     if (extent.at + extent.size > UINT32_MAX)
         return lp_fail(err, LP_ERR_LIMIT, "a goo V5 file cannot pass 4 GiB");
     lp_store(entry, 4, LP_LITTLE, extent.at);
@@ -139,13 +139,13 @@ static lp_status read_images(const lp_reader *reader, goo_file *goo, lp_buffer *
     LP_TRY(load_table(&reader->file, goo->extension.images_at, IMAGES_MARK, 1 + ENTRY_BYTES * count,
                       table, err));
     for (size_t i = 0; i < count; i++) {
-        lp_part image = load_entry(table->data + 1 + ENTRY_BYTES * i);
+        lp_file_part image = load_entry(table->data + 1 + ENTRY_BYTES * i);
         goo->tail_at = LP_MAX(goo->tail_at, image.at + image.size);
         if (goo->tail_at + GOO_MD5_BYTES > reader->file.size)
             return lp_fail(err, LP_ERR_CORRUPT,
                            "layer %zu: the file is cut short or damaged: it ends too early",
                            i / goo->extension.strips);
-        LP_TRY(lp_buffer_append(&goo->images, &image, sizeof image, err));
+        LP_TRY(LP_ARRAY_PUSH(&goo->images, &image, err));
     }
     return LP_OK;
 }
@@ -162,7 +162,7 @@ static lp_status check_md5(const lp_reader *reader, const lp_file *file, bool *a
 
 lp_status lp_goo5_read_index(lp_reader *reader, goo_file *goo, lp_error *err) {
     LP_TRY(read_extension(reader, goo, err));
-    lp_buffer table = {.pool = goo->images.pool};
+    lp_buffer table = {.pool = goo->images.buffer.pool};
     lp_status status = read_records(reader, goo, &table, err);
     if (status == LP_OK)
         status = read_images(reader, goo, &table, err);
@@ -220,13 +220,13 @@ lp_status lp_goo5_begin(lp_writer *writer, goo_front *self, lp_error *err) {
         LP_TRY(add_part(front, 0, GOO_RECORD_BYTES, &at, err));
         LP_TRY(lp_goo_make_record(writer, LP_LITTLE, (uint32_t)i, front->data + at, err));
         LP_TRY(store_entry(front->data + extension->records_at + 1 + ENTRY_BYTES * i,
-                           (lp_part){at, GOO_RECORD_BYTES}, err));
+                           (lp_file_part){at, GOO_RECORD_BYTES}, err));
     }
     return lp_fields_write(extension_fields, LP_LITTLE, front->data + GOO_HEADER_BYTES,
                            SHORT_FRONT - GOO_HEADER_BYTES, extension, NULL, err);
 }
 
-lp_status lp_goo5_place_image(goo_front *self, size_t number, lp_part image, lp_error *err) {
+lp_status lp_goo5_place_image(goo_front *self, size_t number, lp_file_part image, lp_error *err) {
     return store_entry(self->front.data + self->extension.images_at + 1 + ENTRY_BYTES * number,
                        image, err);
 }
@@ -237,7 +237,7 @@ static lp_status write_new_resin(lp_writer *writer, goo_front *self, lp_error *e
     memcpy(resin + 1, self->front.data + GOO_PROFILE_AT, 32);
     lp_store_f32(resin + 132, LP_LITTLE, 1.1F);
     LP_TRY(store_entry(self->front.data + self->extension.blocks_at[0] + BLOCKS_HEAD_BYTES,
-                       (lp_part){writer->output.size, sizeof resin}, err));
+                       (lp_file_part){writer->output.size, sizeof resin}, err));
     return lp_output_append(&writer->output, resin, sizeof resin, err);
 }
 
@@ -250,7 +250,7 @@ static lp_status carry_blocks(lp_writer *writer, goo_front *self, lp_error *err)
         uint8_t *table = self->front.data + self->extension.blocks_at[kind];
         uint64_t count = self->extension.blocks_at[kind] ? lp_load(table + 1, 4, LP_LITTLE) : 0;
         for (uint8_t *entry = table + BLOCKS_HEAD_BYTES; count--; entry += ENTRY_BYTES) {
-            lp_part block = load_entry(entry), moved = {writer->output.size, block.size};
+            lp_file_part block = load_entry(entry), moved = {writer->output.size, block.size};
             if (block.at >= old_tail)
                 moved.at = block.at - old_tail + tail;
             LP_TRY(store_entry(entry, moved, err));

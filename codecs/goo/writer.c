@@ -110,7 +110,7 @@ lp_status lp_goo_copy(const lp_writer *writer, uint32_t index, const lp_layer *l
     const goo_file *goo = base->state;
     LP_TRY(start_layer(writer, index, layer, out, err));
     for (uint32_t strip = 0; strip < goo->extension.strips; strip++) {
-        lp_part image = goo_image(goo, writer->origin[index], strip);
+        lp_file_part image = goo_image(goo, writer->origin[index], strip);
         if (image.size < GOO_FRAME_BYTES)
             return lp_fail(err, LP_ERR_CORRUPT, "the input's image is damaged");
         size_t start = out->size;
@@ -134,7 +134,7 @@ lp_status lp_goo_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_
         return lp_output_append(&writer->output, at, encoded.size - sizeof mm3, err);
     size_t strips = self->front.extension.strips;
     for (size_t strip = 0; strip < strips; strip++) {
-        lp_part image = {writer->output.size, lp_load(at, SIZE_BYTES, LP_BIG) + 2};
+        lp_file_part image = {writer->output.size, lp_load(at, SIZE_BYTES, LP_BIG) + 2};
         LP_TRY(lp_goo5_place_image(&self->front, index * strips + strip, image, err));
         LP_TRY(lp_output_append(&writer->output, at + SIZE_BYTES, image.size, err));
         at += SIZE_BYTES + image.size;

@@ -49,22 +49,14 @@ static lp_status parse_nodes(lp_graph *graph, json_t *tables, lp_error *err) {
 const char *const lp_mirror_names[] = {"auto", "none", "x", "y", "xy", NULL};
 
 static const lp_param output_params[] = {
-    {LP_PARAM("path", PATH, lp_graph_output, path),
-     .initial = ""},
-    {LP_PARAM("like", PATH, lp_graph_output, like),
-     .initial = ""},
-    {LP_PARAM("printer", TEXT, lp_graph_output, printer),
-     .initial = ""},
-    {LP_PARAM("mirror", CHOICE, lp_graph_output, mirror),
-     .initial = "",
+    {LP_PARAM("path", PATH, lp_graph_output, path), .initial = ""},
+    {LP_PARAM("like", PATH, lp_graph_output, like), .initial = ""},
+    {LP_PARAM("printer", TEXT, lp_graph_output, printer), .initial = ""},
+    {LP_PARAM("mirror", CHOICE, lp_graph_output, mirror), .initial = "",
      .choices = lp_mirror_names},
-    {LP_PARAM("resample", BOOL, lp_graph_output, resample),
-     .initial = ""},
-    {LP_PARAM("when", CHOICE, lp_graph_output, when),
-     .initial = "",
-     .choices = lp_when_names},
-    {LP_PARAM("keep_format", BOOL, lp_graph_output, keep_format),
-     .initial = ""},
+    {LP_PARAM("resample", BOOL, lp_graph_output, resample), .initial = ""},
+    {LP_PARAM("when", CHOICE, lp_graph_output, when), .initial = "", .choices = lp_when_names},
+    {LP_PARAM("keep_format", BOOL, lp_graph_output, keep_format), .initial = ""},
 };
 
 /* The one node that gives layers and that no other such node reads. NULL if there are none or

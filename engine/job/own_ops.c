@@ -44,8 +44,8 @@ lp_status lp_canvas_pixels(lp_canvas *canvas, const uint8_t *pixels, size_t stri
 
 static lp_status call_own(const lp_work *work) {
     const own_args *args = work->args;
-    LP_TRY(lp_buffer_resize(work->scratch, work->in_count * sizeof(lp_image), work->err));
-    lp_image *sources = (lp_image *)work->scratch->data;
+    lp_image *sources;
+    LP_TRY(LP_ARRAY_IN(work->scratch, work->in_count, &sources, work->err));
     for (uint32_t i = 0; i < work->in_count; i++)
         sources[i] = lp_layer_image(lp_work_layer(work, i));
     lp_canvas canvas = {.work = work};

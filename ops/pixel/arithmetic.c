@@ -8,10 +8,7 @@ typedef struct {
 } threshold_params;
 
 static const lp_param threshold_table[] = {
-    {LP_PARAM("at", INT, threshold_params, at),
-     .initial = "128",
-     .max = 255,
-     .ramps = true,
+    {LP_PARAM("at", INT, threshold_params, at), .initial = "128", .max = 255, .ramps = true,
      .help = "The darkest grey that becomes white."},
 };
 

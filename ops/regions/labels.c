@@ -37,8 +37,8 @@ static lp_status moments_cpu(const lp_work *work) {
 
 static lp_status middles_cpu(const lp_work *work) {
     lp_labelled layer = lp_work_labelled(work, 0);
-    LP_TRY(lp_buffer_resize(work->out, sizeof(uint16_t) * layer.labels->region_count, work->err));
-    uint16_t *columns = (uint16_t *)work->out->data;
+    uint16_t *columns;
+    LP_TRY(LP_ARRAY_IN(work->out, layer.labels->region_count, &columns, work->err));
     for (uint32_t i = 0; i < layer.labels->region_count; i++)
         columns[i] = lp_region_middle_x(layer.labels, layer.mask, i);
     return LP_OK;
@@ -48,8 +48,8 @@ static lp_status locate_cpu(const lp_work *work) {
     const lp_labels *inner = work->in[0].data;
     const lp_region *regions = lp_labels_regions(inner);
     lp_labelled outer = lp_work_labelled(work, 1);
-    LP_TRY(lp_buffer_resize(work->out, sizeof(uint32_t) * inner->region_count, work->err));
-    uint32_t *hosts = (uint32_t *)work->out->data;
+    uint32_t *hosts;
+    LP_TRY(LP_ARRAY_IN(work->out, inner->region_count, &hosts, work->err));
     for (uint32_t i = 0; i < inner->region_count; i++)
         hosts[i] = lp_labels_at(outer.labels, outer.mask, regions[i].first_x, regions[i].top);
     return LP_OK;

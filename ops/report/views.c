@@ -25,14 +25,14 @@ typedef struct {
 
 /* How near the viewer the surface is in each cell, plus one, in cells; 0 where there is none. */
 typedef struct {
-    lp_buffer cells; /* float */
+    LP_ARRAY(float) depths;
     uint32_t width, height;
 } depth_map;
 
 typedef struct {
     depth_map top, front;
-    double reached; /* the top of the layers so far */
-    lp_buffer lit;  /* uint64_t, for each layer */
+    double reached;         /* the top of the layers so far */
+    LP_ARRAY(uint64_t) lit; /* for each layer */
 } views_state;
 
 static bool has_scale(const lp_stack *stack) {
@@ -104,22 +104,22 @@ static lp_status sample_layer(const lp_work *work) {
 /* ---- The depth maps, in order ---- */
 
 static lp_status clear_map(const lp_work *work, depth_map *map, uint32_t width, uint32_t height) {
-    *map = (depth_map){{.pool = work->ctx->pool}, width, height};
-    LP_TRY(lp_buffer_resize(&map->cells, sizeof(float) * width * height, work->err));
-    memset(map->cells.data, 0, map->cells.size);
+    *map = (depth_map){{.buffer.pool = work->ctx->pool}, width, height};
+    LP_TRY(LP_ARRAY_RESIZE(&map->depths, width * height, work->err));
+    memset(map->depths.buffer.data, 0, map->depths.buffer.size);
     return LP_OK;
 }
 
 static lp_status start(const lp_work *work) {
     views_state *state = work->state;
     const uint32_t *cells = ((const grid *)work->args)->cells;
-    state->lit.pool = work->ctx->pool;
+    state->lit.buffer.pool = work->ctx->pool;
     LP_TRY(clear_map(work, &state->top, cells[0], cells[1]));
     return clear_map(work, &state->front, cells[0], cells[2]);
 }
 
 static float *row_of(const depth_map *map, uint32_t y) {
-    return (float *)map->cells.data + (size_t)y * map->width;
+    return map->depths.items + (size_t)y * map->width;
 }
 
 /* Later layers are higher and later rows nearer, so each simply paints over what was there. */
@@ -147,7 +147,7 @@ static lp_status add_layer(const lp_work *work) {
         for (uint32_t x = 0; x < front->width; x++)
             row[x] = LP_MAX(row[x], nearest[x]);
     }
-    return lp_buffer_append(&state->lit, lit, sizeof *lit, work->err);
+    return LP_ARRAY_PUSH(&state->lit, lit, work->err);
 }
 
 /* Lit from the upper left, and paler where nearer. */
@@ -195,16 +195,16 @@ static lp_status report(const lp_work *work, json_t *node) {
     for (uint32_t i = 0; i < work->stack->layer_count; i++)
         LP_TRY(lp_json_append(rows,
                               json_pack("[oI]", lp_json_number(top_of(work->stack, i), 4),
-                                        (json_int_t)((const uint64_t *)state->lit.data)[i]),
+                                        (json_int_t)state->lit.items[i]),
                               work->err));
     return LP_OK;
 }
 
 static void destroy(void *object) {
     views_state *state = object;
-    lp_buffer_release(&state->top.cells);
-    lp_buffer_release(&state->front.cells);
-    lp_buffer_release(&state->lit);
+    lp_buffer_release(&state->top.depths.buffer);
+    lp_buffer_release(&state->front.depths.buffer);
+    lp_buffer_release(&state->lit.buffer);
 }
 
 static const lp_kernel sample_kernel = {.name = "sample-views", .cpu = sample_layer};
@@ -232,9 +232,7 @@ static lp_status build_views(const lp_build *build, lp_ref *result) {
 }
 
 static const lp_param views_table[] = {{LP_PARAM("width", INT, views_params, width),
-                                        .initial = "900",
-                                        .min = 16,
-                                        .max = 4096,
+                                        .initial = "900", .min = 16, .max = 4096,
                                         .help = "The pictures' longest side, in pixels."}};
 
 const lp_op lp_op_views = {

@@ -61,10 +61,8 @@ typedef struct {
 } file_params;
 
 static const lp_param image_table[] = {
-    {LP_PARAM("path", PATH, file_params, path),
-     .help = "A PNG file."},
-    {LP_PARAM("stretch", BOOL, file_params, stretch),
-     .initial = "false",
+    {LP_PARAM("path", PATH, file_params, path), .help = "A PNG file."},
+    {LP_PARAM("stretch", BOOL, file_params, stretch), .initial = "false",
      .help =
          "Scale it to fill the screen, as `resize` does. Otherwise its size must be the screen's."},
 };
