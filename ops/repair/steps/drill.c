@@ -48,21 +48,22 @@ double lp_drill_headroom(const lp_repair_settings *settings) {
     return 1.25 * settings->vent_diameter + margin + overrun;
 }
 
-/* Levels are nearly always of one thickness, so the first guess is right or next to it. */
-static inline uint32_t level_at(const lp_levels *levels, uint32_t first, uint32_t last, double z) {
-    const lp_level *all = levels->levels;
-    double ticks = z / levels->tick_mm, below_last = (double)all[last].top - ticks;
-    double guess = last - LP_CLAMP(below_last / all[last].thickness, 0, last - first);
-    uint32_t level = (uint32_t)guess;
-    while (level < last && (double)all[level].top <= ticks)
+/* Walks from `level` to the one that holds height `z`, but not beyond `first` or `last`. */
+static inline uint32_t level_near(const lp_levels *levels, uint32_t level, uint32_t first,
+                                  uint32_t last, double z) {
+    double ticks = z / levels->tick_mm;
+    while (level < last && (double)levels->levels[level].top <= ticks)
         level++;
-    while (level > first && (double)all[level - 1].top > ticks)
+    while (level > first && (double)levels->levels[level - 1].top > ticks)
         level--;
     return level;
 }
 
+/* Levels are nearly always of one thickness, so the first guess is right or next to it. */
 uint32_t lp_level_at(const lp_levels *levels, double z) {
-    return level_at(levels, 0, levels->count - 1, z);
+    uint32_t last = levels->count - 1;
+    double guess = z / levels->tick_mm / (double)levels->levels[last].top * levels->count;
+    return level_near(levels, (uint32_t)LP_CLAMP(guess, 0, last), 0, last, z);
 }
 
 double lp_level_middle(const lp_levels *levels, uint32_t level) {
@@ -70,17 +71,18 @@ double lp_level_middle(const lp_levels *levels, uint32_t level) {
     return ((double)at->top - at->thickness / 2.0) * levels->tick_mm;
 }
 
-static bool is_solid(const lp_surroundings *around, const double point[3]) {
+/* `*level` follows a line from point to point, which saves searching for each one's level. */
+static inline bool is_solid(const lp_surroundings *around, const double point[3], uint32_t *level) {
     const lp_bounds *window = &around->window;
     const lp_levels *levels = around->levels;
     double x = point[0] / around->pixel_mm[0], y = point[1] / around->pixel_mm[1];
     if (x < window->left || x >= window->right || y < window->top || y >= window->bottom ||
         point[2] < 0 || point[2] >= (double)levels->levels[window->last].top * levels->tick_mm)
         return false;
-    uint32_t level = level_at(levels, window->first, window->last, point[2]);
-    assert(level >= window->first && level <= window->last);
+    assert(*level >= window->first && *level <= window->last);
+    *level = level_near(levels, *level, window->first, window->last, point[2]);
     return lp_run_grey(
-        *lp_layer_find(lp_surroundings_mask(around, level), (uint32_t)x, (uint32_t)y));
+        *lp_layer_find(lp_surroundings_mask(around, *level), (uint32_t)x, (uint32_t)y));
 }
 
 static void advance(const double from[3], const double way[3], double by, double to[3]) {
@@ -99,7 +101,7 @@ static bool reach_wall(const lp_drill *drill, lp_hole_path *path) {
     double step = step_of(drill), next[3];
     for (int i = 0; i * step < longest_approach; i++) {
         advance(path->floor, path->way, step, next);
-        if (is_solid(drill->around, next))
+        if (is_solid(drill->around, next, &path->level))
             return true;
         advance(next, path->way, 0, path->floor);
     }
@@ -112,7 +114,7 @@ static bool pierce_wall(const lp_drill *drill, lp_hole_path *path) {
         advance(path->floor, path->way, i * step, point);
         if (point[2] < 0)
             return false;
-        if (is_solid(drill->around, point))
+        if (is_solid(drill->around, point, &path->level))
             path->wall = i * step;
         else if (i * step - path->wall >= least_gap)
             break;
@@ -123,7 +125,8 @@ static bool pierce_wall(const lp_drill *drill, lp_hole_path *path) {
 }
 
 static lp_status try_way(lp_drill *drill, const double point[3], double turn, double dip) {
-    lp_hole_path path = {.floor = {point[0], point[1], point[2]},
+    lp_hole_path path = {.level = lp_level_at(drill->around->levels, point[2]),
+                         .floor = {point[0], point[1], point[2]},
                          .way = {cos(turn) * cos(dip), sin(turn) * cos(dip), -sin(dip)}};
     assert(path.way[2] <= 0 &&
            fabs(hypot(hypot(path.way[0], path.way[1]), path.way[2]) - 1) < 1e-9);
@@ -148,6 +151,7 @@ typedef struct {
     const double *way;
     double starts[RAYS][3];
     double last_solid[RAYS]; /* how far along each ray it was; NAN: there has been none */
+    uint32_t levels[RAYS];   /* where each was last */
 } ray_bundle;
 
 /* A level hole has the bottom of its rim on the floor, so that no shallow cup is left. */
@@ -169,23 +173,25 @@ static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
             advance(rays->starts[ray], up, out * sin(angle), rays->starts[ray]);
         }
     }
-    for (int ray = 0; ray < RAYS; ray++)
+    for (int ray = 0; ray < RAYS; ray++) {
         rays->last_solid[ray] = NAN;
+        rays->levels[ray] = path->level;
+    }
 }
 
 /* How many of the hole's own rays are in solid, that far along. */
-static int count_solid(const ray_bundle *rays, double along) {
+static int count_solid(ray_bundle *rays, double along) {
     int solid = 0;
     for (int ray = 0; ray < INNER_RAYS; ray++) {
         double point[3];
         advance(rays->starts[ray], rays->way, along, point);
-        solid += is_solid(rays->around, point);
+        solid += is_solid(rays->around, point, &rays->levels[ray]);
     }
     return solid;
 }
 
 /* Backs into the cavity to where the mouth is most open, but not into its far wall. */
-static double find_mouth(const ray_bundle *rays, double diameter, double step) {
+static double find_mouth(ray_bundle *rays, double diameter, double step) {
     enum { ROUGHNESS = 3 /* rays */ };
     double mouth = 0;
     int least = count_solid(rays, mouth);
@@ -207,7 +213,7 @@ static int march(ray_bundle *rays, double along) {
         advance(rays->starts[ray], rays->way, along, point);
         if (point[2] < 0 && ray < INNER_RAYS)
             return -1;
-        if (!is_solid(rays->around, point))
+        if (!is_solid(rays->around, point, &rays->levels[ray]))
             continue;
         if (along - rays->last_solid[ray] > least_gap)
             return -1;

@@ -31,7 +31,8 @@ typedef struct {
     double exit[3];          /* where the line from there comes out */
     double wall;             /* the length of that line within the wall */
     double from[3], to[3];   /* the axis, once it is `bored` */
-    double cost; /* its length in solid, and more for a narrow mouth; `wall` until bored */
+    double cost;    /* its length in solid, and more for a narrow mouth; `wall` until bored */
+    uint32_t level; /* of the last point that was looked at */
     bool bored;
 } lp_hole_path;
 
