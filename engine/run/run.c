@@ -2,7 +2,6 @@
 
 #include "engine/base/json.h"
 #include "engine/nested.h"
-#include "engine/run/builtin.h"
 #include "engine/run/offload.h"
 
 lp_status lp_runner_progress(const lp_runner *run, uint64_t done, lp_error *err) {

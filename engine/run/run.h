@@ -34,6 +34,11 @@ lp_status lp_runner_execute(lp_runner *run, lp_error *err);
 lp_status lp_runner_commit(lp_runner *run, char **report, lp_error *err);
 void lp_runner_release(lp_runner *run);
 
+/* lp_run_job(), giving the report as a tree, to be released with json_decref(). Long lists are left
+ * as gaps. */
+lp_status lp_run_job_json(lp_context *ctx, const lp_job *job, lp_reader *input,
+                          const lp_run_params *params, json_t **report, lp_error *err);
+
 /* Any thread. */
 void lp_runner_cancel(lp_runner *run);
 

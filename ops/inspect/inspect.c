@@ -1,11 +1,9 @@
 #include "ops/inspect/inspect.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "engine/base/json.h"
 #include "engine/context.h"
-#include "engine/run/builtin.h"
 
 lp_status lp_gather_rows(const lp_work *work) {
     lp_buffer *rows = work->state;
@@ -55,31 +53,4 @@ json_t *lp_stack_json(const lp_stack *stack) {
         (int)LP_MIN(stack->transition_layers, INT32_MAX), "per_layer_flag",
         flag == LP_UNKNOWN ? json_null() : json_boolean(flag == LP_YES), "bottom",
         header_json(&stack->bottom), "normal", header_json(&stack->normal));
-}
-
-/* The user wrote no job, and the other file's errors name their own place. */
-static void forget_node(const char *op, lp_error *err) {
-    char place[64];
-    size_t length = (size_t)snprintf(place, sizeof place, "node '%s': ", op);
-    const char *found = strstr(err->message, place);
-    if (found)
-        memmove(err->message, found + length, strlen(found + length) + 1);
-}
-
-lp_status lp_inspect(lp_context *ctx, lp_reader *input, const char *op, const char *path,
-                     const lp_run_params *params, json_t **results, lp_error *err) {
-    lp_job *job;
-    json_t *report = NULL;
-    lp_status status = lp_builtin_create(op, &job, err);
-    if (status == LP_OK)
-        status = lp_builtin_set(job, op, "path", path, err);
-    if (status == LP_OK)
-        status = lp_run_job_json(ctx, job, input, params, &report, err);
-    if (status != LP_OK && err)
-        forget_node(op, err);
-    *results = json_incref(lp_builtin_results(report, op));
-    json_object_del(*results, "op");
-    json_decref(report);
-    lp_job_destroy(job);
-    return status;
 }

@@ -3,6 +3,8 @@
 
 #include "engine/op.h"
 
+extern const lp_op lp_op_checksum, lp_op_compare;
+
 /* For an ordered kernel whose state is an lp_buffer: gathers the data of each layer in it. */
 lp_status lp_gather_rows(const lp_work *work);
 void lp_release_rows(void *state);
@@ -13,8 +15,3 @@ json_t *lp_stack_json(const lp_stack *stack);
 /* Adds the settings from `first` on to `object`. */
 lp_status lp_settings_to_json(const lp_settings *settings, lp_setting first, json_t *object,
                               lp_error *err);
-
-/* Runs the operation `op` alone on the input, and gives its results. `path`, if given, is its
- * parameter of that name. */
-lp_status lp_inspect(lp_context *ctx, lp_reader *input, const char *op, const char *path,
-                     const lp_run_params *params, json_t **results, lp_error *err);

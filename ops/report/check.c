@@ -73,14 +73,3 @@ lp_status lp_page_of_check(lp_context *ctx, const lp_reader *input, const lp_run
     LP_TRY(lp_json_set(data, "views", views, err));
     return lp_page_make(lp_report_check_js, data, html, err);
 }
-
-lp_status lp_report_html(lp_context *ctx, lp_reader *input, const char *json, char **html,
-                         lp_error *err) {
-    *html = NULL;
-    json_t *data;
-    if (lp_json_parse(json, &data, err) == LP_ERR_MEMORY)
-        return LP_ERR_MEMORY;
-    lp_status status = lp_page_of_check(ctx, input, NULL, data, html, err);
-    json_decref(data);
-    return status;
-}

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "engine/run/builtin.h"
+#include "engine/run/run.h"
 
 static char *black_stack(uint32_t side, uint32_t layers) {
     test_stack stack = test_stack_new(side, side, layers);

@@ -1,10 +1,39 @@
 /* The reports of `info` and `diff`. */
+#include <string.h>
+
 #include "engine/base/json.h"
 #include "engine/codec.h"
 #include "engine/context.h"
 #include "engine/nested.h"
 #include "engine/print/plan.h"
+#include "engine/run/run.h"
+#include "ops/commands/job.h"
 #include "ops/inspect/inspect.h"
+
+/* The user wrote no job, and the other file's errors name their own place. */
+static void forget_node(const char *op, lp_error *err) {
+    char place[64];
+    size_t length = (size_t)snprintf(place, sizeof place, "node '%s': ", op);
+    const char *found = strstr(err->message, place);
+    if (found)
+        memmove(err->message, found + length, strlen(found + length) + 1);
+}
+
+/* Runs `op` alone on the input, with `path` as its parameter of that name if that is given. */
+static lp_status inspect(lp_context *ctx, lp_reader *input, const lp_op *op, const char *path,
+                         const lp_run_params *params, json_t **results, lp_error *err) {
+    lp_job *job;
+    json_t *report = NULL;
+    lp_status status = lp_node_job(op, &(lp_check_setting){"path", path}, path != NULL, &job, err);
+    if (status == LP_OK)
+        status = lp_run_job_json(ctx, job, input, params, &report, err);
+    if (status != LP_OK && err)
+        forget_node(op->name, err);
+    *results = json_incref(lp_node_results(report, op));
+    json_decref(report);
+    lp_job_destroy(job);
+    return status;
+}
 
 /* Takes `first` and `second`, and gives the head of every report followed by their members. */
 static lp_status give_report(const lp_reader *input, json_t *first, json_t *second, char **json,
@@ -38,7 +67,7 @@ lp_status lp_reader_info(lp_context *ctx, lp_reader *reader, const lp_info_param
     lp_status status = lp_json_set(about, "estimated_time_s",
                                    seconds > 0 ? lp_json_number(seconds, 0) : json_null(), err);
     if (status == LP_OK)
-        status = own.layers ? lp_inspect(ctx, reader, "checksum", NULL, &run, &results, err)
+        status = own.layers ? inspect(ctx, reader, &lp_op_checksum, NULL, &run, &results, err)
                             : lp_require_backend(ctx, reader, err);
     if (status == LP_OK && own.layers)
         status = add_layer_settings(&reader->stack, results, err);
@@ -57,6 +86,6 @@ lp_status lp_diff(lp_context *ctx, lp_reader *input, const char *path, const lp_
     lp_run_params run = {LP_INIT(lp_run_params), .on_progress = own.on_progress, .user = own.user};
     json_t *results;
     *json = NULL;
-    LP_TRY(lp_inspect(ctx, input, "compare", path, &run, &results, err));
+    LP_TRY(inspect(ctx, input, &lp_op_compare, path, &run, &results, err));
     return give_report(input, results, NULL, json, err);
 }

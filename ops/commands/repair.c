@@ -1,19 +1,18 @@
-/* lp_repair(): the built-in job of one `repair` node and its output. */
+/* lp_repair(): the job of one `repair` node and its output. */
 #include "engine/base/json.h"
 #include "engine/context.h"
-#include "engine/run/builtin.h"
 #include "engine/run/run.h"
-#include "ops/check/builtin.h"
+#include "ops/commands/job.h"
 #include "ops/repair/settings.h"
 #include "ops/report/page.h"
 
 /* Destroy `*job` even if this fails. */
 static lp_status make_job(const lp_repair_params *params, const char *path, lp_job **job,
                           lp_error *err) {
-    LP_TRY(lp_detect_job(&lp_op_repair, params->settings, params->setting_count, job, err));
-    LP_TRY(lp_builtin_set(*job, lp_op_repair.name, "guard", "true", err));
+    LP_TRY(lp_node_job(&lp_op_repair, params->settings, params->setting_count, job, err));
+    LP_TRY(lp_node_set(*job, &lp_op_repair, "guard", "true", err));
     if (params->html)
-        LP_TRY(lp_builtin_set(*job, lp_op_repair.name, "pictures", "true", err));
+        LP_TRY(lp_node_set(*job, &lp_op_repair, "pictures", "true", err));
     if (!path || params->dry_run)
         return LP_OK;
     LP_TRY(lp_job_set(*job, "output.from", lp_op_repair.name, err));
@@ -36,8 +35,6 @@ static lp_status give_results(const lp_repair_params *params, const json_t *run,
     if (json_object_update_new(
             line, json_pack("{sO? sb}", "output", output, "dry_run", params->dry_run)) != 0)
         return lp_fail_memory(err);
-    if (params->totals)
-        *params->totals = lp_detect_totals(&lp_op_repair, run);
     if (params->html) {
         LP_TRY(lp_page_make(lp_report_repair_js, line, params->html, err));
         const json_t *changes = json_object_get(line, "changes");
@@ -59,7 +56,7 @@ static lp_status run_repair(lp_context *ctx, const lp_job *job, const lp_reader 
         status = lp_runner_execute(&run, err);
     status = lp_reader_confirm(input, status, err); /* also if the run did not get that far */
     if (status == LP_OK) {
-        line = lp_detect_line(&lp_op_repair, &input->stack, run.report);
+        line = lp_findings_report(run.report, &lp_op_repair, &input->stack, params->totals);
         status = give_results(params, run.report, line, json, err);
     }
     if (status == LP_OK)

@@ -1,6 +1,6 @@
-/* Conversion: the built-in job that has an output and no nodes. */
+/* lp_convert(): the job that has an output and no nodes. */
 #include "engine/context.h"
-#include "engine/run/builtin.h"
+#include "ops/commands/job.h"
 
 static lp_status fill_job(lp_job *job, const char *path, const lp_convert_params *params,
                           lp_error *err) {

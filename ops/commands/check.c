@@ -1,0 +1,58 @@
+/* lp_check(): the job of one `check` node, and its page. */
+#include "engine/base/json.h"
+#include "engine/context.h"
+#include "engine/run/run.h"
+#include "ops/check/settings.h"
+#include "ops/commands/job.h"
+#include "ops/report/page.h"
+
+lp_status lp_check_validate(const lp_check_params *params, lp_error *err) {
+    lp_check_params ours;
+    lp_params_copy(&ours, sizeof ours, params);
+    lp_job *job;
+    lp_status status = lp_node_job(&lp_op_check, ours.settings, ours.setting_count, &job, err);
+    lp_job_destroy(job);
+    return status;
+}
+
+lp_status lp_check(lp_context *ctx, lp_reader *input, const lp_check_params *params, char **json,
+                   lp_error *err) {
+    lp_check_params ours;
+    lp_params_copy(&ours, sizeof ours, params);
+    lp_run_params run_params = {LP_INIT(lp_run_params), .on_progress = ours.on_progress,
+                                .on_finding = ours.on_finding, .user = ours.user};
+    char *text = NULL;
+    if (ours.html)
+        *ours.html = NULL;
+    lp_job *job;
+    json_t *run = NULL, *line = NULL;
+    lp_status status = lp_node_job(&lp_op_check, ours.settings, ours.setting_count, &job, err);
+    if (status == LP_OK)
+        status = lp_run_job_json(ctx, job, input, &run_params, &run, err);
+    if (status == LP_OK &&
+        !(line = lp_findings_report(run, &lp_op_check, &input->stack, ours.totals)))
+        status = lp_fail_memory(err);
+    if (status == LP_OK && json)
+        status = lp_json_give(json_incref(line), &text, err);
+    if (status == LP_OK && ours.html)
+        status = lp_page_of_check(ctx, input, &run_params, line, ours.html, err);
+    if (status != LP_OK)
+        lp_free(text);
+    if (json)
+        *json = status == LP_OK ? text : NULL;
+    json_decref(line);
+    json_decref(run);
+    lp_job_destroy(job);
+    return status;
+}
+
+lp_status lp_report_html(lp_context *ctx, lp_reader *input, const char *json, char **html,
+                         lp_error *err) {
+    *html = NULL;
+    json_t *data;
+    if (lp_json_parse(json, &data, err) == LP_ERR_MEMORY)
+        return LP_ERR_MEMORY;
+    lp_status status = lp_page_of_check(ctx, input, NULL, data, html, err);
+    json_decref(data);
+    return status;
+}
