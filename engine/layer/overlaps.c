@@ -119,14 +119,15 @@ static lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_buffer scr
                              size_t *listed, lp_error *err) {
     uint32_t count = upper.labels->region_count, *sums;
     tally *tallies;
-    lp_overlap *list = NULL;
+    lp_overlap *list;
     LP_TRY(LP_ARRAY_IN(&scratch[1], (size_t)count + 1, &tallies, err));
     LP_TRY(LP_ARRAY_IN(&scratch[2], 2 * (upper.mask->width + LP_RUN_LANES), &sums, err));
     for (size_t i = 0; i <= count; i++)
         tallies[i] = (tally){LP_NO_REGION, 0};
     tallies++;
 
-    size_t used = 0, room = 0;
+    size_t used = 0, room = 1;
+    LP_TRY(LP_ARRAY_IN(&scratch[0], room, &list, err));
     for (uint32_t y = 0; y < upper.mask->height;) {
         size_t most = used + lp_layer_row_runs(upper.mask, y) + lp_layer_row_runs(lower.mask, y);
         if (most > room)

@@ -16,7 +16,7 @@ void lp_linker_init(lp_linker *linker, lp_trail *trail, lp_pool *pool) {
                           .part_store = empty,
                           .part_of_store = {empty, empty},
                           .fates = empty,
-                          .parents = empty,
+                          .parents.buffer = empty,
                           .riders = empty};
 }
 
@@ -25,7 +25,7 @@ void lp_linker_release(lp_linker *linker) {
     lp_buffer_release(&linker->part_of_store[0]);
     lp_buffer_release(&linker->part_of_store[1]);
     lp_buffer_release(&linker->fates);
-    lp_buffer_release(&linker->parents);
+    lp_buffer_release(&linker->parents.buffer);
     lp_buffer_release(&linker->riders);
 }
 
@@ -77,7 +77,7 @@ bool lp_linker_detach(lp_linker *linker, lp_part *part, lp_part *rider) {
 /* Joins the parts under one region to `root`. The lowest number stands, so anchoring spreads. */
 static uint32_t join_below(lp_linker *linker, const uint32_t *below, const lp_overlap *first,
                            const lp_overlap *end, uint32_t root) {
-    uint32_t *parents = (uint32_t *)linker->parents.data;
+    uint32_t *parents = linker->parents.items;
     bool anchored = false, loose = false;
     for (const lp_overlap *overlap = first; overlap < end; overlap++) {
         uint32_t part = below[overlap->lower];
@@ -128,10 +128,10 @@ lp_status lp_linker_meet(lp_linker *linker, const lp_regions *regions, const uin
     const uint32_t *below = linker->part_of;
     lp_buffer *store = &linker->part_of_store[linker->steps % 2];
     LP_TRY(renew(store, sizeof(uint32_t) * regions->count, err));
-    LP_TRY(renew(&linker->parents, sizeof(uint32_t) * linker->count, err));
+    LP_TRY(renew(&linker->parents.buffer, sizeof(uint32_t) * linker->count, err));
     LP_TRY(renew(&linker->fates, linker->count, err));
     linker->part_of = (uint32_t *)store->data;
-    uint32_t *parents = (uint32_t *)linker->parents.data;
+    uint32_t *parents = linker->parents.items;
     for (uint32_t i = 0; i < linker->count; i++) {
         parents[i] = i;
         linker->fates.data[i] = LP_PART_CLOSES;
@@ -221,7 +221,7 @@ static void absorb(const lp_linker *linker, lp_part *part, const lp_part *other)
 /* Drops the parts that have ended and merges those that have met, in place: a root is never later
  * than its parts. `parents` then holds each old part's new number. */
 static void merge_parts(lp_linker *linker) {
-    uint32_t *parents = (uint32_t *)linker->parents.data, kept = 1;
+    uint32_t *parents = linker->parents.items, kept = 1;
     for (uint32_t i = 1; i < linker->count; i++) {
         if (lp_linker_fate(linker, i) != LP_PART_GOES_ON)
             continue;
@@ -241,7 +241,7 @@ static lp_status place_region(lp_linker *linker, lp_level_regions level, uint32_
     const lp_region *region = &level.regions->regions[index];
     uint32_t *number = &linker->part_of[index];
     bool newborn = *number == NEWBORN;
-    *number = newborn ? linker->count++ : ((const uint32_t *)linker->parents.data)[*number];
+    *number = newborn ? linker->count++ : linker->parents.items[*number];
     if (*number == LP_ANCHORED)
         return LP_OK;
     lp_part *part = &linker->parts[*number];

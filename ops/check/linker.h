@@ -52,7 +52,8 @@ typedef struct {
     uint32_t *part_of; /* for each region of the latest level */
 
     uint32_t steps, free_rider, newborn;
-    lp_buffer part_store, part_of_store[2], parents, fates, riders;
+    lp_buffer part_store, part_of_store[2], fates, riders;
+    LP_ARRAY(uint32_t) parents;
 } lp_linker;
 
 void lp_linker_init(lp_linker *linker, lp_trail *trail, lp_pool *pool);

@@ -8,7 +8,13 @@
 #include "engine/base/buffer.h"
 
 typedef struct {
-    lp_buffer tokens, notes, level_ends;
+    uint32_t region, token;
+} lp_trail_entry;
+
+typedef struct {
+    LP_ARRAY(uint32_t) tokens;
+    LP_ARRAY(lp_trail_entry) notes;
+    LP_ARRAY(size_t) level_ends;
 } lp_trail;
 
 void lp_trail_init(lp_trail *trail, lp_pool *pool);
