@@ -8,8 +8,24 @@
 #include "engine/print/defaults.h"
 #include "engine/print/validate.h"
 
+/* Makes the moves unknown, but for those in which a job has replaced the input's `placeholders`. A
+ * second stage that the job added keeps the speed that it was given with it. */
+static void forget_moves(lp_stack *stack, uint32_t edited, const lp_settings *placeholders) {
+    edited |= edited & LP_SETTING(LP_LIFT2) ? LP_SETTING(LP_LIFT2_SPEED) : 0;
+    edited |= edited & LP_SETTING(LP_RETRACT2) ? LP_SETTING(LP_RETRACT2_SPEED) : 0;
+    lp_settings *cycle;
+    for (uint32_t place = 0; (cycle = lp_print_settings_at(stack, place)); place++) {
+        lp_cycle_use_waits(cycle);
+        for (int i = LP_LIFT; i <= LP_RETRACT2_SPEED; i++) {
+            bool is_placeholder = cycle->of[i] < 1 && cycle->of[i] == placeholders->of[i];
+            if (is_placeholder || !(edited & LP_SETTING(i)))
+                cycle->of[i] = NAN;
+        }
+    }
+}
+
 /* A plate's moves mean nothing to a tilting vat, and the vat's placeholders would not peel a layer
- * anywhere else. So between the two, the moves are forgotten, but for those that the job set. */
+ * anywhere else. So they are not carried from the one kind of printer to the other. */
 static lp_status suit_vat(lp_print_plan *plan, const lp_writer *writer, const char *path,
                           bool tilts, lp_error *err) {
     lp_stack *stack = &plan->stack;
@@ -19,24 +35,17 @@ static lp_status suit_vat(lp_print_plan *plan, const lp_writer *writer, const ch
                        "'%s' cannot be set: this printer tilts its vat, and its lifts and speeds "
                        "are placeholders that must stay; for one that lifts, give `printer`",
                        lp_setting_names[__builtin_ctz(edited)]);
-    bool has_placeholders = lp_cycle_lift_mm(&stack->layers[0]) < LP_PLACEHOLDER_LIFT;
+    lp_settings stated = lp_print_layer(&writer->input->stack, stack->has_dummy_layer);
+    bool has_placeholders = lp_cycle_lift_mm(&stated) < LP_PLACEHOLDER_LIFT;
     bool keeps = tilts ? has_placeholders && plan->tilts : !plan->tilts;
     plan->tilts = tilts;
     if (keeps || lp_writer_patches(writer))
         return LP_OK;
-    if (!isnan(stack->layers[0].of[LP_LIFT]) && !edited)
+    if (!isnan(stated.of[LP_LIFT]) && !edited)
         lp_warn(writer->ctx, "%s: the input's lifts are not carried over, because %s", path,
                 tilts ? "this printer tilts its vat"
                       : "they are those of a printer that tilts its vat");
-    lp_settings *cycle;
-    for (uint32_t place = 0; (cycle = lp_print_settings_at(stack, place)); place++) {
-        lp_cycle_use_waits(cycle);
-        bool lifts = !tilts && lp_cycle_lift_mm(cycle) >= LP_PLACEHOLDER_LIFT;
-        for (int i = LP_LIFT; i <= LP_RETRACT2_SPEED; i++)
-            if (!(edited & LP_SETTING(i) && (lifts || cycle->of[i] >= LP_LEAST_SPEED)) &&
-                !(lifts && edited && i == LP_LIFT && cycle->of[i] >= LP_PLACEHOLDER_LIFT))
-                cycle->of[i] = NAN;
-    }
+    forget_moves(stack, edited, &stated);
     return LP_OK;
 }
 
@@ -49,7 +58,8 @@ static lp_status complete(lp_output_plan *self, const lp_writer *writer, const c
                        "`printer` or `like`");
     bool has_heights =
         stack->layer_height_mm > 0 || stack->layers[stack->layer_count - 1].of[LP_Z] > 0;
-    self->unstated = lp_stack_complete(stack, to->is_known ? &to->machine : NULL);
+    self->unstated =
+        lp_stack_complete(stack, &writer->input->stack, to->is_known ? &to->machine : NULL);
     if (!has_heights)
         lp_warn(writer->ctx,
                 "%s: the input gives no layer height, so %g mm is assumed; if it was sliced at "
@@ -102,6 +112,7 @@ lp_status lp_output_plan_settle(lp_output_plan *self, lp_writer *writer, const l
     } else if (to->printer != lp_stack_printer(stated)) {
         self->printer = to->printer;
     }
+    self->asked_for = target->printer && !stores_all ? to->printer : NULL;
     LP_TRY(suit_vat(plan, writer, target->path, to->tilts, err));
     if (!self->container.before)
         LP_TRY(complete(self, writer, target->path, to, err));

@@ -10,10 +10,11 @@ typedef struct {
     lp_stack wanted;      /* as it was before the container had its say */
     lp_print_plan before; /* the input's, if only what changed from it is to be judged */
     lp_print_container container;
-    const lp_printer *printer; /* to judge the height by, or NULL */
-    uint32_t changed;          /* the settings to compare */
-    uint32_t unstated;         /* those that the input does not give */
-    uint32_t skipped;          /* 1 if the dummy layer is left out */
+    const lp_printer *printer;   /* to judge the height by, or NULL */
+    const lp_printer *asked_for; /* to judge the format by, or NULL */
+    uint32_t changed;            /* the settings to compare */
+    uint32_t unstated;           /* those that the input does not give */
+    uint32_t skipped;            /* 1 if the dummy layer is left out */
 } lp_output_plan;
 
 /* `writer->stack` is the target's plan on its new screen, and becomes what the codec is to write.

@@ -90,6 +90,17 @@ static bool suits_extension(const lp_reader *reader, const char *extension) {
            (own ? lp_printer_reads(own, extension) : lp_printer_has_screen(model, &reader->stack));
 }
 
+/* Whether the output can be the input's container, patched. A tilting vat's file is not patched
+ * into the extension of other printers, such as prz, since those would lift by its placeholders. */
+static bool can_patch(const lp_reader *input, const char *extension, bool is_own_format) {
+    if (!can_be_base(input, extension))
+        return false;
+    if (is_own_format || is_named(input, extension) || input->codec->keeps_unknowns)
+        return true;
+    const lp_printer *own = lp_stack_printer(&input->stack);
+    return own && own->tilts ? lp_printer_reads(own, extension) : suits_extension(input, extension);
+}
+
 static const lp_printer *implied_printer(const lp_destination *to, const lp_stack *input) {
     const char *extension = to->extension.text;
     const lp_printer *own = lp_stack_printer(input), *model = lp_printer_of_extension(extension);
@@ -106,16 +117,17 @@ static lp_status open_like(lp_context *ctx, const lp_target *target, lp_destinat
     if (can_be_base(to->like, extension))
         to->base = to->like;
     else if (!to->codec->keeps_unknowns)
-        return lp_fail(err, LP_ERR_USAGE, "%s is in the format %s, which cannot be a .%s file",
-                       target->like, to->like->stack.format, extension);
+        return lp_fail(err, LP_ERR_USAGE, "%s is in the format %s, which cannot be a .%s file%s",
+                       target->like, to->like->stack.format, extension,
+                       claims(to->like->codec, extension) ? ": it is for another printer" : "");
     if (!to->printer && !suits_extension(to->like, extension))
         return lp_fail(err, LP_ERR_USAGE, "a .%s file is for the %s, and %s is for another printer",
                        extension, lp_printer_of_extension(extension)->model, target->like);
     return LP_OK;
 }
 
-static lp_status check_format(lp_context *ctx, const lp_target *target, const lp_destination *to,
-                              lp_error *err) {
+/* Any other format that the printer is not known to read is a warning, once it is written. */
+static lp_status check_format(const lp_destination *to, lp_error *err) {
     const char *extension = to->extension.text;
     const lp_printer *model = lp_printer_of_extension(extension);
     if (lp_printer_reads(to->printer, extension) || to->codec->keeps_unknowns)
@@ -124,8 +136,11 @@ static lp_status check_format(lp_context *ctx, const lp_target *target, const lp
         return lp_fail(err, LP_ERR_USAGE,
                        "a .%s file is for the %s, which has another screen; the %s reads .%s",
                        extension, model->model, to->printer->model, to->printer->extension);
-    lp_warn(ctx, "%s: the %s is known to read .%s files, not .%s", target->path, to->printer->model,
-            to->printer->extension, extension);
+    if (to->printer->tilts)
+        return lp_fail(err, LP_ERR_USAGE,
+                       "the %s reads .%s, and its placeholders for lifts would not peel a layer "
+                       "on a printer that reads .%s",
+                       to->printer->model, to->printer->extension, extension);
     return LP_OK;
 }
 
@@ -183,8 +198,7 @@ lp_status lp_destination_find(lp_context *ctx, const lp_target *target, lp_desti
         LP_TRY(lp_printer_find(target->printer, &to->printer, err));
     if (target->like)
         LP_TRY(open_like(ctx, target, to, err));
-    else if (!to->printer && !target->resample && can_be_base(input, extension) &&
-             (is_own_format || suits_extension(input, extension)))
+    else if (!to->printer && !target->resample && can_patch(input, extension, is_own_format))
         to->base = input;
     else if (!to->printer && target->plan)
         to->printer = implied_printer(to, &target->plan->stack);
@@ -197,7 +211,7 @@ lp_status lp_destination_find(lp_context *ctx, const lp_target *target, lp_desti
     }
     describe_machine(to);
     if (to->printer)
-        return check_format(ctx, target, to, err);
+        return check_format(to, err);
     to->printer = lp_stack_printer(&to->like->stack);
     return LP_OK;
 }

@@ -8,6 +8,7 @@
 #include "engine/context.h"
 #include "engine/io/output_plan.h"
 #include "engine/print/cycle.h"
+#include "engine/print/validate.h"
 
 typedef struct {
     char text[800];
@@ -69,24 +70,39 @@ static uint32_t lost_in(const lp_settings *wanted, const lp_settings *got, uint3
     return lost & judged;
 }
 
+/* A light-off delay includes the moves, even in a format that leaves those to the printer. They are
+ * then taken to last as long as the `wanted` ones. */
+static lp_settings essentials_as_written(const lp_settings *got, const lp_settings *wanted) {
+    lp_settings essentials = lp_cycle_essentials(got), moving = *got;
+    for (int i = LP_LIFT; i <= LP_RETRACT2_SPEED; i++)
+        moving.of[i] = isnan(got->of[i]) ? wanted->of[i] : got->of[i];
+    essentials.of[LP_WAIT_BEFORE_CURE] = lp_in_milliseconds(lp_cycle_rest_s(&moving));
+    return essentials;
+}
+
 /* Names each such setting with its first value that differs, so that a user can judge the loss. */
 static name_list losses(const lp_stack *wanted, const lp_stack *got, uint32_t judged) {
-    name_list list = {0};
+    uint32_t lost = 0, first_layer[LP_SETTING_COUNT] = {0};
     for (uint32_t layer = 0; layer < got->layer_count; layer++) {
         lp_settings from = lp_cycle_essentials(&wanted->layers[layer]);
-        lp_settings to = lp_cycle_essentials(&got->layers[layer]);
-        for (uint32_t lost = lost_in(&from, &to, judged); lost; lost &= lost - 1) {
-            int i = __builtin_ctz(lost);
-            char fate[48] = "is dropped";
-            if (!isnan(to.of[i]))
-                lp_text_print(fate, sizeof fate, "becomes %.4g", to.of[i]);
-            size_t used = strlen(list.text);
-            lp_text_print(list.text + used, sizeof list.text - used, "%s%s (%.4g %s in layer %u)",
-                          used ? ", " : "",
-                          i == LP_WAIT_BEFORE_CURE ? "the rest in seconds" : lp_setting_names[i],
-                          from.of[i], fate, layer);
-            judged &= ~LP_SETTING(i);
-        }
+        lp_settings to = essentials_as_written(&got->layers[layer], &wanted->layers[layer]);
+        uint32_t here = lost_in(&from, &to, judged & ~lost);
+        for (lost |= here; here; here &= here - 1)
+            first_layer[__builtin_ctz(here)] = layer;
+    }
+    name_list list = {0};
+    for (; lost; lost &= lost - 1) {
+        int i = __builtin_ctz(lost);
+        uint32_t layer = first_layer[i];
+        float to = essentials_as_written(&got->layers[layer], &wanted->layers[layer]).of[i];
+        char fate[48] = "is dropped";
+        if (!isnan(to))
+            lp_text_print(fate, sizeof fate, "becomes %.4g", to);
+        size_t used = strlen(list.text);
+        lp_text_print(list.text + used, sizeof list.text - used, "%s%s (%.4g %s in layer %u)",
+                      used ? ", " : "",
+                      i == LP_WAIT_BEFORE_CURE ? "the rest in seconds" : lp_setting_names[i],
+                      lp_cycle_essentials(&wanted->layers[layer]).of[i], fate, layer);
     }
     return list;
 }
@@ -95,6 +111,12 @@ static lp_status check_plan(const lp_output_plan *settled, const lp_print_plan *
                             const bool *is_empty, lp_error *err) {
     uint32_t held = settled->container.capacity.header | settled->container.capacity.layer;
     held |= held & LP_DELAYS ? LP_DELAYS : 0;
+    const lp_printer *named = lp_stack_printer(&got->stack);
+    if (settled->asked_for && named && named->tilts != settled->asked_for->tilts)
+        return lp_fail(err, LP_ERR_REFUSED,
+                       "it would name the %s, as the `like` file does, but have the moves of the "
+                       "%s, and only one of them tilts its vat",
+                       named->model, settled->asked_for->model);
     LP_TRY(lp_output_plan_validate(settled, got, is_empty, err));
     name_list lost = losses(&settled->plan.stack, &got->stack, held & settled->changed);
     if (*lost.text)
@@ -128,6 +150,31 @@ static void state_losses(const lp_output_plan *settled, const lp_writer *writer,
     if (invented)
         lp_warn(writer->ctx, "%s: the input does not give these settings, so they are %s: %s", path,
                 writer->base ? "those of the `like` file" : "defaults", names_of(invented).text);
+}
+
+static bool breaks_rule(const lp_print_fault *faults, size_t count, const char *rule) {
+    while (count && strcmp(faults[count - 1].rule, rule) != 0)
+        count--;
+    return count;
+}
+
+/* Gives the warnings that a check of the new file would, but for those that its input had too. */
+static lp_status state_new_faults(const lp_output_plan *settled, const lp_writer *writer,
+                                  const lp_print_plan *got, const char *path, lp_error *err) {
+    lp_print_fault faults[LP_MOST_PRINT_FAULTS], old[LP_MOST_PRINT_FAULTS];
+    lp_print_subject subject = {got, .printer = settled->asked_for, .extension = writer->extension};
+    size_t count = lp_print_validate(&subject, faults);
+    if (!count)
+        return LP_OK;
+    lp_print_plan input;
+    lp_status status = lp_print_plan_read(&writer->input->stack, &input, err);
+    size_t old_count =
+        status == LP_OK ? lp_print_validate(&(lp_print_subject){.plan = &input}, old) : 0;
+    for (const lp_print_fault *fault = faults; status == LP_OK && fault < faults + count; fault++)
+        if (fault->severity == LP_SEVERITY_WARNING && !breaks_rule(old, old_count, fault->rule))
+            lp_warn(writer->ctx, "%s: %s", path, fault->text);
+    lp_print_plan_release(&input);
+    return status;
 }
 
 /* Two flips make a half turn, which gives the same solid. */
@@ -177,6 +224,8 @@ lp_status lp_output_verify(const lp_output_plan *settled, const lp_writer *write
         status = check_plan(settled, &got, is_empty, err);
     if (status == LP_OK)
         state_losses(settled, writer, &got.stack, path);
+    if (status == LP_OK)
+        status = state_new_faults(settled, writer, &got, path, err);
     if (status == LP_OK && fit->mirror_unchecked)
         state_mirroring(writer, &written->stack, path);
     lp_print_plan_release(&got);

@@ -90,7 +90,7 @@ static lp_status begin(writing *self, const lp_target *target, lp_error *err) {
     if (target->plan)
         LP_TRY(settle_plan(self, target, err));
     else if (!lp_writer_patches(writer) && !writer->codec->keeps_unknowns)
-        lp_stack_complete(&writer->stack, NULL);
+        lp_stack_complete(&writer->stack, target->stack, NULL);
     LP_TRY(plan_preview(self, err));
     writer->state = calloc(1, writer->codec->writer_size + 1);
     if (!writer->state)

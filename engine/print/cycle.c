@@ -109,12 +109,13 @@ void lp_cycle_merge_stages(lp_settings *cycle) {
     of[LP_LIFT2] = of[LP_LIFT2_SPEED] = of[LP_RETRACT2] = of[LP_RETRACT2_SPEED] = 0;
 }
 
-/* A stage with no speed takes that of its direction's other stage, or else the usual one. */
+/* A stage with no speed takes that of its direction's other stage, or else the usual one. A
+ * first stage's speed that the file does not state is left to the printer, or to the defaults. */
 static void give_speeds(float *of, lp_setting first, lp_setting second, const float mm[2]) {
     float speed = of[first] >= LP_LEAST_SPEED    ? of[first]
                   : of[second] >= LP_LEAST_SPEED ? fminf(of[second], lp_usual_cycle.of[first])
                                                  : lp_usual_cycle.of[first];
-    if (mm[0] > 0 && !(of[first] >= LP_LEAST_SPEED))
+    if (mm[0] > 0 && of[first] < LP_LEAST_SPEED)
         of[first] = speed;
     if (mm[1] > 0 && !(of[second] >= LP_LEAST_SPEED))
         of[second] = speed;

@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "engine/print/cycle.h"
+#include "engine/print/edit.h"
 
 static const float usual_bottom_exposure = 30;
+static const uint32_t usual_bottom_layers = 5;
 static const double usual_layer_height = 0.05;
 
 static void complete_heights(lp_stack *stack, const lp_stack *like) {
@@ -31,8 +33,28 @@ static void complete_sets(lp_settings *cycle) {
             cycle->of[i] = 0;
 }
 
-uint32_t lp_stack_complete(lp_stack *stack, const lp_stack *like) {
+/* An input with no exposures has no bottom layers either, and would not stick to the plate. A job
+ * may have set an exposure for the bottom layers, or for the normal ones, and both are kept. If it
+ * gave the first layer one by number, then it has seen to the bottom itself. */
+static void add_bottom_layers(lp_stack *stack, const lp_stack *like) {
+    float first = stack->layers[0].of[LP_EXPOSURE];
+    if (!isnan(first) && first != stack->normal.of[LP_EXPOSURE])
+        return;
+    bool lends = like && !isnan(like->bottom.of[LP_EXPOSURE]);
+    uint32_t count = lends ? like->bottom_layers : LP_MIN(usual_bottom_layers, stack->layer_count);
+    if (isnan(stack->bottom.of[LP_EXPOSURE]))
+        stack->bottom.of[LP_EXPOSURE] =
+            lends ? like->bottom.of[LP_EXPOSURE] : usual_bottom_exposure;
+    lp_print_set_counts(stack, stack->bottom_layers ? stack->bottom_layers : count,
+                        stack->transition_layers);
+}
+
+uint32_t lp_stack_complete(lp_stack *stack, const lp_stack *input, const lp_stack *like) {
     complete_heights(stack, like);
+    bool is_bare = !lp_print_has_exposures(input);
+    bool invents_bottom = is_bare && isnan(stack->bottom.of[LP_EXPOSURE]);
+    if (is_bare)
+        add_bottom_layers(stack, like);
     lp_settings_fill(&stack->normal, &stack->layers[stack->layer_count - 1]);
     lp_settings_fill(&stack->bottom, &stack->layers[stack->has_dummy_layer]);
     complete_sets(&stack->normal);
@@ -40,13 +62,6 @@ uint32_t lp_stack_complete(lp_stack *stack, const lp_stack *like) {
     uint32_t unstated = 0;
     for (int i = LP_Z + 1; i < LP_SETTING_COUNT; i++)
         unstated |= (uint32_t)(isnan(stack->normal.of[i]) != 0) << i;
-    if (unstated & 1U << LP_EXPOSURE && isnan(stack->bottom.of[LP_EXPOSURE])) {
-        bool lends = like && !isnan(like->bottom.of[LP_EXPOSURE]);
-        stack->bottom.of[LP_EXPOSURE] =
-            lends ? like->bottom.of[LP_EXPOSURE] : usual_bottom_exposure;
-        if (!stack->bottom_layers)
-            stack->bottom_layers = lends ? like->bottom_layers : LP_MIN(5, stack->layer_count);
-    }
     if (like) {
         lp_settings_fill(&stack->normal, &like->normal);
         for (int i = 0; i < LP_SETTING_COUNT; i++)
@@ -56,5 +71,5 @@ uint32_t lp_stack_complete(lp_stack *stack, const lp_stack *like) {
     lp_settings_fill(&stack->normal, &lp_usual_cycle);
     lp_settings_fill(&stack->bottom, &stack->normal);
     lp_stack_fill_layers(stack);
-    return unstated;
+    return unstated | (invents_bottom ? LP_SETTING(LP_EXPOSURE) : 0);
 }

@@ -4,5 +4,6 @@
 #include "engine/stack.h"
 
 /* Leaves no setting NAN, and no layer height 0. What neither the header nor the layers state comes
- * from the header of `like`, if given, or else from cautious defaults. Returns those settings. */
-uint32_t lp_stack_complete(lp_stack *stack, const lp_stack *like);
+ * from the header of `like`, if given, or else from cautious defaults. Returns those settings.
+ * `input` is the stack as it was before any edit. */
+uint32_t lp_stack_complete(lp_stack *stack, const lp_stack *input, const lp_stack *like);

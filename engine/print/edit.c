@@ -32,6 +32,10 @@ void lp_print_set_counts(lp_stack *stack, uint32_t bottom_layers, uint32_t trans
 void lp_print_drop_layers(lp_print_plan *plan, const bool *dropped, uint32_t *origin) {
     lp_stack *stack = &plan->stack;
     uint32_t kept = 0;
+    if (stack->has_dummy_layer && dropped[0]) {
+        stack->bottom_layers -= stack->bottom_layers > 0;
+        stack->has_dummy_layer = false;
+    }
     for (uint32_t i = 0; i < stack->layer_count; i++) {
         if (dropped[i])
             continue;
@@ -40,7 +44,6 @@ void lp_print_drop_layers(lp_print_plan *plan, const bool *dropped, uint32_t *or
             take_header_settings(stack, kept);
         origin[kept++] = i;
     }
-    stack->has_dummy_layer &= !dropped[0];
     stack->layer_count = kept;
 }
 
@@ -69,15 +72,19 @@ static void set_values(lp_settings *cycle, const lp_settings *values) {
         cycle->of[LP_LIGHT_OFF] = lp_in_milliseconds(lp_cycle_travel_s(cycle) + rest);
 }
 
-/* A file rests by a light-off delay or by waits, not both. The one that a job sets takes over. */
-static void choose_delays(lp_stack *stack, uint32_t given, bool sets_light_off) {
+/* A file rests by a light-off delay or by waits, not both. The one that a job set last takes over.
+ * A ramped value comes as one change for each layer, so the plan is gone through only once. */
+static void choose_delays(lp_print_plan *plan, const lp_print_change *change, uint32_t given) {
+    bool sets_waits = given & LP_ALL_WAITS;
+    bool sets_light_off =
+        change->values.of[LP_LIGHT_OFF] > 0 || (change->each && change->varying == LP_LIGHT_OFF);
+    uint32_t chosen = sets_waits ? LP_ALL_WAITS : LP_SETTING(LP_LIGHT_OFF);
+    if ((!sets_waits && !sets_light_off) || plan->chosen_delays == chosen)
+        return;
+    plan->chosen_delays = chosen;
     lp_settings *cycle;
-    for (uint32_t place = 0; (cycle = lp_print_settings_at(stack, place)); place++) {
-        if (given & LP_ALL_WAITS)
-            lp_cycle_use_waits(cycle);
-        else if (sets_light_off)
-            lp_cycle_use_light_off(cycle);
-    }
+    for (uint32_t place = 0; (cycle = lp_print_settings_at(&plan->stack, place)); place++)
+        (sets_waits ? lp_cycle_use_waits : lp_cycle_use_light_off)(cycle);
 }
 
 static lp_layer_range range_of(const lp_stack *stack, const lp_print_change *change) {
@@ -89,6 +96,10 @@ static lp_layer_range range_of(const lp_stack *stack, const lp_print_change *cha
                                 stack->layer_count};
     /* Only a change that is for the dummy layer alone reaches it. */
     range.first = range.end > 1 ? LP_MAX(range.first, bottom.first) : range.first;
+    /* Exposures that are worked out for each normal layer leave the transition, as one value does.
+     */
+    if (change->each && change->varying == LP_EXPOSURE && range.first == bottom.end)
+        range.first = LP_MIN(lp_print_transition_layers(stack).end, range.end);
     return range;
 }
 
@@ -157,11 +168,7 @@ lp_status lp_print_edit(lp_print_plan *plan, const lp_print_change *change, lp_e
     lp_stack *stack = &plan->stack;
     lp_layer_range range = range_of(stack, change), ramp = lp_print_transition_layers(stack);
     uint32_t given = given_in(&change->values) | (change->each ? LP_SETTING(change->varying) : 0);
-    /* A ramped value comes as one change for each layer, so this must not be done for each. */
-    if (given & LP_DELAYS & ~plan->edited)
-        choose_delays(stack, given,
-                      change->values.of[LP_LIGHT_OFF] > 0 ||
-                          (change->each && change->varying == LP_LIGHT_OFF));
+    choose_delays(plan, change, given);
     plan->edited |= given;
     if (change_header(stack, change, range))
         even_ramp(stack);

@@ -119,6 +119,9 @@ static void share_with_bottom(const translation *self) {
     uint32_t shared = self->can.header & ~self->can.bottom & ~LP_LIGHT;
     if (self->stack->per_layer_flag != LP_NO)
         shared &= ~self->can.layer;
+    /* A delay that has only followed the moves can be said as waits, which keeps both rests. */
+    if (self->can.bottom & LP_ALL_WAITS && !(self->plan->edited & LP_SETTING(LP_LIGHT_OFF)))
+        shared &= ~LP_SETTING(LP_LIGHT_OFF);
     shared &= lp_settings_differing(&self->stack->normal, &was->normal) &
               ~lp_settings_differing(&self->stack->bottom, &was->bottom);
     for (lp_setting setting = LP_EXPOSURE; setting < LP_SETTING_COUNT; setting++)
@@ -208,10 +211,10 @@ static lp_status translate_cycles(const translation *self) {
         return lp_fail_memory(self->err);
     for (uint32_t place = 0; (cycle = lp_print_settings_at(self->stack, place)); place++)
         rests[place] = lp_cycle_rest_s(cycle);
-    bool as_light_off = wants_light_off(self);
     if (self->before)
         share_with_bottom(self);
-    else
+    bool as_light_off = wants_light_off(self);
+    if (!self->before)
         translate_moves(self);
     for (uint32_t place = 0; self->changed & LP_DELAYS && place < self->stack->layer_count + 2;
          place++) {
@@ -264,6 +267,9 @@ static lp_status translate_light(const translation *self) {
         stack->bottom_layers = LP_MAX(lp_print_transition_layers(stack).end, bottom);
         stack->transition_layers = 0;
         set_role(stack, true, LP_EXPOSURE, stack->bottom.of[LP_EXPOSURE]);
+        if (!(self->can.layer & LP_SETTING(LP_PWM)))
+            for (uint32_t i = bottom; i < LP_MIN(stack->bottom_layers, stack->layer_count); i++)
+                stack->layers[i].of[LP_PWM] = stack->bottom.of[LP_PWM];
     } else if (self->can.ramp == LP_RAMP_COUNTED) {
         lp_print_set_counts(stack, bottom, ramp);
     } else {

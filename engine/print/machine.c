@@ -21,11 +21,17 @@ bool lp_printer_has_screen(const lp_printer *printer, const lp_stack *stack) {
            (display_mm[0] <= 0 || within(display_mm, printer->display_mm, 0.01));
 }
 
+/* The formats whose clear flags say nothing are goo and Chitu's. */
+static bool may_omit_mirror(const lp_printer *row) {
+    return lp_printer_reads(row, "goo") || lp_printer_reads(row, "ctb") ||
+           lp_printer_reads(row, "phz") || lp_printer_reads(row, "fdg");
+}
+
 /* A file that does not give its pixel size could be for too many screens. */
 static const lp_printer *printer_by_screen(const lp_stack *stack) {
     const lp_printer *found = NULL;
     for (const lp_printer *row = lp_printers; stack->pixel_mm[0] > 0 && row->model; row++) {
-        if (!lp_printer_has_screen(row, stack))
+        if (!may_omit_mirror(row) || !lp_printer_has_screen(row, stack))
             continue;
         if (found && memcmp(found->mirror, row->mirror, sizeof row->mirror) != 0)
             return NULL;

@@ -44,6 +44,10 @@ bool lp_print_looks_like_dummy(const lp_stack *stated) {
     return is_brief || (first.of[LP_PWM] <= 1 && next.of[LP_PWM] >= 50);
 }
 
+bool lp_print_has_exposures(const lp_stack *stated) {
+    return !isnan(stated->normal.of[LP_EXPOSURE]) || !isnan(stated->layers[0].of[LP_EXPOSURE]);
+}
+
 lp_layer_range lp_print_bottom_layers(const lp_stack *stack) {
     uint32_t first = stack->has_dummy_layer;
     return (lp_layer_range){first, LP_CLAMP(stack->bottom_layers, first, stack->layer_count)};

@@ -17,9 +17,10 @@
 
 typedef struct lp_print_plan {
     lp_stack stack;
-    bool tilts;          /* the vat tilts to peel, so lifts and their speeds are placeholders */
-    uint32_t edited;     /* the settings that a job has given values */
-    bool varies_unasked; /* a job made layers differ from the header, without `per_layer_flag` */
+    bool tilts;             /* the vat tilts to peel, so lifts and their speeds are placeholders */
+    uint32_t edited;        /* the settings that a job has given values */
+    uint32_t chosen_delays; /* the waits or the light-off delay, whichever a job set last */
+    bool varies_unasked;    /* a job made layers differ from the header, without `per_layer_flag` */
 } lp_print_plan;
 
 /* Release the plan with lp_print_plan_release(), even if this fails. */
@@ -34,6 +35,9 @@ bool lp_print_tilts(const lp_stack *stated);
 
 /* Whether a layer's light is too little to cure anything, while the next layer's is not. */
 bool lp_print_looks_like_dummy(const lp_stack *stated);
+
+/* Whether the file says how long to expose, as a folder of bare PNGs does not. */
+bool lp_print_has_exposures(const lp_stack *stated);
 
 /* Layers `first` up to, but not including, `end`. */
 typedef struct {

@@ -71,8 +71,11 @@ static bool has_no_speed(const layer_case *layer) {
                  {LP_LIFT2_SPEED, of[LP_LIFT2]},
                  {LP_RETRACT_SPEED, lp_cycle_lift_mm(layer->cycle) - fmaxf(of[LP_RETRACT2], 0)},
                  {LP_RETRACT2_SPEED, of[LP_RETRACT2]}};
+    /* A placeholder's crawl ends within minutes, and its real fault is that it does not peel. */
+    bool is_placeholder = lp_cycle_lift_mm(layer->cycle) < LP_PLACEHOLDER_LIFT;
+    float least = is_placeholder ? 0.01F : LP_LEAST_SPEED;
     for (size_t i = 0; i < LP_COUNT(moves) && !layer->tilts; i++)
-        if (moves[i].mm > 0.001F && of[moves[i].speed] < LP_LEAST_SPEED)
+        if (moves[i].mm > 0.001F && of[moves[i].speed] < least)
             return say(layer->text, "%s is %g for a move of %g mm, so the printer may stall",
                        lp_setting_names[moves[i].speed], of[moves[i].speed], moves[i].mm);
     return false;
@@ -110,8 +113,9 @@ static level level_of(const lp_stack *stack, uint32_t index, lp_layer_range *ran
         range->first--;
     while (range->end < stack->layer_count && z > 0 && layers[range->end].of[LP_Z] == z)
         range->end++;
-    float rise = range->end < stack->layer_count ? layers[range->end].of[LP_Z] - z : INFINITY;
-    level found = {.peels = rise >= least_lift || rise < 0};
+    float rise = range->end < stack->layer_count ? layers[range->end].of[LP_Z] - z : 0;
+    bool is_top = layers[stack->layer_count - 1].of[LP_Z] <= z;
+    level found = {.peels = is_top || rise >= least_lift || rise < 0};
     for (uint32_t i = range->first; i < range->end; i++) {
         found.is_exposed |= !is_dark(&layers[i]);
         found.peels |= !(lp_cycle_lift_mm(&layers[i]) < least_lift - 0.001F);

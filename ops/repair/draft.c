@@ -27,6 +27,7 @@ static void lower_layers(lp_stack *stack, const lp_levels *levels, const bool *d
         if (ticks && !levels->never_rises)
             *z = (float)((round(*z / levels->tick_mm) - (double)ticks) * levels->tick_mm);
     }
+    kept += stack->has_dummy_layer && dropped[0]; /* no layer takes the dummy layer's place */
     for (uint32_t i = stack->layer_count; i-- > 0;)
         if (!dropped[i])
             take_bottom_settings(stack, i, --kept);

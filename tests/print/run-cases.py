@@ -46,6 +46,19 @@ def with_dummy() -> str:
     return Goo(bottom_layers=4, flag=True, bottom=Cycle(30, waits=(30, 0, 0)), edit=record).save("a.goo")
 
 
+def bare_pngs() -> str:
+    (Path(convert(Goo().save("a.goo"), "pngs")) / "layerpipe.json").unlink()
+    return "pngs"
+
+
+def chain(source: str, output: str, *nodes: str) -> None:
+    """Runs `settings` nodes with these keys, each on the one before."""
+    names = ["input", *(f"n{i}" for i in range(len(nodes)))]
+    lines = [f"node.{names[i + 1]} = {{op = 'settings', from = '{names[i]}', {keys}}}" for i, keys in enumerate(nodes)]
+    Path("job.toml").write_text("\n".join([*lines, f"output.from = '{names[-1]}'"]))
+    done(run("run", "job.toml", source, "-o", output, "--pixel-size", "0.05"))
+
+
 def settings_findings(path: str, *options: str) -> list[Any]:
     report = json.loads(done(run("check", "--json", path, *options)).stdout)
     return [finding["severity"] for finding in report["findings"] if finding["kind"] == "settings"]
@@ -88,6 +101,68 @@ def bottom_layers_can_be_given_to_a_file_that_has_none() -> None:
 
 
 @case
+def exposures_by_area_leave_the_transition() -> None:
+    keys = dict(op="settings-by-area", setting="exposure_s", points=[[0, 3], [9, 3]], layers="normal")
+    done(edit(Goo(transition=2).save("a.goo"), "b.goo", **keys))
+    exposures("b.goo", [30, 30, 30, 21, 12, 3])
+
+
+@case
+def an_input_with_no_exposures_gets_bottom_layers_whatever_the_job_sets() -> None:
+    source, bottom, normal = bare_pngs(), "layers = 'bottom', exposure_s = 25", "layers = 'normal', exposure_s = 3"
+    for nodes, right in (
+        ([normal], [30] * 5 + [3]),
+        ([bottom], [25] * 5 + [2.5]),
+        ([bottom, normal], [25] * 5 + [3]),
+        ([normal + ", bottom_layers = 2, transition_layers = 2"], [30, 30, 21, 12, 3]),
+        (["layers = '0..1', exposure_s = 20"], [20, 20, 2.5]),
+    ):
+        chain(source, "b.ctb", *nodes)
+        exposures("b.ctb", right)
+
+
+@case
+def an_edit_that_weakens_or_misses_the_bottom_layers_warns() -> None:
+    assert "may not stick" in done(edit(Goo().save("a.goo"), "b.goo", exposure_s=2.3)).stderr
+    assert "may not stick" in done(edit("a.goo", "b.goo", bottom_layers=0)).stderr
+    assert not done(edit("b.goo", "c.goo", lift_mm=7)).stderr
+    assert "no bottom layers" in done(edit("b.goo", "c.goo", layers="bottom", exposure_s=20)).stderr
+
+
+@case
+def the_delay_that_is_set_last_takes_over() -> None:
+    chain(Goo().save("a.goo"), "b.goo", "wait_before_cure_s = 2", "light_off_s = 20", "wait_before_cure_s = 3")
+    assert {layer.rest for layer in follow("b.goo")} == {3}
+
+
+@case
+def a_lower_normal_lift_leaves_the_bottom_layers_their_rest() -> None:
+    source = Goo(bottom=Cycle(30, light_off=12), normal=Cycle(light_off=12)).save("a.goo")
+    done(edit(source, "b.goo", layers="normal", lift_mm=3))
+    near((layer.rest for layer in follow("b.goo")), [3.6] * 16)
+    done(edit(source, "b.goo", layers="normal", light_off_s=14))
+    assert info("b.goo")["normal"]["light_off_s"] == 14
+
+
+@case
+def a_new_lift_invents_no_speeds() -> None:
+    assert not done(edit(convert(Goo().save("a.goo"), "a.nanodlp"), "b.nanodlp", lift_mm=8)).stderr
+    like = Goo(normal=Cycle(lift=(5, 40, 0, 0), retract=(5, 90, 0, 0))).save("like.goo")
+    done(edit("a.nanodlp", "b.goo", "--set", f"output.like={like}", lift_mm=8))
+    assert goo_moves("b.goo")[-1] == (8, 40, 0, 0, 8, 90, 0, 0)
+
+
+@case
+def no_layer_takes_the_place_of_a_dropped_dummy_layer() -> None:
+    def record(i: int, own: Cycle) -> Cycle:
+        return replace(own if i else Cycle(0.01, pwm=1), z=0.05 * max(i, 1), boxes=None if i > 3 else [])
+
+    done(run("repair", Goo(bottom_layers=4, flag=True, edit=record).save("a.goo"), "-o", "b.goo", "--drop-empty"))
+    exposures("b.goo", [30, 30, 30, 2.5])
+    assert info("b.goo")["bottom_layers"] == 3
+
+
+@case
 def a_light_off_delay_keeps_its_rest_under_a_higher_lift() -> None:
     done(edit(convert(Goo().save("a.goo"), "a.ctb"), "b.ctb", lift_mm=9))
     assert {(layer.lift, round(layer.rest or 0, 2)) for layer in follow("b.ctb")} == {(9, 1)}
@@ -114,6 +189,9 @@ def the_placeholders_of_a_tilting_vat_cannot_be_edited() -> None:
         assert goo_moves("b.goo") == goo_moves("a.goo")
     done(edit("a.goo", "b.goo", "--set", "output.printer=Saturn 3", lift_mm=7))
     assert set(goo_moves("b.goo")) == {(7, 60, 0, 0, 7, 150, 0, 0)}
+    done(edit("a.goo", "b.goo", "--set", "output.printer=Saturn 3", lift2_mm=2))
+    assert set(goo_moves("b.goo")) == {(6, 60, 2, 60, 8, 150, 0, 0)}
+    refused(edit("a.goo", "b.goo", "--set", "output.printer=Saturn 3", lift_mm=0.3), "too little to peel")
 
 
 @case
@@ -221,6 +299,12 @@ def a_rest_becomes_a_light_off_delay_and_back() -> None:
 
 
 @case
+def a_light_off_delay_includes_moves_that_the_format_leaves_to_the_printer() -> None:
+    source, like = Goo(6, (1440, 2560), (0.04725, 0.04725)).save("a.goo"), real("anycubic-photon1-photon-smilie.photon")
+    near([info(convert(source, "b.photon", "--like", like))["normal"]["light_off_s"]], [9.4])
+
+
+@case
 def two_stages_become_one_that_is_slow_near_the_film() -> None:
     source = Goo(normal=TWO_STAGES).save("a.goo")
     assert info(convert(source, "b.nanodlp"))["normal"]["lift_mm"] == 8
@@ -231,6 +315,8 @@ def two_stages_become_one_that_is_slow_near_the_film() -> None:
 @case
 def a_ramp_becomes_bottom_layers() -> None:
     exposures(convert(Goo(bottom_layers=2, transition=3).save("a.goo"), "b.cxdlp"), [30] * 5 + [2.5])
+    dim = Goo(bottom_layers=2, transition=3, normal=Cycle(pwm=200)).save("a.goo")
+    assert [layer["pwm"] for layer in info(convert(dim, "b.cxdlp"))["layers"][:6]] == [255] * 5 + [200]
 
 
 @case
@@ -260,9 +346,24 @@ def every_uvj_layer_states_its_exposure() -> None:
 @case
 def placeholders_become_lifts_for_a_printer_that_lifts() -> None:
     for speed in 0.05, 60:
-        for name, options in ("b.goo", ("--printer", "Saturn 3")), ("b.zip", ()), ("b.pm5s", ()):
+        for name, options in ("b.goo", ("--printer", "Saturn 3")), ("b.zip", ()), ("b.pm5s", ()), ("b.prz", ()):
             assert {layer.lift for layer in follow(convert(tilting(speed), name, *options))} == {6}, name
     assert {layer.lift for layer in follow(convert(tilting(), "b.ctb"))} == {0.05}
+
+
+@case
+def placeholders_reach_no_file_for_a_printer_that_lifts() -> None:
+    source, ultra = SATURN_3.save("a.goo"), ("--printer", "Saturn 4 Ultra")
+    for name in "b.pm5s", "b.uvj":
+        refused(run("convert", source, name, *ultra), "would not peel")
+    refused(run("convert", source, "b.ctb", *ultra, "--like", convert(source, "like.ctb")), "name the Saturn 3")
+
+
+@case
+def a_like_file_of_another_variant_than_the_printer_reads_is_a_warning() -> None:
+    source = replace(SATURN_3, machine="unknown").save("a.goo")
+    result = run("convert", source, "b.ctb", "--printer", "Saturn 3", "--like", convert(source, "like.ctb"))
+    assert "ctb3, which is not the variant" in done(result).stderr
 
 
 @case
@@ -289,6 +390,9 @@ def a_clear_mirror_flag_says_nothing() -> None:
     digest = info(replace(SATURN_3, mirror=(0, 0)).save("a.goo"))["digest"]
     for name, options in ("b.goo", ("--printer", "Saturn 3")), ("b.goo", ("--printer", "Saturn 4")), ("b.pm5s", ()):
         assert info(convert("a.goo", name, *options))["digest"] == digest, options
+    # Creality's and Nova3D's printers of this screen mirror otherwise, but read neither goo nor ctb.
+    unnamed = Goo(4, (3840, 2400), mirror=(0, 0)).save("a.goo")
+    assert info(convert(unnamed, "b.ctb", "--printer", "Saturn"))["digest"] == info(unnamed)["digest"]
 
 
 @case
@@ -335,6 +439,7 @@ def what_is_deliberate_is_no_finding() -> None:
     still = Cycle(30, lift=(0, 60, 0, 0), retract=(0, 150, 0, 0))
     board = replace(SATURN_3, bottom=still, normal=still, flag=True, edit=lambda _, own: replace(own, z=0.05))
     assert not settings_findings(board.save("a.goo")) and not settings_findings(tilting())
+    assert not settings_findings(replace(board, edit=lambda _, own: replace(own, z=0)).save("a.goo"))
     assert settings_findings(tilting(), "--printer", "Saturn 3") == ["error"]
 
 

@@ -31,7 +31,7 @@ lp_stack every_setting(uint32_t width, uint32_t height, uint32_t layers) {
     stack.mirror[1] = LP_NO;
     stack.bottom.of[LP_EXPOSURE] = 25;
     stack.normal.of[LP_EXPOSURE] = 3;
-    lp_stack_complete(&stack, NULL);
+    lp_stack_complete(&stack, &stack, NULL);
     return stack;
 }
 
