@@ -31,7 +31,7 @@ target_include_directories(layerpipe_static
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(layerpipe_static PRIVATE LP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(layerpipe_static
-  PRIVATE PkgConfig::LP_JSON PkgConfig::LP_LIBS Threads::Threads m stdc++)
+  PRIVATE PkgConfig::LP_JSON PkgConfig::LP_LIBS Threads::Threads ${CMAKE_DL_LIBS} m stdc++)
 include(cmake/Simd.cmake)
 
 include(cmake/Embed.cmake)

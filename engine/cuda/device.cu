@@ -5,24 +5,40 @@
 #include <stdlib.h>
 
 #include "engine/cuda/lane.cuh"
+#include "engine/os/library.h"
 
 enum { OLDEST_CARD = 75, LEAST_MEMORY = 4 << 20 };
 
 /* About twice what a multiprocessor holds at once, so that it idles little as a launch ends. */
 enum { WATCHED_THREADS_PER_MULTIPROCESSOR = 4096 };
 
+/* CUDA's runtime remembers a failure to start until the process ends, but the driver does not, and
+ * its module may be loaded later. So the runtime is not called until the driver has started. */
+static lp_status start_driver(lp_error *err) {
+    static const char library[] = "libcuda.so.1";
+    auto start = (int (*)(unsigned))lp_library_function(library, "cuInit");
+    auto describe = (int (*)(int, const char **))lp_library_function(library, "cuGetErrorString");
+    if (!start || !describe)
+        return lp_fail(err, LP_ERR_DEVICE, "no NVIDIA driver is installed");
+    int result = start(0); /* the driver numbers its errors as the runtime does */
+    if (result == cudaSuccess)
+        return LP_OK;
+    if (result == cudaErrorNoDevice)
+        return lp_fail(err, LP_ERR_DEVICE, "the NVIDIA driver finds no GPU");
+    const char *cause = NULL;
+    describe(result, &cause);
+    return lp_fail(err, LP_ERR_DEVICE, "the NVIDIA driver does not start: %s (CUDA error %d)",
+                   cause ? cause : "unknown error", result);
+}
+
 static lp_status explain_start(cudaError_t result, lp_error *err) {
     int driver = 0;
     cudaDriverGetVersion(&driver);
-    if (driver == 0)
-        return lp_fail(err, LP_ERR_DEVICE, "no NVIDIA driver is installed");
     if (result == cudaErrorInsufficientDriver || result == cudaErrorUnsupportedPtxVersion)
         return lp_fail(
             err, LP_ERR_DEVICE,
             "the NVIDIA driver is too old: it runs CUDA %d.%d, and this build needs %d.%d",
             driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-    if (result == cudaErrorNoDevice)
-        return lp_fail(err, LP_ERR_DEVICE, "the NVIDIA driver finds no GPU");
     return lp_fail(err, LP_ERR_DEVICE, "%s (CUDA error %d)", cudaGetErrorString(result),
                    (int)result);
 }
@@ -61,6 +77,7 @@ static lp_status choose_card(int *ordinal, lp_error *err) {
 }
 
 static lp_status start_card(lp_device *device, lp_error *err) {
+    LP_TRY(start_driver(err));
     LP_TRY(choose_card(&device->ordinal, err));
     size_t unused = 0, total = 0;
     cudaError_t result = cudaSetDevice(device->ordinal);
@@ -70,7 +87,8 @@ static lp_status start_card(lp_device *device, lp_error *err) {
     result = result ? result : cudaMemGetInfo(&unused, &total);
     if (result == cudaSuccess && unused < LEAST_MEMORY)
         return lp_fail(err, LP_ERR_DEVICE, "the GPU has only %zu MB of memory free", unused >> 20);
-    result = result ? result : lp_event_create(&device->timeline.origin);
+    result =
+        result ? result : cudaEventCreateWithFlags(&device->timeline.origin, cudaEventBlockingSync);
     if (result != cudaSuccess)
         return explain_start(result, err);
     /* An eighth is left to the desktop and to the driver. */

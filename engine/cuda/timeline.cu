@@ -4,14 +4,12 @@
 
 static const char *const doing[] = {"uploading layers", "running kernels", "downloading results"};
 
-cudaError_t lp_event_create(cudaEvent_t *event) {
-    return cudaEventCreateWithFlags(event, cudaEventBlockingSync);
-}
-
 lp_status lp_stretch_create(lp_stretch *stretch, lp_activity activity, lp_error *err) {
     stretch->activity = activity;
-    LP_TRY(lp_cuda_check(lp_event_create(&stretch->begin), "starting", err));
-    return lp_cuda_check(lp_event_create(&stretch->end), "starting", err);
+    LP_TRY(lp_cuda_check(cudaEventCreateWithFlags(&stretch->begin, cudaEventDefault), "starting",
+                         err));
+    return lp_cuda_check(cudaEventCreateWithFlags(&stretch->end, cudaEventBlockingSync), "starting",
+                         err);
 }
 
 void lp_stretch_destroy(lp_stretch *stretch) {
@@ -64,13 +62,25 @@ static void add_stretch(lp_timeline *timeline, const lp_stretch *stretch, float 
     timeline->moments[timeline->moment_count++] = {end, (int8_t)-copies, (int8_t)-kernels};
 }
 
+/* A thread that spins takes a core from the workers, so it sleeps on a blocking event. Most waits
+ * are for the sizes of a task's results, though, and are shorter than waking from that sleep. */
+static cudaError_t wait_for(cudaEvent_t event) {
+    static const double poll_seconds = 150e-6;
+    for (double until = lp_now() + poll_seconds; lp_now() < until; cudaGetLastError()) {
+        cudaError_t result = cudaEventQuery(event);
+        if (result != cudaErrorNotReady)
+            return result;
+    }
+    return cudaEventSynchronize(event);
+}
+
 lp_status lp_stretch_await(lp_stretch *stretch, lp_timeline *timeline, lp_error *err) {
     if (!stretch->closed)
         return LP_OK;
     stretch->closed = false;
     const char *what = doing[stretch->activity];
     float begin = 0, end = 0;
-    LP_TRY(lp_cuda_check(cudaEventSynchronize(stretch->end), what, err));
+    LP_TRY(lp_cuda_check(wait_for(stretch->end), what, err));
     LP_TRY(
         lp_cuda_check(cudaEventElapsedTime(&begin, timeline->origin, stretch->begin), what, err));
     LP_TRY(lp_cuda_check(cudaEventElapsedTime(&end, timeline->origin, stretch->end), what, err));

@@ -29,10 +29,6 @@ struct lp_timeline {
     size_t moment_count;
 };
 
-/* A thread that waits for such an event sleeps. CUDA's other waits spin, and so take a core from
- * the workers. */
-cudaError_t lp_event_create(cudaEvent_t *event);
-
 lp_status lp_stretch_create(lp_stretch *stretch, lp_activity activity, lp_error *err);
 void lp_stretch_destroy(lp_stretch *stretch);
 

@@ -2,8 +2,8 @@
  * kernels under the sanitizers, and inject faults. It says nothing about speed or about races.
  *
  * As on a GPU, queued work is not done until it is waited for, and fresh memory is not zero.
- * LP_EMULATED_GPU, read when the devices are counted, names a fault:
- *   no-driver, old-driver, no-card, old-card, no-image
+ * LP_EMULATED_GPU, read when the driver is loaded, names a fault:
+ *   no-driver, no-module, old-driver, no-card, old-card, no-image
  *   watchdog        the card, which has one multiprocessor, drives a display
  *   memory=BYTES    the card's memory
  *   pinned=BYTES    how much host memory can be pinned
@@ -20,6 +20,9 @@
 
 #define CUDART_VERSION 13000
 
+/* The driver is emulated too. */
+#define lp_library_function emulated_library_function
+
 enum cudaError_t {
     cudaSuccess = 0,
     cudaErrorInvalidValue = 1,
@@ -31,6 +34,7 @@ enum cudaError_t {
     cudaErrorUnsupportedPtxVersion = 222,
     cudaErrorNotReady = 600,
     cudaErrorIllegalAddress = 700,
+    cudaErrorUnknown = 999,
 };
 
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
@@ -40,7 +44,7 @@ enum cudaDeviceAttr {
     cudaDevAttrKernelExecTimeout,
     cudaDevAttrMultiProcessorCount
 };
-enum { cudaEventBlockingSync = 1 };
+enum { cudaEventDefault = 0, cudaEventBlockingSync = 1 };
 enum { cudaStreamNonBlocking = 1, cudaHostAllocMapped = 2, cudaHostRegisterDefault = 0 };
 
 struct cudaDeviceProp {
@@ -78,6 +82,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
+cudaError_t cudaEventQuery(cudaEvent_t event);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t begin, cudaEvent_t end);
 cudaError_t cudaEventDestroy(cudaEvent_t event);

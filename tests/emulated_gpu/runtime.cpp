@@ -125,6 +125,17 @@ void run_step(emulated_stream *stream) {
     stream->steps.pop_front();
 }
 
+int start_driver(unsigned) {
+    return fault_is("no-card")     ? cudaErrorNoDevice
+           : fault_is("no-module") ? cudaErrorUnknown
+                                   : cudaSuccess;
+}
+
+int describe_driver_error(int error, const char **text) {
+    *text = cudaGetErrorString(static_cast<cudaError_t>(error));
+    return cudaSuccess;
+}
+
 } // namespace
 
 emulated_gpu_facts emulated_gpu_probe(void) {
@@ -154,17 +165,23 @@ cudaError_t cudaPeekAtLastError() {
     return last_error;
 }
 
+extern "C" void *emulated_library_function(const char *, const char *name) {
+    read_fault();
+    if (fault_is("no-driver"))
+        return nullptr;
+    return std::string(name) == "cuInit" ? (void *)start_driver : (void *)describe_driver_error;
+}
+
 cudaError_t cudaDriverGetVersion(int *version) {
-    *version = fault_is("no-driver") ? 0 : fault_is("old-driver") ? 11040 : CUDART_VERSION;
+    *version = fault_is("old-driver") ? 11040 : CUDART_VERSION;
     return answer();
 }
 
+/* As the real runtime does, this remembers for good that the driver did not start. */
 cudaError_t cudaGetDeviceCount(int *count) {
-    read_fault();
+    static const auto first = static_cast<cudaError_t>(start_driver(0));
     *count = 1;
-    if (fault_is("no-driver") || fault_is("old-driver"))
-        return answer(cudaErrorInsufficientDriver);
-    return answer(fault_is("no-card") ? cudaErrorNoDevice : cudaSuccess);
+    return answer(fault_is("old-driver") ? cudaErrorInsufficientDriver : first);
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int) {
@@ -298,6 +315,10 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
         event->pending--;
     });
     return answer();
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+    return answer(event->pending ? cudaErrorNotReady : cudaSuccess);
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {

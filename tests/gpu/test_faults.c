@@ -61,6 +61,7 @@ Test(emulated_gpu, a_card_that_cannot_be_used) {
     static const char *const faults[][2] = {
         {"no-driver", "no NVIDIA driver is installed"},
         {"old-driver", "driver is too old: it runs CUDA 11.4, and this build needs 13.0"},
+        {"no-module", "the NVIDIA driver does not start"},
         {"no-card", "finds no GPU"},
         {"old-card", "(Emulated GPU, compute capability 6.1) is not supported: 7.5 or later"},
         {"no-image", "this build has no code for it"},
