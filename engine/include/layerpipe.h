@@ -207,6 +207,8 @@ typedef enum {
     LP_KIND_EMPTY,
     LP_KIND_HEIGHT,
     LP_KIND_SETTINGS,
+    LP_KIND_OVERLOAD,
+    LP_KIND_SWAY,
 } lp_kind;
 
 typedef enum { LP_SEVERITY_NOTE, LP_SEVERITY_WARNING, LP_SEVERITY_ERROR } lp_severity;
@@ -214,6 +216,13 @@ typedef enum { LP_SEVERITY_NOTE, LP_SEVERITY_WARNING, LP_SEVERITY_ERROR } lp_sev
 /* Their names in JSON, such as "island" and "error". The strings are static. */
 LP_API const char *lp_kind_name(lp_kind kind);
 LP_API const char *lp_severity_name(lp_severity severity);
+
+/* One of the contacts that an overload is made of: a support's tip, a neck, or a foot on the plate.
+ * It will not grow. */
+typedef struct {
+    uint32_t layer, point[2]; /* a pixel of it */
+    double model_mm[3], area_mm2;
+} lp_contact;
 
 /* docs/findings.md defines each member. Millimetres are NAN when the file gives no scale. The
  * library owns the struct, which may grow at its end. */
@@ -243,6 +252,17 @@ typedef struct lp_finding {
     /* The place of `point`, as a slicer shows it: from the plate's centre, with X to the right, Y
      * away from the user, and the file's mirroring undone. */
     double model_mm[3];
+
+    /* Overload and sway. These are estimates: docs/loads.md defines each. */
+    uint32_t load_layer; /* whose pull is the worst */
+    double force_n;
+    double sway_mm;                 /* sway */
+    double ratio, straight_ratio;   /* overload: of stress to strength, with bending and without */
+    double graded_ratio;            /* overload: between those two; it decides the severity */
+    double contact_mm2, needed_mm2; /* overload: what carries `force_n`, and what should */
+    bool is_underside;              /* overload: these figures are of the worst tip under one */
+    uint32_t contact_count;
+    const lp_contact *contacts; /* overload: lowest first. They last as long as the finding does */
 } lp_finding;
 
 /* Receives each finding as soon as it is final, notes too. `finding` lasts for the call only.

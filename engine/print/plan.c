@@ -40,7 +40,7 @@ bool lp_print_looks_like_dummy(const lp_stack *stated) {
     if (stated->layer_count < 2)
         return false;
     lp_settings first = lp_print_layer(stated, 0), next = lp_print_layer(stated, 1);
-    bool is_brief = first.of[LP_EXPOSURE] <= 0.101F && next.of[LP_EXPOSURE] >= 1;
+    bool is_brief = first.of[LP_EXPOSURE] <= LP_BRIEFEST_EXPOSURE && next.of[LP_EXPOSURE] >= 1;
     return is_brief || (first.of[LP_PWM] <= 1 && next.of[LP_PWM] >= 50);
 }
 

@@ -33,6 +33,9 @@ lp_settings lp_print_layer(const lp_stack *stated, uint32_t index);
 /* Whether the vat tilts: the printer table says so, or the machine is unknown and hardly lifts. */
 bool lp_print_tilts(const lp_stack *stated);
 
+/* An exposure of up to so many seconds cures nothing. */
+#define LP_BRIEFEST_EXPOSURE 0.101F
+
 /* Whether a layer's light is too little to cure anything, while the next layer's is not. */
 bool lp_print_looks_like_dummy(const lp_stack *stated);
 

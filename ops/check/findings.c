@@ -5,6 +5,7 @@
 
 void lp_findings_init(lp_findings *findings, const lp_survey_plan *plan, lp_pool *pool) {
     findings->plan = plan;
+    findings->chosen_voxels.buffer.pool = pool;
     findings->serious = findings->chosen = (lp_buffer){.pool = pool};
     for (int kind = 0; kind < LP_KIND_COUNT; kind++)
         findings->notes[kind] = (lp_buffer){.pool = pool};
@@ -13,6 +14,7 @@ void lp_findings_init(lp_findings *findings, const lp_survey_plan *plan, lp_pool
 void lp_findings_release(lp_findings *findings) {
     lp_buffer_release(&findings->serious);
     lp_buffer_release(&findings->chosen);
+    lp_buffer_release(&findings->chosen_voxels.buffer);
     for (int kind = 0; kind < LP_KIND_COUNT; kind++)
         lp_buffer_release(&findings->notes[kind]);
 }
@@ -44,6 +46,8 @@ static int worse_first(const void *one, const void *other) {
         return (int)b->severity - (int)a->severity;
     if (a->kind != b->kind)
         return lp_kind_ranks[a->kind] - lp_kind_ranks[b->kind];
+    if (a->graded_ratio != b->graded_ratio || a->sway_mm != b->sway_mm)
+        return a->graded_ratio > b->graded_ratio || a->sway_mm > b->sway_mm ? -1 : 1;
     if (a->voxels != b->voxels)
         return a->voxels > b->voxels ? -1 : 1;
     return (a->id > b->id) - (a->id < b->id);
@@ -110,8 +114,23 @@ static lp_status record(lp_findings *findings, lp_finding *finding) {
 }
 
 lp_status lp_findings_add(lp_findings *findings, const lp_finding *finding) {
-    lp_finding copy = *finding;
-    return lp_survey_seeks(findings->plan, copy.kind) ? record(findings, &copy) : LP_OK;
+    const lp_survey_plan *plan = findings->plan;
+    const lp_survey_request *request = &plan->request;
+    lp_found found = {.finding = *finding};
+    if (!lp_survey_seeks(plan, finding->kind))
+        return LP_OK;
+    LP_TRY(record(findings, &found.finding));
+    if (!request->choose || !finding->voxels ||
+        !request->choose(request->rule ? request->rule : &plan->settings, &found))
+        return LP_OK;
+    lp_contact shown = {.layer = finding->show_layer,
+                        .point = {finding->point[0], finding->point[1]}};
+    for (uint32_t i = 0; i < LP_MAX(finding->contact_count, 1U); i++) {
+        const lp_contact *at = finding->contact_count ? &finding->contacts[i] : &shown;
+        lp_voxel voxel = {plan->levels.of_layer[at->layer], at->point[0], at->point[1]};
+        LP_TRY(LP_ARRAY_PUSH(&findings->chosen_voxels, &voxel, findings->work->err));
+    }
+    return LP_OK;
 }
 
 lp_status lp_survey_emit(lp_survey *survey, lp_found *found, lp_region_set set, uint32_t token) {
@@ -120,7 +139,15 @@ lp_status lp_survey_emit(lp_survey *survey, lp_found *found, lp_region_set set, 
     return has_regions ? offer(survey, found, set, token) : LP_OK;
 }
 
+static int lower_first(const void *one, const void *other) {
+    const lp_voxel *a = one, *b = other;
+    return (a->level > b->level) - (a->level < b->level);
+}
+
 lp_status lp_findings_rank(lp_findings *findings, size_t notes, lp_error *err) {
+    if (findings->chosen_voxels.items)
+        qsort(findings->chosen_voxels.items, LP_ARRAY_COUNT(&findings->chosen_voxels),
+              sizeof(lp_voxel), lower_first);
     for (int kind = 0; kind < LP_KIND_COUNT; kind++) {
         lp_buffer *list = &findings->notes[kind];
         sort_and_cut(list, notes);

@@ -18,14 +18,18 @@ uint32_t lp_kinds_with(uint32_t traits) {
     return kinds;
 }
 
-json_t *lp_kinds_json(uint32_t kinds) {
+json_t *lp_json_names(const char *const *names, uint32_t set) {
     json_t *list = json_array();
-    for (int kind = 0; kind < LP_KIND_COUNT; kind++)
-        if (kinds >> kind & 1 && json_array_append_new(list, json_string(lp_kind_names[kind]))) {
+    for (int i = 0; names[i]; i++)
+        if (set >> i & 1 && json_array_append_new(list, json_string(names[i]))) {
             json_decref(list);
             return NULL;
         }
     return list;
+}
+
+json_t *lp_kinds_json(uint32_t kinds) {
+    return lp_json_names(lp_kind_names, kinds);
 }
 
 static lp_phrase volume_of(const lp_finding *finding) {

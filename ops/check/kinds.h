@@ -42,7 +42,8 @@ extern const uint8_t lp_kind_ranks[LP_KIND_COUNT];
 /* A bit for each kind that has any of `traits`. */
 uint32_t lp_kinds_with(uint32_t traits);
 
-/* The names of a set of kinds, as an array. NULL: out of memory. */
+/* The names of the bits in a set, or of a set of kinds, as an array. NULL: out of memory. */
+json_t *lp_json_names(const char *const *names, uint32_t set);
 json_t *lp_kinds_json(uint32_t kinds);
 
 static inline lp_severity lp_grade(bool error, bool warning) {

@@ -10,14 +10,31 @@ typedef struct {
     double min_volume, max_volume;
 } mask_params;
 
+/* Marks the regions that hold a voxel of a detector's finding. Returns whether there is one. */
+static bool mark_voxels(const lp_work *work, lp_labelled layer, uint32_t *marks) {
+    const lp_survey *survey = work->prior;
+    const lp_voxel *voxels = survey->findings.chosen_voxels.items;
+    uint32_t level = survey->plan->levels.of_layer[work->layer];
+    size_t count = LP_ARRAY_COUNT(&survey->findings.chosen_voxels), first = 0, end = count;
+    while (first < end)
+        if (voxels[first + (end - first) / 2].level < level)
+            first += (end - first) / 2 + 1;
+        else
+            end = first + (end - first) / 2;
+    for (; end < count && voxels[end].level == level; end++)
+        marks[lp_labels_at(layer.labels, layer.mask, voxels[end].x, voxels[end].y)] = 1;
+    return end > first;
+}
+
 static lp_status paint_cpu(const lp_work *work) {
     lp_labelled layer = lp_work_labelled(work, 0);
     uint32_t count = layer.labels->region_count;
     LP_TRY(lp_buffer_resize(&work->scratch[0], sizeof(uint32_t) * count, work->err));
     LP_TRY(lp_buffer_resize(&work->scratch[1], count, work->err));
     uint32_t *marks = (uint32_t *)work->scratch[0].data;
-    if (!lp_survey_marks(work->prior, *(const lp_region_set *)work->args, work->layer, marks,
-                         count))
+    lp_region_set set = *(const lp_region_set *)work->args;
+    bool any = lp_survey_marks(work->prior, set, work->layer, marks, count);
+    if (!(set == LP_SET_PARTS && mark_voxels(work, layer, marks)) && !any)
         return lp_layer_flat(work->out, layer.mask->width, layer.mask->height, 0, work->err);
     uint8_t *chosen = work->scratch[1].data;
     for (uint32_t i = 0; i < count; i++)
@@ -83,7 +100,8 @@ const lp_op lp_op_finding_mask = {
     .summary = "Check the layers, and give a mask of what is found.",
     .details = "It reports what `check` would, and gives 255 in the voxels of the findings that "
                "`only`, `severity` and the volumes select: an island's whole body for as long as "
-               "it floats, a cavity's void, an overhang's patches, a weak region, the solid within "
+               "it floats, a cavity's void, an overhang's patches, a weak region, the smaller "
+               "region at each overloaded contact, the region that sways most, the solid within "
                "the margin or above the machine's height. A finding is known only once it is "
                "final, so the input is read twice. All the exposures of one Z get the same mask.",
     LP_PARAMS(mask_table, mask_params),

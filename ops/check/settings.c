@@ -18,7 +18,9 @@ static json_t *setting_json(const lp_param *param, const void *value) {
     char text[40];
     switch (param->type) {
     case LP_PARAM_SET:
-        return lp_kinds_json(*(const uint32_t *)value);
+        return lp_json_names(param->choices, *(const uint32_t *)value);
+    case LP_PARAM_CHOICE:
+        return json_string(param->choices[*(const int32_t *)value]);
     case LP_PARAM_INT:
         return json_integer(*(const int32_t *)value);
     case LP_PARAM_BOOL:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/op.h"
+#include "ops/forces/rules.h"
 
 enum { LP_SEVERITY_COUNT = LP_SEVERITY_ERROR + 1 };
 
@@ -20,6 +21,7 @@ typedef struct {
     double machine_height;
     double island_error, island_warning, trap_error, trap_warning;
     double cup_error_area, cup_error_depth, cup_warning_area, cup_warning_depth;
+    lp_load_rules loads;
     int32_t notes;
     bool areas;
 } lp_check_rules;

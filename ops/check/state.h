@@ -39,6 +39,10 @@ struct lp_survey_plan {
     uint32_t detector_count;
 };
 
+typedef struct {
+    uint32_t level, x, y;
+} lp_voxel;
+
 struct lp_findings {
     const lp_survey_plan *plan;
     const lp_work *work; /* the call under way */
@@ -47,7 +51,9 @@ struct lp_findings {
     lp_buffer serious;                  /* lp_finding: every error and warning */
     lp_buffer notes[LP_KIND_COUNT];     /* the largest so far */
     uint64_t least_note[LP_KIND_COUNT]; /* voxels that a note needs to be kept */
-    lp_buffer chosen;                   /* lp_found */
+    LP_ARRAY(lp_voxel)
+    chosen_voxels;    /* one in each region of a detector's chosen findings; at last by level */
+    lp_buffer chosen; /* lp_found */
 };
 
 /* The ordered task's state. */

@@ -233,10 +233,8 @@ static lp_status sort_contacts(lp_device_work *work, overlapping *job) {
     size_t most_regions = 0, most_contacts = 0;
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t mask = 0; mask < 4; mask += 2) {
-            size_t runs = lp_device_runs(work, i, mask);
-            size_t bytes = work->in[4 * i + mask + 1].size - lp_labels_bytes(runs, 0);
-            most_regions = LP_MAX(most_regions, bytes / sizeof(lp_region));
-            most_contacts += runs;
+            most_regions = LP_MAX(most_regions, lp_device_regions(work, i, mask));
+            most_contacts += lp_device_runs(work, i, mask);
         }
     job->label_bits = bits_for(most_regions);
     uint32_t key_bits = bits_for(count) + 2 * job->label_bits;

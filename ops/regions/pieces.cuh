@@ -25,6 +25,12 @@ static inline size_t lp_device_runs(const lp_device_work *work, uint32_t index, 
     return (bytes - sizeof(lp_layer)) / sizeof(uint32_t) - work->view.height - 1;
 }
 
+/* Likewise, of a mask that is followed among the inputs by its labels. */
+static inline size_t lp_device_regions(const lp_device_work *work, uint32_t index, uint32_t input) {
+    size_t bytes = work->in[(size_t)index * work->view.in_count + input + 1].size;
+    return (bytes - lp_labels_bytes(lp_device_runs(work, index, input), 0)) / sizeof(lp_region);
+}
+
 static inline size_t lp_device_most_runs(const lp_device_work *work, uint32_t input) {
     size_t most = 0;
     for (uint32_t i = 0; i < work->view.count; i++)

@@ -119,7 +119,8 @@ static lp_status note_finding(void *user, const lp_finding *finding, lp_error *e
     lp_draft *draft = user;
     lp_draft_finding note = {finding->kind, lp_draft_bounds(draft, finding), finding->voxels,
                              finding->depth_mm};
-    if (finding->severity == LP_SEVERITY_ERROR)
+    /* Loads are estimates, and bonding an island adds to them, so they stop no repair. */
+    if (finding->severity == LP_SEVERITY_ERROR && finding->kind != LP_KIND_OVERLOAD)
         LP_TRY(LP_ARRAY_PUSH(&draft->errors, &note, err));
     return finding->kind == LP_KIND_EMPTY ? LP_ARRAY_PUSH(&draft->empties, &note, err) : LP_OK;
 }

@@ -87,7 +87,7 @@ lp_status lp_verify_trial(const lp_proposal *proposal, const lp_draft *trial, ui
 
 /* ---- A written file ---- */
 
-/* The kinds that can be errors. */
+/* The kinds whose errors a repair must not add to. */
 static const uint32_t grave_kinds = 1U << LP_KIND_ISLAND | 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP |
                                     1U << LP_KIND_CHOKED | 1U << LP_KIND_EMPTY |
                                     1U << LP_KIND_HEIGHT;

@@ -4,6 +4,7 @@
 #include "engine/base/json.h"
 #include "engine/io/exposures.h"
 #include "engine/nested.h"
+#include "ops/forces/forces.h"
 #include "ops/report/page.h"
 
 /* Findings come worst first. Those beyond these counts are listed without a picture. */
@@ -12,6 +13,7 @@ enum { MOST_PICTURES = 400, MOST_WITH_NOTES = 120 };
 typedef struct {
     const lp_reader *input;
     const json_t *findings;
+    const json_t *force_settings; /* the check's, if its report lacks the force of each layer */
     lp_levels levels;
     lp_spread pictures;
 } drawing;
@@ -51,11 +53,29 @@ static lp_status add_picture(void *user, size_t index, const lp_work *work) {
     return status;
 }
 
+static lp_status build_forces(const lp_build *build, const json_t *settings) {
+    lp_load_rules rules = {.peel = json_number_value(json_object_get(settings, "peel"))};
+    const json_t *terms = json_object_get(settings, "load_terms");
+    for (size_t i = 0; i < json_array_size(terms); i++)
+        for (int term = 0; term < LP_TERM_COUNT; term++) {
+            const char *name = json_string_value(json_array_get(terms, i));
+            rules.load_terms |= (uint32_t)(name && strcmp(name, lp_load_term_names[term]) == 0)
+                                << term;
+        }
+    json_int_t solid = json_integer_value(json_object_get(settings, "solid"));
+    lp_ref forces;
+    LP_TRY(
+        lp_build_forces(build, build->from[0], (int32_t)LP_CLAMP(solid, 1, 255), &rules, &forces));
+    return lp_build_report(build, forces);
+}
+
 static lp_status build_page(const lp_build *build, void *user) {
     drawing *page = user;
     page->pictures = (lp_spread){add_picture, page,
                                  .count = LP_MIN(json_array_size(page->findings), MOST_PICTURES)};
     LP_TRY(lp_build_spread(build, &page->pictures));
+    if (page->force_settings)
+        LP_TRY(build_forces(build, page->force_settings));
     return lp_build_views(build, LP_VIEW_SIDE);
 }
 
@@ -64,6 +84,9 @@ lp_status lp_page_of_check(lp_context *ctx, const lp_reader *input, const lp_run
     drawing page = {.input = input, .findings = json_object_get(data, "findings")};
     if (!json_is_array(page.findings))
         return lp_fail(err, LP_ERR_USAGE, "that is not the JSON of a check");
+    if (json_object_get(data, "peak_force_n") && !json_object_get(data, "areas") &&
+        input->stack.pixel_mm[0] > 0 && input->stack.pixel_mm[1] > 0)
+        page.force_settings = json_object_get(data, "settings");
     json_t *views;
     lp_status status = lp_levels_init(&page.levels, &input->stack, err);
     if (status == LP_OK)

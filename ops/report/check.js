@@ -1,6 +1,7 @@
 // The page of a check: verdict, findings, a close-up of the chosen one, the plate, and the areas.
 const { views, findings, counts } = data;
 const scale = views.unit === "mm" ? pitch : [1, 1];
+const forces = (data.areas ?? views).force_n;
 const topOf = (layer) => views.layers[Math.min(layer, views.layers.length - 1)][0];
 const VERDICTS = {
   error: "Fix before printing",
@@ -81,9 +82,15 @@ function view(title, picture, width, height, down) {
         cx: fromAbove(finding, 0), cy: down(finding),
         onclick: () => { choose(finding); detail.scrollIntoView({ block: "nearest" }); } },
       svg("title", {}, `${finding.kind}: ${finding.text}`)));
+  const contacts = shown().filter((finding) => finding.contacts?.length > 1).reverse()
+    .flatMap((finding) => finding.contacts.map((contact) => [finding, contact])).slice(-5000)
+    .map(([finding, { point, layer }]) => svg("circle", { "data-id": finding.id, r: width / 190,
+        class: `mark contact ${finding.severity} ${finding === state.chosen ? "chosen" : ""}`,
+        cx: fromAbove({ point }, 0), cy: down({ point, show_layer: layer }), onclick: () => choose(finding) },
+      svg("title", {}, `a weak contact in layer ${layer}`)));
   return h("section", {}, h("h2", {}, title),
     svg("svg", { class: "view", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
-      svg("image", { href: picture, width, height, preserveAspectRatio: "none" }), marks));
+      svg("image", { href: picture, width, height, preserveAspectRatio: "none" }), contacts, marks));
 }
 
 function drawPlate() {
@@ -91,31 +98,40 @@ function drawPlate() {
   plate.replaceChildren(
     view("From above", views.top, width, depth, (finding) => fromAbove(finding, 1)),
     view("From the front", views.front, width, height, (finding) => height - topOf(finding.show_layer)),
-    chart());
+    forces ? chart("forces", "Estimated peel force by layer", "N", forces,
+      shown().filter((finding) => "load_layer" in finding).map((finding) => [finding.load_layer, finding.rank])) : "",
+    chart("areas", "Lit area by layer", views.unit === "mm" ? "mm²" : "pixels",
+      views.layers.map(([, pixels]) => pixels * scale[0] * scale[1]), shown().map((finding) => [finding.first_layer, finding.rank])));
 }
 
-function chart() {
+/**
+ * @param {string} id
+ * @param {string} title
+ * @param {string} unit
+ * @param {number[]} values one for each layer
+ * @param {number[][]} ticks of findings, as [layer, index in `findings`]
+ * @returns {HTMLElement}
+ */
+function chart(id, title, unit, values, ticks) {
   const [left, right, top, bottom] = [52, 990, 10, 140];
-  const unit = views.unit === "mm" ? "mm²" : "pixels";
-  const areas = views.layers.map(([, pixels]) => pixels * scale[0] * scale[1]);
-  const most = areas.reduce((a, b) => Math.max(a, b)) || 1;
-  const x = (layer) => left + ((right - left) * layer) / areas.length;
-  const y = (area) => bottom - ((bottom - top) * area) / most;
+  const most = values.reduce((a, b) => Math.max(a, b)) || 1;
+  const x = (layer) => left + ((right - left) * layer) / values.length;
+  const y = (value) => bottom - ((bottom - top) * value) / most;
   const label = (at, level, anchor, words) => svg("text", { x: at, y: level, "text-anchor": anchor }, words);
   const readout = label(right, top + 8, "end", "");
   const onmousemove = (event) => {
     const across = new DOMPoint(event.clientX, 0).matrixTransform(event.currentTarget.getScreenCTM().inverse()).x;
-    const layer = Math.floor(((across - left) / (right - left)) * areas.length);
-    readout.textContent = layer in areas ? `layer ${layer}: ${figure(areas[layer])} ${unit}` : "";
+    const layer = Math.floor(((across - left) / (right - left)) * values.length);
+    readout.textContent = layer in values ? `layer ${layer}: ${figure(values[layer])} ${unit}` : "";
   };
-  return h("section", { class: "wide" }, h("h2", {}, `Lit area by layer, in ${unit}`),
-    svg("svg", { id: "areas", viewBox: "0 0 1000 162", role: "img", "aria-label": "Lit area by layer", onmousemove },
+  return h("section", { class: "wide" }, h("h2", {}, `${title}, in ${unit}`),
+    svg("svg", { id, viewBox: "0 0 1000 162", role: "img", "aria-label": title, onmousemove },
       [0, 0.5, 1].flatMap((share) => [
         svg("path", { class: "rule", d: `M${left} ${y(most * share)}H${right}` }),
         label(left - 6, y(most * share) + 4, "end", figure(most * share)),
-        label(x(areas.length * share), bottom + 17, ["start", "middle", "end"][2 * share], `${Math.round((areas.length - 1) * share)}`)]),
-      svg("path", { class: "area", d: `M${left} ${bottom}${areas.map((area, i) => `V${y(area).toFixed(1)}H${x(i + 1).toFixed(2)}`).join("")}V${bottom}Z` }),
-      shown().slice(0, 2000).map((finding) => svg("path", { class: `tick ${finding.severity}`, d: `M${x(finding.first_layer + 0.5)} ${bottom}v5` })),
+        label(x(values.length * share), bottom + 17, ["start", "middle", "end"][2 * share], `${Math.round((values.length - 1) * share)}`)]),
+      svg("path", { class: "area", d: `M${left} ${bottom}${values.map((value, i) => `V${y(value).toFixed(1)}H${x(i + 1).toFixed(2)}`).join("")}V${bottom}Z` }),
+      ticks.slice(0, 2000).map(([layer, rank]) => svg("path", { class: `tick ${findings[rank].severity}`, d: `M${x(layer + 0.5)} ${bottom}v5` })),
       readout));
 }
 

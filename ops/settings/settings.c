@@ -4,6 +4,7 @@
 
 #include "engine/op.h"
 #include "engine/print/edit.h"
+#include "ops/forces/forces.h"
 #include "ops/pixel/curve.h"
 
 #define FLAG_HELP                                                                                  \
@@ -229,11 +230,13 @@ const lp_op lp_op_settings = {
 /* ---- settings-by-area ---- */
 
 typedef struct {
-    int32_t setting, keep;
+    int32_t setting, by, keep;
     const json_t *points;
+    double above;
     bool per_layer_flag;
 } area_params;
 
+enum { BY_AREA, BY_FORCE };
 enum { KEEP_NONE, KEEP_HIGHER, KEEP_LOWER };
 
 static const lp_param area_table[] = {
@@ -245,10 +248,16 @@ static const lp_param area_table[] = {
                                       "lift_mm_min", "lift2_mm", "lift2_mm_min", "retract_mm_min",
                                       "retract2_mm", "retract2_mm_min", "pwm", NULL},
      .help = "The setting to change."},
+    {LP_PARAM("by", CHOICE, area_params, by), .initial = "area",
+     .choices = (const char *const[]){"area", "force", NULL},
+     .help = "What to go by: each layer's area in mm², or the force that peels it in N."},
     {.name = "points",
      .type = LP_PARAM_LIST,
      .offset = offsetof(area_params, points),
-     .help = "Pairs of [area in mm², value], joined by straight lines and level beyond the ends."},
+     .help =
+         "Pairs of [area or force, value], joined by straight lines and level beyond the ends."},
+    {LP_PARAM("above", NUMBER, area_params, above), .initial = "0", .max = 1e7,
+     .help = "Leave the layers whose area or force is under this as they are."},
     {.name = "keep",
      .type = LP_PARAM_CHOICE,
      .offset = offsetof(area_params, keep),
@@ -264,7 +273,8 @@ static const lp_param area_table[] = {
 
 typedef struct {
     lp_curve curve;
-    uint32_t setting, keep, first, end, may_set_flag, unused;
+    double above;
+    uint32_t setting, keep, first, end, may_set_flag, by;
 } area_args;
 
 typedef struct {
@@ -305,11 +315,13 @@ static lp_status edit_by_area(const lp_work *work, lp_edit *edit) {
         return lp_fail_memory(work->err);
     double pixel_mm2 = work->stack->pixel_mm[0] * work->stack->pixel_mm[1];
     for (uint32_t i = 0; i < args->end - args->first; i++) {
-        float value = stored(args->setting, lp_curve_at(&args->curve, state->solid[i] * pixel_mm2));
+        double measure = args->by == BY_FORCE ? lp_force_on_layer(work->prior, args->first + i)
+                                              : state->solid[i] * pixel_mm2;
+        float value = stored(args->setting, lp_curve_at(&args->curve, measure));
         float own = edit->plan->stack.layers[args->first + i].of[args->setting];
         bool keep =
             args->keep == KEEP_HIGHER ? own > value : args->keep == KEEP_LOWER && own < value;
-        values[i] = keep ? own : value;
+        values[i] = keep || measure < args->above ? own : value;
     }
     lp_print_change change = {LP_FOR_RANGE,          {args->first, args->end},
                               lp_settings_unknown(), values,
@@ -334,6 +346,9 @@ static const lp_kernel area_kernel = {
     .destroy = destroy_areas,
 };
 
+static const lp_kernel force_kernel = {
+    .name = "settings-by-force", .ordered = true, .edit = edit_by_area};
+
 static lp_status read_points(const area_params *params, lp_curve *curve, lp_error *err) {
     const lp_param *limits = &settings_table[params->setting];
     LP_TRY(lp_curve_read(params->points, 1e7, limits->max, curve, err));
@@ -351,13 +366,21 @@ static lp_status build_by_area(const lp_build *build, lp_ref *result) {
         return lp_fail(
             build->err, LP_ERR_USAGE,
             "areas need the pixel size, which the file does not give; give --pixel-size");
-    area_args args = {.setting = LP_EXPOSURE + (uint32_t)params->setting,
+    area_args args = {.above = params->above,
+                      .by = (uint32_t)params->by,
+                      .setting = LP_EXPOSURE + (uint32_t)params->setting,
                       .keep = (uint32_t)params->keep,
                       .first = build->first_layer,
                       .end = build->last_layer + 1,
                       .may_set_flag = params->per_layer_flag};
     LP_TRY(read_points(params, &args.curve, build->err));
     lp_ref solid, editor;
+    if (params->by == BY_FORCE) {
+        lp_task_def def = {.kernel = &force_kernel, .args = {&args, sizeof args}};
+        LP_TRY(lp_build_forces(build, build->from[0], 128, &lp_usual_load_rules, &def.after));
+        LP_TRY(lp_build_task(build, &def, &editor));
+        return lp_build_edit(build, editor);
+    }
     lp_task_def task = {
         .kernel = &solid_kernel, .type = LP_DATA, .inputs = build->from, .input_count = 1};
     LP_TRY(lp_build_task(build, &task, &solid));
@@ -369,8 +392,10 @@ static lp_status build_by_area(const lp_build *build, lp_ref *result) {
 
 const lp_op lp_op_settings_by_area = {
     .name = "settings-by-area",
-    .summary = "Set a wait, lift or exposure from each layer's area.",
-    .details = "The area is that of the source's pixels of grey 128 or more. In all else it works "
+    .summary = "Set a wait, lift or exposure from each layer's area or peel force.",
+    .details = "The area is that of the source's pixels of grey 128 or more. The force is the "
+               "[estimate](loads.md#forces) that `check` makes with its default settings, at the "
+               "file's own lift speed. In all else it works "
                "as `settings` does. The layers are read twice: to measure, then to write.",
     .params = area_table,
     .param_count = LP_COUNT(area_table),

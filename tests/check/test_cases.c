@@ -141,8 +141,8 @@ Test(detect_cases, real_files_give_short_lists) {
         const char *worst;
     } files[] = {
         {"chitubox-ctb3-mars-pyramid.ctb", 0, 0, ""},
-        {"chitubox-ctbaes4-jupiter-example.ctb", 0, 0, ""},
-        {"chitubox194-cxdlp3-halotoneplus-teeth.cxdlp", 0, 0, ""},
+        {"chitubox-ctbaes4-jupiter-example.ctb", 0, 1, "warning overload 99-151"},
+        {"chitubox194-cxdlp3-halotoneplus-teeth.cxdlp", 0, 1, "warning overload 99-151"},
         {"handmade-zip-shuffle-exposure.zip", 0, 1, "warning settings"},
         {"chitubox-ctb4-saturn-example.ctb", 1, 2, "error island 219-221"},
         {"chitubox-goo30-jupiterse-chain.goo", 1, 6, "error island 26-26"},

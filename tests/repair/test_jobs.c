@@ -196,7 +196,8 @@ Test(repair_command, the_farm_recipe_sums_up_both_nodes) {
     test_result run = test_shell("layerpipe run samples/check-then-repair.toml '%s' -o '%s'",
                                  flawed_file("in.goo"), test_path("{name}-out.goo"));
     cr_assert_eq(run.status, 0, "%s", run.err);
-    ASSERT_CONTAINS(run.out, "as_sent (check): CLEAN (3 notes)");
+    ASSERT_CONTAINS(run.out, "as_sent (check): CLEAN (4 notes)");
     ASSERT_CONTAINS(run.out, "mended (repair): 2 changes");
-    ASSERT_CONTAINS(test_shell("layerpipe check '%s'", test_path("in-out.goo")).out, "CLEAN\n");
+    ASSERT_CONTAINS(test_shell("layerpipe check '%s'", test_path("in-out.goo")).out,
+                    "CLEAN (1 note)\n");
 }

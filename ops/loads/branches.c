@@ -1,0 +1,320 @@
+/* With bending, the weakest cut is no longer a maximum flow: a rod that a straight pull hardly
+ * loads can be snapped by a pull that is far to one side. So the likely cuts are kept, and tried at
+ * every level.
+ *
+ * A branch is a piece of the print, with the regions of the newest level that stand on it, and with
+ * a few cuts that each part exactly those regions from the plate. Branches nest, and each region of
+ * the newest level has a leaf. From level to level:
+ *
+ * - A chain offers its contacts to its leaf. The branch keeps the worst for a pull from straight
+ *   above, and for one from each of four sides, since it is not known where later pulls will act.
+ * - A fork gives the leaf children. A branch that is left with one child hands its cuts to it.
+ * - Where two leaves meet, the cuts between them and their common ancestor part nothing any more.
+ *   The narrowest cut on the more lightly loaded side is added to each cut on the other side, which
+ *   makes those whole again, and what stood on it moves over. That is how a part gathers its tips
+ *   into one cut. The lighter side's other cuts are given up.
+ *
+ * Every cut that is kept is a real one, so nothing is reported falsely. A cut of several contacts
+ * can be missed; without its bending, network.c still finds it.
+ *
+ * Invariants: the contacts of a branch's cuts all lead into its ancestors, so no union counts one
+ * twice; a floating body has no cuts; `users` counts a branch's children and its region. */
+#include "ops/loads/branches.h"
+
+#include <assert.h>
+
+enum {
+    PLATE,
+    MOST_DEPTH = 24 /* which bounds the work where regions meet */
+};
+
+/* How far to the side, in mm, the pulls act by which cuts are chosen. */
+static const float probe_distance = 10;
+
+void lp_branches_init(lp_branches *tree, lp_pool *pool) {
+    *tree = (lp_branches){.all.buffer.pool = pool,
+                          .sets.buffer.pool = pool,
+                          .loaded.buffer.pool = pool,
+                          .pending.buffer.pool = pool,
+                          .free = LP_NONE};
+}
+
+void lp_branches_release(lp_branches *tree) {
+    lp_buffer_release(&tree->all.buffer);
+    lp_buffer_release(&tree->sets.buffer);
+    lp_buffer_release(&tree->loaded.buffer);
+    lp_buffer_release(&tree->pending.buffer);
+}
+
+lp_status lp_branch_add(lp_branches *tree, uint32_t parent, uint32_t *leaf, lp_error *err) {
+    *leaf = tree->free;
+    if (*leaf == LP_NONE) {
+        *leaf = (uint32_t)LP_ARRAY_COUNT(&tree->all);
+        LP_TRY(LP_ARRAY_RESIZE(&tree->all, *leaf + (size_t)1, err));
+    } else {
+        tree->free = tree->all.items[*leaf].parent;
+    }
+    lp_branch *branch = &tree->all.items[*leaf];
+    memset(branch, 0, offsetof(lp_branch, cuts));
+    branch->parent = parent;
+    branch->users = 1;
+    if (parent != LP_NONE)
+        tree->all.items[parent].users++;
+    return LP_OK;
+}
+
+void lp_branch_drop(lp_branches *tree, uint32_t index) {
+    while (index != LP_NONE && --tree->all.items[index].users == 0) {
+        assert(index != PLATE);
+        uint32_t parent = tree->all.items[index].parent;
+        tree->all.items[index].parent = tree->free;
+        tree->free = index;
+        index = parent;
+    }
+}
+
+static void set_parent(lp_branches *tree, uint32_t index, uint32_t parent) {
+    uint32_t old = tree->all.items[index].parent;
+    tree->all.items[index].parent = parent;
+    tree->all.items[parent].users++;
+    lp_branch_drop(tree, old);
+}
+
+static uint32_t root_of(const lp_branches *tree, uint32_t index) {
+    while (tree->all.items[index].parent != LP_NONE)
+        index = tree->all.items[index].parent;
+    return index;
+}
+
+bool lp_branch_is_bonded(const lp_branches *tree, uint32_t branch) {
+    return root_of(tree, branch) == PLATE;
+}
+
+/* ---- Choosing cuts ---- */
+
+/* Keeps, of the branch's cuts and some more, the worst for each of five pulls around (x, y). Gives
+ * the place of the last of `more`, or NULL if it was not kept. */
+static lp_branch_cut *keep_worst(lp_branch *branch, const lp_branch_cut *more, uint32_t more_count,
+                                 float x, float y) {
+    static const float sides[LP_BRANCH_CUTS][2] = {{0, 0}, {1, 0}, {-1, 0}, {0, 1}, {0, -1}};
+    float highest[LP_BRANCH_CUTS] = {0};
+    uint32_t worst[LP_BRANCH_CUTS] = {0}, own = branch->cut_count, chosen = 0;
+    for (uint32_t i = 0; i < own + more_count; i++) {
+        const lp_face *face = i < own ? &branch->cuts[i].face : &more[i - own].face;
+        lp_face_inverse inverse = lp_face_invert(face);
+        for (int k = 0; k < LP_BRANCH_CUTS; k++) {
+            float stress = lp_face_stress(face, &inverse, x + probe_distance * sides[k][0],
+                                          y + probe_distance * sides[k][1]);
+            /* A cut that is hardly worse is not worth a place of its own. */
+            worst[k] = stress > 1.01F * highest[k] ? i : worst[k];
+            highest[k] = stress > 1.01F * highest[k] ? stress : highest[k];
+        }
+    }
+    for (int k = 0; k < LP_BRANCH_CUTS; k++)
+        chosen |= 1U << worst[k];
+    branch->cut_count = 0;
+    for (uint32_t i = 0; i < own + more_count; i++)
+        if (chosen >> i & 1)
+            branch->cuts[branch->cut_count++] = i < own ? branch->cuts[i] : more[i - own];
+    if (chosen >> own)
+        branch->stress = INFINITY;
+    return chosen >> (own + more_count - 1) ? &branch->cuts[branch->cut_count - 1] : NULL;
+}
+
+static lp_status add_set(lp_branches *tree, const lp_joint_set *set, uint32_t *index,
+                         lp_error *err) {
+    *index = (uint32_t)LP_ARRAY_COUNT(&tree->sets);
+    return LP_ARRAY_PUSH(&tree->sets, set, err);
+}
+
+lp_status lp_branch_offer(lp_branches *tree, uint32_t leaf, const lp_face *face,
+                          const lp_joint *joint, lp_error *err) {
+    assert(tree->all.items[leaf].users == 1);
+    if (!lp_branch_is_bonded(tree, leaf))
+        return LP_OK;
+    lp_branch_cut *kept =
+        keep_worst(&tree->all.items[leaf], &(lp_branch_cut){.face = *face}, 1, face->x, face->y);
+    return kept ? add_set(tree, &(lp_joint_set){{LP_NONE, LP_NONE}, *joint}, &kept->joints, err)
+                : LP_OK;
+}
+
+/* ---- Merging ---- */
+
+/* The way from a branch down to, but not including, a common ancestor. */
+typedef struct {
+    uint32_t start;
+    uint32_t holder; /* the branch that has `narrowest`; LP_NONE if there is no cut */
+    lp_branch_cut narrowest;
+    float force; /* at the last level, on the lowest branch that has cuts */
+} path;
+
+static path path_from(const lp_branches *tree, uint32_t start, uint32_t ancestor) {
+    path way = {.start = start, .holder = LP_NONE};
+    for (uint32_t index = start; index != ancestor; index = tree->all.items[index].parent) {
+        const lp_branch *branch = &tree->all.items[index];
+        for (uint32_t i = 0; i < branch->cut_count; i++) {
+            way.force = branch->force;
+            if (way.holder == LP_NONE || branch->cuts[i].face.area < way.narrowest.face.area) {
+                way.holder = index;
+                way.narrowest = branch->cuts[i];
+            }
+        }
+    }
+    return way;
+}
+
+/* Adds a cut to each on a path, or with NULL gives them all up. */
+static lp_status widen_path(lp_branches *tree, uint32_t start, uint32_t ancestor,
+                            const lp_branch_cut *by, lp_error *err) {
+    for (uint32_t index = start; index != ancestor; index = tree->all.items[index].parent) {
+        lp_branch *branch = &tree->all.items[index];
+        branch->cut_count = by ? branch->cut_count : 0;
+        branch->stress = INFINITY;
+        for (lp_branch_cut *cut = branch->cuts; by && cut < branch->cuts + branch->cut_count;
+             cut++) {
+            cut->face = lp_face_union(&cut->face, &by->face);
+            cut->told = 0;
+            LP_TRY(add_set(tree, &(lp_joint_set){.halves = {cut->joints, by->joints}}, &cut->joints,
+                           err));
+        }
+    }
+    return LP_OK;
+}
+
+/* LP_NONE if they belong to two bodies. */
+static uint32_t common_ancestor(lp_branches *tree, uint32_t a, uint32_t b) {
+    uint32_t stamp = ++tree->stamp;
+    for (; a != LP_NONE; a = tree->all.items[a].parent)
+        tree->all.items[a].stamp = stamp;
+    while (b != LP_NONE && tree->all.items[b].stamp != stamp)
+        b = tree->all.items[b].parent;
+    return b;
+}
+
+lp_status lp_branch_merge(lp_branches *tree, uint32_t *branch, uint32_t leaf, lp_error *err) {
+    uint32_t ancestor = common_ancestor(tree, *branch, leaf);
+    path one = path_from(tree, *branch, ancestor), other = path_from(tree, leaf, ancestor);
+    bool swaps = ancestor == LP_NONE
+                     ? lp_branch_is_bonded(tree, leaf)
+                     : one.holder != LP_NONE && other.holder != LP_NONE && one.force < other.force;
+    const path *heavy = swaps ? &other : &one, *light = swaps ? &one : &other;
+    if (ancestor == LP_NONE) {
+        /* Two floating bodies join at their roots, so that the tree does not deepen. */
+        uint32_t root = root_of(tree, heavy->start);
+        set_parent(tree, root_of(tree, light->start), root == PLATE ? heavy->start : root);
+    } else {
+        bool mends = heavy->holder != LP_NONE && light->holder != LP_NONE;
+        LP_TRY(widen_path(tree, heavy->start, ancestor, mends ? &light->narrowest : NULL, err));
+        LP_TRY(widen_path(tree, light->start, ancestor, NULL, err));
+        if (mends)
+            set_parent(tree, light->holder, heavy->start);
+    }
+    *branch = heavy->start;
+    lp_branch_drop(tree, light->start);
+    return LP_OK;
+}
+
+lp_status lp_branch_settle(lp_branches *tree, uint32_t *branch, lp_error *err) {
+    uint32_t old = *branch;
+    if (tree->all.items[old].users == 1)
+        return LP_OK;
+    LP_TRY(lp_branch_add(tree, old, branch, err));
+    lp_branch_drop(tree, old);
+    return LP_OK;
+}
+
+/* ---- Loading ---- */
+
+lp_status lp_branches_unload(lp_branches *tree, lp_error *err) {
+    /* Much the same branches will be loaded again, and other work has pushed them out of the cache.
+     */
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&tree->loaded); i++)
+        __builtin_prefetch(&tree->all.items[tree->loaded.items[i]]);
+    tree->stamp++;
+    tree->loaded.buffer.size = 0;
+    return lp_buffer_reserve(&tree->loaded.buffer, sizeof(uint32_t) * LP_ARRAY_COUNT(&tree->all),
+                             err);
+}
+
+/* Passes over the parents that have no cuts or no other child. */
+static void shorten(lp_branches *tree, uint32_t index, const lp_pull *pull) {
+    for (lp_branch *branch = &tree->all.items[index]; branch->parent != LP_NONE;) {
+        const lp_branch *parent = &tree->all.items[branch->parent];
+        if (parent->parent == LP_NONE || (parent->cut_count && parent->users > 1))
+            return;
+        if (parent->cut_count)
+            keep_worst(branch, parent->cuts, parent->cut_count, pull->x, pull->y);
+        set_parent(tree, index, parent->parent);
+    }
+}
+
+bool lp_branch_load(lp_branches *tree, uint32_t leaf, const lp_pull *pull) {
+    lp_branch *all = tree->all.items;
+    uint32_t *first = tree->loaded.items + LP_ARRAY_COUNT(&tree->loaded), *end = first;
+    uint32_t index = leaf;
+    for (; index != PLATE && index != LP_NONE && all[index].stamp != tree->stamp;
+         index = all[index].parent) {
+        shorten(tree, index, pull);
+        all[index].stamp = tree->stamp;
+        all[index].force = all[index].x = all[index].y = 0;
+        *end++ = index;
+    }
+    tree->loaded.buffer.size += sizeof *first * (size_t)(end - first);
+    for (uint32_t *low = first, *high = end - 1; low < high; low++, high--) {
+        uint32_t other = *low;
+        *low = *high;
+        *high = other;
+    }
+    for (uint32_t depth = index == LP_NONE ? LP_NONE : all[index].depth; first < end; first++) {
+        if (depth == MOST_DEPTH && all[*first].users > 1)
+            all[*first].cut_count = 0;
+        else if (depth != LP_NONE)
+            depth++;
+        all[*first].depth = depth;
+    }
+    all[leaf].force = pull->force;
+    all[leaf].x = pull->force * pull->x;
+    all[leaf].y = pull->force * pull->y;
+    return all[leaf].depth != LP_NONE;
+}
+
+lp_branch_cut *lp_branch_worst(lp_branches *tree, lp_branch *branch, float least, float *stress) {
+    if (branch->parent != PLATE && branch->parent != LP_NONE) {
+        lp_branch *parent = &tree->all.items[branch->parent];
+        parent->force += branch->force;
+        parent->x += branch->x;
+        parent->y += branch->y;
+    }
+    /* The sums are the force times the place, so this needs no division. */
+    float moment = fabsf(branch->x - branch->force * branch->known[0]) +
+                   fabsf(branch->y - branch->force * branch->known[1]);
+    if (!branch->cut_count || branch->force * branch->stress + moment * branch->slope < least)
+        return NULL;
+    branch->known[0] = branch->x / branch->force;
+    branch->known[1] = branch->y / branch->force;
+    branch->stress = branch->slope = 0;
+    lp_branch_cut *worst = NULL;
+    for (lp_branch_cut *cut = branch->cuts; cut < branch->cuts + branch->cut_count; cut++) {
+        lp_face_inverse inverse = lp_face_invert(&cut->face);
+        float own = lp_face_stress(&cut->face, &inverse, branch->known[0], branch->known[1]);
+        float slope = 2 * sqrtf(inverse.xx + inverse.yy) * inverse.per_area;
+        worst = own > branch->stress ? cut : worst;
+        branch->stress = LP_MAX(branch->stress, own);
+        branch->slope = LP_MAX(branch->slope, slope);
+    }
+    *stress = branch->force * branch->stress;
+    return *stress >= least ? worst : NULL;
+}
+
+lp_status lp_cut_joints(lp_branches *tree, const lp_branch_cut *cut, lp_buffer *joints,
+                        lp_error *err) {
+    tree->pending.buffer.size = 0;
+    LP_TRY(LP_ARRAY_PUSH(&tree->pending, &cut->joints, err));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&tree->pending); i++) {
+        const lp_joint_set *set = &tree->sets.items[tree->pending.items[i]];
+        LP_TRY(set->halves[0] == LP_NONE
+                   ? lp_buffer_append(joints, &set->joint, sizeof set->joint, err)
+                   : lp_buffer_append(&tree->pending.buffer, set->halves, sizeof set->halves, err));
+    }
+    return LP_OK;
+}

@@ -1,0 +1,209 @@
+/* The weakest cut at every level, without a maximum flow at every level.
+ *
+ * A cut is a set of links that parts some pulled nodes from the plate. Its ratio is their pull over
+ * its area. No cut has a ratio above r exactly if the plate can supply every node's pull through
+ * links that each carry at most r times their area. So one such flow, for r the least ratio that is
+ * worth a finding, proves that a level is sound, and it is kept from level to level:
+ *
+ * - A new link takes all the supply that it can carry from the node below, wanted or not, and gives
+ *   back what no longer fits when it narrows. A part on its tips so holds all that they can carry,
+ *   and a level whose pulls stay within that costs one comparison for each region.
+ * - A node that lacks supply searches outward, breadth first, for the nearest that is spare.
+ * - If there is none to be reached, the links around the nodes that were reached are full, and
+ *   form a cut that is too weak. Those links alone are allowed that cut's ratio from then on, so
+ *   the flow is valid again, and other weak places are still found.
+ *
+ * In the end every cut carries at most the highest ratio that any link is allowed, and that ratio
+ * belongs to a real cut. The worst that is found is therefore the worst there is.
+ *
+ * A weak spot whose load grows needs a search at every level, over all that hangs from it. Once
+ * searches have outgrown their budget, which grows with the regions, a cut is allowed a quarter
+ * more than it carries. That keeps the time linear, and may understate its ratio by a fifth.
+ *
+ * Invariants: |flow| <= allowed x pixels on every link; supply >= 0 on every node but the plate,
+ * which has no end of it; a node's mark is LP_NONE between searches. */
+#include "ops/loads/network.h"
+
+#include <assert.h>
+
+void lp_network_init(lp_network *network, lp_pool *pool) {
+    *network = (lp_network){.nodes.buffer.pool = pool,
+                            .links.buffer.pool = pool,
+                            .springs.buffer.pool = pool,
+                            .visits.buffer.pool = pool,
+                            .cut.buffer.pool = pool};
+}
+
+void lp_network_release(lp_network *network) {
+    lp_buffer_release(&network->nodes.buffer);
+    lp_buffer_release(&network->links.buffer);
+    lp_buffer_release(&network->springs.buffer);
+    lp_buffer_release(&network->visits.buffer);
+    lp_buffer_release(&network->cut.buffer);
+}
+
+lp_status lp_network_add_node(lp_network *network, uint32_t *node, lp_error *err) {
+    *node = (uint32_t)LP_ARRAY_COUNT(&network->nodes);
+    bool is_plate = *node == LP_PLATE;
+    lp_network_node fresh = {.supply = is_plate ? INFINITY : 0,
+                             .links = LP_NONE,
+                             .mark = LP_NONE,
+                             .section = LP_NONE,
+                             .shift = is_plate ? 0 : INFINITY};
+    return LP_ARRAY_PUSH(&network->nodes, &fresh, err);
+}
+
+static double capacity(const lp_link *link) {
+    return link->allowed * link->joint.pixels;
+}
+
+/* Moves supply through a link, towards its end `side`. */
+static void move(lp_network *network, lp_link *link, int side, double amount) {
+    link->flow += side ? amount : -amount;
+    network->nodes.items[link->ends[side]].supply += amount;
+    network->nodes.items[link->ends[!side]].supply -= amount;
+    assert(fabs(link->flow) <= capacity(link) * (1 + 1e-6));
+}
+
+static void attach(lp_network *network, uint32_t index, int side, uint32_t node) {
+    lp_link *link = &network->links.items[index];
+    link->ends[side] = node;
+    link->next[side] = network->nodes.items[node].links;
+    network->nodes.items[node].links = index;
+}
+
+lp_status lp_network_add_link(lp_network *network, uint32_t lower, const lp_link *contact,
+                              double share, lp_point origin, uint32_t *link, lp_error *err) {
+    uint32_t upper;
+    *link = (uint32_t)LP_ARRAY_COUNT(&network->links);
+    LP_TRY(lp_network_add_node(network, &upper, err));
+    LP_TRY(LP_ARRAY_PUSH(&network->links, contact, err));
+    LP_TRY(LP_ARRAY_PUSH(&network->springs, &(lp_spring){.origin = origin}, err));
+    lp_link *added = &network->links.items[*link];
+    added->joint.link = *link;
+    added->spot = LP_NONE;
+    attach(network, *link, 0, lower);
+    attach(network, *link, 1, upper);
+    move(network, added, 1,
+         LP_CLAMP(network->nodes.items[lower].supply * share, 0, capacity(added)));
+    return LP_OK;
+}
+
+void lp_network_narrow(lp_network *network, uint32_t index, const lp_face *face,
+                       const lp_joint *joint) {
+    lp_link *link = &network->links.items[index];
+    assert(network->nodes.items[link->ends[1]].links == index && link->next[1] == LP_NONE);
+    link->face = *face;
+    link->joint = *joint;
+    link->joint.link = index;
+    if (link->flow > capacity(link))
+        move(network, link, 0, link->flow - capacity(link));
+}
+
+void lp_network_end_link(lp_network *network, uint32_t index, uint32_t node) {
+    lp_link *link = &network->links.items[index];
+    assert(network->nodes.items[link->ends[1]].links == index && link->next[1] == LP_NONE);
+    network->nodes.items[node].supply += network->nodes.items[link->ends[1]].supply;
+    attach(network, index, 1, node);
+}
+
+/* How much more can flow towards the end `side`. What rounding leaves over is nothing. */
+static double room_towards(const lp_link *link, int side) {
+    double room = capacity(link) - (side ? link->flow : -link->flow);
+    return room > 1e-11 * capacity(link) ? room : 0;
+}
+
+static double spare_of(const lp_network_node *node) {
+    double spare = node->supply - node->demand;
+    return spare > 1e-11 * (node->demand + 1) ? spare : 0;
+}
+
+/* Visits the nodes from which flow can reach the first, until they have `wanted` to spare and
+ * `least` of them are visited. The plate is visited once for each of its links. */
+static lp_status search(lp_network *network, double wanted, size_t least, double *found,
+                        lp_error *err) {
+    *found = 0;
+    for (uint32_t i = 0; i < LP_ARRAY_COUNT(&network->visits) && (*found < wanted || i < least);
+         i++) {
+        lp_search_step here = network->visits.items[i];
+        uint32_t index = here.node == LP_PLATE ? LP_NONE : network->nodes.items[here.node].links;
+        for (; index != LP_NONE; network->budget--) {
+            const lp_link *link = &network->links.items[index];
+            int side = lp_link_side(link, here.node);
+            lp_search_step next = {link->ends[!side], i, index, room_towards(link, side), 0};
+            lp_network_node *node = &network->nodes.items[next.node];
+            index = link->next[side];
+            if (next.room == 0 || node->mark != LP_NONE)
+                continue;
+            next.room = LP_MIN(next.room, here.room);
+            next.drawn = LP_MIN(spare_of(node), next.room);
+            *found += next.drawn;
+            node->mark =
+                next.node == LP_PLATE ? LP_NONE : (uint32_t)LP_ARRAY_COUNT(&network->visits);
+            LP_TRY(LP_ARRAY_PUSH(&network->visits, &next, err));
+        }
+    }
+    return LP_OK;
+}
+
+/* Passes what was found along the search's tree. What does not fit stays where it has got to, which
+ * is nearer than before, so repeated searches come to an end. */
+static void draw(lp_network *network) {
+    for (size_t i = LP_ARRAY_COUNT(&network->visits) - 1; i > 0; i--) {
+        const lp_search_step *visit = &network->visits.items[i];
+        lp_link *link = &network->links.items[visit->link];
+        int side = !lp_link_side(link, visit->node);
+        double amount = LP_MIN(visit->drawn, room_towards(link, side));
+        move(network, link, side, amount);
+        network->visits.items[visit->from].drawn += amount;
+    }
+}
+
+static lp_status gather_cut(lp_network *network, lp_cut_load *load, lp_error *err) {
+    network->cut.buffer.size = 0;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&network->visits); i++) {
+        uint32_t inside = network->visits.items[i].node;
+        const lp_network_node *node = &network->nodes.items[inside];
+        load->demand += node->demand;
+        load->x += node->demand * node->x;
+        load->y += node->demand * node->y;
+        for (uint32_t index = node->links; index != LP_NONE;) {
+            const lp_link *link = &network->links.items[index];
+            int side = lp_link_side(link, inside);
+            if (network->nodes.items[link->ends[!side]].mark == LP_NONE) {
+                load->pixels += link->joint.pixels;
+                LP_TRY(LP_ARRAY_PUSH(&network->cut, &index, err));
+            }
+            index = link->next[side];
+        }
+    }
+    assert(load->pixels > 0); /* only a node that is bonded to the plate has a demand */
+    load->x /= load->demand;
+    load->y /= load->demand;
+    double allowed = load->demand / load->pixels * (network->budget > 0 ? 1.001 : 1.25);
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&network->cut); i++) {
+        lp_link *link = &network->links.items[network->cut.items[i]];
+        link->allowed = LP_MAX(link->allowed, allowed);
+    }
+    return LP_OK;
+}
+
+lp_status lp_network_supply(lp_network *network, uint32_t index, lp_cut_load *load, lp_error *err) {
+    lp_network_node *node = &network->nodes.items[index];
+    *load = (lp_cut_load){0};
+    for (size_t least = 1; lp_node_lacks(node) && load->pixels == 0; least += least / 2 + 1) {
+        network->visits.buffer.size = 0;
+        LP_TRY(LP_ARRAY_PUSH(&network->visits, (&(lp_search_step){.node = index, .room = INFINITY}),
+                             err));
+        node->mark = 0;
+        double found;
+        LP_TRY(search(network, node->demand - node->supply, least, &found, err));
+        if (found > 0)
+            draw(network);
+        else
+            LP_TRY(gather_cut(network, load, err));
+        for (size_t i = 0; i < LP_ARRAY_COUNT(&network->visits); i++)
+            network->nodes.items[network->visits.items[i].node].mark = LP_NONE;
+    }
+    return LP_OK;
+}

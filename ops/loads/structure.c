@@ -1,0 +1,437 @@
+/* Adds a level to the structure.
+ *
+ * Nearly every region is the only one on the only one below it, and much like it. It then takes
+ * over that region's strand, at the cost of a few comparisons. All else waits until its segment
+ * closes: when the area or the pull has changed by a quarter, after 2 mm, or where chains fork,
+ * meet or end. A closed segment adds a beam to its link, offers its narrowest contact as a cut, and
+ * has its sway estimated.
+ *
+ * A level is added in four steps:
+ *   1. the regions that simply go on take their strands;
+ *   2. the other segments are closed, and sway is judged on the structure as it stood;
+ *   3. each other region gets a strand for each overlap, and these are merged into one;
+ *   4. the level's pulls are put on the cuts.
+ *
+ * The network only grows. So that noise cannot exhaust the memory, a structure that has become too
+ * large is forgotten, and the next level is taken to lie on the plate.
+ *
+ * Invariants: each solid region of the newest level has a strand, a node and a leaf of its own; a
+ * strand's link is the only link of its node; only those nodes have a demand. */
+#include "ops/loads/structure.h"
+
+#include <assert.h>
+
+enum {
+    MOST_LINKS = 250000,
+    MOST_JOINT_SETS = 8 * MOST_LINKS,
+    MOST_IN_A_LEVEL = 50000, /* solid regions, and contacts */
+    /* Budgets: each starts with enough for any ordinary part, and grows with every region. */
+    FIRST_SEARCH_STEPS = 8000000,
+    SEARCH_STEPS_PER_REGION = 20,
+    FIRST_PRODUCTS = 500000,
+    PRODUCTS_PER_REGION = 2,
+};
+
+static const double tallest_segment = 2; /* mm */
+/* The centroid of a bulky part can leap sideways, and that is no lean. */
+static const double steepest_lean = 3;
+
+static void start_network(lp_structure *structure, lp_pool *pool) {
+    lp_network_init(&structure->network, pool);
+    lp_branches_init(&structure->branches, pool);
+    structure->strands.buffer.size = structure->spare_strands.buffer.size = 0;
+    structure->has_lower = false;
+}
+
+void lp_structure_init(lp_structure *structure, const lp_load_model *model, lp_pool *pool) {
+    *structure = (lp_structure){.model = model,
+                                .strands.buffer.pool = pool,
+                                .spare_strands.buffer.pool = pool,
+                                .strand_of = {{.buffer.pool = pool}, {.buffer.pool = pool}},
+                                .burdens.buffer.pool = pool,
+                                .link_of.buffer.pool = pool,
+                                .joints.buffer.pool = pool,
+                                .suspects.buffer.pool = pool,
+
+                                .forgot_at = LP_NONE,
+                                .unsolved_at = LP_NONE};
+    start_network(structure, pool);
+    lp_frame_init(&structure->frame, pool);
+    lp_spots_init(&structure->spots, pool);
+    structure->network.budget = FIRST_SEARCH_STEPS;
+    structure->frame_budget = FIRST_PRODUCTS;
+}
+
+void lp_structure_release(lp_structure *structure) {
+    lp_network_release(&structure->network);
+    lp_branches_release(&structure->branches);
+    lp_frame_release(&structure->frame);
+    lp_buffer *buffers[] = {&structure->strands.buffer,      &structure->spare_strands.buffer,
+                            &structure->strand_of[0].buffer, &structure->strand_of[1].buffer,
+                            &structure->burdens.buffer,      &structure->link_of.buffer,
+                            &structure->joints.buffer,       &structure->suspects.buffer};
+    for (size_t i = 0; i < LP_COUNT(buffers); i++)
+        lp_buffer_release(buffers[i]);
+}
+
+static uint32_t *strands_of(const lp_structure *structure, const lp_slice *slice) {
+    return structure->strand_of[slice->level % 2].items;
+}
+
+static double level_bottom(const lp_load_model *model, uint32_t level) {
+    return level ? lp_level_top(model, level - 1) : 0;
+}
+
+static bool bends(const lp_load_model *model) {
+    return lp_model_has(model, LP_TERM_BENDING) && isfinite(model->least_ratio);
+}
+
+static void describe(const lp_structure *structure, const lp_overlap *overlap, lp_face *face,
+                     lp_joint *joint) {
+    lp_describe_contact(structure->model, structure->has_lower ? &structure->lower : NULL,
+                        &structure->upper, overlap, face, joint);
+}
+
+static void narrow(lp_structure *structure, lp_strand *strand, const lp_overlap *overlap) {
+    lp_face face;
+    lp_joint joint;
+    describe(structure, overlap, &face, &joint);
+    lp_network_narrow(&structure->network, strand->link, &face, &joint);
+    strand->contact = overlap->pixels;
+}
+
+/* ---- Segments ---- */
+
+static void take_narrowest(const lp_structure *structure, lp_strand *strand, uint32_t region,
+                           uint32_t contact) {
+    lp_chain_segment *segment = &strand->segment;
+    segment->least_pixels = structure->upper.regions->regions[region].pixels;
+    lp_describe_contact(structure->model, NULL, &structure->upper,
+                        &(lp_overlap){region, 0, segment->least_pixels}, &segment->narrowest,
+                        &segment->joint);
+    segment->joint.link = strand->link;
+    segment->joint.pixels = contact;
+}
+
+static bool is_near(double value, double first) {
+    return value <= 1.25 * first && first <= 1.25 * value;
+}
+
+/* Step 1 for one region. False if its segment must close. */
+static bool go_on(lp_structure *structure, lp_strand *strand, const lp_overlap *overlap,
+                  uint32_t lowest_start) {
+    const lp_slice *upper = &structure->upper;
+    lp_chain_segment *segment = &strand->segment;
+    uint32_t pixels = upper->regions->regions[overlap->upper].pixels;
+    float force = upper->pulls[upper->sections->of_region[overlap->upper]].force;
+    if (strand->link == LP_NONE || segment->first_level < lowest_start ||
+        !is_near(pixels, segment->pixels) || !is_near(force, segment->first_force) ||
+        overlap->pixels < 0.7 * pixels)
+        return false;
+    segment->peak_force = LP_MAX(segment->peak_force, force);
+    if (pixels < 0.96 * segment->least_pixels)
+        take_narrowest(structure, strand, overlap->upper, overlap->pixels);
+    if (overlap->pixels < strand->contact)
+        narrow(structure, strand, overlap);
+    return true;
+}
+
+/* The segment's last region is `region` of the lower slice. */
+static lp_status close_segment(lp_structure *structure, lp_strand *strand, uint32_t region) {
+    const lp_load_model *model = structure->model;
+    lp_chain_segment *segment = &strand->segment;
+    uint32_t first = segment->first_level, last = structure->lower.level;
+    lp_face face = lp_face_of(model, &structure->lower, region);
+    double bottom = level_bottom(model, first), top = lp_level_top(model, last), dx = 0, dy = 0;
+    if (last - first >= 2) {
+        double rise = (top + level_bottom(model, last) - lp_level_top(model, first) - bottom) / 2;
+        dx = face.x - segment->first.x;
+        dy = face.y - segment->first.y;
+        rise = LP_MAX(rise, sqrt(dx * dx + dy * dy) / steepest_lean);
+        dx /= rise;
+        dy /= rise;
+    }
+    if (bends(model)) {
+        lp_face_lean(&segment->narrowest, dx, dy);
+        LP_TRY(lp_branch_offer(&structure->branches, strand->branch, &segment->narrowest,
+                               &segment->joint, structure->err));
+    }
+    if (!isfinite(model->least_sway))
+        return LP_OK;
+    lp_face mean = {.area = (face.area + segment->first.area) / 2,
+                    .xx = (face.xx + segment->first.xx) / 2,
+                    .xy = (face.xy + segment->first.xy) / 2,
+                    .yy = (face.yy + segment->first.yy) / 2};
+    lp_point middle = {(face.x + segment->first.x) / 2, (face.y + segment->first.y) / 2,
+                       (top + bottom) / 2};
+    lp_spring *spring = &structure->network.springs.items[strand->link];
+    lp_matrix beam =
+        lp_beam_compliance(&mean, middle, top - bottom, dx, dy, model->modulus, spring->origin);
+    lp_matrix_add(&spring->compliance, &beam, 1);
+    return lp_estimate_sway(structure, structure->lower.sections->of_region[region]);
+}
+
+/* ---- Forks and meetings ---- */
+
+/* A strand with no link, on a node and a branch. */
+static lp_status add_strand(lp_structure *structure, uint32_t node, uint32_t parent_branch,
+                            uint32_t *index) {
+    if (LP_ARRAY_COUNT(&structure->spare_strands)) {
+        structure->spare_strands.buffer.size -= sizeof *index;
+        *index = structure->spare_strands.items[LP_ARRAY_COUNT(&structure->spare_strands)];
+    } else {
+        *index = (uint32_t)LP_ARRAY_COUNT(&structure->strands);
+        LP_TRY(LP_ARRAY_RESIZE(&structure->strands, *index + (size_t)1, structure->err));
+    }
+    lp_strand *strand = &structure->strands.items[*index];
+    *strand = (lp_strand){.node = node,
+                          .link = LP_NONE,
+                          .sway_spot = LP_NONE,
+                          .relief = 1,
+                          .is_held = node == LP_PLATE && isfinite(structure->model->least_sway)};
+    return lp_branch_add(&structure->branches, parent_branch, &strand->branch, structure->err);
+}
+
+/* Takes a strand across an overlap. If it has no link, one begins, with `share` of its supply. */
+static lp_status cross(lp_structure *structure, lp_strand *strand, const lp_overlap *overlap,
+                       double share, bool offers) {
+    const lp_load_model *model = structure->model;
+    lp_link contact = {.allowed = isfinite(model->least_ratio) ? model->least_ratio : 1};
+    describe(structure, overlap, &contact.face, &contact.joint);
+    if (strand->link == LP_NONE) {
+        lp_point origin = {contact.face.x, contact.face.y,
+                           level_bottom(model, structure->upper.level)};
+        LP_TRY(lp_network_add_link(&structure->network, strand->node, &contact, share, origin,
+                                   &strand->link, structure->err));
+        lp_compliance_move(&strand->below.compliance, strand->below.origin, origin);
+        strand->below.origin = origin;
+        strand->node = structure->network.links.items[strand->link].ends[1];
+        strand->contact = overlap->pixels;
+    } else if (overlap->pixels < strand->contact) {
+        narrow(structure, strand, overlap);
+    }
+    contact.joint.link = strand->link;
+    return offers && bends(model) ? lp_branch_offer(&structure->branches, strand->branch,
+                                                    &contact.face, &contact.joint, structure->err)
+                                  : LP_OK;
+}
+
+/* Gives the strand that crosses an overlap: that of the region below, or a fork of it. */
+static lp_status reach_across(lp_structure *structure, const lp_overlap *overlap, bool meets,
+                              uint32_t *index) {
+    uint32_t section = structure->lower.sections->of_region[overlap->lower];
+    lp_burden *burden = &structure->burdens.items[section];
+    *index = strands_of(structure, &structure->lower)[section];
+    lp_strand *strand = &structure->strands.items[*index];
+    /* The contact is a cut of its own unless a segment on either side of it stands for it. */
+    bool offers = (meets || overlap->pixels <
+                                0.8 * structure->upper.regions->regions[overlap->upper].pixels) &&
+                  (burden->count > 1 || strand->link == LP_NONE ||
+                   overlap->pixels < 0.96 * strand->segment.least_pixels);
+    if (burden->count > 1) {
+        LP_TRY(add_strand(structure, strand->node, strand->branch, index));
+        strand = &structure->strands.items[*index];
+        lp_hold_fork(structure, section, strand, overlap->pixels);
+    }
+    double share = (double)overlap->pixels / burden->pixels_left;
+    burden->pixels_left -= overlap->pixels;
+    LP_TRY(cross(structure, strand, overlap, share, offers));
+    bool is_bonded = lp_branch_is_bonded(&structure->branches, strand->branch);
+    structure->link_of.items[overlap - lp_regions_overlaps(structure->upper.regions)] =
+        is_bonded ? strand->link : LP_NONE;
+    return LP_OK;
+}
+
+static lp_status spare_strand(lp_structure *structure, uint32_t index) {
+    return LP_ARRAY_PUSH(&structure->spare_strands, &index, structure->err);
+}
+
+/* Several chains end in one region, which is a rigid node. The first one's strand goes on. */
+static lp_status meet(lp_structure *structure, const lp_overlap *first, const lp_overlap *end,
+                      uint32_t *index) {
+    lp_meeting meeting = {.section = structure->upper.sections->of_region[first->upper],
+                          .sway_spot = LP_NONE};
+    LP_TRY(reach_across(structure, first, true, index));
+    lp_hold_meeting(structure, &meeting, &structure->strands.items[*index]);
+    for (const lp_overlap *overlap = first + 1; overlap < end; overlap++) {
+        uint32_t arriving;
+        LP_TRY(reach_across(structure, overlap, true, &arriving));
+        lp_strand *strand = &structure->strands.items[arriving],
+                  *joined = &structure->strands.items[*index];
+        lp_hold_meeting(structure, &meeting, strand);
+        lp_network_end_link(&structure->network, strand->link, joined->node);
+        LP_TRY(
+            lp_branch_merge(&structure->branches, &joined->branch, strand->branch, structure->err));
+        LP_TRY(spare_strand(structure, arriving));
+    }
+    lp_strand *joined = &structure->strands.items[*index];
+    joined->link = LP_NONE;
+    lp_end_meeting(structure, &meeting, joined);
+    return lp_branch_settle(&structure->branches, &joined->branch, structure->err);
+}
+
+/* Step 3 for one region, whose overlaps are `first` up to `end`. */
+static lp_status place_region(lp_structure *structure, uint32_t region, const lp_overlap *first,
+                              const lp_overlap *end) {
+    const lp_slice *upper = &structure->upper;
+    uint32_t section = upper->sections->of_region[region];
+    uint32_t *index = &strands_of(structure, upper)[section];
+    uint32_t pixels = upper->regions->regions[region].pixels, node;
+    if (!structure->has_lower) {
+        LP_TRY(add_strand(structure, LP_PLATE, LP_PLATE, index));
+        LP_TRY(cross(structure, &structure->strands.items[*index], &(lp_overlap){region, 0, pixels},
+                     1, false));
+    } else if (first == end) {
+        LP_TRY(lp_network_add_node(&structure->network, &node, structure->err));
+        return add_strand(structure, node, LP_NONE, index);
+    } else if (end - first > 1) {
+        return meet(structure, first, end, index);
+    } else {
+        LP_TRY(reach_across(structure, first, false, index));
+    }
+    lp_strand *strand = &structure->strands.items[*index];
+    float force = upper->pulls[section].force;
+    strand->segment = (lp_chain_segment){
+        .first_level = upper->level, .pixels = pixels, .first_force = force, .peak_force = force};
+    take_narrowest(structure, strand, region, structure->has_lower ? first->pixels : pixels);
+    strand->segment.first = strand->segment.narrowest;
+    return LP_OK;
+}
+
+/* ---- Each level ---- */
+
+static lp_status weigh_burdens(lp_structure *structure, const lp_regions *upper,
+                               uint32_t *contacts) {
+    const lp_sections *lower = structure->lower.sections;
+    LP_TRY(LP_ARRAY_RESIZE(&structure->burdens, lower->count, structure->err));
+    memset(structure->burdens.items, 0, structure->burdens.buffer.size);
+    const lp_overlap *overlap = lp_regions_overlaps(upper);
+    for (const lp_overlap *end = overlap + upper->overlap_count; overlap < end; overlap++) {
+        if (!upper->regions[overlap->upper].solid)
+            continue;
+        lp_burden *burden = &structure->burdens.items[lower->of_region[overlap->lower]];
+        __builtin_prefetch(
+            lp_strand_of(structure, &structure->lower, lower->of_region[overlap->lower]));
+        burden->count++;
+        burden->largest = LP_MAX(burden->largest, overlap->pixels);
+        burden->pixels_left = burden->pixels += overlap->pixels;
+        ++*contacts;
+    }
+    return LP_OK;
+}
+
+static void continue_chains(lp_structure *structure) {
+    const lp_slice *lower = &structure->lower, *upper = &structure->upper;
+    uint32_t lowest_start =
+        lp_levels_lower(structure->model->levels, upper->level, tallest_segment);
+    const lp_overlap *first = lp_regions_overlaps(upper->regions);
+    const lp_overlap *end = first + upper->regions->overlap_count;
+    for (const lp_overlap *overlap = first; overlap < end; overlap++) {
+        if (!upper->regions->regions[overlap->upper].solid ||
+            (overlap > first && overlap[-1].upper == overlap->upper) ||
+            (overlap + 1 < end && overlap[1].upper == overlap->upper))
+            continue;
+        uint32_t below = lower->sections->of_region[overlap->lower];
+        lp_burden *burden = &structure->burdens.items[below];
+        burden->goes_on =
+            burden->count == 1 &&
+            go_on(structure, lp_strand_of(structure, lower, below), overlap, lowest_start);
+        if (burden->goes_on)
+            strands_of(structure, upper)[upper->sections->of_region[overlap->upper]] =
+                strands_of(structure, lower)[below];
+    }
+}
+
+static lp_status close_segments(lp_structure *structure) {
+    const lp_slice *lower = &structure->lower;
+    for (uint32_t i = 0; i < lower->regions->count; i++) {
+        uint32_t section = lower->sections->of_region[i];
+        if (!lower->regions->regions[i].solid || structure->burdens.items[section].goes_on)
+            continue;
+        lp_strand *strand = lp_strand_of(structure, lower, section);
+        structure->network.nodes.items[strand->node].demand = 0;
+        if (strand->link != LP_NONE)
+            LP_TRY(close_segment(structure, strand, i));
+    }
+    return lp_judge_sway(structure);
+}
+
+static lp_status place_regions(lp_structure *structure) {
+    const lp_slice *upper = &structure->upper;
+    const lp_overlap *next = lp_regions_overlaps(upper->regions);
+    const lp_overlap *end = next + upper->regions->overlap_count;
+    for (uint32_t i = 0; i < upper->regions->count; i++) {
+        const lp_overlap *first = next;
+        while (next < end && next->upper == i)
+            next++;
+        if (upper->regions->regions[i].solid &&
+            strands_of(structure, upper)[upper->sections->of_region[i]] == LP_NONE)
+            LP_TRY(place_region(structure, i, first, next));
+    }
+    for (size_t i = 0; structure->has_lower && i < structure->lower.sections->count; i++) {
+        uint32_t index = strands_of(structure, &structure->lower)[i];
+        if (structure->burdens.items[i].count == 1)
+            continue;
+        lp_branch_drop(&structure->branches, structure->strands.items[index].branch);
+        LP_TRY(spare_strand(structure, index));
+    }
+    return LP_OK;
+}
+
+lp_status lp_structure_finish(lp_structure *structure, const lp_slice *last, lp_error *err) {
+    static const lp_regions nothing;
+    uint32_t contacts = 0;
+    structure->err = err;
+    structure->lower = *last;
+    if (!structure->has_lower)
+        return LP_OK;
+    LP_TRY(weigh_burdens(structure, &nothing, &contacts));
+    return close_segments(structure);
+}
+
+static lp_status forget(lp_structure *structure) {
+    LP_TRY(lp_structure_finish(structure, &structure->lower, structure->err));
+    int64_t budget = structure->network.budget;
+    lp_network_release(&structure->network);
+    lp_branches_release(&structure->branches);
+    start_network(structure, structure->strands.buffer.pool);
+    structure->network.budget = budget;
+    structure->forgot_at = LP_MIN(structure->forgot_at, structure->upper.level);
+    return LP_OK;
+}
+
+lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const lp_slice *upper,
+                           lp_bytes catchments, lp_error *err) {
+    structure->err = err;
+    structure->lower = *lower;
+    structure->upper = *upper;
+    uint32_t count = upper->sections->count, contacts = 0, plate;
+    if (structure->has_lower)
+        LP_TRY(weigh_burdens(structure, upper->regions, &contacts));
+    if (count > MOST_IN_A_LEVEL || contacts > MOST_IN_A_LEVEL)
+        return forget(structure);
+    if (LP_ARRAY_COUNT(&structure->network.links) + LP_ARRAY_COUNT(&structure->network.nodes) >
+            2 * (size_t)MOST_LINKS ||
+        LP_ARRAY_COUNT(&structure->branches.sets) > MOST_JOINT_SETS)
+        LP_TRY(forget(structure));
+    structure->network.budget += (int64_t)SEARCH_STEPS_PER_REGION * count;
+    structure->frame_budget += (int64_t)PRODUCTS_PER_REGION * count;
+    LP_TRY(LP_ARRAY_RESIZE(&structure->strand_of[upper->level % 2], count, err));
+    memset(strands_of(structure, upper), 0xFF, sizeof(uint32_t) * count);
+    if (structure->has_lower) {
+        LP_TRY(LP_ARRAY_RESIZE(&structure->link_of, upper->regions->overlap_count, err));
+        continue_chains(structure);
+        LP_TRY(close_segments(structure));
+    } else {
+        LP_TRY(lp_network_add_node(&structure->network, &plate, err));
+        LP_TRY(lp_branch_add(&structure->branches, LP_NONE, &plate, err));
+        assert(plate == LP_PLATE);
+    }
+    LP_TRY(place_regions(structure));
+    LP_TRY(lp_judge_cuts(structure));
+    if (structure->has_lower)
+        LP_TRY(lp_judge_undersides(structure, catchments.data,
+                                   catchments.size / sizeof(lp_catchment)));
+    structure->has_lower = true;
+    return LP_OK;
+}
