@@ -31,8 +31,8 @@ lp_status lp_reader_open_written(lp_context *ctx, const char *path, const lp_rea
                                  lp_reader **out, lp_error *err);
 
 /* Any thread. Waits for a deferred checksum, and gives the status of the `work` that was done
- * meanwhile unless the file is damaged. No result may be given or kept before this. `reader` may be
- * NULL. Adds the file's name. */
+ * meanwhile unless the file is damaged. A run does this for all its files (run.c), so only a call
+ * that gives results without one need. `reader` may be NULL. Adds the file's name. */
 lp_status lp_reader_confirm(const lp_reader *reader, lp_status work, lp_error *err);
 
 /* Flaws that may recur in every layer, and are warned of once for each file. */
@@ -72,8 +72,9 @@ typedef struct {
     /* A file of this codec whose container is kept, and patched only where `stack` differs from
      * its own: the input itself, or a file to imitate. NULL: make a new container. */
     const lp_reader *base;
-    lp_preview preview; /* for a container that is not the input's own */
-    bool draws_preview; /* `preview` is drawn from the layers, and is there only in `finish` */
+    const lp_reader *like; /* the file to imitate, or NULL; the run confirms its checksum */
+    lp_preview preview;    /* for a container that is not the input's own */
+    bool draws_preview;    /* `preview` is drawn from the layers, and is there only in `finish` */
 
     /* What each grey reads back as. A codec that keeps fewer than 256 changes it in `begin`. */
     uint8_t stored_grey[256];

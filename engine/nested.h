@@ -29,6 +29,10 @@ json_t *lp_nested_results(const lp_nested *nested);
 lp_status lp_run_tasks(lp_context *ctx, const lp_reader *input, const lp_run_params *params,
                        lp_nested_build *build, void *user, json_t **results, lp_error *err);
 
+/* For a call that needs no tasks: fails as a run would, if the input's deferred checksum is wrong
+ * or the context insists on a missing GPU. */
+lp_status lp_run_nothing(lp_context *ctx, const lp_reader *input, lp_error *err);
+
 /* ---- Spreading work that is not a layer's over the threads. The run's steps only share it out. */
 
 typedef struct {
@@ -45,6 +49,3 @@ lp_status lp_build_spread(const lp_build *build, void *spread);
 
 /* Runs it within the run of `work`, wherever lp_nested_run() may. */
 lp_status lp_spread_run(const lp_work *work, const lp_reader *input, lp_spread spread);
-
-/* For a call that runs no job: fails, as a job would, if the context insists on a missing GPU. */
-lp_status lp_require_backend(lp_context *ctx, const lp_reader *input, lp_error *err);

@@ -81,6 +81,7 @@ static lp_status begin(writing *self, const lp_target *target, lp_error *err) {
     LP_TRY(lp_destination_find(writer->ctx, target, &self->to, err));
     writer->codec = to->codec;
     writer->base = to->base;
+    writer->like = to->like;
     writer->variant = to->printer ? lp_printer_variant(to->printer, writer->extension) : "";
     writer->model_code = to->printer && to->printer->model_code ? to->printer->model_code : "";
     LP_TRY(lp_stack_copy(&writer->stack, target->plan ? &target->plan->stack : target->stack, err));
@@ -120,7 +121,6 @@ lp_status lp_writer_open(lp_context *ctx, const lp_target *target, lp_writer **o
         *out = &self->writer;
         return LP_OK;
     }
-    status = lp_reader_confirm(self->to.like, status, err);
     lp_writer_close(&self->writer);
     return placed(target->path, status, err);
 }
@@ -200,7 +200,6 @@ lp_status lp_writer_finish(lp_writer *writer, lp_error *err) {
         status = writer->codec->finish(writer, err);
     if (status == LP_OK)
         status = lp_output_flush(&writer->output, err);
-    status = lp_reader_confirm(self->to.like, status, err);
     if (status == LP_OK && self->is_empty)
         status =
             lp_output_verify(&self->settled, writer, &self->fit, self->is_empty, self->path, err);

@@ -32,8 +32,7 @@ lp_status lp_outlets_finish(lp_runner *run, lp_error *err) {
         if (params->verify)
             LP_TRY(params->verify(params->user, outlet->writer->output.temporary, err));
     }
-    LP_TRY(lp_reader_confirm(run->plan.input, LP_OK, err));
-    return lp_runner_progress(run, run->total, err);
+    return LP_OK;
 }
 
 static bool is_due(const lp_runner *run, const lp_outlet *outlet) {

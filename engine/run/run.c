@@ -149,14 +149,38 @@ static lp_status report_backend(const lp_usage *usage, json_t *report, lp_error 
     return lp_json_set(report, "gpu_failure", lp_json_text(usage->gpu_failure.message), err);
 }
 
-/* The nodes' reports count as work, since they may start nested runs. */
-static lp_status do_work(lp_runner *run, json_t *nodes, lp_error *err) {
+/* A file's checksum may be summed beside the work. This waits for those of the files that the run
+ * read, however far it got. A damaged file outranks the work's own `status`, which it may explain.
+ */
+static lp_status confirm_checksums(const lp_runner *run, lp_status status, lp_error *err) {
+    const lp_plan *plan = &run->plan;
+    if (run->outer)
+        return status;
+    for (uint32_t i = 0; plan->outlets && i < plan->graph->output_count; i++)
+        if (plan->outlets[i].writer)
+            status = lp_reader_confirm(plan->outlets[i].writer->like, status, err);
+    return lp_reader_confirm(plan->input, status, err);
+}
+
+lp_status lp_run_nothing(lp_context *ctx, const lp_reader *input, lp_error *err) {
+    bool needs_gpu = ctx->params.backend == LP_BACKEND_CUDA;
+    return confirm_checksums(&(lp_runner){.plan.input = input},
+                             needs_gpu ? lp_context_open_device(ctx, err) : LP_OK, err);
+}
+
+static lp_status run_passes(lp_runner *run, lp_error *err) {
     const lp_plan *plan = &run->plan;
     for (const lp_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++)
         run->total += (uint64_t)(pass->steps.end - pass->steps.first);
     for (uint32_t number = 0; number < plan->pass_count; number++)
         LP_TRY(run_pass(run, number, err));
-    LP_TRY(lp_outlets_finish(run, err));
+    return lp_outlets_finish(run, err);
+}
+
+/* The nodes' reports count as work, since they may start nested runs. */
+static lp_status do_work(lp_runner *run, json_t *nodes, lp_error *err) {
+    LP_TRY(confirm_checksums(run, run_passes(run, err), err));
+    LP_TRY(lp_runner_progress(run, run->total, err));
     LP_TRY(report_nodes(run, nodes, err));
     return lp_outlets_select(run, nodes, err);
 }
@@ -199,14 +223,10 @@ lp_status lp_runner_execute(lp_runner *run, lp_error *err) {
     return report_timings(&run->usage, run->report, err);
 }
 
-lp_status lp_runner_plan(lp_runner *run, lp_context *ctx, const lp_job *job, const lp_reader *input,
-                         const lp_run_params *params, lp_error *err) {
-    *run = (lp_runner){.ctx = ctx};
-    lp_params_copy(&run->params, sizeof run->params, params);
-    if (run->params.summary)
-        *run->params.summary = NULL;
+static lp_status make_plan(lp_runner *run, const lp_job *job, const lp_reader *input,
+                           lp_error *err) {
     LP_TRY(lp_graph_compile(job, &run->graph, err));
-    LP_TRY(lp_plan_build(ctx, &run->graph, input, &run->plan, err));
+    LP_TRY(lp_plan_build(run->ctx, &run->graph, input, &run->plan, err));
     LP_TRY(lp_outlets_check(run, err));
     run->report = json_pack("{si so si s[]}", "schema", 1, "input", lp_json_text(input->file.path),
                             "layer_count", input->stack.layer_count, "outputs");
@@ -216,6 +236,16 @@ lp_status lp_runner_plan(lp_runner *run, lp_context *ctx, const lp_job *job, con
         LP_TRY(lp_json_append(json_object_get(run->report, "outputs"),
                               lp_json_text(run->plan.outlets[i].path), err));
     return LP_OK;
+}
+
+lp_status lp_runner_plan(lp_runner *run, lp_context *ctx, const lp_job *job, const lp_reader *input,
+                         const lp_run_params *params, lp_error *err) {
+    *run = (lp_runner){.ctx = ctx, .plan.input = input};
+    lp_params_copy(&run->params, sizeof run->params, params);
+    if (run->params.summary)
+        *run->params.summary = NULL;
+    lp_status status = make_plan(run, job, input, err);
+    return status == LP_OK ? LP_OK : confirm_checksums(run, status, err);
 }
 
 void lp_runner_release(lp_runner *run) {
@@ -268,11 +298,10 @@ static lp_status run_job(lp_context *ctx, const lp_job *job, lp_reader *input,
     lp_runner run;
     lp_status status = lp_runner_plan(&run, ctx, job, input, params, err);
     if (status == LP_OK && run.params.dry_run)
-        status = lp_require_backend(ctx, input, err);
+        status = lp_run_nothing(ctx, input, err);
     if (status == LP_OK)
         status = run.params.dry_run ? lp_plan_describe(&run.plan, run.report, err)
                                     : lp_runner_execute(&run, err);
-    status = lp_reader_confirm(input, status, err); /* also if the run did not get that far */
     if (status == LP_OK)
         status = lp_runner_commit(&run, text, err);
     if (tree)

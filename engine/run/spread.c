@@ -39,10 +39,3 @@ lp_status lp_spread_run(const lp_work *work, const lp_reader *input, lp_spread s
     lp_nested_release(run);
     return status;
 }
-
-/* Only a run's own threads may call CUDA, so this is a run with nothing to do. */
-lp_status lp_require_backend(lp_context *ctx, const lp_reader *input, lp_error *err) {
-    if (ctx->params.backend != LP_BACKEND_CUDA)
-        return LP_OK;
-    return lp_run_tasks(ctx, input, NULL, lp_build_spread, &(lp_spread){0}, NULL, err);
-}

@@ -68,10 +68,9 @@ lp_status lp_reader_info(lp_context *ctx, lp_reader *reader, const lp_info_param
                                    seconds > 0 ? lp_json_number(seconds, 0) : json_null(), err);
     if (status == LP_OK)
         status = own.layers ? inspect(ctx, reader, &lp_op_checksum, NULL, &run, &results, err)
-                            : lp_require_backend(ctx, reader, err);
+                            : lp_run_nothing(ctx, reader, err);
     if (status == LP_OK && own.layers)
         status = add_layer_settings(&reader->stack, results, err);
-    status = lp_reader_confirm(reader, status, err);
     if (status == LP_OK)
         return give_report(reader, about, results, json, err);
     json_decref(about);

@@ -54,7 +54,6 @@ static lp_status run_repair(lp_context *ctx, const lp_job *job, const lp_reader 
     lp_status status = lp_runner_plan(&run, ctx, job, input, &run_params, err);
     if (status == LP_OK)
         status = lp_runner_execute(&run, err);
-    status = lp_reader_confirm(input, status, err); /* also if the run did not get that far */
     if (status == LP_OK) {
         line = lp_findings_report(run.report, &lp_op_repair, &input->stack, params->totals);
         status = give_results(params, run.report, line, json, err);

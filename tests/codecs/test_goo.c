@@ -273,6 +273,8 @@ Test(goo, nothing_comes_of_a_file_whose_md5_turns_out_wrong) {
                               "diff good.goo bad.goo",
                               "convert bad.goo out.goo",
                               "repair bad.goo -o out.goo",
+                              "info bad.goo --layers",
+                              "convert bad.goo out.unknown",
                               "repair bad.goo --in-place",
                               "convert good.goo out.goo --like bad.goo"};
     for (size_t i = 0; i < LP_COUNT(commands); i++) {

@@ -118,7 +118,8 @@ static void starve(const scene *at, action *act, shortage kind) {
                 cr_expect_fail("%s: request %" PRId64 " fails%s: %s", at->input, first,
                                lasts ? " and all after it" : "", wrong);
         }
-    cr_assert_gt(failures, 0);
+    /* With no threads, a run does its work on the caller's. */
+    cr_assert(failures > 0 || kind == SHORT_OF_THREADS);
     cr_assert_eq(lowest_free_descriptor(), descriptor, "a file was left open");
 }
 
