@@ -103,7 +103,7 @@ static lp_status read_records(lp_entries *entries, const uint8_t *record, const 
 }
 
 static lp_status list(lp_entries *entries, lp_buffer *bytes, lp_error *err) {
-    directory found;
+    directory found = {0};
     LP_TRY(find_directory(entries->file, bytes, &found, err));
     if (found.size > LP_MIN(entries->file->size, LARGEST_DIRECTORY))
         return fail_damaged(err);

@@ -18,7 +18,7 @@ struct lp_slab {
     uint32_t blocks;
 
     /* The GPU's own. */
-    bool met;
+    bool pinning_tried;
     lp_slab *next_pinned;
 };
 

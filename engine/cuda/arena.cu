@@ -25,7 +25,7 @@ void *lp_arena_cut(lp_arena *arena, size_t size) {
     }
     if (!best)
         return NULL;
-    best->last_step = best->used ? LP_MAX(best->last_step, arena->step) : arena->step;
+    best->last_stage = best->used ? LP_MAX(best->last_stage, arena->stage) : arena->stage;
     best->used += size;
     return best->data + best->used - size;
 }
@@ -69,16 +69,16 @@ lp_status lp_arena_grow(lp_arena *arena, size_t size, size_t limit, lp_error *er
     return LP_OK;
 }
 
-void lp_arena_keep(lp_arena *arena, const void *data, uint32_t step) {
+void lp_arena_keep(lp_arena *arena, const void *data, uint32_t stage) {
     for (lp_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
         if ((uintptr_t)data - (uintptr_t)chunk->data < chunk->size)
-            chunk->last_step = LP_MAX(chunk->last_step, step);
+            chunk->last_stage = LP_MAX(chunk->last_stage, stage);
 }
 
-void lp_arena_next_step(lp_arena *arena) {
-    arena->step++;
+void lp_arena_next_stage(lp_arena *arena) {
+    arena->stage++;
     for (lp_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
-        if (chunk->last_step < arena->step)
+        if (chunk->last_stage < arena->stage)
             chunk->used = 0;
 }
 
@@ -100,7 +100,7 @@ void lp_arena_drop_unused(lp_arena *arena) {
 }
 
 static void empty(lp_arena *arena) {
-    arena->step = 0;
+    arena->stage = 0;
     for (lp_chunk *chunk = arena->chunks; chunk; chunk = chunk->next)
         chunk->used = 0;
 }

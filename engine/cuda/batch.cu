@@ -9,7 +9,7 @@ struct stage_state {
     uint32_t last_reader;
 };
 
-struct batch_run {
+struct batch_state {
     const lp_batch *batch;
     lp_device_work work;
     stage_state *stages;
@@ -20,7 +20,7 @@ static bool is_given(const lp_batch_stage *stage) {
     return !stage->kernel && !stage->chooses;
 }
 
-static lp_status list_stages(batch_run *run) {
+static lp_status list_stages(batch_state *run) {
     const lp_batch *batch = run->batch;
     LP_TRY(lp_device_host_array(&run->work, batch->stage_count, &run->stages));
     for (uint32_t i = 0; i < batch->stage_count; i++) {
@@ -36,13 +36,13 @@ static lp_status list_stages(batch_run *run) {
     return LP_OK;
 }
 
-static void keep_values(batch_run *run, uint32_t index) {
+static void keep_values(batch_state *run, uint32_t index) {
     const stage_state *state = &run->stages[index];
     for (uint32_t i = 0; i < lp_range_size(run->batch->stages[index].layers); i++)
         lp_arena_keep(&run->work.lane->memory, state->values[i].data, state->last_reader);
 }
 
-static lp_status upload_stage(batch_run *run, uint32_t index) {
+static lp_status upload_stage(batch_state *run, uint32_t index) {
     const lp_batch_stage *stage = &run->batch->stages[index];
     uint32_t count = lp_range_size(stage->layers);
     lp_bytes *values = run->stages[index].values;
@@ -65,7 +65,7 @@ static __global__ void paint_black(lp_layer *layer, uint32_t width, uint32_t hei
     }
 }
 
-static lp_status make_black(batch_run *run) {
+static lp_status make_black(batch_state *run) {
     const lp_stack *stack = run->batch->stack;
     run->black.size = sizeof(lp_layer) + sizeof(uint32_t) * (2 * stack->height + 1);
     LP_TRY(lp_device_place(&run->work, &run->black, 1));
@@ -75,7 +75,7 @@ static lp_status make_black(batch_run *run) {
     return LP_OK;
 }
 
-static lp_status find_input(batch_run *run, const lp_edge *edge, int32_t reader, lp_bytes *out) {
+static lp_status find_input(batch_state *run, const lp_edge *edge, int32_t reader, lp_bytes *out) {
     const lp_batch_stage *source = &run->batch->stages[edge->task];
     int32_t layer = lp_edge_layer(edge, reader);
     *out = {NULL, 0};
@@ -91,7 +91,7 @@ static lp_status find_input(batch_run *run, const lp_edge *edge, int32_t reader,
     return LP_OK;
 }
 
-static lp_status choose_values(batch_run *run, const lp_batch_stage *stage, lp_bytes *values) {
+static lp_status choose_values(batch_state *run, const lp_batch_stage *stage, lp_bytes *values) {
     for (int32_t layer = stage->layers.first; layer < stage->layers.end; layer++, values++) {
         *values = {NULL, 0};
         for (uint32_t k = 0; k < stage->input_count; k++)
@@ -101,7 +101,7 @@ static lp_status choose_values(batch_run *run, const lp_batch_stage *stage, lp_b
     return LP_OK;
 }
 
-static lp_status compute_values(batch_run *run, const lp_batch_stage *stage, lp_bytes *values) {
+static lp_status compute_values(batch_state *run, const lp_batch_stage *stage, lp_bytes *values) {
     lp_device_work *work = &run->work;
     uint32_t count = lp_range_size(stage->layers), inputs = stage->input_count;
     lp_bytes *in;
@@ -125,7 +125,7 @@ static lp_status compute_values(batch_run *run, const lp_batch_stage *stage, lp_
     return stage->kernel->cuda(work);
 }
 
-static lp_status download_stage(batch_run *run, uint32_t index) {
+static lp_status download_stage(batch_state *run, uint32_t index) {
     const lp_batch_stage *stage = &run->batch->stages[index];
     uint32_t count = lp_range_size(stage->wanted);
     const lp_bytes *values =
@@ -137,7 +137,7 @@ static lp_status download_stage(batch_run *run, uint32_t index) {
 }
 
 static lp_status queue_batch(lp_lane *lane, const lp_batch *batch, lp_error *err) {
-    batch_run run = {};
+    batch_state run = {};
     run.batch = batch;
     run.work.stack = batch->stack;
     run.work.lane = lane;
@@ -146,8 +146,8 @@ static lp_status queue_batch(lp_lane *lane, const lp_batch *batch, lp_error *err
     for (uint32_t i = 0; i < batch->stage_count; i++)
         if (is_given(&batch->stages[i]) && lp_range_size(batch->stages[i].layers))
             LP_TRY(upload_stage(&run, i));
-    LP_TRY(lp_stretch_close(&lane->stretches[LP_UPLOADING], lane->stream, err));
-    for (uint32_t i = 0; i < batch->stage_count; i++, lp_arena_next_step(&lane->memory)) {
+    LP_TRY(lp_interval_close(&lane->intervals[LP_UPLOADING], lane->stream, err));
+    for (uint32_t i = 0; i < batch->stage_count; i++, lp_arena_next_stage(&lane->memory)) {
         const lp_batch_stage *stage = &batch->stages[i];
         if (is_given(stage) || !lp_range_size(stage->layers))
             continue;
@@ -156,11 +156,11 @@ static lp_status queue_batch(lp_lane *lane, const lp_batch *batch, lp_error *err
                               : compute_values(&run, stage, values));
         keep_values(&run, i);
     }
-    LP_TRY(lp_stretch_close(&lane->stretches[LP_COMPUTING], lane->stream, err));
+    LP_TRY(lp_interval_close(&lane->intervals[LP_COMPUTING], lane->stream, err));
     for (uint32_t i = 0; i < batch->stage_count; i++)
         if (lp_range_size(batch->stages[i].wanted))
             LP_TRY(download_stage(&run, i));
-    return lp_stretch_close(&lane->stretches[LP_DOWNLOADING], lane->stream, err);
+    return lp_interval_close(&lane->intervals[LP_DOWNLOADING], lane->stream, err);
 }
 
 static lp_status submit(lp_device *device, lp_lane *lane, const lp_batch *batch, lp_error *err) {
@@ -173,7 +173,7 @@ static lp_status submit(lp_device *device, lp_lane *lane, const lp_batch *batch,
 
 lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *batch,
                            lp_error *err) {
-    lp_lane_pair *pair = &device->streams[stream];
+    lp_stream_lanes *pair = &device->streams[stream];
     lp_lane *lane = &pair->lanes[pair->submitted % 2];
     lp_status status = submit(device, lane, batch, err);
     if (status != LP_OK || lane->holds_reserve)
@@ -183,7 +183,7 @@ lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *b
 }
 
 lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err) {
-    lp_lane_pair *pair = &device->streams[stream];
+    lp_stream_lanes *pair = &device->streams[stream];
     lp_lane *lane = &pair->lanes[pair->collected++ % 2];
     lp_status status = lp_lane_wait(lane, err);
     lp_lane_stop(lane);

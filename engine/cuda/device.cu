@@ -100,15 +100,15 @@ static lp_status start_card(lp_device *device, lp_error *err) {
     return LP_OK;
 }
 
-struct opening {
+struct open_call {
     lp_device *device;
     lp_status status;
     lp_error *err;
 };
 
 static void *open_card(void *argument) {
-    opening *task = (opening *)argument;
-    task->status = start_card(task->device, task->err);
+    open_call *call = (open_call *)argument;
+    call->status = start_card(call->device, call->err);
     return NULL;
 }
 
@@ -142,19 +142,19 @@ lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_er
     if (!device)
         return lp_fail_memory(err);
     device->stream_count = params->streams;
-    device->streams = (lp_lane_pair *)calloc(params->streams, sizeof *device->streams);
-    opening task = {device, LP_OK, err};
+    device->streams = (lp_stream_lanes *)calloc(params->streams, sizeof *device->streams);
+    open_call call = {device, LP_OK, err};
     if (!device->streams)
-        task.status = lp_fail_memory(err);
-    else if (!on_own_thread(open_card, &task))
-        task.status = lp_fail(err, LP_ERR_DEVICE, "a thread for the GPU could not be started");
-    if (task.status == LP_OK) {
+        call.status = lp_fail_memory(err);
+    else if (!on_own_thread(open_card, &call))
+        call.status = lp_fail(err, LP_ERR_DEVICE, "a thread for the GPU could not be started");
+    if (call.status == LP_OK) {
         *out = device;
         return LP_OK;
     }
     free_device(device);
     lp_error_place(err, "cannot use CUDA");
-    return task.status;
+    return call.status;
 }
 
 void lp_device_add_times(lp_device *device, lp_device_times *sum) {

@@ -7,7 +7,7 @@ static lp_status create(lp_lane *lane, lp_device *device, lp_error *err) {
     LP_TRY(lp_cuda_check(cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking),
                          "starting", err));
     for (int i = 0; i < LP_ACTIVITY_COUNT; i++)
-        LP_TRY(lp_stretch_create(&lane->stretches[i], (lp_activity)i, err));
+        LP_TRY(lp_interval_create(&lane->intervals[i], (lp_activity)i, err));
     return LP_OK;
 }
 
@@ -21,9 +21,9 @@ lp_status lp_lane_start(lp_lane *lane, lp_device *device, lp_error *err) {
 }
 
 lp_status lp_lane_wait(lp_lane *lane, lp_error *err) {
-    for (lp_stretch &stretch : lane->stretches) {
-        LP_TRY(lp_stretch_close(&stretch, lane->stream, err));
-        LP_TRY(lp_stretch_await(&stretch, &lane->device->timeline, err));
+    for (lp_interval &interval : lane->intervals) {
+        LP_TRY(lp_interval_close(&interval, lane->stream, err));
+        LP_TRY(lp_interval_await(&interval, &lane->device->timeline, err));
     }
     return LP_OK;
 }
@@ -33,8 +33,8 @@ void lp_lane_stop(lp_lane *lane) {
         return;
     cudaStreamSynchronize(lane->stream); /* it is idle already, unless the batch failed */
     cudaGetLastError(); /* or CUB would take this batch's failure for the next one's */
-    for (lp_stretch &stretch : lane->stretches)
-        stretch.open = stretch.closed = false;
+    for (lp_interval &interval : lane->intervals)
+        interval.open = interval.closed = false;
     lp_arena_reset(&lane->tables);
     lp_arena_reset(&lane->memory);
     if (lane->holds_reserve) {
@@ -47,8 +47,8 @@ void lp_lane_stop(lp_lane *lane) {
 void lp_lane_destroy(lp_lane *lane) {
     lp_arena_release(&lane->memory);
     lp_arena_release(&lane->tables);
-    for (lp_stretch &stretch : lane->stretches)
-        lp_stretch_destroy(&stretch);
+    for (lp_interval &interval : lane->intervals)
+        lp_interval_destroy(&interval);
     if (lane->stream)
         cudaStreamDestroy(lane->stream);
     *lane = {};

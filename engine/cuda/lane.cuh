@@ -1,4 +1,4 @@
-/* The device's state. Each of the scheduler's streams has two lanes, which take its batches in
+/* The device's state. Each of the offload's streams has two lanes, which take its batches in
  * turn, so that one batch can come down while the next goes up. */
 #pragma once
 
@@ -10,11 +10,11 @@ struct lp_lane {
     lp_device *device;
     cudaStream_t stream;
     lp_arena memory, tables;
-    lp_stretch stretches[LP_ACTIVITY_COUNT];
+    lp_interval intervals[LP_ACTIVITY_COUNT];
     bool holds_reserve;
 };
 
-struct lp_lane_pair {
+struct lp_stream_lanes {
     lp_lane lanes[2];
     uint32_t submitted, collected;
 };
@@ -29,7 +29,7 @@ struct lp_device {
     lp_bus bus;
     lp_timeline timeline;
     uint32_t stream_count;
-    lp_lane_pair *streams;
+    lp_stream_lanes *streams;
 };
 
 /* Readies the lane for a batch. */

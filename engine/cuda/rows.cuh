@@ -9,7 +9,7 @@
 #include "engine/cuda/work.cuh"
 #include "engine/rows.h"
 
-struct lp_rows_pass {
+struct lp_rows_layout {
     lp_device_view view;
     uint32_t *starts;    /* for each row of the batch: its count, and after the scan its place */
     void *const *layers; /* the results; NULL while counting */
@@ -17,40 +17,41 @@ struct lp_rows_pass {
     size_t scratch_each, threads;
 };
 
-lp_status lp_rows_prepare(lp_device_work *work, size_t scratch, lp_rows_pass *pass);
+lp_status lp_rows_prepare(lp_device_work *work, size_t scratch, lp_rows_layout *layout);
 
 /* Scans the counts and allocates the results. */
-lp_status lp_rows_place(lp_device_work *work, lp_rows_pass *pass);
+lp_status lp_rows_place(lp_device_work *work, lp_rows_layout *layout);
 
 /* Where the runs of row y of the batch's layer `index` go. */
-static inline __device__ lp_run *lp_rows_runs(const lp_rows_pass &pass, uint32_t index,
+static inline __device__ lp_run *lp_rows_runs(const lp_rows_layout &layout, uint32_t index,
                                               uint32_t y) {
-    const uint32_t *starts = pass.starts + (size_t)index * pass.view.height;
-    return ((lp_layer *)pass.layers[index])->words + pass.view.height + 1 + (starts[y] - starts[0]);
+    const uint32_t *starts = layout.starts + (size_t)index * layout.view.height;
+    return ((lp_layer *)layout.layers[index])->words + layout.view.height + 1 +
+           (starts[y] - starts[0]);
 }
 
 /* Gives the same, and writes the row's part of the layer's header. */
-static inline __device__ lp_run *lp_rows_open(const lp_rows_pass &pass, uint32_t index,
+static inline __device__ lp_run *lp_rows_open(const lp_rows_layout &layout, uint32_t index,
                                               uint32_t y) {
-    uint32_t height = pass.view.height;
-    lp_layer *layer = (lp_layer *)pass.layers[index];
+    uint32_t height = layout.view.height;
+    lp_layer *layer = (lp_layer *)layout.layers[index];
     if (y == 0) {
-        layer->width = pass.view.width;
+        layer->width = layout.view.width;
         layer->height = height;
-        layer->words[height] = (uint32_t)(lp_rows_runs(pass, index, height) - layer->words);
+        layer->words[height] = (uint32_t)(lp_rows_runs(layout, index, height) - layer->words);
     }
-    lp_run *runs = lp_rows_runs(pass, index, y);
+    lp_run *runs = lp_rows_runs(layout, index, y);
     layer->words[y] = (uint32_t)(runs - layer->words);
     return runs;
 }
 
 template <lp_row_function *function>
-static __global__ void lp_rows_kernel(lp_rows_pass pass, size_t first, size_t end) {
-    const lp_device_view &view = pass.view;
+static __global__ void lp_rows_kernel(lp_rows_layout layout, size_t first, size_t end) {
+    const lp_device_view &view = layout.view;
     size_t thread = lp_thread_index();
-    if (thread >= pass.threads)
+    if (thread >= layout.threads)
         return;
-    for (size_t at = first + thread; at < end; at += pass.threads) {
+    for (size_t at = first + thread; at < end; at += layout.threads) {
         uint32_t index = (uint32_t)(at / view.height), y = (uint32_t)(at % view.height);
         lp_rows rows = {view.args,
                         view.in + (size_t)index * view.in_count,
@@ -58,20 +59,20 @@ static __global__ void lp_rows_kernel(lp_rows_pass pass, size_t first, size_t en
                         view.first_layer + index,
                         view.width,
                         view.height,
-                        pass.scratch + thread * pass.scratch_each};
-        lp_row row = lp_row_start(pass.layers ? lp_rows_open(pass, index, y) : NULL);
+                        layout.scratch + thread * layout.scratch_each};
+        lp_row row = lp_row_start(layout.layers ? lp_rows_open(layout, index, y) : NULL);
         function(&rows, y, &row);
-        if (!pass.layers)
-            pass.starts[at] = row.count;
+        if (!layout.layers)
+            layout.starts[at] = row.count;
     }
 }
 
 template <lp_row_function *function>
-static lp_status lp_rows_launch(lp_device_work *work, const lp_rows_pass &pass) {
-    size_t rows = (size_t)pass.view.count * pass.view.height;
-    size_t most = lp_device_items_per_launch(work, pass.threads, 1);
+static lp_status lp_rows_launch(lp_device_work *work, const lp_rows_layout &layout) {
+    size_t rows = (size_t)layout.view.count * layout.view.height;
+    size_t most = lp_device_items_per_launch(work, layout.threads, 1);
     for (size_t first = 0; first < rows; first += most)
-        LP_LAUNCH(work, lp_rows_kernel<function>, LP_MIN(pass.threads, most), pass, first,
+        LP_LAUNCH(work, lp_rows_kernel<function>, LP_MIN(layout.threads, most), layout, first,
                   LP_MIN(first + most, rows));
     return LP_OK;
 }
@@ -79,9 +80,9 @@ static lp_status lp_rows_launch(lp_device_work *work, const lp_rows_pass &pass) 
 /* `scratch` is in bytes for each row. The more it is, the fewer rows run at once. */
 template <lp_row_function *function>
 static lp_status lp_rows_cuda(lp_device_work *work, size_t scratch = 0) {
-    lp_rows_pass pass;
-    LP_TRY(lp_rows_prepare(work, scratch, &pass));
-    LP_TRY(lp_rows_launch<function>(work, pass));
-    LP_TRY(lp_rows_place(work, &pass));
-    return lp_rows_launch<function>(work, pass);
+    lp_rows_layout layout;
+    LP_TRY(lp_rows_prepare(work, scratch, &layout));
+    LP_TRY(lp_rows_launch<function>(work, layout));
+    LP_TRY(lp_rows_place(work, &layout));
+    return lp_rows_launch<function>(work, layout);
 }

@@ -4,62 +4,62 @@
 
 static const char *const doing[] = {"uploading layers", "running kernels", "downloading results"};
 
-lp_status lp_stretch_create(lp_stretch *stretch, lp_activity activity, lp_error *err) {
-    stretch->activity = activity;
-    LP_TRY(lp_cuda_check(cudaEventCreateWithFlags(&stretch->begin, cudaEventDefault), "starting",
+lp_status lp_interval_create(lp_interval *interval, lp_activity activity, lp_error *err) {
+    interval->activity = activity;
+    LP_TRY(lp_cuda_check(cudaEventCreateWithFlags(&interval->begin, cudaEventDefault), "starting",
                          err));
-    return lp_cuda_check(cudaEventCreateWithFlags(&stretch->end, cudaEventBlockingSync), "starting",
-                         err);
+    return lp_cuda_check(cudaEventCreateWithFlags(&interval->end, cudaEventBlockingSync),
+                         "starting", err);
 }
 
-void lp_stretch_destroy(lp_stretch *stretch) {
-    if (stretch->begin)
-        cudaEventDestroy(stretch->begin);
-    if (stretch->end)
-        cudaEventDestroy(stretch->end);
-    *stretch = {};
+void lp_interval_destroy(lp_interval *interval) {
+    if (interval->begin)
+        cudaEventDestroy(interval->begin);
+    if (interval->end)
+        cudaEventDestroy(interval->end);
+    *interval = {};
 }
 
-lp_status lp_stretch_open(lp_stretch *stretch, cudaStream_t stream, lp_error *err) {
-    if (stretch->open)
+lp_status lp_interval_open(lp_interval *interval, cudaStream_t stream, lp_error *err) {
+    if (interval->open)
         return LP_OK;
-    stretch->open = true;
-    return lp_cuda_check(cudaEventRecord(stretch->begin, stream), doing[stretch->activity], err);
+    interval->open = true;
+    return lp_cuda_check(cudaEventRecord(interval->begin, stream), doing[interval->activity], err);
 }
 
-lp_status lp_stretch_close(lp_stretch *stretch, cudaStream_t stream, lp_error *err) {
-    if (!stretch->open)
+lp_status lp_interval_close(lp_interval *interval, cudaStream_t stream, lp_error *err) {
+    if (!interval->open)
         return LP_OK;
-    stretch->open = false;
-    stretch->closed = true;
-    return lp_cuda_check(cudaEventRecord(stretch->end, stream), doing[stretch->activity], err);
+    interval->open = false;
+    interval->closed = true;
+    return lp_cuda_check(cudaEventRecord(interval->end, stream), doing[interval->activity], err);
 }
 
 static void count_overlap(lp_timeline *timeline) {
-    lp_moment *moments = timeline->moments;
-    std::sort(moments, moments + timeline->moment_count,
-              [](lp_moment a, lp_moment b) { return a.milliseconds < b.milliseconds; });
+    lp_time_mark *marks = timeline->marks;
+    std::sort(marks, marks + timeline->mark_count,
+              [](lp_time_mark a, lp_time_mark b) { return a.milliseconds < b.milliseconds; });
     int copies = 0, kernels = 0;
-    for (size_t i = 0; i < timeline->moment_count; i++) {
+    for (size_t i = 0; i < timeline->mark_count; i++) {
         if (copies > 0 && kernels > 0)
-            timeline->times.overlap +=
-                1e-3 * (moments[i].milliseconds - moments[i - 1].milliseconds);
-        copies += moments[i].copies;
-        kernels += moments[i].kernels;
+            timeline->times.overlap += 1e-3 * (marks[i].milliseconds - marks[i - 1].milliseconds);
+        copies += marks[i].copies;
+        kernels += marks[i].kernels;
     }
-    timeline->moment_count = 0;
+    timeline->mark_count = 0;
 }
 
-static void add_stretch(lp_timeline *timeline, const lp_stretch *stretch, float begin, float end) {
+static void add_interval(lp_timeline *timeline, const lp_interval *interval, float begin,
+                         float end) {
     lp_device_times *times = &timeline->times;
     double *sums[] = {&times->upload, &times->kernels, &times->download};
-    *sums[stretch->activity] += 1e-3 * (end - begin);
+    *sums[interval->activity] += 1e-3 * (end - begin);
 
-    if (timeline->moment_count == LP_COUNT(timeline->moments))
+    if (timeline->mark_count == LP_COUNT(timeline->marks))
         count_overlap(timeline);
-    int8_t kernels = stretch->activity == LP_COMPUTING, copies = !kernels;
-    timeline->moments[timeline->moment_count++] = {begin, copies, kernels};
-    timeline->moments[timeline->moment_count++] = {end, (int8_t)-copies, (int8_t)-kernels};
+    int8_t kernels = interval->activity == LP_COMPUTING, copies = !kernels;
+    timeline->marks[timeline->mark_count++] = {begin, copies, kernels};
+    timeline->marks[timeline->mark_count++] = {end, (int8_t)-copies, (int8_t)-kernels};
 }
 
 /* A thread that spins takes a core from the workers, so it sleeps on a blocking event. Most waits
@@ -74,18 +74,18 @@ static cudaError_t wait_for(cudaEvent_t event) {
     return cudaEventSynchronize(event);
 }
 
-lp_status lp_stretch_await(lp_stretch *stretch, lp_timeline *timeline, lp_error *err) {
-    if (!stretch->closed)
+lp_status lp_interval_await(lp_interval *interval, lp_timeline *timeline, lp_error *err) {
+    if (!interval->closed)
         return LP_OK;
-    stretch->closed = false;
-    const char *what = doing[stretch->activity];
+    interval->closed = false;
+    const char *what = doing[interval->activity];
     float begin = 0, end = 0;
-    LP_TRY(lp_cuda_check(wait_for(stretch->end), what, err));
+    LP_TRY(lp_cuda_check(wait_for(interval->end), what, err));
     LP_TRY(
-        lp_cuda_check(cudaEventElapsedTime(&begin, timeline->origin, stretch->begin), what, err));
-    LP_TRY(lp_cuda_check(cudaEventElapsedTime(&end, timeline->origin, stretch->end), what, err));
+        lp_cuda_check(cudaEventElapsedTime(&begin, timeline->origin, interval->begin), what, err));
+    LP_TRY(lp_cuda_check(cudaEventElapsedTime(&end, timeline->origin, interval->end), what, err));
     lp_mutex_lock(&timeline->lock);
-    add_stretch(timeline, stretch, begin, end);
+    add_interval(timeline, interval, begin, end);
     lp_mutex_unlock(&timeline->lock);
     return LP_OK;
 }

@@ -15,7 +15,7 @@ lp_status lp_cuda_check(cudaError_t result, const char *doing, lp_error *err) {
 cudaStream_t lp_device_stream(const lp_device_work *work) {
     lp_lane *lane = work->lane;
     /* If this fails, so does the launch that follows. */
-    lp_stretch_open(&lane->stretches[LP_COMPUTING], lane->stream, NULL);
+    lp_interval_open(&lane->intervals[LP_COMPUTING], lane->stream, NULL);
     return lane->stream;
 }
 

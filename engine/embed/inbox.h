@@ -1,4 +1,4 @@
-/* Pushed layers on their way to the workers, behind the face of a codec.
+/* Pushed layers on their way to the workers, read through a codec of their own.
  *
  * A plan of one pass takes them from a short queue, which holds the pusher back. A plan of several
  * reads them again, so they go to a temporary file as LZ4. Lent runs stay where they are. */
@@ -9,25 +9,25 @@
 #include "engine/device.h"
 
 /* How a layer comes. Runs are the caller's, and are checked by the worker that takes them. */
-typedef enum { LP_MADE_LAYER, LP_COPIED_RUNS, LP_LENT_RUNS } lp_letter_form;
+typedef enum { LP_MADE_LAYER, LP_COPIED_RUNS, LP_LENT_RUNS } lp_push_form;
 
 typedef struct {
     enum { LP_AWAITED, LP_ARRIVING, LP_PUSHED, LP_TAKEN } state;
-    lp_letter_form form;
+    lp_push_form form;
     lp_buffer bytes;
     lp_bytes lent;
     uint64_t offset; /* in the spill file, with `packed` bytes for `size` */
     uint32_t packed, size;
-} lp_letter;
+} lp_pushed_layer;
 
-enum { LP_BELL_COUNT = 64 };
+enum { LP_ARRIVAL_CONDITIONS = 64 };
 
 typedef struct {
     lp_mutex lock;
-    /* Layer i is awaited at arrived[i % LP_BELL_COUNT], so that a push wakes one worker. */
-    lp_cond arrived[LP_BELL_COUNT], taken;
-    lp_letter *letters; /* one for each layer */
-    lp_range wanted;    /* the layers that the plan reads; `first` rises as they are taken */
+    /* Layer i is awaited at arrived[i % LP_ARRIVAL_CONDITIONS], so that a push wakes one worker. */
+    lp_cond arrived[LP_ARRIVAL_CONDITIONS], taken;
+    lp_pushed_layer *layers; /* one for each layer */
+    lp_range wanted;         /* the layers that the plan reads; `first` rises as they are taken */
     int32_t depth;
     size_t held, most_held; /* bytes in the queue */
     bool warned;            /* of a layer that holds up the pushers */
@@ -43,11 +43,12 @@ void lp_inbox_init(lp_inbox *inbox);
 lp_status lp_inbox_open(const lp_reader *reader, lp_range wanted, bool spill, lp_error *err);
 void lp_inbox_close(const lp_reader *reader);
 
-/* Waits until there is room for `layer`. Then comes lp_inbox_put(), which takes the letter's bytes.
+/* Waits until there is room for `layer`. Then comes lp_inbox_put(), which takes over its `bytes`.
  */
-lp_status lp_inbox_reserve(const lp_reader *reader, uint32_t layer, lp_letter_form form,
+lp_status lp_inbox_reserve(const lp_reader *reader, uint32_t layer, lp_push_form form,
                            lp_error *err);
-lp_status lp_inbox_put(const lp_reader *reader, uint32_t layer, lp_letter letter, lp_error *err);
+lp_status lp_inbox_put(const lp_reader *reader, uint32_t layer, lp_pushed_layer pushed,
+                       lp_error *err);
 
 /* The first layer that has not been pushed, or the layer count. */
 uint32_t lp_inbox_first_missing(const lp_reader *reader);

@@ -109,7 +109,7 @@ lp_status lp_stream_open(lp_context *ctx, const lp_job *job, const lp_stream_par
 
 /* The job stops at a failure of its own by interrupting its input, and only then knows to say why;
  * so the cause is read once it has stopped. */
-static lp_status ending(lp_stream *stream, lp_error *err) {
+static lp_status await_end(lp_stream *stream, lp_error *err) {
     lp_mutex_lock(&stream->end_lock);
     if (stream->running)
         lp_thread_join(stream->thread);
@@ -125,10 +125,10 @@ static lp_status ending(lp_stream *stream, lp_error *err) {
 }
 
 /* `given` is the runs, or for LP_MADE_LAYER the pixels and their stride. */
-static lp_status post(const lp_reader *reader, uint32_t layer, lp_letter_form form, lp_bytes given,
-                      lp_error *err) {
+static lp_status enqueue(const lp_reader *reader, uint32_t layer, lp_push_form form, lp_bytes given,
+                         lp_error *err) {
     const lp_stack *stack = &reader->stack;
-    lp_letter letter = {.form = form, .bytes.pool = reader->ctx->pool};
+    lp_pushed_layer pushed = {.form = form, .bytes.pool = reader->ctx->pool};
     if (!given.data)
         return lp_fail(err, LP_ERR_USAGE, "its %s are NULL",
                        form == LP_MADE_LAYER ? "pixels" : "runs");
@@ -137,26 +137,26 @@ static lp_status post(const lp_reader *reader, uint32_t layer, lp_letter_form fo
     LP_TRY(lp_inbox_reserve(reader, layer, form, err));
     lp_status status = LP_OK;
     if (form == LP_LENT_RUNS)
-        letter.lent = given;
+        pushed.lent = given;
     else if (form == LP_COPIED_RUNS)
-        status = lp_buffer_append(&letter.bytes, given.data, given.size, err);
+        status = lp_buffer_append(&pushed.bytes, given.data, given.size, err);
     else
-        status = reader->ctx->simd->layer_from_pixels(&letter.bytes, given.data, stack->width,
+        status = reader->ctx->simd->layer_from_pixels(&pushed.bytes, given.data, stack->width,
                                                       stack->height, given.size, err);
     if (status == LP_OK)
-        return lp_inbox_put(reader, layer, letter, err);
-    lp_buffer_release(&letter.bytes);
+        return lp_inbox_put(reader, layer, pushed, err);
+    lp_buffer_release(&pushed.bytes);
     return status;
 }
 
-static lp_status push(lp_stream *stream, uint32_t layer, lp_letter_form form, lp_bytes given,
+static lp_status push(lp_stream *stream, uint32_t layer, lp_push_form form, lp_bytes given,
                       lp_error *err) {
     lp_error cause;
-    if (post(&stream->reader, layer, form, given, &cause) == LP_OK)
+    if (enqueue(&stream->reader, layer, form, given, &cause) == LP_OK)
         return LP_OK;
     lp_error_place(&cause, "%s: layer %u", stream->reader.file.path, layer);
     lp_inbox_fail(&stream->inbox, &cause);
-    return ending(stream, err);
+    return await_end(stream, err);
 }
 
 lp_status lp_stream_push_pixels(lp_stream *stream, uint32_t layer, const uint8_t *pixels,
@@ -184,7 +184,7 @@ lp_status lp_stream_finish(lp_stream *stream, char **report, lp_error *err) {
                      stream->reader.file.path, missing);
         lp_inbox_fail(&stream->inbox, &cause);
     }
-    LP_TRY(ending(stream, err));
+    LP_TRY(await_end(stream, err));
     lp_error_set(&cause, LP_ERR_USAGE, "the stream has finished");
     lp_inbox_fail(&stream->inbox, &cause);
     return lp_runner_commit(&stream->run, report, err);
@@ -199,7 +199,7 @@ void lp_stream_close(lp_stream *stream) {
     if (!stream)
         return;
     lp_stream_cancel(stream);
-    ending(stream, NULL);
+    await_end(stream, NULL);
     lp_runner_release(&stream->run);
     lp_inbox_close(&stream->reader);
     lp_stack_release(&stream->reader.stack);

@@ -39,8 +39,8 @@ typedef struct {
     bool first_lasts; /* layer 0 is read in place of others */
 } lp_stage;
 
-/* One sweep from the plate up. Stages are in order: sources, then those that the GPU can run, from
- * `device_first` to `device_end`, then the rest. */
+/* One trip through the stack, from the plate up. Stages are in order: sources, then those that the
+ * GPU can run, from `device_first` to `device_end`, then the rest. */
 typedef struct {
     lp_stage *stages;
     uint32_t stage_count, device_first, device_end;

@@ -5,7 +5,7 @@ static const lp_spread *spread_of(const lp_work *work) {
     return *(const lp_spread *const *)work->args;
 }
 
-static lp_status take_share(const lp_work *work) {
+static lp_status do_portion(const lp_work *work) {
     const lp_spread *spread = spread_of(work);
     for (size_t i = work->layer; i < spread->count; i += work->stack->layer_count) {
         LP_TRY(lp_work_go_on(work));
@@ -19,14 +19,14 @@ static lp_status gather(const lp_work *work) {
     return all ? lp_buffer_append(all, work->in[0].data, work->in[0].size, work->err) : LP_OK;
 }
 
-static const lp_kernel share_kernel = {.name = "share", .cpu = take_share};
+static const lp_kernel portion_kernel = {.name = "share", .cpu = do_portion};
 static const lp_kernel gather_kernel = {.name = "gather", .cpu = gather, .ordered = true};
 
 lp_status lp_build_spread(const lp_build *build, void *spread) {
     lp_bytes args = {&spread, sizeof spread};
-    lp_ref shares, gathers;
-    LP_TRY(lp_build_task(build, &(lp_task_def){&share_kernel, LP_DATA, .args = args}, &shares));
-    lp_task_def def = {&gather_kernel, LP_NOTHING, args, &shares, .input_count = 1};
+    lp_ref portions, gathers;
+    LP_TRY(lp_build_task(build, &(lp_task_def){&portion_kernel, LP_DATA, .args = args}, &portions));
+    lp_task_def def = {&gather_kernel, LP_NOTHING, args, &portions, .input_count = 1};
     LP_TRY(lp_build_task(build, &def, &gathers));
     return lp_build_report(build, gathers);
 }

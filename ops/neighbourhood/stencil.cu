@@ -140,7 +140,7 @@ static __global__ void __launch_bounds__(TILE_THREADS)
 }
 
 /* Counts or writes runs, as the row driver does. A row has many of them, so a warp shares it. */
-static __global__ void find_runs(packed_bands bands, lp_rows_pass pass) {
+static __global__ void find_runs(packed_bands bands, lp_rows_layout layout) {
     uint32_t y = (uint32_t)(lp_thread_index() / WARP), lane = threadIdx.x % WARP, count = 0;
     if (y >= bands.view.height)
         return;
@@ -149,7 +149,7 @@ static __global__ void find_runs(packed_bands bands, lp_rows_pass pass) {
     uint32_t packed = segment[bands.segment_counts[band]].packed;
     const uint8_t *pixels = bands.filtered + (size_t)bands.columns[band] * bands.band_height +
                             (size_t)(y % bands.band_height) * packed;
-    lp_run *runs = pass.layers ? lp_rows_runs(pass, blockIdx.y, y) : NULL;
+    lp_run *runs = layout.layers ? lp_rows_runs(layout, blockIdx.y, y) : NULL;
     for (uint32_t first = 1; first < packed; first += WARP) {
         uint32_t at = first + lane;
         bool changes = at < packed && pixels[at] != pixels[at - 1];
@@ -163,10 +163,10 @@ static __global__ void find_runs(packed_bands bands, lp_rows_pass pass) {
         count += __popc(all);
     }
     if (lane == 0 && runs)
-        lp_rows_open(pass, blockIdx.y, y)[count] =
+        lp_rows_open(layout, blockIdx.y, y)[count] =
             lp_run_make(bands.view.width, pixels[packed - 1]);
     else if (lane == 0)
-        pass.starts[(size_t)blockIdx.y * bands.view.height + y] = count + 1;
+        layout.starts[(size_t)blockIdx.y * bands.view.height + y] = count + 1;
 }
 
 static lp_status pack(lp_device_work *work, packed_bands *bands, uint32_t *tiles) {
@@ -223,10 +223,10 @@ extern "C" lp_status lp_stencil_cuda(lp_device_work *work) {
     LP_TRY(pack(work, &bands, &tiles));
     LP_TRY(filter_tiles(work, bands, tiles));
 
-    lp_rows_pass pass;
-    LP_TRY(lp_rows_prepare(work, 0, &pass));
-    LP_LAUNCH_LAYERS(work, find_runs, (size_t)work->view.height * WARP, bands, pass);
-    LP_TRY(lp_rows_place(work, &pass));
-    LP_LAUNCH_LAYERS(work, find_runs, (size_t)work->view.height * WARP, bands, pass);
+    lp_rows_layout layout;
+    LP_TRY(lp_rows_prepare(work, 0, &layout));
+    LP_LAUNCH_LAYERS(work, find_runs, (size_t)work->view.height * WARP, bands, layout);
+    LP_TRY(lp_rows_place(work, &layout));
+    LP_LAUNCH_LAYERS(work, find_runs, (size_t)work->view.height * WARP, bands, layout);
     return LP_OK;
 }

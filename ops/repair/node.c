@@ -50,8 +50,8 @@ static lp_status keep_layer(const lp_work *work) {
     const repairing *self = work->state;
     lp_buffer copy = {.pool = work->ctx->pool};
     LP_TRY(lp_buffer_append(&copy, work->in[0].data, work->in[0].size, work->err));
-    return lp_inbox_put(&self->kept, work->layer, (lp_letter){.form = LP_MADE_LAYER, .bytes = copy},
-                        work->err);
+    return lp_inbox_put(&self->kept, work->layer,
+                        (lp_pushed_layer){.form = LP_MADE_LAYER, .bytes = copy}, work->err);
 }
 
 static lp_status finish(const lp_work *work) {
