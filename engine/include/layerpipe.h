@@ -266,7 +266,7 @@ typedef struct lp_finding {
 } lp_finding;
 
 /* Receives each finding as soon as it is final, notes too. `finding` lasts for the call only.
- * Threads: the library's. A check makes one call at a time, and is held up while it lasts. */
+ * Threads: any. A check makes one call at a time, and is held up while it lasts. */
 typedef void lp_finding_callback(void *user, const lp_finding *finding);
 
 /* A parameter of the `check` operation, as a job would write it: {"only", "island,trap"},
@@ -398,7 +398,7 @@ typedef struct {
     lp_finding_callback *on_finding;
     /* From the plate up: each layer of a `receive` node, and a statistics node's row of JSON for
      * each layer. The arguments last for the call only.
-     * Threads: the library's. A node makes one call at a time, but nodes run side by side. */
+     * Threads: any. A node makes one call at a time, but nodes run side by side. */
     void (*on_layer)(void *user, const char *node, uint32_t layer, const lp_image *image);
     void (*on_statistics)(void *user, const char *node, uint32_t layer, const char *json);
     /* If given, it gets the report with null for the `layers` of `components` nodes, which may be
