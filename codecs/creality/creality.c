@@ -72,7 +72,7 @@ lp_status lp_creality_write_opening(lp_writer *writer, uint32_t version, lp_erro
     if (!*writer->model_code)
         lp_warn(writer->ctx,
                 "%s: it names no printer model, and Creality's printers take only files that name "
-                "theirs; give --printer or --like",
+                "theirs; give `printer` or `like`",
                 writer->output.path);
     lp_buffer opening = {.pool = writer->ctx->pool};
     lp_status status = make_opening(writer->model_code, version, &opening, err);

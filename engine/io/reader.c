@@ -54,7 +54,7 @@ static void supply_heights(lp_reader *reader) {
     if (!given)
         return;
     if (stack->layers[stack->layer_count - 1].of[LP_Z] > 0) {
-        lp_warn(reader->ctx, "%s: it gives its own heights, so --layer-height is not used",
+        lp_warn(reader->ctx, "%s: it gives its own heights, so `layer-height` is not used",
                 reader->file.path);
         return;
     }
@@ -259,7 +259,7 @@ lp_status lp_reader_bad_checksum(const lp_reader *reader, uint32_t index, lp_err
     if (!reader->params.ignore_checksums)
         return lp_fail(err, LP_ERR_CORRUPT,
                        "the checksum is wrong, so the file is probably damaged "
-                       "(--ignore-checksums reads on)");
+                       "(`ignore-checksums` reads on)");
     if (index == LP_WHOLE_FILE)
         lp_warn(reader->ctx, "%s: the checksum is wrong", reader->file.path);
     else

@@ -28,7 +28,7 @@ static lp_status settle_sizes(const lp_build *build, const filter_params *params
     if (pixel_mm2 <= 0 && !(isnan(params->min_area) && isnan(params->max_area)))
         return lp_fail(build->err, LP_ERR_USAGE,
                        "an area in mm2 needs the pixel size, which the input does not give; use "
-                       "--pixel-size, or give the limit in pixels");
+                       "`pixel-size`, or give the limit in pixels");
     /* A limit of exactly so many pixels must hold however the file rounded their size. */
     const double slack = 1e-6;
     double least = fmax(params->min_pixels, params->min_area / pixel_mm2 * (1 - slack));

@@ -365,7 +365,7 @@ static lp_status build_by_area(const lp_build *build, lp_ref *result) {
     if (!(build->stack->pixel_mm[0] > 0 && build->stack->pixel_mm[1] > 0))
         return lp_fail(
             build->err, LP_ERR_USAGE,
-            "areas need the pixel size, which the file does not give; give --pixel-size");
+            "areas need the pixel size, which the file does not give; give `pixel-size`");
     area_args args = {.above = params->above,
                       .by = (uint32_t)params->by,
                       .setting = LP_EXPOSURE + (uint32_t)params->setting,

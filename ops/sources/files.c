@@ -138,8 +138,8 @@ static lp_status build_stack(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_stack = {
     .name = "stack",
     .summary = "Read a second slice file as a source.",
-    .details = "Its resolution and pixel size must be the input's; `--pixel-size` and "
-               "`--ignore-checksums` apply to both. Layers are matched by number, "
+    .details = "Its resolution and pixel size must be the input's; `pixel-size` and "
+               "`ignore-checksums` apply to both. Layers are matched by number, "
                "and it is black above its last. The input alone decides how many layers there are.",
     LP_PARAMS(stack_table, file_params),
     .flow = LP_FLOW_STACK,
