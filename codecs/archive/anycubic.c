@@ -243,7 +243,7 @@ static void describe_stages(const double *settings, double *stages) {
     bool has_upper = settings[LP_LIFT2] > 0, ends_slowly = settings[LP_RETRACT2] > 0;
     stages[HEIGHT] = settings[LP_LIFT];
     stages[UP] = settings[LP_LIFT_SPEED];
-    stages[DOWN] = settings[has_upper && ends_slowly ? LP_RETRACT2_SPEED : LP_RETRACT_SPEED];
+    stages[DOWN] = settings[ends_slowly ? LP_RETRACT2_SPEED : LP_RETRACT_SPEED];
     stages[UPPER + HEIGHT] = settings[LP_LIFT2];
     stages[UPPER + UP] = settings[has_upper ? LP_LIFT2_SPEED : LP_LIFT_SPEED];
     stages[UPPER + DOWN] = settings[LP_RETRACT_SPEED];
