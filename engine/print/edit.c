@@ -29,9 +29,26 @@ void lp_print_set_counts(lp_stack *stack, uint32_t bottom_layers, uint32_t trans
     even_ramp(stack);
 }
 
+void lp_print_refill_bottom(lp_stack *stack, const bool *dropped) {
+    uint32_t place = stack->has_dummy_layer && dropped[0]; /* no layer takes the dummy layer's */
+    for (uint32_t i = 0; i < stack->layer_count; i++)
+        place += !dropped[i];
+    /* Going down, a place still has its old settings when a higher layer takes them. */
+    for (uint32_t i = stack->layer_count; i-- > 0;) {
+        if (dropped[i])
+            continue;
+        lp_settings *own = &stack->layers[i], theirs = stack->layers[--place];
+        theirs.of[LP_Z] = own->of[LP_Z];
+        if (place < lp_print_transition_layers(stack).end &&
+            theirs.of[LP_EXPOSURE] > own->of[LP_EXPOSURE])
+            *own = theirs;
+    }
+}
+
 void lp_print_drop_layers(lp_print_plan *plan, const bool *dropped, uint32_t *origin) {
     lp_stack *stack = &plan->stack;
     uint32_t kept = 0;
+    lp_print_refill_bottom(stack, dropped);
     if (stack->has_dummy_layer && dropped[0]) {
         stack->bottom_layers -= stack->bottom_layers > 0;
         stack->has_dummy_layer = false;

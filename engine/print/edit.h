@@ -26,6 +26,12 @@ lp_status lp_print_edit(lp_print_plan *plan, const lp_print_change *change, lp_e
 /* A layer whose role changes takes the header's settings for its new one, and the ramp is even. */
 void lp_print_set_counts(lp_stack *stack, uint32_t bottom_layers, uint32_t transition_layers);
 
-/* Leaves out the layers that are `dropped`, and puts each remaining layer's old number in `origin`.
- * Heights are left as they are. */
+/* Whatever comes to lie on the plate needs the long exposure of the layers that were there. So each
+ * layer that is not `dropped` takes the settings of its new place, if that is among the bottom or
+ * transition layers and has a longer exposure. No layer is moved. */
+void lp_print_refill_bottom(lp_stack *stack, const bool *dropped);
+
+/* Refills the bottom, leaves out the layers that are `dropped`, and puts each remaining layer's old
+ * number in `origin`. Heights are left as they are. Since edits go by the old numbers, this comes
+ * after them all. */
 void lp_print_drop_layers(lp_print_plan *plan, const bool *dropped, uint32_t *origin);

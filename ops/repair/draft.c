@@ -4,33 +4,19 @@
 #include <stdlib.h>
 
 #include "engine/context.h"
+#include "engine/print/edit.h"
 
 /* ---- Dropped layers ---- */
 
-/* Whatever comes to lie on the plate needs the long exposure of the layers that were there. */
-static void take_bottom_settings(lp_stack *stack, uint32_t layer, uint32_t place) {
-    lp_settings *own = &stack->layers[layer], theirs = stack->layers[place];
-    theirs.of[LP_Z] = own->of[LP_Z];
-    if (place < stack->bottom_layers + stack->transition_layers &&
-        theirs.of[LP_EXPOSURE] > own->of[LP_EXPOSURE])
-        *own = theirs;
-}
-
 static void lower_layers(lp_stack *stack, const lp_levels *levels, const bool *dropped) {
     uint64_t ticks = 0;
-    uint32_t kept = 0;
     for (uint32_t i = 0; i < stack->layer_count; i++) {
         const lp_level *level = &levels->levels[levels->of_layer[i]];
         float *z = &stack->layers[i].of[LP_Z];
-        kept += !dropped[i];
         ticks += dropped[i] && i == level->first ? level->thickness : 0;
         if (ticks && !levels->never_rises)
             *z = (float)((round(*z / levels->tick_mm) - (double)ticks) * levels->tick_mm);
     }
-    kept += stack->has_dummy_layer && dropped[0]; /* no layer takes the dummy layer's place */
-    for (uint32_t i = stack->layer_count; i-- > 0;)
-        if (!dropped[i])
-            take_bottom_settings(stack, i, --kept);
 }
 
 lp_status lp_close_gaps(lp_stack *stack, const bool *dropped, lp_error *err) {
@@ -83,6 +69,8 @@ lp_status lp_draft_open(const lp_reader *source, const lp_repair_settings *setti
     lp_status status = lp_stack_copy(&lowered, &source->stack, err);
     if (status == LP_OK)
         status = lp_close_gaps(&lowered, draft->dropped, err);
+    if (status == LP_OK)
+        lp_print_refill_bottom(&lowered, draft->dropped);
     for (uint32_t i = 0; status == LP_OK && i < count; i++)
         if (!draft->dropped[i])
             lp_virtual_add(&draft->layers, (lp_origin){source, i}, lowered.layers[i]);

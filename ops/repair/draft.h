@@ -62,6 +62,6 @@ typedef struct {
 /* Checks it, in a run nested within that of `work`. */
 lp_status lp_draft_check(lp_draft *draft, const lp_work *work, lp_draft_request request);
 
-/* Changes the settings of the layers that are not `dropped`, as if the others had never been
- * there. They keep their places in `stack`. */
+/* Lowers the layers that are not `dropped`, as if the others had never been there. They keep their
+ * places in `stack`. */
 lp_status lp_close_gaps(lp_stack *stack, const bool *dropped, lp_error *err);

@@ -163,6 +163,31 @@ def no_layer_takes_the_place_of_a_dropped_dummy_layer() -> None:
 
 
 @case
+def settings_after_a_repair_reach_the_layers_that_come_down() -> None:
+    hollow = Goo(transition=2, flag=True, edit=lambda i, own: replace(own, boxes=None if i > 1 else []))
+    for keys, right in (
+        ("layers = 'bottom', exposure_s = 11.5", [11.5, 11.5, 11.5, 8.5, 5.5, 2.5]),
+        ("layers = 'normal', exposure_s = 3", [30, 30, 30, 21, 12, 3]),
+        ("bottom_layers = 1, transition_layers = 0", [30, 2.5, 2.5, 2.5, 2.5, 2.5]),
+    ):
+        Path("job.toml").write_text(
+            "node.r = {op = 'repair', from = 'input', drop_empty = true}\n"
+            f"node.s = {{op = 'settings', from = 'r', {keys}}}\noutput.from = 's'"
+        )
+        done(run("run", "job.toml", hollow.save("a.goo"), "-o", "b.goo"))
+        exposures("b.goo", right)
+
+
+@case
+def a_move_that_loses_its_second_lift_still_lands_slowly() -> None:
+    source = Goo(normal=TWO_STAGES).save("a.goo")
+    for name in convert(source, "a.pwc"), convert(source, "a.pm7m", "--resample"):
+        done(edit(name, "b" + name[1:], lift2_mm=0))
+        top = follow("b" + name[1:])[-1]
+        assert (top.lift, round(top.landing_speed or 0)) == (2, 50), top
+
+
+@case
 def a_light_off_delay_keeps_its_rest_under_a_higher_lift() -> None:
     done(edit(convert(Goo().save("a.goo"), "a.ctb"), "b.ctb", lift_mm=9))
     assert {(layer.lift, round(layer.rest or 0, 2)) for layer in follow("b.ctb")} == {(9, 1)}
