@@ -108,6 +108,17 @@ typedef enum {
     LP_FLOW_STACK,   /* it has no sources, and gives a print's layers, not one picture */
 } lp_flow;
 
+enum { LP_MOST_LIST_SOURCES = 2 };
+
+/* What an operation that changes the list of layers is given, and gives. */
+typedef struct {
+    /* The node's sources. Their stacks are the first one's print plan, with the job's edits. */
+    const lp_reader *from[LP_MOST_LIST_SOURCES];
+    struct lp_print_plan *plan; /* that plan; all but its stack goes on with the result */
+    struct lp_virtual *result;  /* its stack is a print plan too; it lasts as long as the plan */
+    bool is_other_part;         /* the input's previews and its resin no longer apply */
+} lp_layer_list;
+
 struct lp_op {
     const char *name, *summary;
     const char *details; /* Markdown: the exact rule, with border, connectivity and rounding */
@@ -124,6 +135,9 @@ struct lp_op {
     bool by_role; /* is built even for "bottom" or "normal" layers that the input does not have */
     /* `*result` starts as the first source, and may be left so. */
     lp_status (*build)(const lp_build *build, lp_ref *result);
+    /* In place of `build`, to change the list of layers (engine/plan/phase.h). It adds no tasks.
+     * The build's `input` is the first source, and it is called once that is known. */
+    lp_status (*list)(const lp_build *build, lp_layer_list *list);
 };
 
 /* The registry, ending with NULL. */
@@ -139,7 +153,7 @@ const lp_task_def *lp_build_peek(const lp_build *build, lp_ref ref);
 bool lp_build_is_flat(const lp_build *build, lp_ref ref, uint8_t *grey);
 lp_status lp_build_flat(const lp_build *build, uint8_t grey, lp_ref *out);
 
-/* The job's input, as it is in the file. */
+/* The layers of `build->input`: the job's input, or the list that an earlier node made. */
 lp_ref lp_build_input(const lp_build *build);
 
 /* Runs the ordered task `ref` on the node's layers, and puts its `report` under the node's name. */
@@ -151,6 +165,8 @@ lp_status lp_build_edit(const lp_build *build, lp_ref ref);
 
 /* Whether the node descends, through first sources, from one that `edits_settings`. */
 bool lp_build_follows_settings_edit(const lp_build *build);
+/* The reverse: whether such a node descends from this one. */
+bool lp_build_precedes_settings_edit(const lp_build *build);
 
 /* Rounds a length to whole pixels on each axis. Fails for millimetres when the pixel size is
  * unknown, and warns if a length above 0 rounds to nothing. `param` names it in messages. */
@@ -166,6 +182,9 @@ lp_status lp_build_output(const lp_build *build, const char *pattern, const char
 /* Opens another slice file, for as long as the plan lasts. */
 lp_status lp_build_open(const lp_build *build, const char *path, const lp_reader_params *params,
                         lp_reader **reader);
+
+/* Zeroed memory that lasts as long as the plan. NULL: out of memory. */
+void *lp_build_alloc(const lp_build *build, size_t count, size_t size);
 
 /* Calls `release(object)` when the plan ends, or at once if this fails. */
 lp_status lp_build_own(const lp_build *build, void *object, void (*release)(void *object));

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "engine/embed/inbox.h"
+#include "engine/io/inbox.h"
 #include "engine/layer/image.h"
 #include "engine/run/run.h"
 

@@ -1,14 +1,18 @@
 #include "engine/io/exposures.h"
 
-static lp_status brightest(const lp_layer *one, const lp_layer *other, lp_buffer *out,
-                           lp_error *err) {
-    LP_TRY(lp_layer_start(out, one->width, one->height, lp_layer_runs(one), err));
+lp_status lp_layer_brightest(const lp_layer *one, const lp_layer *other, lp_buffer *out,
+                             lp_both_lit *both, lp_error *err) {
+    *both = (lp_both_lit){0};
+    LP_TRY(lp_layer_start(out, one->width, one->height, lp_layer_runs(one) + lp_layer_runs(other),
+                          err));
     for (uint32_t y = 0; y < one->height; y++) {
         const lp_run *a = lp_layer_row(one, y), *b = lp_layer_row(other, y);
         lp_row row;
         LP_TRY(lp_layer_open_row(out, &row, err));
         for (uint32_t end = 0; end < one->width;
              a += lp_run_end(*a) == end, b += lp_run_end(*b) == end) {
+            if (LP_MIN(lp_run_grey(*a), lp_run_grey(*b)) && !both->is_found)
+                *both = (lp_both_lit){true, end, y};
             end = lp_run_end(LP_MIN(*a, *b));
             lp_row_put(&row, end, LP_MAX(lp_run_grey(*a), lp_run_grey(*b)));
         }
@@ -27,7 +31,8 @@ lp_status lp_level_decode(const lp_reader *reader, const lp_level *level, lp_buf
         *out = lp_buffer_like(out);
         status = lp_reader_decode(reader, layer, scratch, &exposure, err);
         if (status == LP_OK)
-            status = brightest(lp_layer_in(&so_far), lp_layer_in(&exposure), out, err);
+            status = lp_layer_brightest(lp_layer_in(&so_far), lp_layer_in(&exposure), out,
+                                        &(lp_both_lit){0}, err);
     }
     lp_buffer_release(&exposure);
     lp_buffer_release(&so_far);

@@ -126,7 +126,7 @@ lp_status lp_output_plan_settle(lp_output_plan *self, lp_writer *writer, const l
     LP_TRY(lp_output_plan_validate(self, plan, NULL, err));
 
     if (plan->stack.per_layer_flag == LP_YES && !stores_all &&
-        (patches ? target->plan->stack.per_layer_flag == LP_NO
+        (patches ? target->plan->stack.per_layer_flag == LP_NO || plan->flag_unasked
                  : self->container.capacity.flag_is_risky))
         lp_warn(writer->ctx,
                 "%s: the header cannot hold these settings, so the per-layer flag is set%s",

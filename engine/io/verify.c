@@ -33,6 +33,10 @@ static double z_error(const lp_stack *wanted, const lp_stack *got) {
     return worst;
 }
 
+static bool shares_z(const lp_stack *stack, uint32_t layer) {
+    return fabsf(stack->layers[layer].of[LP_Z] - stack->layers[layer - 1].of[LP_Z]) < 1e-4F;
+}
+
 static lp_status check_size(const lp_writer *writer, const lp_stack *got, lp_error *err) {
     const lp_stack *wanted = &writer->stack;
     if (got->width != wanted->width || got->height != wanted->height ||
@@ -50,6 +54,11 @@ static lp_status check_size(const lp_writer *writer, const lp_stack *got, lp_err
                        "rescales the part; give `printer` or `like`, with `resample`",
                        wanted->pixel_mm[0], wanted->pixel_mm[1], got->pixel_mm[0],
                        got->pixel_mm[1]);
+    for (uint32_t i = 1; wanted->layer_height_mm > 0 && i < wanted->layer_count; i++)
+        if (shares_z(wanted, i) && !shares_z(got, i))
+            return lp_fail(err, LP_ERR_REFUSED,
+                           "this format cannot expose layer %u at the height of the one before it",
+                           i);
     double error = z_error(wanted, got);
     if (wanted->layer_height_mm > 0 && error > 1.5 * wanted->layer_height_mm)
         return lp_fail(err, LP_ERR_REFUSED,

@@ -248,6 +248,7 @@ lp_status lp_graph_compile(const lp_job *job, lp_graph *graph, lp_error *err) {
     if (!graph->live_count && !graph->output_count)
         return lp_job_fail(job, &top, err,
                            "the job would do nothing: add an [output], or a node that reports");
+    LP_TRY(lp_graph_find_bases(graph, err));
     return require_settings_written(graph, err);
 }
 

@@ -31,6 +31,9 @@ struct lp_node {
     uint32_t readers; /* live nodes and outputs that read it */
     enum { LP_UNSEEN, LP_ENTERED, LP_SORTED } mark;
     bool live;
+    /* The nearest node before it that changed the list of layers; NULL: it has the input's. */
+    const lp_node *basis;
+    bool fits_any_list; /* it is made of greys, pictures and other files alone */
 };
 
 /* How an output may be flipped. The first, "auto", is: as the two printers need. */
@@ -76,7 +79,12 @@ void lp_graph_release(lp_graph *graph);
 /* `nodes` holds a run's results, by name. A check that was not complete never passes. */
 bool lp_gate_passes(const lp_graph *graph, const json_t *nodes);
 
+/* The `basis` and `fits_any_list` that a source gives to whatever reads it. */
+const lp_node *lp_source_basis(const lp_source *source);
+bool lp_source_fits_any_list(const lp_source *source);
+
 /* Parts of compiling: */
+lp_status lp_graph_find_bases(lp_graph *graph, lp_error *err);
 lp_status lp_gate_parse(lp_graph *graph, lp_error *err);
 lp_status lp_node_parse(lp_graph *graph, lp_node *node, json_t *table, lp_error *err);
 lp_status lp_source_parse(lp_graph *graph, const lp_job_key *key, const json_t *value,

@@ -58,6 +58,10 @@ void *lp_plan_alloc(lp_plan *plan, size_t count, size_t size) {
     return memory && own(plan, memory, free) ? memory : NULL;
 }
 
+void *lp_build_alloc(const lp_build *build, size_t count, size_t size) {
+    return lp_plan_alloc(build->planner, count, size);
+}
+
 static lp_edge edge_of(const lp_build *build, const lp_task_def *def, const lp_range *when,
                        uint32_t i) {
     lp_ref ref = def->inputs[i];
@@ -129,7 +133,9 @@ static lp_status add_task(const lp_build *build, const lp_task_def *def, const l
     *task = (lp_task){.def = *def,
                       .id = plan->task_count,
                       .node = plan->node,
+                      .phase = plan->phase,
                       .edges = edges,
+                      .pass = plan->first_pass,
                       .layers = layers_of(build, def),
                       .state = state};
     task->def.inputs = inputs;
@@ -212,11 +218,26 @@ lp_status lp_build_edit(const lp_build *build, lp_ref ref) {
     return LP_OK;
 }
 
+/* The node that is the first source, or NULL. */
+static const lp_node *parent_of(const lp_node *node) {
+    return node->from_count && node->from[0].kind == LP_FROM_NODE ? node->from[0].node : NULL;
+}
+
+bool lp_build_precedes_settings_edit(const lp_build *build) {
+    const lp_graph *graph = build->planner->graph;
+    for (uint32_t i = 0; i < graph->live_count; i++)
+        for (const lp_node *node = graph->order[i]; node && graph->order[i]->op->edits_settings;
+             node = parent_of(node))
+            if (node == build->planner->node)
+                return true;
+    return false;
+}
+
 bool lp_build_follows_settings_edit(const lp_build *build) {
     const lp_node *node = build->planner->node;
-    while (node && !node->op->edits_settings)
-        node = node->from_count && node->from[0].kind == LP_FROM_NODE ? node->from[0].node : NULL;
-    return node;
+    while (node && !node->op->edits_settings && !node->op->list)
+        node = parent_of(node);
+    return node && !node->op->list; /* a new list of layers has the edits in its stack */
 }
 
 lp_status lp_build_pixels(const lp_build *build, const char *param, lp_length length,
@@ -225,7 +246,7 @@ lp_status lp_build_pixels(const lp_build *build, const char *param, lp_length le
     if (length.in_mm && length.value != 0 && !(pitch[0] > 0 && pitch[1] > 0))
         return lp_fail(build->err, LP_ERR_USAGE,
                        "'%s' is in millimetres, but %s does not give its pixel size; use px, or "
-                       "give --pixel-size",
+                       "give `pixel-size`",
                        param, build->planner->input->file.path);
     for (int axis = 0; axis < 2; axis++) {
         double count =

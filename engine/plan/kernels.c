@@ -32,9 +32,10 @@ static lp_status encode(const lp_work *work) {
     if (position < 0)
         return LP_OK;
     const lp_layer *layer = lp_work_layer(work, 0);
-    return lp_writer_encode(outlet->writer, (uint32_t)position, layer,
-                            lp_layer_equal(layer, lp_work_layer(work, 1)), work->scratch, work->out,
-                            work->err);
+    bool unchanged = lp_phase_is_verbatim(outlet->phase, work->layer) &&
+                     lp_layer_equal(layer, lp_work_layer(work, 1));
+    return lp_writer_encode(outlet->writer, (uint32_t)position, layer, unchanged, work->scratch,
+                            work->out, work->err);
 }
 
 const lp_kernel lp_kernel_encode = {.name = "encode", .cpu = encode};

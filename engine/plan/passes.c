@@ -161,10 +161,13 @@ lp_status lp_plan_passes(lp_plan *plan, lp_error *err) {
     draft pass = {plan, lp_plan_alloc(plan, plan->task_count, sizeof *pass.drafts),
                   lp_plan_alloc(plan, plan->task_count, sizeof *pass.places),
                   plan->input->stack.layer_count};
-    plan->passes = lp_plan_alloc(plan, plan->pass_count, sizeof *plan->passes);
-    if (!pass.drafts || !pass.places || !plan->passes)
+    lp_pass *passes = lp_plan_alloc(plan, plan->pass_count, sizeof *passes);
+    if (!pass.drafts || !pass.places || !passes)
         return lp_fail_memory(err);
-    for (uint32_t number = 0; number < plan->pass_count; number++) {
+    for (uint32_t number = 0; number < plan->first_pass; number++)
+        passes[number] = plan->passes[number];
+    plan->passes = passes;
+    for (uint32_t number = plan->first_pass; number < plan->pass_count; number++) {
         memset(pass.drafts, 0, plan->task_count * sizeof *pass.drafts);
         spread_demand(&pass, number);
         place_on_device(&pass);

@@ -112,8 +112,10 @@ static lp_status check_layer(const tracer *self, const lp_source *print, int32_t
     for (uint32_t i = 0; i < graph->live_count; i++) {
         const lp_node *node = graph->order[i];
         lp_range own = lp_stated_layers(self->stack, &node->layers);
-        self->values[node - graph->nodes] =
-            layer >= own.first && layer < own.end ? operate(self, node) : pass_through(self, node);
+        self->values[node - graph->nodes] = node->op->list ? (value){.kind = LAYERS}
+                                            : layer >= own.first && layer < own.end
+                                                ? operate(self, node)
+                                                : pass_through(self, node);
     }
     value printed = value_of(self, print);
     const lp_node *node = printed.passer;
@@ -144,7 +146,7 @@ lp_status lp_plan_check_passthrough(lp_plan *plan, const lp_source *print, lp_er
     for (uint32_t i = 0; i < graph->live_count; i++) {
         const lp_node *node = graph->order[i];
         bool *reads = &self.reads_layers[node - graph->nodes];
-        *reads = node->op->flow == LP_FLOW_STACK;
+        *reads = node->op->flow == LP_FLOW_STACK || node->op->list;
         for (uint32_t j = 0; j < node->from_count; j++)
             *reads |= reads_layers(&self, &node->from[j]);
     }

@@ -112,6 +112,30 @@ static lp_status build_pieces(lp_build *build, const lp_node *node, lp_ref other
     return node->op->statistics ? LP_OK : join_pieces(build, &all, result);
 }
 
+/* Whatever takes a node's edits must wait for them. Returns the first pass in which it can. */
+static uint32_t await_edits(const lp_edit_link *edits, uint32_t pass) {
+    for (const lp_edit_link *edit = edits; edit; edit = edit->earlier) {
+        edit->task->needed = true;
+        pass = LP_MAX(pass, edit->task->pass + (edit->task->def.kernel->cpu ? 1 : 0));
+    }
+    return pass;
+}
+
+/* In the phase of its sources, a node that changes the list of layers only keeps them. */
+static lp_status keep_sources(const lp_build *build, const lp_node *node,
+                              const lp_edit_link *edits) {
+    lp_plan *plan = build->planner;
+    lp_phase *phase = plan->phase;
+    while (phase->node != node)
+        phase++;
+    phase->earlier = plan->phase;
+    phase->edits = edits;
+    await_edits(edits, 0);
+    for (uint32_t i = 0; i < node->from_count; i++)
+        LP_TRY(lp_phase_keep(build, build->from[i], &phase->sources[i]));
+    return lp_plan_check_passthrough(plan, node->from, build->err);
+}
+
 static lp_status build_node(lp_build build, const lp_node *node) {
     lp_plan *plan = build.planner;
     lp_product *product = &plan->products[node - plan->graph->nodes];
@@ -127,6 +151,8 @@ static lp_status build_node(lp_build build, const lp_node *node) {
         LP_TRY(resolve(&build, &node->from[i], product)); /* the first source's edits stay */
         from[i] = product->ref;
     }
+    if (node->op->list)
+        return keep_sources(&build, node, product->edits);
     if (!node->from_count)
         LP_TRY(lp_build_flat(&build, 0, from));
     return build_pieces(&build, node, from[0], &product->ref);
@@ -140,20 +166,25 @@ static void release_outlet(void *object) {
     lp_free(outlet->path);
 }
 
-static lp_status build_output(const lp_build *build, const lp_graph_output *spec,
-                              lp_outlet *outlet) {
+static lp_status name_output(const lp_build *build, const lp_graph_output *spec,
+                             lp_outlet *outlet) {
     lp_plan *plan = build->planner;
     if (!spec->path)
-        return lp_fail(build->err, LP_ERR_USAGE, "the output needs a 'path', or --output");
+        return lp_fail(build->err, LP_ERR_USAGE,
+                       "the output needs a 'path', in the job or as `output`");
     LP_TRY(lp_build_own(build, outlet, release_outlet));
     outlet->spec = spec;
     outlet->path = lp_path_for(spec->path, plan->input->file.path);
     if (!outlet->path)
         return lp_fail_memory(build->err);
-    if (!spec->keep_format)
-        LP_TRY(lp_writer_knows(outlet->path, build->err));
+    return spec->keep_format ? LP_OK : lp_writer_knows(outlet->path, build->err);
+}
+
+static lp_status build_output(const lp_build *build, lp_outlet *outlet) {
+    lp_plan *plan = build->planner;
+    const lp_graph_output *spec = outlet->spec;
     lp_target target = {
-        .path = outlet->path, .input = plan->input, .keep_format = spec->keep_format};
+        .path = outlet->path, .input = lp_plan_job_input(plan), .keep_format = spec->keep_format};
     if (lp_target_is_print(&target))
         LP_TRY(lp_plan_check_passthrough(plan, &spec->from, build->err));
 
@@ -171,14 +202,92 @@ static lp_status build_output(const lp_build *build, const lp_graph_output *spec
     LP_TRY(lp_build_task(build, &write, &written));
 
     lp_task *task = plan->tasks[written.task];
-    outlet->edits = product.edits;
-    for (const lp_edit_link *edit = outlet->edits; edit; edit = edit->earlier) {
-        edit->task->needed = true;
-        task->pass = LP_MAX(task->pass, edit->task->pass + (edit->task->def.kernel->cpu ? 1 : 0));
-    }
     task->needed = true;
-    outlet->pass = task->pass;
+    outlet->phase = plan->phase;
+    outlet->edits = product.edits;
+    outlet->pass = task->pass = await_edits(product.edits, task->pass);
     return LP_OK;
+}
+
+/* ---- Phases ---- */
+
+static lp_build start_build(lp_plan *plan, lp_error *err) {
+    return (lp_build){.planner = plan,
+                      .ctx = plan->ctx,
+                      .input = plan->input,
+                      .stack = &plan->input->stack,
+                      .last_layer = plan->input->stack.layer_count - 1,
+                      .err = err};
+}
+
+static lp_status place_node(const lp_plan *plan, const lp_node *node, lp_status status,
+                            lp_error *err) {
+    if (status != LP_OK) {
+        lp_error_place(err, "node '%s'", node->name);
+        lp_job_place(&plan->graph->job, &node->key, err);
+    }
+    return status;
+}
+
+static void want_source(const lp_graph *graph, const lp_source *source, bool *is_wanted) {
+    if (source->kind == LP_FROM_NODE && source->node->fits_any_list)
+        is_wanted[source->node - graph->nodes] = true;
+}
+
+/* A node that fits any list is built anew in each phase that reads it. */
+static void find_nodes(const lp_graph *graph, const lp_node *basis, bool *is_wanted) {
+    for (uint32_t i = 0; i < graph->output_count; i++)
+        if (lp_source_basis(&graph->outputs[i].from) == basis)
+            want_source(graph, &graph->outputs[i].from, is_wanted);
+    for (uint32_t i = graph->live_count; i-- > 0;) {
+        const lp_node *node = graph->order[i];
+        is_wanted[node - graph->nodes] |= !node->fits_any_list && node->basis == basis;
+        for (uint32_t j = 0; is_wanted[node - graph->nodes] && j < node->from_count; j++)
+            want_source(graph, &node->from[j], is_wanted);
+    }
+}
+
+static lp_status build_outputs(const lp_build *build) {
+    lp_plan *plan = build->planner;
+    for (uint32_t i = 0; i < plan->graph->output_count; i++) {
+        const lp_graph_output *spec = &plan->graph->outputs[i];
+        lp_status status = plan->phase->node ? LP_OK : name_output(build, spec, &plan->outlets[i]);
+        if (status == LP_OK && lp_source_basis(&spec->from) == plan->phase->node)
+            status = build_output(build, &plan->outlets[i]);
+        if (status != LP_OK) {
+            lp_job_place(&plan->graph->job, &spec->key, build->err);
+            return status;
+        }
+    }
+    return LP_OK;
+}
+
+static lp_status build_phase(lp_plan *plan, lp_error *err) {
+    const lp_graph *graph = plan->graph;
+    const lp_node *basis = plan->phase->node;
+    plan->input = plan->phase->input;
+    plan->first_pass = plan->pass_count;
+    plan->node = NULL;
+    memset(plan->buckets, 0, sizeof plan->buckets); /* no task serves two lists of layers */
+    lp_build build = start_build(plan, err);
+    lp_task_def read = {
+        .kernel = &lp_kernel_read, .type = LP_GREY, .args = {&plan->input, sizeof(lp_reader *)}};
+    LP_TRY(lp_build_task(&build, &read, &plan->input_ref));
+    if (basis)
+        plan->products[basis - graph->nodes] = (lp_product){.ref = plan->input_ref};
+
+    bool is_wanted[LP_MAX_NODES] = {0};
+    find_nodes(graph, basis, is_wanted);
+    for (uint32_t i = 0; i < graph->live_count; i++) {
+        const lp_node *node = graph->order[i];
+        if (is_wanted[node - graph->nodes])
+            LP_TRY(place_node(plan, node, build_node(build, node), err));
+    }
+    plan->node = NULL;
+    LP_TRY(build_outputs(&build));
+    for (lp_reporter *reporter = plan->reporters; reporter; reporter = reporter->next)
+        reporter->task->needed = true;
+    return lp_plan_passes(plan, err);
 }
 
 lp_status lp_plan_build(lp_context *ctx, const lp_graph *graph, const lp_reader *input,
@@ -187,38 +296,25 @@ lp_status lp_plan_build(lp_context *ctx, const lp_graph *graph, const lp_reader 
     plan->reporters_end = &plan->reporters;
     plan->products = lp_plan_alloc(plan, graph->node_count, sizeof *plan->products);
     plan->outlets = lp_plan_alloc(plan, graph->output_count, sizeof *plan->outlets);
-    if (!plan->products || !plan->outlets)
+    plan->phases = lp_plan_alloc(plan, graph->live_count + 1, sizeof *plan->phases);
+    if (!plan->products || !plan->outlets || !plan->phases)
         return lp_fail_memory(err);
-    lp_build build = {.planner = plan,
-                      .ctx = ctx,
-                      .input = input,
-                      .stack = &input->stack,
-                      .last_layer = input->stack.layer_count - 1,
-                      .err = err};
-    lp_task_def read = {
-        .kernel = &lp_kernel_read, .type = LP_GREY, .args = {&input, sizeof(lp_reader *)}};
-    LP_TRY(lp_build_task(&build, &read, &plan->input_ref));
+    plan->phase = plan->last_phase = plan->phases;
+    plan->phase->input = input;
+    for (uint32_t i = 0; i < graph->live_count; i++)
+        if (graph->order[i]->op->list)
+            (++plan->last_phase)->node = graph->order[i];
+    return build_phase(plan, err);
+}
 
-    for (uint32_t i = 0; i < graph->live_count; i++) {
-        const lp_node *node = graph->order[i];
-        lp_status status = build_node(build, node);
-        if (status != LP_OK) {
-            lp_error_place(err, "node '%s'", node->name);
-            lp_job_place(&graph->job, &node->key, err);
-            return status;
-        }
-    }
-    plan->node = NULL;
-    for (uint32_t i = 0; i < graph->output_count; i++) {
-        lp_status status = build_output(&build, &graph->outputs[i], &plan->outlets[i]);
-        if (status != LP_OK) {
-            lp_job_place(&graph->job, &graph->outputs[i].key, err);
-            return status;
-        }
-    }
-    for (lp_reporter *reporter = plan->reporters; reporter; reporter = reporter->next)
-        reporter->task->needed = true;
-    return lp_plan_passes(plan, err);
+lp_status lp_plan_next_phase(lp_plan *plan, lp_edit edited, lp_error *err) {
+    const lp_node *node = plan->node = (++plan->phase)->node;
+    lp_build build = start_build(plan, err);
+    build.op = node->op;
+    build.name = node->name;
+    build.params = node->params;
+    LP_TRY(place_node(plan, node, lp_phase_begin(&build, plan->phase, edited), err));
+    return build_phase(plan, err);
 }
 
 void lp_plan_release(lp_plan *plan) {

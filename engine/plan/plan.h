@@ -5,7 +5,7 @@
 #include "engine/context.h"
 #include "engine/device.h"
 #include "engine/job/graph.h"
-#include "engine/print/plan.h"
+#include "engine/plan/phase.h"
 
 typedef struct lp_task lp_task;
 
@@ -13,9 +13,10 @@ struct lp_task {
     lp_task_def def;
     uint32_t id;         /* its place in the plan; inputs have lower ones */
     const lp_node *node; /* the first that asked for it; NULL for reading and writing */
-    lp_edge *edges;      /* one for each input */
-    lp_range layers;     /* of an ordered task: those that it sees */
-    uint32_t pass;       /* the first in which it can run */
+    const lp_phase *phase;
+    lp_edge *edges;  /* one for each input */
+    lp_range layers; /* of an ordered task: those that it sees */
+    uint32_t pass;   /* the first in which it can run */
     bool needed;
     uint64_t hash;
     lp_task *same_bucket;
@@ -61,13 +62,14 @@ typedef struct lp_edit_link {
 typedef struct {
     const lp_graph_output *spec;
     char *path;
+    const lp_phase *phase; /* NULL until that is planned */
     const lp_edit_link *edits;
     uint32_t pass;
 
     lp_writer *writer;
     lp_print_plan print;
     uint32_t *origin;  /* for each layer written, the input's */
-    int32_t *position; /* for each of the input's layers, the output's; -1 if dropped */
+    int32_t *position; /* for each of the phase's layers, the output's; -1 if dropped */
 } lp_outlet;
 
 /* A file that a node writes itself. */
@@ -100,8 +102,9 @@ typedef struct {
 struct lp_planner {
     lp_context *ctx;
     const lp_graph *graph;
-    const lp_reader *input;
-    lp_owned *owned; /* everything below lives here */
+    const lp_reader *input;                /* of the latest phase */
+    lp_owned *owned;                       /* everything below lives here */
+    lp_phase *phases, *phase, *last_phase; /* `phase` is the latest that has been planned */
 
     lp_task **tasks; /* from index 1 */
     uint32_t task_count;
@@ -111,16 +114,22 @@ struct lp_planner {
     lp_outlet *outlets; /* one for each of the graph's outputs */
     lp_node_file *node_files;
     lp_pass *passes;
-    uint32_t pass_count;
+    uint32_t pass_count, first_pass; /* that of the latest phase */
 
     lp_product *products; /* one for each of the graph's nodes */
     const lp_node *node;  /* the one being built */
 };
 typedef struct lp_planner lp_plan;
 
-/* Release the plan even if this fails. */
+static inline const lp_reader *lp_plan_job_input(const lp_plan *plan) {
+    return plan->phases ? plan->phases->input : plan->input;
+}
+
+/* Plans the first phase. Release the plan even if this fails. */
 lp_status lp_plan_build(lp_context *ctx, const lp_graph *graph, const lp_reader *input,
                         lp_plan *plan, lp_error *err);
+/* Plans the phase after the latest. `edited` is as for lp_phase_begin(). */
+lp_status lp_plan_next_phase(lp_plan *plan, lp_edit edited, lp_error *err);
 void lp_plan_release(lp_plan *plan);
 
 /* What `--dry-run` shows. */
@@ -141,6 +150,7 @@ lp_range lp_stated_layers(const lp_stack *stack, const lp_layers *layers);
 /* Fails if a constant or picture would pass through some node's `layers` into this print. */
 lp_status lp_plan_check_passthrough(lp_plan *plan, const lp_source *print, lp_error *err);
 
+/* Appends the passes of the latest phase. */
 lp_status lp_plan_passes(lp_plan *plan, lp_error *err);
 
 /* The engine's own kernels. Reading takes a pointer to its reader, writing to its outlet. */

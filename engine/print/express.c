@@ -311,6 +311,12 @@ static lp_status check_edits(const translation *self) {
                        "a file in the format %s has no '%s'; `layerpipe info` shows the settings "
                        "that it has",
                        now->format, lp_setting_names[__builtin_ctz(lacking)]);
+    if (!was->has_dummy_layer && lp_print_loses_dummy(self->plan, &self->can))
+        return lp_fail(
+            self->err, LP_ERR_REFUSED,
+            "a file in the format %s cannot keep a dummy layer dark; set the wait with a "
+            "settings node",
+            now->format);
     if (self->can.ramp == LP_RAMP_FADE && now->bottom_layers != 1)
         return lp_fail(self->err, LP_ERR_USAGE,
                        "this printer has one bottom layer and then fades; set 'transition_layers' "
@@ -340,6 +346,11 @@ static lp_status settle_flag(const translation *self) {
                        self->can.bottom & (lost & -lost)
                            ? "the \"bottom\" layers and one for the \"normal\" ones"
                            : "layers");
+    if (self->plan->flag_unasked && self->can.flag_is_risky)
+        return lp_fail(self->err, LP_ERR_USAGE,
+                       "several layers at one height need the per-layer flag; a Saturn 4 is "
+                       "reported to have frozen on such a file, so give per_layer_flag = true if "
+                       "your printer takes it");
     if (self->before) {
         if (beyond && stack->per_layer_flag == LP_NO)
             stack->per_layer_flag = LP_YES;

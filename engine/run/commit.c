@@ -58,7 +58,7 @@ lp_status lp_outlets_select(lp_runner *run, const json_t *nodes, lp_error *err) 
 /* The guard judged the paths when the run began. Since then, a slicer may have saved a newer file
  * under the input's name, or someone may have moved the input to the output's. */
 static lp_status check_against_input(const lp_runner *run, const lp_output *output, lp_error *err) {
-    const lp_file *input = &run->plan.input->file;
+    const lp_file *input = &lp_plan_job_input(&run->plan)->file;
     lp_fs_info target = lp_fs_stat(output->path);
     bool is_opened = lp_fs_same(target, input->opened);
     if (input->opened.kind == LP_FS_MISSING ||

@@ -23,7 +23,7 @@ lp_work lp_task_work(const lp_runner *run, const lp_task *task, lp_error *err) {
                      .run = run,
                      .cancelled = &run->cancelled,
                      .task = task->id,
-                     .stack = &run->plan.input->stack,
+                     .stack = &task->phase->input->stack,
                      .args = task->def.args.data,
                      .state = task->state,
                      .prior = after ? run->plan.tasks[after]->state : NULL,
@@ -82,7 +82,7 @@ static lp_status run_pass(lp_runner *run, uint32_t number, lp_error *err) {
     for (uint32_t i = 0; i < pass->stage_count; i++)
         LP_TRY(lp_task_start(run, pass->stages[i].task, err));
     for (uint32_t i = 0; i < plan->graph->output_count; i++)
-        if (plan->outlets[i].pass == number)
+        if (plan->outlets[i].phase && plan->outlets[i].pass == number)
             LP_TRY(lp_outlet_open(run, &plan->outlets[i], err));
     if (pass->stage_count)
         LP_TRY(lp_run_steps(run, pass, err));
@@ -159,7 +159,7 @@ static lp_status confirm_checksums(const lp_runner *run, lp_status status, lp_er
     for (uint32_t i = 0; plan->outlets && i < plan->graph->output_count; i++)
         if (plan->outlets[i].writer)
             status = lp_reader_confirm(plan->outlets[i].writer->like, status, err);
-    return lp_reader_confirm(plan->input, status, err);
+    return lp_reader_confirm(lp_plan_job_input(plan), status, err);
 }
 
 lp_status lp_run_nothing(lp_context *ctx, const lp_reader *input, lp_error *err) {
@@ -168,18 +168,32 @@ lp_status lp_run_nothing(lp_context *ctx, const lp_reader *input, lp_error *err)
                              needs_gpu ? lp_context_open_device(ctx, err) : LP_OK, err);
 }
 
-static lp_status run_passes(lp_runner *run, lp_error *err) {
+static lp_status run_phase(lp_runner *run, lp_error *err) {
     const lp_plan *plan = &run->plan;
-    for (const lp_pass *pass = plan->passes; pass < plan->passes + plan->pass_count; pass++)
-        run->total += (uint64_t)(pass->steps.end - pass->steps.first);
-    for (uint32_t number = 0; number < plan->pass_count; number++)
+    for (uint32_t number = plan->first_pass; number < plan->pass_count; number++)
+        run->total += (uint64_t)(plan->passes[number].steps.end - plan->passes[number].steps.first);
+    for (uint32_t number = plan->first_pass; number < plan->pass_count; number++)
         LP_TRY(run_pass(run, number, err));
+    return LP_OK;
+}
+
+/* Until a phase is planned, its progress counts as one pass over the job's input. */
+static lp_status run_phases(lp_runner *run, lp_error *err) {
+    const lp_plan *plan = &run->plan;
+    uint64_t guess = plan->input->stack.layer_count;
+    run->total += guess * (uint64_t)(plan->last_phase - plan->phase);
+    LP_TRY(run_phase(run, err));
+    while (plan->phase < plan->last_phase) {
+        LP_TRY(lp_runner_plan_phase(run, err));
+        run->total -= guess;
+        LP_TRY(run_phase(run, err));
+    }
     return lp_outlets_finish(run, err);
 }
 
 /* The nodes' reports count as work, since they may start nested runs. */
 static lp_status do_work(lp_runner *run, json_t *nodes, lp_error *err) {
-    LP_TRY(confirm_checksums(run, run_passes(run, err), err));
+    LP_TRY(confirm_checksums(run, run_phases(run, err), err));
     LP_TRY(lp_runner_progress(run, run->total, err));
     LP_TRY(report_nodes(run, nodes, err));
     return lp_outlets_select(run, nodes, err);
@@ -188,7 +202,7 @@ static lp_status do_work(lp_runner *run, json_t *nodes, lp_error *err) {
 /* Whether an outer run has the same input, and so times its reading already. */
 static bool shares_input(const lp_runner *run) {
     for (const lp_runner *outer = run->outer; outer; outer = outer->outer)
-        if (outer->plan.input == run->plan.input)
+        if (lp_plan_job_input(&outer->plan) == lp_plan_job_input(&run->plan))
             return true;
     return false;
 }
@@ -299,6 +313,8 @@ static lp_status run_job(lp_context *ctx, const lp_job *job, lp_reader *input,
     lp_status status = lp_runner_plan(&run, ctx, job, input, params, err);
     if (status == LP_OK && run.params.dry_run)
         status = lp_run_nothing(ctx, input, err);
+    while (status == LP_OK && run.params.dry_run && run.plan.phase < run.plan.last_phase)
+        status = lp_runner_plan_phase(&run, err);
     if (status == LP_OK)
         status = run.params.dry_run ? lp_plan_describe(&run.plan, run.report, err)
                                     : lp_runner_execute(&run, err);

@@ -27,6 +27,8 @@ struct lp_runner {
 /* Plans the job; after that it is no longer needed. Release the runner even if this fails. */
 lp_status lp_runner_plan(lp_runner *run, lp_context *ctx, const lp_job *job, const lp_reader *input,
                          const lp_run_params *params, lp_error *err);
+/* Plans the next phase, once the passes so far have run. */
+lp_status lp_runner_plan_phase(lp_runner *run, lp_error *err);
 /* Runs the passes and fills the report. A nested run adds its usage to the outer run's. */
 lp_status lp_runner_execute(lp_runner *run, lp_error *err);
 /* Gives the report as text, if asked, and as the last thing that can fail, the outputs their names.

@@ -1,6 +1,6 @@
 /* `repair`: one task works out the patch, and a second pass paints it on the layers. */
 #include "engine/context.h"
-#include "engine/embed/inbox.h"
+#include "engine/io/inbox.h"
 #include "engine/print/plan.h"
 #include "ops/repair/report.h"
 #include "ops/repair/verify.h"
@@ -34,24 +34,13 @@ static lp_status start_keeping(const lp_work *work) {
     repairing *self = work->state;
     LP_TRY(start(work));
     const lp_reader *input = self->loop.source;
-    lp_inbox_init(&self->inbox);
-    self->kept = (lp_reader){.ctx = work->ctx,
-                             .params = input->params,
-                             .file = {.path = input->file.path, .fd = -1},
-                             .codec = &lp_codec_inbox,
-                             .state = &self->inbox,
-                             .stack = input->stack};
     self->loop.source = &self->kept;
-    return lp_inbox_open(&self->kept, (lp_range){0, (int32_t)input->stack.layer_count}, true,
-                         work->err);
+    return lp_inbox_open_store(&self->kept, &self->inbox, input, work->err);
 }
 
 static lp_status keep_layer(const lp_work *work) {
     const repairing *self = work->state;
-    lp_buffer copy = {.pool = work->ctx->pool};
-    LP_TRY(lp_buffer_append(&copy, work->in[0].data, work->in[0].size, work->err));
-    return lp_inbox_put(&self->kept, work->layer,
-                        (lp_pushed_layer){.form = LP_MADE_LAYER, .bytes = copy}, work->err);
+    return lp_inbox_store(&self->kept, work->layer, work->in[0], work->err);
 }
 
 static lp_status finish(const lp_work *work) {

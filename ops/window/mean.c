@@ -8,15 +8,15 @@ typedef struct {
     uint64_t *groups; /* a bit for each word of marks */
 } step_row;
 
-static uint32_t add_steps(const step_row *row, const lp_layer *layer, uint32_t y) {
+static uint32_t add_steps(const step_row *row, const lp_layer *layer, uint32_t y, uint32_t weight) {
     const lp_run *first = lp_layer_row(layer, y), *last = lp_layer_row(layer, y + 1) - 1;
     for (const lp_run *run = first; run < last; run++) {
         uint32_t x = lp_run_end(*run);
-        row->steps[x] += (int32_t)lp_run_grey(run[1]) - (int32_t)lp_run_grey(*run);
+        row->steps[x] += (int32_t)((lp_run_grey(run[1]) - lp_run_grey(*run)) * weight);
         row->marks[x / 64] |= UINT64_C(1) << x % 64;
         row->groups[x / 4096] |= UINT64_C(1) << x / 64 % 64;
     }
-    return lp_run_grey(*first);
+    return lp_run_grey(*first) * weight;
 }
 
 /* Leaves the row of sums clear again. */
@@ -41,7 +41,7 @@ static void put_means(const step_row *row, uint32_t sum, uint32_t count, uint32_
     *out = result;
 }
 
-lp_status lp_mean_cpu(const lp_work *work) {
+lp_status lp_mean_weighted(const lp_work *work, const uint32_t *weights, uint32_t total) {
     uint32_t width = work->stack->width, height = work->stack->height;
     size_t groups = width / 4096 + 1, words = width / 64 + 1;
     uint64_t *bits;
@@ -58,9 +58,13 @@ lp_status lp_mean_cpu(const lp_work *work) {
         LP_TRY(lp_layer_open_row(work->out, &out, work->err));
         uint32_t sum = 0;
         for (uint32_t i = 0; i < work->in_count; i++)
-            sum += add_steps(&row, lp_work_layer(work, i), y);
-        put_means(&row, sum, work->in_count, width, &out);
+            sum += add_steps(&row, lp_work_layer(work, i), y, weights ? weights[i] : 1);
+        put_means(&row, sum, total, width, &out);
         lp_layer_close_row(work->out, y, &out);
     }
     return LP_OK;
+}
+
+lp_status lp_mean_cpu(const lp_work *work) {
+    return lp_mean_weighted(work, NULL, work->in_count);
 }

@@ -1,4 +1,4 @@
-#include "engine/embed/inbox.h"
+#include "engine/io/inbox.h"
 
 #include <lz4.h>
 #include <stdlib.h>
@@ -143,6 +143,25 @@ lp_status lp_inbox_put(const lp_reader *reader, uint32_t layer, lp_pushed_layer 
     lp_mutex_unlock(&inbox->lock);
     lp_cond_broadcast(&inbox->arrived[layer % LP_ARRIVAL_CONDITIONS]);
     return status;
+}
+
+lp_status lp_inbox_open_store(lp_reader *reader, lp_inbox *inbox, const lp_reader *like,
+                              lp_error *err) {
+    lp_inbox_init(inbox);
+    *reader = (lp_reader){.ctx = like->ctx,
+                          .params = like->params,
+                          .file = {.path = like->file.path, .fd = -1},
+                          .codec = &lp_codec_inbox,
+                          .state = inbox,
+                          .stack = like->stack};
+    return lp_inbox_open(reader, (lp_range){0, (int32_t)like->stack.layer_count}, true, err);
+}
+
+lp_status lp_inbox_store(const lp_reader *reader, uint32_t index, lp_bytes layer, lp_error *err) {
+    lp_buffer copy = {.pool = reader->ctx->pool};
+    LP_TRY(lp_buffer_append(&copy, layer.data, layer.size, err));
+    return lp_inbox_put(reader, index, (lp_pushed_layer){.form = LP_MADE_LAYER, .bytes = copy},
+                        err);
 }
 
 uint32_t lp_inbox_first_missing(const lp_reader *reader) {

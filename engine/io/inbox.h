@@ -43,6 +43,12 @@ void lp_inbox_init(lp_inbox *inbox);
 lp_status lp_inbox_open(const lp_reader *reader, lp_range wanted, bool spill, lp_error *err);
 void lp_inbox_close(const lp_reader *reader);
 
+/* Makes `reader` a store for layers of the stack `like`, which can then be read in any order. Close
+ * it even if this fails. Any thread may store a layer, of which a copy is taken. */
+lp_status lp_inbox_open_store(lp_reader *reader, lp_inbox *inbox, const lp_reader *like,
+                              lp_error *err);
+lp_status lp_inbox_store(const lp_reader *reader, uint32_t index, lp_bytes layer, lp_error *err);
+
 /* Waits until there is room for `layer`. Then comes lp_inbox_put(), which takes over its `bytes`.
  */
 lp_status lp_inbox_reserve(const lp_reader *reader, uint32_t layer, lp_push_form form,
