@@ -19,11 +19,13 @@ def goo(side, layers):
     head = b"V3.0" + MAGIC + bytes(176) + struct.pack(">3H", 8, 1, 0)
     head += bytes(2 * 116 * 116) + b"\r\n" + bytes(2 * 290 * 290) + b"\r\n"
     head += struct.pack(">IHH2x5f", len(layers), side, side, side / 20, side / 20, 220, 0.05, 2.5)
-    head += bytes(37 + 69 + 24)
+    head += struct.pack(">B8fI", 1, *[0] * 7, 30, 1)  # no waits, and one bottom layer of 30 s
+    head += struct.pack(">16f2HB", *[6, 60] * 4, *[0] * 8, 255, 255, 0) + bytes(24)
     parts = [head, struct.pack(">IBH", len(head) + 7, 1, 0)]
     framed = {codes: b"\x55" + codes + bytes([~sum(codes) & 255]) for codes in set(layers)}
     for index, codes in enumerate(layers):
-        parts.append(struct.pack(">H15fH", 0, 220, (index + 1) / 20, 2.5, *[0] * 12, 255))
+        exposure = 2.5 if index else 30
+        parts.append(struct.pack(">H15fH", 0, 220, (index + 1) / 20, exposure, *[0] * 4, *[6, 60, 0, 0] * 2, 255))
         parts += [b"\r\n", struct.pack(">I", len(framed[codes])), framed[codes], b"\r\n"]
     return b"".join([*parts, b"\0\0\0" + MAGIC])
 
