@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* So many of one kind and severity are shown, so that no kind crowds out another. */
-enum { MOST_SHOWN = 5, PAGE_WIDTH = 96 };
+enum { MOST_SHOWN = 5, PAGE_WIDTH = 96, TABLE_WIDTH = 120 };
 
 static const char *const severity_colours[] = {
     [LP_SEVERITY_NOTE] = "2", [LP_SEVERITY_WARNING] = "1;33", [LP_SEVERITY_ERROR] = "1;31"};
@@ -33,6 +33,10 @@ static bool is_complete(const json_t *results) {
     return json_is_true(json_object_get(results, "complete"));
 }
 
+static bool is_clean(const json_t *results) {
+    return strcmp(cli_text(results, "verdict"), "clean") == 0;
+}
+
 const char *cli_plural(long long count) {
     return count == 1 ? "" : "s";
 }
@@ -51,14 +55,12 @@ static void print_scope(const json_t *results) {
 void cli_print_verdict(const json_t *results) {
     const char *verdict = cli_text(results, "verdict"), *separator = " (";
     fputs(": ", stdout);
-    if (strcmp(verdict, "error") == 0)
-        print_coloured(severity_colours[LP_SEVERITY_ERROR], "FIX BEFORE PRINTING", 0);
-    else if (strcmp(verdict, "warning") == 0)
-        print_coloured(severity_colours[LP_SEVERITY_WARNING], "WORTH A LOOK", 0);
-    else if (is_complete(results))
-        print_coloured("1;32", "CLEAN", 0);
-    else
-        print_coloured(severity_colours[LP_SEVERITY_WARNING], "NOT FULLY CHECKED", 0);
+    char headline[32];
+    snprintf(headline, sizeof headline, "%s", cli_text(results, "headline"));
+    for (char *letter = headline; *letter; letter++)
+        *letter = (char)(*letter >= 'a' && *letter <= 'z' ? *letter - 'a' + 'A' : *letter);
+    lp_severity tone = strcmp(verdict, "error") == 0 ? LP_SEVERITY_ERROR : LP_SEVERITY_WARNING;
+    print_coloured(is_clean(results) ? "1;32" : severity_colours[tone], headline, 0);
     for (int severity = LP_SEVERITY_ERROR; severity >= LP_SEVERITY_NOTE; severity--) {
         long long count = count_of(results, NULL, severity);
         if (!count)
@@ -73,10 +75,10 @@ void cli_print_verdict(const json_t *results) {
 }
 
 /* Starts at column `indent`, and goes on there on each new line. */
-static void print_wrapped(const char *text, int indent) {
+static void print_wrapped(const char *text, int indent, int width) {
     for (int column = indent; *text; text += strspn(text, " ")) {
         int length = (int)strcspn(text, " ");
-        if (column > indent && column + 1 + length > PAGE_WIDTH)
+        if (column > indent && column + 1 + length > width)
             column = printf("\n%*s", indent, "") - 1;
         column += printf("%s%.*s", column > indent ? " " : "", length, text);
         text += length;
@@ -92,7 +94,7 @@ static int print_layers(const json_t *finding) {
     return printf("%-10s ", layers);
 }
 
-void cli_print_place(const json_t *finding, bool has_point) {
+int cli_print_place(const json_t *finding, bool has_point) {
     const json_t *mm = json_object_get(finding, "model_mm");
     const json_t *point = json_object_get(finding, "point");
     char place[64] = "";
@@ -104,8 +106,8 @@ void cli_print_place(const json_t *finding, bool has_point) {
         snprintf(place, sizeof place, "pixel %lld, %lld",
                  json_integer_value(json_array_get(point, 0)),
                  json_integer_value(json_array_get(point, 1)));
-    print_layers(finding);
-    printf("%-23s ", place);
+    int columns = print_layers(finding);
+    return columns + printf("%-23s ", place);
 }
 
 /* Some findings concern whole layers. */
@@ -123,12 +125,9 @@ static void print_finding(const json_t *finding, lp_severity severity, const cha
     fputs(indent, stdout);
     print_coloured(severity_colours[severity], lp_severity_name(severity), 9);
     printf("%-9s ", cli_text(finding, "kind"));
-    if (has_place(finding)) {
-        cli_print_place(finding, true);
-        puts(cli_text(finding, "text"));
-    } else { /* such texts can be long, and start in the column of the places */
-        print_wrapped(cli_text(finding, "text"), (int)strlen(indent) + 19 + print_layers(finding));
-    }
+    int column = (int)strlen(indent) + 19;
+    column += has_place(finding) ? cli_print_place(finding, true) : print_layers(finding);
+    print_wrapped(cli_text(finding, "text"), column, TABLE_WIDTH);
 }
 
 /* Prints the findings from `next` on that are of one kind and severity, and returns what follows.
@@ -174,6 +173,9 @@ static void print_notes(const json_t *results, const char *indent) {
                cli_plural(count));
         separator = ", ";
     }
+    long long tiny = cli_number(json_object_get(results, "counts"), "tiny");
+    if (tiny)
+        printf("; %lld of a few voxels", tiny);
     if (separator)
         puts(".");
 }
@@ -189,7 +191,7 @@ static void print_advice(const json_t *results, const char *indent) {
     for (size_t i = 0; i < serious; i++) {
         const char *kind = cli_text(json_array_get(list, i), "kind");
         if (*cli_text(advice, kind))
-            print_wrapped(cli_text(advice, kind), printf("%s  %-9s ", indent, kind));
+            print_wrapped(cli_text(advice, kind), printf("%s  %-9s ", indent, kind), PAGE_WIDTH);
         json_object_del(advice, kind);
     }
     json_decref(advice);
@@ -199,12 +201,15 @@ void cli_print_findings(const json_t *results, const char *indent, bool all) {
     const json_t *reasons = json_object_get(results, "reasons");
     for (size_t i = 0; i < json_array_size(reasons); i++)
         print_wrapped(cli_with_options(json_string_value(json_array_get(reasons, i))).text,
-                      printf("%s", indent));
+                      printf("%s", indent), PAGE_WIDTH);
     for (size_t next = 0; next < json_array_size(json_object_get(results, "findings"));)
         next = print_group(results, next, indent, all);
     if (!all)
         print_notes(results, indent);
     print_advice(results, indent);
+    if (is_clean(results))
+        print_wrapped(cli_with_options(cli_text(results, "scope")).text, printf("\n%s", indent) - 1,
+                      PAGE_WIDTH);
 }
 
 int cli_parse_fail_on(const cli_call *call, int *severity) {

@@ -7,8 +7,9 @@
 /* The ending of a noun for so many. */
 const char *cli_plural(long long count);
 
-/* Two columns: the layers of a finding or a change, and its position if it `has_point`. */
-void cli_print_place(const json_t *finding, bool has_point);
+/* Two columns: the layers of a finding or a change, and its position if it `has_point`. Returns
+ * their width. */
+int cli_print_place(const json_t *finding, bool has_point);
 
 /* The line over those columns. It says whether the mirroring is known. */
 void cli_print_place_heading(const json_t *results);

@@ -106,6 +106,7 @@ static lp_status record(lp_findings *findings, lp_finding *finding) {
     if (!plan->request.reports)
         return LP_OK;
     findings->counts[finding->kind][finding->severity]++;
+    findings->tiny += lp_is_tiny(finding);
     if (finding->kind != LP_KIND_ISLAND || finding->body == finding->id)
         findings->voxels[finding->kind] += finding->voxels;
     if (params->on_finding)

@@ -20,8 +20,8 @@ static lp_status start(const lp_work *work) {
     lp_linker_init(&survey->overhangs, lp_survey_trail(survey, LP_SET_OVERHANG), pool);
     survey->wide.grow[0] = survey->plan->half_box[0];
     survey->wide.grow[1] = survey->plan->half_box[1];
-    survey->roles = survey->footings[0] = survey->footings[1] = survey->gaps = survey->areas =
-        (lp_buffer){.pool = pool};
+    survey->roles = survey->leaders = survey->footings[0] = survey->footings[1] = survey->gaps =
+        survey->areas = (lp_buffer){.pool = pool};
     return LP_OK;
 }
 
@@ -47,6 +47,7 @@ static void release_links(lp_survey *survey) {
     lp_linker_release(&survey->wide);
     lp_linker_release(&survey->overhangs);
     lp_buffer_release(&survey->roles);
+    lp_buffer_release(&survey->leaders);
     lp_buffer_release(&survey->footings[0]);
     lp_buffer_release(&survey->footings[1]);
     lp_buffer_release(&survey->gaps);

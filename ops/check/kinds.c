@@ -60,11 +60,14 @@ static json_t *peak_area(const lp_finding *cavity) {
 
 /* ---- Island ---- */
 
-/* Of the islands that share a body, one carries the grade. */
+/* Of the islands that share a body, one carries the grade. A small body that joins the print at
+ * once is a lip: losing it blunts an edge, and little is left on the film. */
 static lp_severity grade_island(const lp_check_rules *rules, const lp_finding *island) {
     if (island->body != island->id)
         return LP_SEVERITY_NOTE;
-    return lp_grade(lp_reaches(island->volume_mm3, rules->island_error),
+    bool is_small_lip = island->joins_layer && lp_reaches(rules->lip_depth, island->depth_mm) &&
+                        !lp_reaches(island->volume_mm3, rules->lip_error);
+    return lp_grade(lp_reaches(island->volume_mm3, rules->island_error) && !is_small_lip,
                     lp_reaches(island->volume_mm3, rules->island_warning));
 }
 
@@ -181,6 +184,10 @@ const lp_kind_def lp_kind_choked = {
 
 /* ---- Overhang ---- */
 
+static lp_severity grade_overhang(const lp_check_rules *rules, const lp_finding *overhang) {
+    return lp_grade(false, lp_reaches(overhang->area_mm2, rules->overhang_warning));
+}
+
 static void describe_overhang(const lp_finding *overhang, char *text, size_t size) {
     lp_text_print(text, size, "up to %s reaches far from any support", area_of(overhang).text);
 }
@@ -190,6 +197,7 @@ const lp_kind_def lp_kind_overhang = {
     .advice = "An overhang reaches far beyond what is under it, and may curl or tear. Add supports "
               "there, or tilt the part.",
     .traits = LP_NEEDS_PIXEL_SIZE | LP_NEEDS_HEIGHTS,
+    .grade = grade_overhang,
     .describe = describe_overhang};
 
 /* ---- Weak ---- */

@@ -23,6 +23,7 @@ typedef struct lp_detector lp_detector;
 typedef struct {
     const char *noun;   /* for counting: "3 choked voids" */
     const char *advice; /* what to do about it, in full sentences */
+    const char *caveat; /* optional: a sentence on what finding none does not prove */
     uint32_t traits;    /* lp_kind_trait */
     /* What finds it (detector.h). NULL: the check's own ordered task. */
     const lp_detector *detector;

@@ -79,6 +79,8 @@ static uint32_t join_below(lp_linker *linker, const uint32_t *below, const lp_ov
                            const lp_overlap *end, uint32_t root) {
     uint32_t *parents = linker->parents.items;
     bool anchored = false, loose = false;
+    if (root != NEWBORN)
+        root = lp_root_of(parents, root);
     for (const lp_overlap *overlap = first; overlap < end; overlap++) {
         uint32_t part = below[overlap->lower];
         anchored |= part == LP_ANCHORED;
@@ -97,7 +99,11 @@ static uint32_t join_below(lp_linker *linker, const uint32_t *below, const lp_ov
     return root;
 }
 
-/* Leaves in `part_of` an old part, or NEWBORN. */
+static uint32_t leader_of(const lp_linker *linker, uint32_t region) {
+    return linker->leaders ? linker->leaders[region] : region;
+}
+
+/* Leaves in `part_of`, for each region that is its own leader, an old part or NEWBORN. */
 static void join_parts(lp_linker *linker, const uint32_t *below, const lp_regions *regions,
                        const uint8_t *roles) {
     const lp_overlap *next = lp_regions_overlaps(regions);
@@ -107,12 +113,15 @@ static void join_parts(lp_linker *linker, const uint32_t *below, const lp_region
         const lp_overlap *first = next;
         while (next < end && next->upper == i)
             next++;
-        uint32_t part = LP_NO_PART;
-        if (roles[i] != LP_ROLE_IGNORED)
-            part = join_below(linker, below, first, next,
-                              roles[i] == LP_ROLE_ANCHOR ? LP_ANCHORED : NEWBORN);
-        linker->part_of[i] = part;
-        linker->newborn += part == NEWBORN;
+        linker->part_of[i] = roles[i] == LP_ROLE_IGNORED  ? LP_NO_PART
+                             : roles[i] == LP_ROLE_ANCHOR ? LP_ANCHORED
+                                                          : NEWBORN;
+        if (roles[i] == LP_ROLE_IGNORED)
+            continue;
+        uint32_t leader = leader_of(linker, i), *part = &linker->part_of[leader];
+        linker->newborn -= leader != i && *part == NEWBORN;
+        *part = join_below(linker, below, first, next, *part);
+        linker->newborn += *part == NEWBORN;
     }
 }
 
@@ -124,7 +133,8 @@ static lp_status renew(lp_buffer *buffer, size_t size, lp_error *err) {
 }
 
 lp_status lp_linker_meet(lp_linker *linker, const lp_regions *regions, const uint8_t *roles,
-                         lp_error *err) {
+                         const uint32_t *leaders, lp_error *err) {
+    linker->leaders = leaders;
     const uint32_t *below = linker->part_of;
     lp_buffer *store = &linker->part_of_store[linker->steps % 2];
     LP_TRY(renew(store, sizeof(uint32_t) * regions->count, err));
@@ -211,6 +221,7 @@ static void absorb(const lp_linker *linker, lp_part *part, const lp_part *other)
     part->voxels += other->voxels;
     part->volume += other->volume;
     part->has_black |= other->has_black;
+    part->is_walled |= other->is_walled;
     part->sealed_levels = LP_MAX(part->sealed_levels, other->sealed_levels);
     widen(part, other->left, other->top, other->right, other->bottom);
     take_peak(part, other->peak_area, other->peak_level, other->peak_point);
@@ -240,8 +251,11 @@ static lp_status place_region(lp_linker *linker, lp_level_regions level, uint32_
                               lp_error *err) {
     const lp_region *region = &level.regions->regions[index];
     uint32_t *number = &linker->part_of[index];
-    bool newborn = *number == NEWBORN;
-    *number = newborn ? linker->count++ : linker->parents.items[*number];
+    uint32_t leader = leader_of(linker, index);
+    bool newborn = leader == index && *number == NEWBORN;
+    *number = leader != index ? linker->part_of[leader]
+              : newborn       ? linker->count++
+                              : linker->parents.items[*number];
     if (*number == LP_ANCHORED)
         return LP_OK;
     lp_part *part = &linker->parts[*number];

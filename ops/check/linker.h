@@ -27,7 +27,7 @@ typedef struct {
     bool carries; /* lp_linker_meet() found it to lie under something not itself anchored */
 
     /* The linker only keeps these through merges. */
-    bool has_black;
+    bool has_black, is_walled;
     uint32_t sealed_levels; /* the greatest stands */
     uint32_t host;          /* either stands */
 } lp_part;
@@ -51,6 +51,7 @@ typedef struct {
     uint32_t count;
     uint32_t *part_of; /* for each region of the latest level */
 
+    const uint32_t *leaders;
     uint32_t steps, free_rider, newborn;
     lp_buffer part_store, part_of_store[2], fates, riders;
     LP_ARRAY(uint32_t) parents;
@@ -60,9 +61,11 @@ void lp_linker_init(lp_linker *linker, lp_trail *trail, lp_pool *pool);
 void lp_linker_release(lp_linker *linker);
 
 /* A level is added in two steps, between which `parts` still stand as in the level below, and
- * lp_linker_fate() tells what becomes of each. `roles` holds an lp_role for each region. */
+ * lp_linker_fate() tells what becomes of each. `roles` holds an lp_role for each region.
+ * `leaders` may be NULL; otherwise it names, for each loose region, the first of the regions that
+ * count as one with it. It must last until lp_linker_advance() returns. */
 lp_status lp_linker_meet(lp_linker *linker, const lp_regions *regions, const uint8_t *roles,
-                         lp_error *err);
+                         const uint32_t *leaders, lp_error *err);
 lp_status lp_linker_advance(lp_linker *linker, lp_level_regions level, uint32_t thickness,
                             lp_error *err);
 

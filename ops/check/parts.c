@@ -69,7 +69,12 @@ static bool outlasts_cup(const lp_survey_plan *plan, const lp_part *wide) {
 /* The plain parts still stand as they were in the wide part's last level. */
 static lp_status end_wide(lp_survey *survey, const lp_part *wide, lp_fate how) {
     const lp_survey_plan *plan = survey->plan;
-    if (!lp_reaches(found_choked(survey, *wide).finding.volume_mm3, plan->settings.choked_volume))
+    double volume = found_choked(survey, *wide).finding.volume_mm3,
+           side = plan->settings.lattice_gap * plan->settings.vent;
+    /* The gaps in a lattice are little wider than the ways between them, and no layer shuts them
+     * in. */
+    bool is_lattice_gap = !wide->is_walled && !lp_reaches(volume, side * side * side);
+    if (is_lattice_gap || !lp_reaches(volume, plan->settings.choked_volume))
         return LP_OK;
     if (how != LP_PART_CLOSES || wide->first_level == 0)
         return outlasts_cup(plan, wide) ? emit_choked(survey, wide, how == LP_PART_CLOSES) : LP_OK;
@@ -121,7 +126,7 @@ static lp_status step(lp_survey *survey, lp_linker *linker, lp_survey_input inpu
         bool outside = lp_region_at_side(region, stack->width, stack->height);
         roles[i] = region->solid ? solid_role : outside ? LP_ROLE_ANCHOR : LP_ROLE_LOOSE;
     }
-    LP_TRY(lp_linker_meet(linker, regions, roles, survey->work->err));
+    LP_TRY(lp_linker_meet(linker, regions, roles, NULL, survey->work->err));
     for (uint32_t i = 1; i < linker->count; i++) {
         lp_fate fate = lp_linker_fate(linker, i);
         if (fate != LP_PART_GOES_ON)
@@ -131,14 +136,28 @@ static lp_status step(lp_survey *survey, lp_linker *linker, lp_survey_input inpu
                              survey->plan->levels.levels[level].thickness, survey->work->err);
 }
 
+/* Whether a level shuts in a region of wide void closely: the plain void around it reaches no side
+ * of the screen, and at most one box beyond what the box covers. */
+static bool is_walled(const lp_survey *survey, const lp_region *wide, const lp_region *plain) {
+    const lp_stack *stack = survey->work->stack;
+    int across = 3 * survey->plan->half_box[0], down = 3 * survey->plan->half_box[1];
+    return !lp_region_at_side(plain, stack->width, stack->height) &&
+           wide->left - plain->left <= across && plain->right - wide->right <= across &&
+           wide->top - plain->top <= down && plain->bottom - wide->bottom <= down;
+}
+
 static void find_hosts(lp_survey *survey, uint32_t level) {
     lp_bytes hosts = lp_survey_input_of(survey, LP_IN_WIDE_HOSTS);
+    const lp_regions *plain = lp_survey_input_of(survey, LP_IN_SOLID).data;
+    const lp_regions *wides = lp_survey_input_of(survey, LP_IN_WIDE).data;
     for (size_t i = 0; i < hosts.size / sizeof(uint32_t); i++) {
         uint32_t index = survey->wide.part_of[i];
         if (index == LP_ANCHORED || index == LP_NO_PART)
             continue;
         lp_part *wide = &survey->wide.parts[index];
-        wide->host = survey->parts.part_of[((const uint32_t *)hosts.data)[i]];
+        uint32_t around = ((const uint32_t *)hosts.data)[i];
+        wide->is_walled |= is_walled(survey, &wides->regions[i], &plain->regions[around]);
+        wide->host = survey->parts.part_of[around];
         if (wide->host != LP_ANCHORED)
             wide->sealed_levels = level + 1;
     }

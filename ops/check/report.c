@@ -4,6 +4,7 @@
 #include "engine/base/json.h"
 #include "engine/base/text.h"
 #include "ops/check/state.h"
+#include "ops/check/wording.h"
 
 static json_t *mm(double value) {
     return lp_json_number(value, 4);
@@ -41,6 +42,8 @@ static lp_status add_finding(const lp_work *work, const lp_finding *finding, jso
         mm(box[3] * pitch[1]), mm(finding->depth_mm), "area_mm2", fine(finding->area_mm2),
         "depth_mm", mm(finding->depth_mm), "volume_mm3", fine(finding->volume_mm3));
     LP_TRY(lp_json_append(list, item, work->err));
+    if (lp_is_tiny(finding))
+        LP_TRY(lp_json_set(item, "tiny", json_true(), work->err));
     if (kind->members && json_object_update_new(item, kind->members(finding)))
         return lp_fail_memory(work->err);
     return LP_OK;
@@ -68,6 +71,7 @@ static lp_status add_counts(const lp_survey *survey, json_t *node, lp_error *err
         all[severity] = count_of(findings, severity);
     json_t *counts = tally_json(all);
     LP_TRY(lp_json_set(node, "counts", counts, err));
+    LP_TRY(lp_json_set(counts, "tiny", json_integer((json_int_t)findings->tiny), err));
     json_t *by_kind = json_object();
     LP_TRY(lp_json_set(counts, "by_kind", by_kind, err));
     for (int kind = 0; kind < LP_KIND_COUNT; kind++) {
@@ -133,6 +137,24 @@ static lp_status add_reasons(const lp_survey_plan *plan, const lp_stack *stack, 
     return LP_OK;
 }
 
+/* What a clean verdict speaks for. */
+static json_t *scope_json(const lp_survey_plan *plan) {
+    uint32_t left_out = ~plan->sought & ((1U << LP_KIND_COUNT) - 1);
+    char text[1024];
+    int used = lp_text_print(
+        text, sizeof text,
+        "Looked for: %s. Not judged: %s%s%swhether the exposure suits the resin; the state of "
+        "the film and the plate.",
+        plan->sought ? listed(plan->sought).text : "nothing", listed(left_out).text,
+        left_out ? "; " : "",
+        plan->printer ? "" : "whether the file suits your printer (give `printer`); ");
+    for (int kind = 0; kind < LP_KIND_COUNT && used < (int)sizeof text; kind++)
+        if (lp_survey_seeks(plan, kind) && lp_kinds[kind]->caveat)
+            used += lp_text_print(text + used, sizeof text - (size_t)used, " %s",
+                                  lp_kinds[kind]->caveat);
+    return json_string(text);
+}
+
 static lp_status add_verdict(const lp_survey *survey, const lp_stack *stack, json_t *node,
                              lp_error *err) {
     json_t *reasons = json_array();
@@ -144,7 +166,8 @@ static lp_status add_verdict(const lp_survey *survey, const lp_stack *stack, jso
                           : complete                                         ? "clean"
                                                                              : "incomplete";
     json_t *fields =
-        json_pack("{ss sb so ss?}", "verdict", verdict, "complete", complete, "reasons", reasons,
+        json_pack("{ss ss so sb so ss?}", "verdict", verdict, "headline", lp_verdict_words(verdict),
+                  "scope", scope_json(survey->plan), "complete", complete, "reasons", reasons,
                   "mirror", lp_model_mirror_name(&survey->plan->frame));
     return json_object_update_new(node, fields) ? lp_fail_memory(err) : status;
 }

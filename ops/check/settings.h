@@ -13,9 +13,10 @@ typedef struct {
     uint32_t only;       /* a bit for each lp_kind */
     const char *printer; /* NULL: none is named */
     int32_t solid;
-    double vent, choked_volume;
+    double vent, choked_volume, lattice_gap;
     lp_length reach;
-    double overhang_drop, overhang_area;
+    double overhang_drop, overhang_area, overhang_warning;
+    double lip_depth, lip_error;
     double weak_area, weak_share, neck_area, neck_share, hair;
     lp_length margin;
     double machine_height;

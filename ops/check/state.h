@@ -30,6 +30,7 @@ struct lp_survey_plan {
     double pixel_mm[2], pixel_mm2; /* NAN if unknown */
     double half_box_mm;            /* of the box that defines wide void */
     int32_t half_box[2];
+    uint32_t reach[2];          /* of an overhang, in pixels */
     bool cut;                   /* see lp_level_build */
     uint8_t input[LP_IN_COUNT]; /* the index of each, plus 1; or 0 */
     struct {
@@ -43,11 +44,13 @@ typedef struct {
     uint32_t level, x, y;
 } lp_voxel;
 
+enum { LP_TINY_VOXELS = 10 };
+
 struct lp_findings {
     const lp_survey_plan *plan;
     const lp_work *work; /* the call under way */
     uint64_t last_id;
-    uint64_t counts[LP_KIND_COUNT][LP_SEVERITY_COUNT], voxels[LP_KIND_COUNT];
+    uint64_t counts[LP_KIND_COUNT][LP_SEVERITY_COUNT], voxels[LP_KIND_COUNT], tiny;
     lp_buffer serious;                  /* lp_finding: every error and warning */
     lp_buffer notes[LP_KIND_COUNT];     /* the largest so far */
     uint64_t least_note[LP_KIND_COUNT]; /* voxels that a note needs to be kept */
@@ -63,13 +66,13 @@ typedef struct {
     lp_findings findings;
     lp_trail trails[LP_SET_COUNT];
     lp_linker parts, wide, overhangs;
-    lp_buffer roles;
-    lp_buffer footings[2]; /* of the last two levels' regions */
-    lp_part edge, tall;    /* findings that span levels; none while `voxels` is 0 */
-    bool lit;              /* some exposure of this level is */
-    bool any_solid;        /* in the levels so far */
-    lp_buffer gaps;        /* ranges of empty levels, with no solid above them yet */
-    lp_buffer areas;       /* a uint32_t of solid pixels for each level */
+    lp_buffer roles, leaders; /* for lp_linker_meet() */
+    lp_buffer footings[2];    /* of the last two levels' regions */
+    lp_part edge, tall;       /* findings that span levels; none while `voxels` is 0 */
+    bool lit;                 /* some exposure of this level is */
+    bool any_solid;           /* in the levels so far */
+    lp_buffer gaps;           /* ranges of empty levels, with no solid above them yet */
+    lp_buffer areas;          /* a uint32_t of solid pixels for each level */
 } lp_survey;
 
 extern const lp_kernel lp_survey_kernel;
@@ -115,6 +118,12 @@ lp_status lp_finish_surfaces(lp_survey *survey);
 /* findings.c */
 void lp_findings_init(lp_findings *findings, const lp_survey_plan *plan, lp_pool *pool);
 void lp_findings_release(lp_findings *findings);
+
+/* A note of a few voxels: what cutting a smooth surface into pixels leaves on every print. */
+static inline bool lp_is_tiny(const lp_finding *finding) {
+    return finding->severity == LP_SEVERITY_NOTE && finding->voxels <= LP_TINY_VOXELS &&
+           lp_kinds[finding->kind]->traits & LP_GRADED_BY_VOLUME;
+}
 
 /* A note that has the extent and size of `part`. */
 lp_found lp_found_from(const lp_survey_plan *plan, lp_kind kind, const lp_part *part);

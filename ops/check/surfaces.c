@@ -16,7 +16,29 @@ static uint32_t thickness_of(const lp_survey *survey, uint32_t level) {
 /* ---- Overhang ---- */
 
 static lp_status emit_overhang(lp_survey *survey, const lp_part *part) {
-    return emit_part(survey, LP_KIND_OVERHANG, LP_SEVERITY_WARNING, LP_SET_OVERHANG, part);
+    return emit_part(survey, LP_KIND_OVERHANG, LP_SEVERITY_NOTE, LP_SET_OVERHANG, part);
+}
+
+/* Supports cut one underside into many patches. Patches of one region are one overhang if their
+ * boxes lie within two supports' circles of each other, each of radius `reach`. */
+static void group_patches(const lp_regions *patches, const uint32_t *hosts, const uint8_t *roles,
+                          const uint32_t reach[2], uint32_t *leaders) {
+    const uint32_t count = patches->count, across = 4 * reach[0], down = 4 * reach[1];
+    for (uint32_t i = 0; i < count; i++)
+        leaders[i] = i;
+    for (uint32_t i = 0; i < count; i++) {
+        const lp_region *a = &patches->regions[i], *b = a + 1;
+        for (uint32_t j = i + 1;
+             roles[i] == LP_ROLE_LOOSE && j < count && b->top <= a->bottom + down; j++, b++) {
+            if (roles[j] != LP_ROLE_LOOSE || hosts[j] != hosts[i] || b->left > a->right + across ||
+                a->left > b->right + across)
+                continue;
+            uint32_t one = lp_root_of(leaders, i), other = lp_root_of(leaders, j);
+            leaders[LP_MAX(one, other)] = LP_MIN(one, other);
+        }
+    }
+    for (uint32_t i = 0; i < count; i++)
+        leaders[i] = leaders[leaders[i]];
 }
 
 static lp_status judge_overhangs(lp_survey *survey, uint32_t level) {
@@ -32,7 +54,10 @@ static lp_status judge_overhangs(lp_survey *survey, uint32_t level) {
         bool floats = survey->parts.part_of[hosts[i]] != LP_ANCHORED;
         roles[i] = large && !floats ? LP_ROLE_LOOSE : LP_ROLE_IGNORED;
     }
-    LP_TRY(lp_linker_meet(linker, patches, roles, survey->work->err));
+    uint32_t *leaders;
+    LP_TRY(LP_ARRAY_IN(&survey->leaders, patches->count, &leaders, survey->work->err));
+    group_patches(patches, hosts, roles, plan->reach, leaders);
+    LP_TRY(lp_linker_meet(linker, patches, roles, leaders, survey->work->err));
     for (uint32_t i = 1; i < linker->count; i++)
         if (lp_linker_fate(linker, i) != LP_PART_GOES_ON)
             LP_TRY(emit_overhang(survey, &linker->parts[i]));

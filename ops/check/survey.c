@@ -91,7 +91,7 @@ static lp_status plan_choked(planning *at) {
 static lp_status plan_overhang(planning *at) {
     const lp_check_rules *settings = &at->plan->settings;
     lp_ref solid = at->out->sets[LP_SET_PARTS].mask, lower, far;
-    uint32_t reach[2];
+    uint32_t *reach = at->plan->reach;
     LP_TRY(lp_build_radius(at->build, "reach", settings->reach, reach));
     LP_TRY(lp_build_lower(by_level(at), solid, settings->overhang_drop, &lower));
     LP_TRY(lp_build_uncovered(at->build, solid, lower,

@@ -1,6 +1,7 @@
 #include "ops/check/wording.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "engine/base/text.h"
 
@@ -17,4 +18,11 @@ lp_phrase lp_counted(uint64_t count, const char *unit) {
     lp_text_print(out.text, sizeof out.text, "%llu %s%s", (unsigned long long)count, unit,
                   count == 1 ? "" : "s");
     return out;
+}
+
+const char *lp_verdict_words(const char *verdict) {
+    return strcmp(verdict, "error") == 0     ? "Fix before printing"
+           : strcmp(verdict, "warning") == 0 ? "Worth a look"
+           : strcmp(verdict, "clean") == 0   ? "Clean"
+                                             : "Not fully checked";
 }

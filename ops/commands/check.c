@@ -3,6 +3,7 @@
 #include "engine/context.h"
 #include "engine/run/run.h"
 #include "ops/check/settings.h"
+#include "ops/check/wording.h"
 #include "ops/commands/job.h"
 #include "ops/report/page.h"
 
@@ -52,7 +53,13 @@ lp_status lp_report_html(lp_context *ctx, lp_reader *input, const char *json, ch
     json_t *data;
     if (lp_json_parse(json, &data, err) == LP_ERR_MEMORY)
         return LP_ERR_MEMORY;
-    lp_status status = lp_page_of_check(ctx, input, NULL, data, html, err);
+    /* The service keeps reports, and those of earlier versions have no headline. */
+    const char *verdict = json_string_value(json_object_get(data, "verdict"));
+    lp_status status =
+        verdict ? lp_json_set(data, "headline", json_string(lp_verdict_words(verdict)), err)
+                : LP_OK;
+    if (status == LP_OK)
+        status = lp_page_of_check(ctx, input, NULL, data, html, err);
     json_decref(data);
     return status;
 }

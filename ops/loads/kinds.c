@@ -98,6 +98,7 @@ static json_t *overload_members(const lp_finding *overload) {
 
 const lp_kind_def lp_kind_overload = {
     .noun = "overload",
+    .caveat = "Loads are estimates, and leave out the part's weight and level beams.",
     .advice = "Each layer sticks to the film, and the contacts named here take the pull when it is "
               "peeled off. If they break, all that is printed after them stays in the vat. Add "
               "supports or use thicker tips; hollowing, tilting and a slower lift lessen the pull. "

@@ -3,12 +3,6 @@ const { views, findings, counts } = data;
 const scale = views.unit === "mm" ? pitch : [1, 1];
 const forces = (data.areas ?? views).force_n;
 const topOf = (layer) => views.layers[Math.min(layer, views.layers.length - 1)][0];
-const VERDICTS = {
-  error: "Fix before printing",
-  warning: "Look before printing",
-  incomplete: "Not fully checked",
-  clean: "Nothing found that should spoil this print",
-};
 const COLUMNS = [
   ["Severity", (finding) => finding.rank],
   ["Kind", (finding) => finding.kind],
@@ -17,7 +11,8 @@ const COLUMNS = [
   ["What", (finding) => finding.text],
 ];
 const PAGE = 500;
-const state = { column: 0, falling: false, notes: !counts.error && !counts.warning, limit: PAGE };
+// Without a scale nothing is graded, so the notes are then all that there is to see.
+const state = { column: 0, falling: false, notes: data.verdict === "incomplete", tiny: false, limit: PAGE };
 const list = h("div", { class: "list" });
 const detail = h("section", { id: "detail", "aria-live": "polite" });
 const plate = h("div", { class: "plate" });
@@ -25,7 +20,7 @@ findings.forEach((finding, rank) => (finding.rank = rank));
 
 function shown() {
   const key = COLUMNS[state.column][1], sign = state.falling ? -1 : 1;
-  return findings.filter((finding) => state.notes || finding.severity !== "note")
+  return findings.filter((finding) => finding.severity !== "note" || (finding.tiny ? state.tiny : state.notes))
     .sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
 }
 
@@ -33,6 +28,9 @@ function change(settings) {
   Object.assign(state, settings);
   drawList();
   drawPlate();
+  const rows = shown();
+  list.hidden = detail.hidden = rows.length === 0;
+  if (rows.length && !rows.includes(state.chosen)) choose(rows[0]);
 }
 
 function choose(finding) {
@@ -47,7 +45,7 @@ function choose(finding) {
     finding.picture && legend("on the layer below", "over nothing", "only the layer below"),
     h("p", {}, h("strong", {}, finding.text)),
     finding.box[2] > 0 && h("p", { class: "quiet" }, `${place && `x, y, z: ${place} mm · `}pixel ${finding.point.join(", ")} of the stored image`),
-    h("p", {}, (data.advice[finding.kind] || "").split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part))),
+    h("p", {}, withCode(data.advice[finding.kind] || "")),
   ]);
 }
 
@@ -57,7 +55,7 @@ function row(finding) {
       onclick: () => choose(finding), onfocus: () => choose(finding) },
     h("td", {}, h("span", { class: `tag ${finding.severity}` }, finding.severity)),
     h("td", {}, finding.kind), h("td", {}, span(finding.first_layer, finding.last_layer)),
-    h("td", {}, finding.voxels ? size : ""), h("td", {}, finding.text));
+    h("td", {}, finding.voxels && !("load_layer" in finding) ? size : ""), h("td", {}, finding.text));
 }
 
 function drawList() {
@@ -135,20 +133,24 @@ function chart(id, title, unit, values, ticks) {
       readout));
 }
 
-const toggle = h("input", { type: "checkbox", id: "notes", onchange: () => change({ notes: toggle.checked }) });
-toggle.checked = state.notes;
+/** @type {(id: "notes" | "tiny", number: number, noun: string) => HTMLElement | false} */
+function toggle(id, number, noun) {
+  const box = h("input", { type: "checkbox", id, onchange: () => change({ [id]: box.checked }) });
+  box.checked = state[id];
+  return number > 0 && h("label", {}, box, ` Show ${count(number, noun)}`);
+}
+
+const tiny = counts.tiny ?? 0;
 const unlisted = counts.total - findings.length;
 document.body.append(
-  banner(data.verdict, VERDICTS[data.verdict],
+  banner(data.headline,
     `${count(counts.error, "error")}, ${count(counts.warning, "warning")}, ${count(counts.note, "note")} · ` +
-      `${data.width} × ${data.height} pixels, ${count(data.layer_count, "layer")}`,
-    ...data.reasons),
+      `${data.width} × ${data.height} pixels, ${count(data.layer_count, "layer")}`),
   h("main", {},
     findings.length > 0 && h("div", { class: "findings" },
       h("section", {},
-        h("h2", {}, "Findings", counts.note > 0 && h("label", {}, toggle, ` Show ${count(counts.note, "note")}`)),
+        h("h2", {}, "Findings", toggle("notes", counts.note - tiny, "note"), toggle("tiny", tiny, "tiny note")),
         list, unlisted > 0 && h("p", { class: "quiet" }, `${count(unlisted, "smaller note")} counted, but not listed.`)),
       detail),
     orientation(views.mirror), plate));
 change({});
-if (findings.length) choose(findings[0]);

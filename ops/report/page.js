@@ -55,13 +55,14 @@ const legend = (both, upper, lower) =>
   h("p", { class: "legend" }, [["both", both], ["upper", upper], ["lower", lower]].map(
     ([swatch, words]) => h("span", {}, h("i", { class: swatch }), words)));
 
-// A verdict must not seem to speak for kinds that were not looked for.
-function banner(tone, verdict, ...lines) {
+/** @type {(text: string) => (string | HTMLElement)[]} Sets what stands in backquotes as code. */
+const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
+
+// A verdict must not seem to speak for what was not judged.
+function banner(title, facts) {
   const name = data.input.split("/").filter(Boolean).pop() || data.input;
-  document.title = `${name}: ${verdict}`;
-  const { only } = data.settings;
-  const all = Object.keys(data.counts.by_kind).length + data.not_judged.length;
-  if (only.length < all) lines.push(`This looked only for: ${only.join(", ")}.`);
-  return h("header", { class: tone }, h("p", { id: "name" }, name), h("h1", {}, verdict),
-    lines.map((line) => h("p", {}, line)));
+  document.title = `${name}: ${title}`;
+  return h("header", { class: data.verdict }, h("p", { id: "name" }, name), h("h1", {}, title),
+    h("p", {}, facts), data.reasons.map((reason) => h("p", {}, withCode(reason))),
+    h("p", { id: "scope" }, withCode(data.scope ?? `Looked for: ${Object.keys(data.counts.by_kind).join(", ")}.`)));
 }

@@ -1,11 +1,5 @@
 // The page of a repair: each change before and after, what was left alone, and what remains.
 const { changed, changes, left, counts } = data;
-const REMAINS = {
-  error: "still to fix before printing",
-  warning: "look before printing",
-  incomplete: "not fully checked",
-  clean: "nothing remains that should spoil this print",
-};
 const MOST_ROWS = 1000;
 const detail = h("section", { id: "detail", "aria-live": "polite" });
 const layersOf = (item) => span(item.first_layer, item.last_layer);
@@ -45,11 +39,10 @@ const findingRow = (finding) =>
 const serious = data.findings.filter((finding) => finding.severity !== "note");
 const made = changed.total ? count(changed.total, "change") : "No changes";
 document.body.append(
-  banner(data.verdict, `${made}${data.dry_run ? " planned" : ""}; ${REMAINS[data.verdict]}`,
+  banner(`${made}${data.dry_run ? " planned" : ""}. After the repair: ${data.headline}`,
     `${count(changed.pixels, "pixel")} in ${count(changed.layers, "layer")}` +
       (changed.dropped_layers ? `, and ${count(changed.dropped_layers, "layer")} dropped` : "") +
-      (data.dry_run ? " · a dry run: nothing was written" : ` · written as ${data.output.split("/").pop()}`),
-    ...data.reasons),
+      (data.dry_run ? " · a dry run: nothing was written" : ` · written as ${data.output.split("/").pop()}`)),
   h("main", {},
     changes.length > 0 && [detail, h("section", {}, h("h2", {}, "Changes"),
       table("changes", ["Action", "Layers", "x, y, z in mm", "Pixels", "What"], changes.map(changeRow), changed.total))],

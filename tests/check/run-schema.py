@@ -23,6 +23,7 @@ def write_stack(path):
     stack[5:25, 15:55, 70:110] = stack[5, 30, 110:120] = 0  # choked
     stack[:5, 70:73, 140:143] = stack[5:9, 70:120, 140:240] = 255  # weak, and an overhang
     stack[34:, 20:30, 200:210] = 255  # an island, above empty layers
+    stack[2, 100, 20] = 255  # a tiny island
     goofile.write(path, goofile.Screen(256, 128, 12.8, 6.4), len(stack), [goofile.encode(layer) for layer in stack])
 
 

@@ -144,8 +144,8 @@ Test(detect_cases, real_files_give_short_lists) {
         {"chitubox-ctbaes4-jupiter-example.ctb", 0, 1, "warning overload 99-151"},
         {"chitubox194-cxdlp3-halotoneplus-teeth.cxdlp", 0, 1, "warning overload 99-151"},
         {"handmade-zip-shuffle-exposure.zip", 0, 1, "warning settings"},
-        {"chitubox-ctb4-saturn-example.ctb", 1, 2, "error island 219-221"},
-        {"chitubox-goo30-jupiterse-chain.goo", 1, 6, "error island 26-26"},
+        {"chitubox-ctb4-saturn-example.ctb", 0, 2, "warning island 219-221"},
+        {"chitubox-goo30-jupiterse-chain.goo", 0, 3, "warning island 26-26"},
         {"unknown-ctbaes4-mars3-bolts.ctb", 0, 4, "warning cup 0-109"},
     };
     for (size_t i = 0; i < LP_COUNT(files); i++) {

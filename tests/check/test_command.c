@@ -32,7 +32,7 @@ Test(check_command, says_what_where_and_what_to_do) {
     ASSERT_CONTAINS(out, "What to do");
     cr_assert_null(strchr(out, '\033'));
     const char *speck = save("b.goo", 1);
-    ASSERT_CONTAINS(test_shell("layerpipe check %s", speck).out, ": 1 island.");
+    ASSERT_CONTAINS(test_shell("layerpipe check %s", speck).out, ": 1 island; 1 of a few voxels.");
     ASSERT_CONTAINS(test_shell("layerpipe check --all %s", speck).out, "note     island");
 }
 

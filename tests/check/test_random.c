@@ -81,16 +81,17 @@ static char *roll_settings(test_dice *dice, reference_setup *setup, const int pi
     int hair_um = 50 * test_roll(dice, 0, 3) + 10;
     for (int axis = 0; axis < 2; axis++)
         setup->half_hair[axis] = (hair_um + pixel_um[axis]) / (2 * pixel_um[axis]);
+    setup->needs_walls = test_roll(dice, 0, 1);
     setup->margin = test_roll(dice, 0, 3);
     return test_format("from = 'input'\nsolid = %d\nvent = %.9f\nchoked_volume = 0\n"
                        "reach = '%dpx'\noverhang_drop = %f\noverhang_area = %f\nweak_area = %f\n"
                        "weak_share = %d\nneck_area = %f\nneck_share = %d\nmargin = '%dpx'\n"
-                       "machine_height = %f\nhair = %f\n",
+                       "machine_height = %f\nhair = %f\nlattice_gap = %d\n",
                        setup->solid, vent_um / 1000, setup->reach, setup->drop_um / 1000.0,
                        (setup->overhang_pixels - 0.5) * pixel_mm2,
                        (setup->weak_pixels - 0.5) * pixel_mm2, setup->weak_percent,
                        (setup->neck_pixels - 0.5) * pixel_mm2, setup->neck_percent, setup->margin,
-                       setup->machine_um / 1000.0, hair_um / 1000.0);
+                       setup->machine_um / 1000.0, hair_um / 1000.0, 1000 * setup->needs_walls);
 }
 
 static void assert_within(const trial *run, json_t *lines, const json_t *others, const char *what) {

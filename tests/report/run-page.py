@@ -113,9 +113,16 @@ class Page(unittest.TestCase):
 
     def test_a_clean_file(self):
         self.open("--only", "edge", status=0)
-        self.assertIn("Nothing found", self.all("h1")[0].text)
-        self.assertIn("looked only for: edge.", self.all("header")[0].text)
+        self.assertEqual(self.all("h1")[0].text, "Clean")
+        self.assertIn("Looked for: edge. Not judged: island, trap", self.all("header")[0].text)
         self.assertEqual((len(self.all(".view")), self.all("table")), (2, []))
+
+    def test_a_clean_page_opens_on_the_print_and_not_on_its_notes(self):
+        self.open("--only", "empty", status=0)
+        self.assertEqual((self.kinds(), self.all("#detail")[0].is_displayed()), ([], False))
+        self.all("#notes")[0].click()
+        self.assertEqual(self.kinds(), ["empty"])
+        self.assertIn("empty in layer", self.all("#detail h2")[0].text)
 
     def test_a_page_replaces_no_slice_file_and_no_other_page(self):
         self.assertIn("would replace", self.check(self.sample, "--html", self.sample).stderr)
@@ -129,7 +136,7 @@ class Page(unittest.TestCase):
         command = [PROGRAM, "repair", self.sample, "--dry-run", "--vent", "1", "--fill", "100", "--html", page]
         self.assertEqual(subprocess.run(command, capture_output=True, timeout=60).returncode, 1)
         self.browser.get(page.as_uri())
-        self.assertEqual(self.all("h1")[0].text, "2 changes planned; still to fix before printing")
+        self.assertEqual(self.all("h1")[0].text, "2 changes planned. After the repair: Fix before printing")
         self.assertEqual((self.all("#name")[0].text, self.all("img")), (NAME, []))
         self.assertIn("floats", self.all("#remains tbody tr")[0].text)
         black, white, blue, orange = (18, 22, 30), (196, 202, 212), (58, 110, 190), (255, 140, 40)

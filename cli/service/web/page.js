@@ -3,7 +3,7 @@
 
 const PAGE = 50, UPLOADS_AT_ONCE = 3;
 const BADGES = {
-  error: "Errors", warning: "Warnings", incomplete: "Incomplete", clean: "Clean",
+  error: "Fix before printing", warning: "Worth a look", incomplete: "Not fully checked", clean: "Clean",
   failed: "Failed", cancelled: "Cancelled", queued: "Queued", running: "Checking",
 };
 const view = { filter: "", sort: "newest", offset: 0 };
@@ -63,7 +63,7 @@ function detail(job) {
   if (job.cause === "cancelled") return "";
   if (job.state === "failed") return job.error.replace(`${job.name}: `, "");
   if (job.state !== "done") return job.worker ? `on ${job.worker}` : "";
-  return findings(job);
+  return findings(job) || "The report says what was and was not judged";
 }
 
 // A repair mends only what is safe to, so what it leaves is said beside the download.

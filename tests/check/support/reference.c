@@ -10,7 +10,7 @@ typedef struct {
     uint8_t *solid, *open, *lit;
     int *bonded[REFERENCE_MOST_LAYERS], *voids[REFERENCE_MOST_LAYERS]; /* up to each level */
     int *wide[REFERENCE_MOST_LAYERS];
-    int *flat; /* solid, level by level */
+    int *flat, *flat_voids; /* solid and void, level by level */
     reference_result result;
     void **owned;
     size_t owned_count;
@@ -300,10 +300,28 @@ static bool outlasts(const scene *all, const int *wide, int label, int top) {
     return all->top_um[top] - (floor ? all->top_um[floor - 1] : 0) > all->setup->outlast_um;
 }
 
+/* Whether some level, by itself, shuts in a region of the wide void closely. */
+static bool is_walled(scene *all, const uint8_t *middles) {
+    const int *regions = label(all, middles, all->depth - 1, SIDES);
+    int across = 3 * all->setup->half_box[0], down = 3 * all->setup->half_box[1];
+    for (int at = 0; at < all->size; at++) {
+        if (regions[at] != at + 1)
+            continue;
+        extent wide = measure(all, regions, at + 1);
+        extent plain = measure(all, all->flat_voids, all->flat_voids[at]);
+        if (!plain.at_side && LP_MAX(wide.left - plain.left, plain.right - wide.right) <= across &&
+            LP_MAX(wide.top - plain.top, plain.bottom - wide.bottom) <= down)
+            return true;
+    }
+    return false;
+}
+
 static void report_choked(scene *all, const int *wide, int label, bool closed) {
     uint8_t *middles = take(all, 1);
     for (int at = 0; at < all->size; at++)
         middles[at] = wide[at] == label;
+    if (all->setup->needs_walls && !is_walled(all, middles))
+        return;
     const uint8_t *cavity = grow_by_box(all, middles);
     int *labels = take(all, sizeof(int)), first = 0;
     for (int at = 0; at < all->size; at++)
@@ -344,6 +362,17 @@ static bool is_far(const scene *all, int at) {
     return true;
 }
 
+static bool are_near(extent a, extent b, int gap) {
+    return LP_MAX(a.left - b.right, b.left - a.right) <= gap &&
+           LP_MAX(a.top - b.bottom, b.top - a.bottom) <= gap;
+}
+
+static void relabel(const scene *all, int *labels, int from, int to) {
+    for (int at = 0; at < all->size; at++)
+        if (labels[at] == from)
+            labels[at] = to;
+}
+
 static void find_overhangs(scene *all) {
     uint8_t *far = take(all, 1);
     for (int at = 0; at < all->size; at++)
@@ -354,7 +383,13 @@ static void find_overhangs(scene *all) {
             far[at] = patches[at] == at + 1
                           ? measure(all, patches, at + 1).voxels >= all->setup->overhang_pixels
                           : far[patches[at] - 1];
-    const int *linked = label(all, far, all->depth - 1, CORNERS_IN_A_LEVEL);
+    int *linked = label(all, far, all->depth - 1, CORNERS_IN_A_LEVEL);
+    for (int a = 0; a < all->size; a++)
+        for (int b = a + 1; far[a] && patches[a] == a + 1 && b / all->area == a / all->area; b++)
+            if (far[b] && patches[b] == b + 1 && all->flat[a] == all->flat[b] &&
+                are_near(measure(all, patches, a + 1), measure(all, patches, b + 1),
+                         4 * all->setup->reach))
+                relabel(all, linked, LP_MAX(linked[a], linked[b]), LP_MIN(linked[a], linked[b]));
     for (int at = 0; at < all->size; at++)
         if (linked[at] == at + 1)
             report_part(all, LP_KIND_OVERHANG, linked, at + 1, 0);
@@ -418,6 +453,7 @@ reference_result reference_find(const reference_setup *setup) {
         all.result.masks[kind] = test_stack_new(stack->width, stack->height, stack->layers);
     merge_exposures(&all);
     all.flat = label(&all, all.solid, all.depth - 1, ONE_LEVEL);
+    all.flat_voids = label(&all, all.open, all.depth - 1, SIDES);
     for (int top = 0; top < all.depth; top++) {
         all.bonded[top] = label(&all, all.solid, top, CORNERS_IN_A_LEVEL);
         all.voids[top] = label(&all, all.open, top, FACES);

@@ -12,6 +12,7 @@ typedef struct {
     int z_um[REFERENCE_MOST_LAYERS]; /* it rises or stays, and rises somewhere */
     int solid;
     int half_box[2], half_box_um, outlast_um;
+    bool needs_walls; /* every choked cavity is small enough to be a gap in a lattice */
     int reach, drop_um, overhang_pixels;
     int weak_pixels, weak_percent, neck_pixels, neck_percent;
     int half_hair[2];
