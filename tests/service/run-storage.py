@@ -98,10 +98,13 @@ class Schema(ServiceTest):
             now = server.get(path)
             self.assertEqual({key: now.get(key) for key in before}, before)
         repaired, _, checked, queued = (job["id"] for job in server.jobs())
-        self.assertEqual(server.result(queued)["verdict"], "warning")
+        # The stored files have no lifts, so they have `settings` findings too.
+        findings = server.result(queued)["report"]["findings"]
         self.assertEqual(
-            server.check(server.ask("GET", f"/v1/jobs/{repaired}/repaired").body)["report"]["findings"], []
+            [(f["kind"], f["severity"]) for f in findings if f["kind"] != "settings"], [("island", "warning")]
         )
+        mended = server.check(server.ask("GET", f"/v1/jobs/{repaired}/repaired").body, only="island")
+        self.assertEqual(mended["report"]["findings"], [])
         for job in (repaired, checked):  # a stored page, and one made now from a stored report
             self.assertIn(b"<title>", server.ask("GET", f"/v1/jobs/{job}/report.html").body)
 
