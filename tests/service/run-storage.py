@@ -98,7 +98,7 @@ class Schema(ServiceTest):
             now = server.get(path)
             self.assertEqual({key: now.get(key) for key in before}, before)
         repaired, _, checked, queued = (job["id"] for job in server.jobs())
-        # The stored files have no lifts, so they have `settings` findings too.
+        # The stored files give their light no power, so they have `settings` findings too.
         findings = server.result(queued)["report"]["findings"]
         self.assertEqual(
             [(f["kind"], f["severity"]) for f in findings if f["kind"] != "settings"], [("island", "warning")]
