@@ -1,43 +1,44 @@
 /* Counts every finding, and keeps those that the report will list. */
 #include <stdlib.h>
 
-#include "ops/check/state.h"
+#include "ops/check/checker.h"
 
-void lp_findings_init(lp_findings *findings, const lp_survey_plan *plan, lp_pool *pool) {
+void lp_findings_init(lp_findings *findings, const lp_check_plan *plan, lp_pool *pool) {
     findings->plan = plan;
-    findings->chosen_voxels.buffer.pool = pool;
-    findings->serious = findings->chosen = (lp_buffer){.pool = pool};
+    findings->listed.buffer.pool = findings->chosen.buffer.pool =
+        findings->chosen_voxels.buffer.pool = pool;
     for (int kind = 0; kind < LP_KIND_COUNT; kind++)
-        findings->notes[kind] = (lp_buffer){.pool = pool};
+        findings->notes[kind].buffer.pool = pool;
 }
 
 void lp_findings_release(lp_findings *findings) {
-    lp_buffer_release(&findings->serious);
-    lp_buffer_release(&findings->chosen);
+    lp_buffer_release(&findings->listed.buffer);
+    lp_buffer_release(&findings->chosen.buffer);
     lp_buffer_release(&findings->chosen_voxels.buffer);
     for (int kind = 0; kind < LP_KIND_COUNT; kind++)
-        lp_buffer_release(&findings->notes[kind]);
+        lp_buffer_release(&findings->notes[kind].buffer);
 }
 
-lp_found lp_found_from(const lp_survey_plan *plan, lp_kind kind, const lp_part *part) {
+lp_found lp_found_from(const lp_check_plan *plan, lp_kind kind, const lp_cluster *cluster) {
     const lp_level *levels = plan->levels.levels;
-    const lp_level *first = &levels[part->first_level], *last = &levels[part->last_level];
+    const lp_level *first = &levels[cluster->first_level], *last = &levels[cluster->last_level];
     return (lp_found){
         .finding = {.kind = kind,
                     .first_layer = first->first,
                     .last_layer = last->last,
-                    .voxels = part->voxels,
-                    .box = {part->left, part->top, part->right - part->left,
-                            part->bottom - part->top},
-                    .show_layer = levels[part->peak_level].first,
-                    .exposures = levels[part->peak_level].last - levels[part->peak_level].first + 1,
-                    .point = {part->peak_point[0], part->peak_point[1]},
-                    .pixels = part->peak_area,
-                    .volume_mm3 = (double)part->volume * plan->pixel_mm2 * plan->levels.tick_mm,
-                    .area_mm2 = part->peak_area * plan->pixel_mm2,
+                    .voxels = cluster->voxels,
+                    .box = {cluster->left, cluster->top, cluster->right - cluster->left,
+                            cluster->bottom - cluster->top},
+                    .show_layer = levels[cluster->peak_level].first,
+                    .exposures =
+                        levels[cluster->peak_level].last - levels[cluster->peak_level].first + 1,
+                    .point = {cluster->peak_point[0], cluster->peak_point[1]},
+                    .pixels = cluster->peak_area,
+                    .volume_mm3 = (double)cluster->volume * plan->pixel_mm2 * plan->levels.tick_mm,
+                    .area_mm2 = cluster->peak_area * plan->pixel_mm2,
                     .depth_mm = lp_levels_depth_mm(&plan->levels, first, last)},
-        .carries = part->carries,
-        .has_black = part->has_black};
+        .carries = cluster->carries,
+        .has_black = cluster->has_black};
 }
 
 static int worse_first(const void *one, const void *other) {
@@ -53,45 +54,48 @@ static int worse_first(const void *one, const void *other) {
     return (a->id > b->id) - (a->id < b->id);
 }
 
-static void sort_and_cut(lp_buffer *list, size_t most) {
-    size_t count = list->size / sizeof(lp_finding);
+static void sort_and_cut(lp_finding_list *list, size_t most) {
+    size_t count = LP_ARRAY_COUNT(list);
     if (count)
-        qsort(list->data, count, sizeof(lp_finding), worse_first);
-    list->size = LP_MIN(count, most) * sizeof(lp_finding);
+        qsort(list->items, count, sizeof *list->items, worse_first);
+    list->buffer.size = LP_MIN(count, most) * sizeof *list->items;
 }
 
+/* A list of notes grows to twice `most`, and is then cut to its worst half. */
 static lp_status keep(lp_findings *findings, const lp_finding *finding, size_t most,
                       lp_error *err) {
     if (finding->severity != LP_SEVERITY_NOTE)
-        return lp_buffer_append(&findings->serious, finding, sizeof *finding, err);
-    if (!most || finding->voxels < findings->least_note[finding->kind])
+        return LP_ARRAY_PUSH(&findings->listed, finding, err);
+    lp_finding_list *notes = &findings->notes[finding->kind];
+    bool *was_cut = &findings->notes_cut[finding->kind];
+    if (!most || (*was_cut && worse_first(finding, &notes->items[most - 1]) > 0))
         return LP_OK;
-    lp_buffer *notes = &findings->notes[finding->kind];
-    LP_TRY(lp_buffer_append(notes, finding, sizeof *finding, err));
-    if (notes->size == 2 * most * sizeof *finding) {
+    LP_TRY(LP_ARRAY_PUSH(notes, finding, err));
+    if (LP_ARRAY_COUNT(notes) == 2 * most) {
         sort_and_cut(notes, most);
-        findings->least_note[finding->kind] = ((lp_finding *)notes->data)[most - 1].voxels + 1;
+        *was_cut = true;
     }
     return LP_OK;
 }
 
-static lp_status offer(lp_survey *survey, const lp_found *found, lp_region_set set,
-                       uint32_t token) {
-    const lp_survey_request *request = &survey->plan->request;
-    lp_buffer *chosen = &survey->findings.chosen;
-    if (!request->choose(request->rule, found)) {
-        if (request->flag && request->flag(request->rule, found))
-            lp_trail_mark(&survey->trails[set], token, LP_FLAGGED);
+static lp_status offer(lp_checker *checker, const lp_found *found, lp_region_set set,
+                       uint32_t group) {
+    const lp_check_request *request = &checker->plan->request;
+    lp_findings *findings = &checker->findings;
+    if (!request->choose(request->user, found)) {
+        if (request->flag && request->flag(request->user, found))
+            lp_membership_mark(&checker->memberships[set], group, LP_FLAGGED);
         return LP_OK;
     }
     if (request->lists)
-        LP_TRY(lp_buffer_append(chosen, found, sizeof *found, survey->work->err));
-    lp_trail_mark(&survey->trails[set], token, request->lists ? chosen->size / sizeof *found : 1);
+        LP_TRY(LP_ARRAY_PUSH(&findings->chosen, found, checker->work->err));
+    lp_membership_mark(&checker->memberships[set], group,
+                       request->lists ? LP_ARRAY_COUNT(&findings->chosen) : 1);
     return LP_OK;
 }
 
 static lp_status record(lp_findings *findings, lp_finding *finding) {
-    const lp_survey_plan *plan = findings->plan;
+    const lp_check_plan *plan = findings->plan;
     const lp_run_params *params = findings->work->params;
     const lp_kind_def *kind = lp_kinds[finding->kind];
     finding->id = ++findings->last_id;
@@ -100,9 +104,9 @@ static lp_status record(lp_findings *findings, lp_finding *finding) {
     if (!finding->box[2]) /* it concerns whole layers */
         finding->model_mm[0] = finding->model_mm[1] = 0;
     if (kind->grade)
-        finding->severity = kind->grade(&plan->settings, finding);
-    if (plan->request.see)
-        LP_TRY(plan->request.see(plan->request.seer, finding, findings->work->err));
+        finding->severity = kind->grade(&plan->rules, finding);
+    if (plan->request.observe)
+        LP_TRY(plan->request.observe(plan->request.observer, finding, findings->work->err));
     if (!plan->request.reports)
         return LP_OK;
     findings->counts[finding->kind][finding->severity]++;
@@ -111,18 +115,17 @@ static lp_status record(lp_findings *findings, lp_finding *finding) {
         findings->voxels[finding->kind] += finding->voxels;
     if (params->on_finding)
         params->on_finding(params->user, finding);
-    return keep(findings, finding, plan->settings.notes, findings->work->err);
+    return keep(findings, finding, plan->rules.notes, findings->work->err);
 }
 
 lp_status lp_findings_add(lp_findings *findings, const lp_finding *finding) {
-    const lp_survey_plan *plan = findings->plan;
-    const lp_survey_request *request = &plan->request;
+    const lp_check_plan *plan = findings->plan;
+    const lp_check_request *request = &plan->request;
     lp_found found = {.finding = *finding};
-    if (!lp_survey_seeks(plan, finding->kind))
+    if (!lp_check_seeks(plan, finding->kind))
         return LP_OK;
     LP_TRY(record(findings, &found.finding));
-    if (!request->choose || !finding->voxels ||
-        !request->choose(request->rule ? request->rule : &plan->settings, &found))
+    if (!request->choose || !finding->voxels || !request->choose(request->user, &found))
         return LP_OK;
     lp_contact shown = {.layer = finding->show_layer,
                         .point = {finding->point[0], finding->point[1]}};
@@ -134,10 +137,10 @@ lp_status lp_findings_add(lp_findings *findings, const lp_finding *finding) {
     return LP_OK;
 }
 
-lp_status lp_survey_emit(lp_survey *survey, lp_found *found, lp_region_set set, uint32_t token) {
-    LP_TRY(record(&survey->findings, &found->finding));
-    bool has_regions = survey->plan->request.choose && set != LP_SET_COUNT;
-    return has_regions ? offer(survey, found, set, token) : LP_OK;
+lp_status lp_checker_emit(lp_checker *checker, lp_found *found, lp_region_set set, uint32_t group) {
+    LP_TRY(record(&checker->findings, &found->finding));
+    bool has_regions = checker->plan->request.choose && set != LP_SET_COUNT;
+    return has_regions ? offer(checker, found, set, group) : LP_OK;
 }
 
 static int lower_first(const void *one, const void *other) {
@@ -150,11 +153,11 @@ lp_status lp_findings_rank(lp_findings *findings, size_t notes, lp_error *err) {
         qsort(findings->chosen_voxels.items, LP_ARRAY_COUNT(&findings->chosen_voxels),
               sizeof(lp_voxel), lower_first);
     for (int kind = 0; kind < LP_KIND_COUNT; kind++) {
-        lp_buffer *list = &findings->notes[kind];
+        lp_finding_list *list = &findings->notes[kind];
         sort_and_cut(list, notes);
-        LP_TRY(lp_buffer_append(&findings->serious, list->data, list->size, err));
-        lp_buffer_release(list);
+        LP_TRY(lp_buffer_append(&findings->listed.buffer, list->items, list->buffer.size, err));
+        lp_buffer_release(&list->buffer);
     }
-    sort_and_cut(&findings->serious, SIZE_MAX);
+    sort_and_cut(&findings->listed, SIZE_MAX);
     return LP_OK;
 }

@@ -1,7 +1,7 @@
 /* Blocks that hang on a hair within their layer. */
 #pragma once
 
-#include "ops/check/settings.h"
+#include "ops/check/rules.h"
 
 typedef struct {
     uint32_t half_box[2]; /* a hair is too narrow for a box of these radii */

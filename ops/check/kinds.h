@@ -2,7 +2,7 @@
  * the JSON read that table, and the terminal and the pages read the JSON. */
 #pragma once
 
-#include "ops/check/settings.h"
+#include "ops/check/rules.h"
 
 enum {
 #define LP_KIND(kind, name) kind##_RANK,

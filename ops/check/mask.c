@@ -1,7 +1,7 @@
 /* `finding-mask`: a second pass that draws the findings of the first. */
 #include <math.h>
 
-#include "ops/check/state.h"
+#include "ops/check/checker.h"
 #include "ops/pixel/pixel.h"
 
 typedef struct {
@@ -12,10 +12,10 @@ typedef struct {
 
 /* Marks the regions that hold a voxel of a detector's finding. Returns whether there is one. */
 static bool mark_voxels(const lp_work *work, lp_labelled layer, uint32_t *marks) {
-    const lp_survey *survey = work->prior;
-    const lp_voxel *voxels = survey->findings.chosen_voxels.items;
-    uint32_t level = survey->plan->levels.of_layer[work->layer];
-    size_t count = LP_ARRAY_COUNT(&survey->findings.chosen_voxels), first = 0, end = count;
+    const lp_checker *checker = work->prior;
+    const lp_voxel *voxels = checker->findings.chosen_voxels.items;
+    uint32_t level = checker->plan->levels.of_layer[work->layer];
+    size_t count = LP_ARRAY_COUNT(&checker->findings.chosen_voxels), first = 0, end = count;
     while (first < end)
         if (voxels[first + (end - first) / 2].level < level)
             first += (end - first) / 2 + 1;
@@ -33,8 +33,8 @@ static lp_status paint_cpu(const lp_work *work) {
     LP_TRY(lp_buffer_resize(&work->scratch[1], count, work->err));
     uint32_t *marks = (uint32_t *)work->scratch[0].data;
     lp_region_set set = *(const lp_region_set *)work->args;
-    bool any = lp_survey_marks(work->prior, set, work->layer, marks, count);
-    if (!(set == LP_SET_PARTS && mark_voxels(work, layer, marks)) && !any)
+    bool any = lp_check_marks(work->prior, set, work->layer, marks, count);
+    if (!(set == LP_SET_PLAIN && mark_voxels(work, layer, marks)) && !any)
         return lp_layer_flat(work->out, layer.mask->width, layer.mask->height, 0, work->err);
     uint8_t *chosen = work->scratch[1].data;
     for (uint32_t i = 0; i < count; i++)
@@ -44,29 +44,28 @@ static lp_status paint_cpu(const lp_work *work) {
 
 static const lp_kernel paint_kernel = {.name = "paint-findings", .cpu = paint_cpu};
 
-static lp_status build_set_mask(const lp_build *build, const lp_survey_ref *survey,
-                                lp_region_set set, lp_ref *out) {
-    lp_ref inputs[] = {survey->sets[set].mask, survey->sets[set].labels};
-    lp_task_def def = {&paint_kernel, LP_MASK, {&set, sizeof set}, inputs, 2, survey->task};
+static lp_status build_set_mask(const lp_build *build, const lp_check_ref *check, lp_region_set set,
+                                lp_ref *out) {
+    lp_ref inputs[] = {check->sets[set].mask, check->sets[set].labels};
+    lp_task_def def = {&paint_kernel, LP_MASK, {&set, sizeof set}, inputs, 2, check->task};
     LP_TRY(lp_build_task(build, &def, out));
     if (set != LP_SET_WIDE)
         return LP_OK;
-    bool cut = false; /* the survey has met the same limit, and reports it */
-    return lp_build_grown((lp_level_build){build, survey->levels, &cut}, survey->plan, *out, out);
+    bool cut = false; /* the check has met the same limit, and reports it */
+    return lp_build_grown((lp_level_build){build, check->levels, &cut}, check->plan, *out, out);
 }
 
-static lp_status build_chosen_mask(const lp_build *build, const lp_survey_ref *survey,
-                                   lp_ref *out) {
+static lp_status build_chosen_mask(const lp_build *build, const lp_check_ref *check, lp_ref *out) {
     lp_ref masks[LP_SET_COUNT];
     uint32_t count = 0;
     for (lp_region_set set = 0; set < LP_SET_COUNT; set++)
-        if (survey->sets[set].labels.task)
-            LP_TRY(build_set_mask(build, survey, set, &masks[count++]));
+        if (check->sets[set].labels.task)
+            LP_TRY(build_set_mask(build, check, set, &masks[count++]));
     return lp_pixel_fold(build, LP_PIXEL_MAX, masks, count, out);
 }
 
-static bool is_wanted(const void *rule, const lp_found *found) {
-    const mask_params *settings = rule;
+static bool is_wanted(const void *user, const lp_found *found) {
+    const mask_params *settings = user;
     double volume = found->finding.volume_mm3;
     return (int32_t)found->finding.severity >= settings->severity &&
            (isnan(settings->min_volume) || lp_reaches(volume, settings->min_volume)) &&
@@ -74,18 +73,18 @@ static bool is_wanted(const void *rule, const lp_found *found) {
 }
 
 static lp_status build_mask(const lp_build *build, lp_ref *result) {
-    lp_survey_request request = {.settings = build->params,
-                                 .from = build->from[0],
-                                 .reports = true,
-                                 .choose = is_wanted,
-                                 .rule = build->params};
-    lp_survey_ref survey;
-    LP_TRY(lp_build_survey(build, &request, &survey));
-    return build_chosen_mask(build, &survey, result);
+    lp_check_request request = {.rules = build->params,
+                                .from = build->from[0],
+                                .reports = true,
+                                .choose = is_wanted,
+                                .user = build->params};
+    lp_check_ref check;
+    LP_TRY(lp_build_check(build, &request, &check));
+    return build_chosen_mask(build, &check, result);
 }
 
 static const lp_param mask_table[] = {
-#include "ops/check/settings.def"
+#include "ops/check/rules.def"
 
     {LP_PARAM("severity", CHOICE, mask_params, severity), .choices = lp_severity_names,
      .initial = "note", .help = "The mildest findings to draw."},

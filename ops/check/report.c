@@ -1,9 +1,9 @@
-/* A survey's results as JSON; docs/schema/check.json describes them. */
+/* A check's results as JSON; docs/schema/check.json describes them. */
 #include <math.h>
 
 #include "engine/base/json.h"
 #include "engine/base/text.h"
-#include "ops/check/state.h"
+#include "ops/check/checker.h"
 #include "ops/check/wording.h"
 
 static json_t *mm(double value) {
@@ -24,7 +24,7 @@ static double z_of(const lp_work *work, uint32_t layer) {
 }
 
 static lp_status add_finding(const lp_work *work, const lp_finding *finding, json_t *list) {
-    const double *pitch = ((const lp_survey *)work->state)->plan->pixel_mm;
+    const double *pitch = ((const lp_checker *)work->state)->plan->pixel_mm;
     const uint32_t *box = finding->box;
     const lp_kind_def *kind = lp_kinds[finding->kind];
     char text[320];
@@ -64,8 +64,8 @@ static uint64_t count_of(const lp_findings *findings, lp_severity severity) {
     return count;
 }
 
-static lp_status add_counts(const lp_survey *survey, json_t *node, lp_error *err) {
-    const lp_findings *findings = &survey->findings;
+static lp_status add_counts(const lp_checker *checker, json_t *node, lp_error *err) {
+    const lp_findings *findings = &checker->findings;
     uint64_t all[LP_SEVERITY_COUNT];
     for (int severity = 0; severity < LP_SEVERITY_COUNT; severity++)
         all[severity] = count_of(findings, severity);
@@ -75,14 +75,14 @@ static lp_status add_counts(const lp_survey *survey, json_t *node, lp_error *err
     json_t *by_kind = json_object();
     LP_TRY(lp_json_set(counts, "by_kind", by_kind, err));
     for (int kind = 0; kind < LP_KIND_COUNT; kind++) {
-        if (!lp_survey_seeks(survey->plan, kind))
+        if (!lp_check_seeks(checker->plan, kind))
             continue;
         json_t *tally = tally_json(findings->counts[kind]);
         LP_TRY(lp_json_set(by_kind, lp_kind_name(kind), tally, err));
         LP_TRY(lp_json_set(tally, "voxels", json_integer((json_int_t)findings->voxels[kind]), err));
         LP_TRY(lp_json_set(tally, "noun", json_string(lp_kinds[kind]->noun), err));
     }
-    return lp_json_set(node, "not_judged", lp_kinds_json(~survey->plan->sought), err);
+    return lp_json_set(node, "not_judged", lp_kinds_json(~checker->plan->sought), err);
 }
 
 typedef struct {
@@ -112,23 +112,23 @@ static sentence without_scale(const char *lacking, lp_kind_trait need, const cha
 }
 
 /* Why the check could not judge everything that it was asked to. */
-static lp_status add_reasons(const lp_survey_plan *plan, const lp_stack *stack, json_t *reasons,
+static lp_status add_reasons(const lp_check_plan *plan, const lp_stack *stack, json_t *reasons,
                              lp_error *err) {
     uint32_t by_height = lp_kinds_with(LP_GRADED_BY_VOLUME | LP_NEEDS_HEIGHTS);
     uint32_t by_area = lp_kinds_with(LP_GRADED_BY_VOLUME | LP_NEEDS_PIXEL_SIZE) |
-                       (uint32_t)plan->settings.margin.in_mm << LP_KIND_EDGE;
+                       (uint32_t)plan->rules.margin.in_mm << LP_KIND_EDGE;
     sentence no_pixel_size = without_scale("pixel size", LP_NEEDS_PIXEL_SIZE, "`pixel-size`");
     sentence no_heights = without_scale("layer height", LP_NEEDS_HEIGHTS, "`layer-height`");
     const struct {
         bool holds;
         const char *text;
     } cases[] = {
-        {isnan(plan->pixel_mm2) && plan->settings.only & by_area, no_pixel_size.text},
-        {isnan(plan->levels.tick_mm) && plan->settings.only & by_height, no_heights.text},
+        {isnan(plan->pixel_mm2) && plan->rules.only & by_area, no_pixel_size.text},
+        {isnan(plan->levels.tick_mm) && plan->rules.only & by_height, no_heights.text},
         {stack->lacks_layers,
          "The file tells of more layers than it prints, so the top may be missing."},
         {plan->cut, "Some layers that must be judged together are over 256 layers apart."},
-        {plan->settings.only == 1U << LP_KIND_HEIGHT && !plan->sought,
+        {plan->rules.only == 1U << LP_KIND_HEIGHT && !plan->sought,
          "The file does not give the machine's height. Set machine_height."},
     };
     for (size_t i = 0; i < LP_COUNT(cases); i++)
@@ -138,7 +138,7 @@ static lp_status add_reasons(const lp_survey_plan *plan, const lp_stack *stack, 
 }
 
 /* What a clean verdict speaks for. */
-static json_t *scope_json(const lp_survey_plan *plan) {
+static json_t *scope_json(const lp_check_plan *plan) {
     uint32_t left_out = ~plan->sought & ((1U << LP_KIND_COUNT) - 1);
     char text[1024];
     int used = lp_text_print(
@@ -149,26 +149,26 @@ static json_t *scope_json(const lp_survey_plan *plan) {
         left_out ? "; " : "",
         plan->printer ? "" : "whether the file suits your printer (give `printer`); ");
     for (int kind = 0; kind < LP_KIND_COUNT && used < (int)sizeof text; kind++)
-        if (lp_survey_seeks(plan, kind) && lp_kinds[kind]->caveat)
+        if (lp_check_seeks(plan, kind) && lp_kinds[kind]->caveat)
             used += lp_text_print(text + used, sizeof text - (size_t)used, " %s",
                                   lp_kinds[kind]->caveat);
     return json_string(text);
 }
 
-static lp_status add_verdict(const lp_survey *survey, const lp_stack *stack, json_t *node,
+static lp_status add_verdict(const lp_checker *checker, const lp_stack *stack, json_t *node,
                              lp_error *err) {
     json_t *reasons = json_array();
     lp_status status =
-        reasons ? add_reasons(survey->plan, stack, reasons, err) : lp_fail_memory(err);
+        reasons ? add_reasons(checker->plan, stack, reasons, err) : lp_fail_memory(err);
     bool complete = json_array_size(reasons) == 0;
-    const char *verdict = count_of(&survey->findings, LP_SEVERITY_ERROR)     ? "error"
-                          : count_of(&survey->findings, LP_SEVERITY_WARNING) ? "warning"
-                          : complete                                         ? "clean"
-                                                                             : "incomplete";
+    const char *verdict = count_of(&checker->findings, LP_SEVERITY_ERROR)     ? "error"
+                          : count_of(&checker->findings, LP_SEVERITY_WARNING) ? "warning"
+                          : complete                                          ? "clean"
+                                                                              : "incomplete";
     json_t *fields =
         json_pack("{ss ss so sb so ss?}", "verdict", verdict, "headline", lp_verdict_words(verdict),
-                  "scope", scope_json(survey->plan), "complete", complete, "reasons", reasons,
-                  "mirror", lp_model_mirror_name(&survey->plan->frame));
+                  "scope", scope_json(checker->plan), "complete", complete, "reasons", reasons,
+                  "mirror", lp_model_mirror_name(&checker->plan->frame));
     return json_object_update_new(node, fields) ? lp_fail_memory(err) : status;
 }
 
@@ -185,33 +185,32 @@ static lp_status add_advice(const lp_findings *findings, json_t *node, lp_error 
 }
 
 static lp_status add_areas(const lp_work *work, json_t *node) {
-    const lp_survey *survey = work->state;
+    const lp_checker *checker = work->state;
     json_t *areas = json_pack("{s[] s[] s[]}", "z_mm", "pixels", "area_mm2");
     LP_TRY(lp_json_set(node, "areas", areas, work->err));
     for (uint32_t layer = 0; layer < work->stack->layer_count; layer++) {
-        uint32_t pixels =
-            ((const uint32_t *)survey->areas.data)[survey->plan->levels.of_layer[layer]];
+        uint32_t pixels = checker->areas.items[checker->plan->levels.of_layer[layer]];
         LP_TRY(lp_json_append(json_object_get(areas, "z_mm"), mm(z_of(work, layer)), work->err));
         LP_TRY(lp_json_append(json_object_get(areas, "pixels"), json_integer(pixels), work->err));
         LP_TRY(lp_json_append(json_object_get(areas, "area_mm2"),
-                              mm(pixels * survey->plan->pixel_mm2), work->err));
+                              mm(pixels * checker->plan->pixel_mm2), work->err));
     }
     return LP_OK;
 }
 
-lp_status lp_survey_report(const lp_work *work, json_t *node) {
-    const lp_survey *survey = work->state;
-    const lp_buffer *kept = &survey->findings.serious;
-    LP_TRY(add_verdict(survey, work->stack, node, work->err));
-    LP_TRY(add_counts(survey, node, work->err));
+lp_status lp_checker_report(const lp_work *work, json_t *node) {
+    const lp_checker *checker = work->state;
+    const lp_finding_list *kept = &checker->findings.listed;
+    LP_TRY(add_verdict(checker, work->stack, node, work->err));
+    LP_TRY(add_counts(checker, node, work->err));
     json_t *list = json_array();
     LP_TRY(lp_json_set(node, "findings", list, work->err));
-    for (size_t i = 0; i < kept->size / sizeof(lp_finding); i++)
-        LP_TRY(add_finding(work, (const lp_finding *)kept->data + i, list));
-    LP_TRY(add_advice(&survey->findings, node, work->err));
-    LP_TRY(lp_json_set(node, "settings", lp_check_rules_json(&survey->plan->settings), work->err));
-    const lp_survey_plan *plan = survey->plan;
-    if (plan->settings.areas)
+    for (size_t i = 0; i < LP_ARRAY_COUNT(kept); i++)
+        LP_TRY(add_finding(work, &kept->items[i], list));
+    LP_TRY(add_advice(&checker->findings, node, work->err));
+    LP_TRY(lp_json_set(node, "settings", lp_check_rules_json(&checker->plan->rules), work->err));
+    const lp_check_plan *plan = checker->plan;
+    if (plan->rules.areas)
         LP_TRY(add_areas(work, node));
     for (uint32_t i = 0; i < plan->detector_count; i++)
         if (plan->detectors[i].hooks->report)

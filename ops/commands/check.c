@@ -2,7 +2,7 @@
 #include "engine/base/json.h"
 #include "engine/context.h"
 #include "engine/run/run.h"
-#include "ops/check/settings.h"
+#include "ops/check/rules.h"
 #include "ops/check/wording.h"
 #include "ops/commands/job.h"
 #include "ops/report/page.h"

@@ -7,7 +7,7 @@
 #include "engine/base/json.h"
 #include "engine/base/text.h"
 #include "ops/pixel/pixel.h"
-#include "ops/regions/survey.h"
+#include "ops/regions/totals.h"
 #include "ops/window/levels.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * of a patch that carry its number. */
 #pragma once
 
-#include "ops/check/survey.h"
+#include "ops/check/check.h"
 #include "ops/repair/patch.h"
 #include "ops/repair/settings.h"
 

@@ -119,9 +119,9 @@ static bool is_dimming(const void *settings, const lp_found *found) {
 }
 
 typedef struct {
-    lp_survey_request request;
+    lp_check_request request;
     bool links_bodies;
-    lp_survey_ref survey;
+    lp_check_ref check;
     lp_ref bodies;
 } check_tasks;
 
@@ -131,35 +131,35 @@ static const lp_kernel wait_kernel = {.name = "wait", .ordered = true};
 static lp_status build_check(const lp_build *build, void *user) {
     check_tasks *tasks = user;
     tasks->request.from = build->from[0];
-    LP_TRY(lp_build_survey(build, &tasks->request, &tasks->survey));
+    LP_TRY(lp_build_check(build, &tasks->request, &tasks->check));
     if (tasks->links_bodies)
-        LP_TRY(lp_build_bodies(build, tasks->survey.sets[LP_SET_PARTS], tasks->survey.levels,
+        LP_TRY(lp_build_bodies(build, tasks->check.sets[LP_SET_PLAIN], tasks->check.levels,
                                &tasks->bodies));
     if (tasks->request.reports)
         return LP_OK;
     lp_ref waits;
-    LP_TRY(lp_build_task(build, &(lp_task_def){&wait_kernel, .after = tasks->survey.task}, &waits));
+    LP_TRY(lp_build_task(build, &(lp_task_def){&wait_kernel, .after = tasks->check.task}, &waits));
     return lp_build_report(build, waits);
 }
 
 lp_status lp_draft_check(lp_draft *draft, const lp_work *work, lp_draft_request request) {
     lp_check_rules rules = draft->settings->check;
     rules.only = draft->kinds = request.kinds;
-    check_tasks tasks = {.request = {.settings = &rules,
+    check_tasks tasks = {.request = {.rules = &rules,
                                      .reports = request.report,
                                      .black = request.choose,
                                      .choose = request.choose,
                                      .flag = is_dimming,
-                                     .rule = draft->settings,
+                                     .user = draft->settings,
                                      .lists = true,
-                                     .see = note_finding,
-                                     .seer = draft},
+                                     .observe = note_finding,
+                                     .observer = draft},
                          .links_bodies = request.choose && draft->settings->fill_up_to > 0};
     draft->errors.buffer.size = draft->empties.buffer.size = 0;
     lp_nested_release(draft->run);
     LP_TRY(lp_nested_run(work, &draft->layers.reader, build_check, &tasks, &draft->run));
-    draft->survey = lp_nested_state(draft->run, tasks.survey.task);
-    draft->chosen = lp_survey_chosen(draft->survey, &draft->chosen_count);
+    draft->check = lp_nested_state(draft->run, tasks.check.task);
+    draft->chosen = lp_check_chosen(draft->check, &draft->chosen_count);
     draft->bodies = tasks.links_bodies ? lp_nested_state(draft->run, tasks.bodies) : NULL;
     if (request.report)
         *request.report = json_incref(lp_nested_results(draft->run));

@@ -32,7 +32,7 @@ typedef struct {
     lp_nested *run;
     lp_draft_findings errors, empties;
     /* Only if that check chose findings. A region's mark is its finding's index here, plus 1. */
-    const void *survey; /* for lp_survey_marks() */
+    const void *check; /* for lp_check_marks() */
     const lp_found *chosen;
     size_t chosen_count;
     const lp_bodies *bodies; /* NULL unless traps are filled */

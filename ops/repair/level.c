@@ -59,8 +59,8 @@ lp_status lp_section_mark(lp_section *section, uint32_t level) {
     LP_TRY(lp_section_solid(section, level));
     LP_TRY(lp_section_label(section, lp_layer_in(&section->mask), rule, &section->labels, &labels));
     LP_TRY(LP_ARRAY_RESIZE(&section->marks, labels->region_count, section->err));
-    lp_survey_marks(section->draft->survey, LP_SET_PARTS, level_of(section)->first,
-                    section->marks.items, labels->region_count);
+    lp_check_marks(section->draft->check, LP_SET_PLAIN, level_of(section)->first,
+                   section->marks.items, labels->region_count);
     return LP_OK;
 }
 

@@ -147,7 +147,7 @@ static const lp_param params[] = {
     {OWN("guard", guard), .type = LP_PARAM_BOOL, .initial = "true",
      .help = "Read back each output that descends from this node, and refuse it if it has a new "
              "error. Turn it off where the output is a mask, and not a print."},
-#include "ops/check/settings.def"
+#include "ops/check/rules.def"
 };
 
 const lp_op lp_op_repair = {

@@ -1,7 +1,7 @@
 /* What a repair is asked to do. node.c has the table of these settings. */
 #pragma once
 
-#include "ops/check/settings.h"
+#include "ops/check/rules.h"
 
 /* Millimetres, mm³ and percent; 0 turns a step off. */
 typedef struct {

@@ -21,7 +21,7 @@ typedef struct {
 /* Cells of one row that hold solid. A layer gives a uint64_t of lit pixels, and then these. */
 typedef struct {
     uint16_t y, first, end;
-} stretch;
+} cell_span;
 
 /* How near the viewer the surface is in each cell, plus one, in cells; 0 where there is none. */
 typedef struct {
@@ -67,23 +67,24 @@ static uint32_t cell_at(double place, uint32_t count) {
 
 /* ---- Each layer, on any thread ---- */
 
-/* Takes the row of pixels through the middle of the cells. Returns the end of its stretches. */
-static stretch *sample_row(const grid *at, const lp_layer *layer, uint32_t cell_y, stretch *next) {
+/* Takes the row of pixels through the middle of the cells. Returns the end of its spans. */
+static cell_span *sample_row(const grid *at, const lp_layer *layer, uint32_t cell_y,
+                             cell_span *next) {
     uint32_t stored_y = at->mirrored[1] ? at->cells[1] - 1 - cell_y : cell_y;
     uint32_t y = cell_at((stored_y + 0.5) * at->cell / at->pitch[1], layer->height);
     double scale = at->pitch[0] / at->cell;
-    stretch *begin = next;
+    cell_span *begin = next;
     const lp_run *run = lp_layer_row(layer, y);
     for (uint32_t x = 0; x < layer->width; x = lp_run_end(*run++)) {
         if (lp_run_grey(*run) < 128)
             continue;
         uint32_t first = cell_at((x + 0.5) * scale, at->cells[0]);
         if (next == begin || next[-1].end < first)
-            *next++ = (stretch){.y = cell_y, .first = first};
+            *next++ = (cell_span){.y = cell_y, .first = first};
         next[-1].end = cell_at((lp_run_end(*run) - 0.5) * scale, at->cells[0]) + 1;
     }
     for (; at->mirrored[0] && begin < next; begin++)
-        *begin = (stretch){begin->y, at->cells[0] - begin->end, at->cells[0] - begin->first};
+        *begin = (cell_span){begin->y, at->cells[0] - begin->end, at->cells[0] - begin->first};
     return next;
 }
 
@@ -94,8 +95,8 @@ static lp_status sample_layer(const lp_work *work) {
     uint64_t lit = lp_layer_lit_pixels(layer);
     LP_TRY(lp_buffer_append(out, &lit, sizeof lit, work->err));
     for (uint32_t y = 0; y < at->cells[1]; y++) {
-        LP_TRY(lp_buffer_reserve(out, sizeof(stretch) * at->cells[0], work->err));
-        stretch *next = (stretch *)(out->data + out->size);
+        LP_TRY(lp_buffer_reserve(out, sizeof(cell_span) * at->cells[0], work->err));
+        cell_span *next = (cell_span *)(out->data + out->size);
         out->size += sizeof *next * (size_t)(sample_row(at, layer, y, next) - next);
     }
     return LP_OK;
@@ -134,7 +135,7 @@ static lp_status add_layer(const lp_work *work) {
     float *nearest = memset(work->scratch->data, 0, work->scratch->size);
     float height = (float)(state->reached / cell + 1);
     const uint64_t *lit = work->in[0].data;
-    const stretch *solid = (const stretch *)(lit + 1);
+    const cell_span *solid = (const cell_span *)(lit + 1);
     for (size_t i = 0; i < (work->in[0].size - sizeof *lit) / sizeof *solid; i++) {
         float *top = row_of(&state->top, solid[i].y);
         for (uint32_t x = solid[i].first; x < solid[i].end; x++) {

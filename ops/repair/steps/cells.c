@@ -30,8 +30,8 @@ static lp_status find_bodies(const lp_proposal *proposal, trap *traps, lp_buffer
         const lp_void_floor *floor = &draft->bodies->floors.items[i];
         if (!i || floor->level != floor[-1].level) {
             LP_TRY(LP_ARRAY_IN(room, floor->region_count, &marks, proposal->work->err));
-            lp_survey_marks(draft->survey, LP_SET_PARTS, draft->levels.levels[floor->level].first,
-                            marks, floor->region_count);
+            lp_check_marks(draft->check, LP_SET_PLAIN, draft->levels.levels[floor->level].first,
+                           marks, floor->region_count);
         }
         uint32_t mark = marks[floor->region];
         lp_change *change = lp_change_of(proposal, mark);

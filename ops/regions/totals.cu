@@ -1,5 +1,5 @@
 #include "engine/cuda/work.cuh"
-#include "ops/regions/survey.h"
+#include "ops/regions/totals.h"
 
 enum { CENSUS_THREADS = 1024 };
 

@@ -1,4 +1,4 @@
-#include "ops/regions/survey.h"
+#include "ops/regions/totals.h"
 
 #include "ops/regions/labels.h"
 

@@ -40,4 +40,4 @@ static inline bool lp_is_under_share(uint32_t part, uint32_t whole, double perce
 }
 
 /* The settings of `check` as an object, each as a job would write it. NULL: out of memory. */
-json_t *lp_check_rules_json(const lp_check_rules *settings);
+json_t *lp_check_rules_json(const lp_check_rules *rules);

@@ -1,4 +1,4 @@
-#include "ops/check/settings.h"
+#include "ops/check/rules.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,11 +36,11 @@ static json_t *setting_json(const lp_param *param, const void *value) {
     }
 }
 
-json_t *lp_check_rules_json(const lp_check_rules *settings) {
+json_t *lp_check_rules_json(const lp_check_rules *rules) {
     json_t *object = json_object();
     for (size_t i = 0; i < lp_op_check.param_count; i++) {
         const lp_param *param = &lp_op_check.params[i];
-        json_t *value = setting_json(param, (const char *)settings + param->offset);
+        json_t *value = setting_json(param, (const char *)rules + param->offset);
         if (json_object_set_new(object, param->name, value) != 0) {
             json_decref(object);
             return NULL;
