@@ -29,14 +29,27 @@ static void print_failure(const batch *all, const char *path, const lp_error *er
     }
 }
 
+static void print_resin(const json_t *results) {
+    const json_t *ml = json_object_get(results, "resin_ml"),
+                 *cost = json_object_get(results, "cost");
+    if (!json_is_number(ml))
+        return;
+    printf("  %.2f ml of resin", json_number_value(ml));
+    if (json_is_number(cost))
+        printf(", which costs %.2f", json_number_value(cost));
+    putchar('\n');
+}
+
 static int print_summary(const batch *all, const char *path, const char *line) {
     json_t *results = json_loads(line, 0, NULL);
     if (!results)
         return cli_out_of_memory();
     cli_print_text(stdout, path);
     cli_print_verdict(results);
-    if (!all->brief)
+    if (!all->brief) {
+        print_resin(results);
         cli_print_findings(results, "  ", cli_value(all->call, "all"));
+    }
     json_decref(results);
     return EXIT_DONE;
 }
@@ -106,7 +119,8 @@ static int check(const cli_call *call) {
     batch all = {.call = call};
     cli_settings settings;
     int status = cli_gather_settings(
-        call, (cli_setting[]){{"only", "only"}, {"printer", "printer"}, {0}}, &settings);
+        call, (cli_setting[]){{"only", "only"}, {"printer", "printer"}, {"price", "price"}, {0}},
+        &settings);
     if (status == EXIT_DONE)
         status = cli_parse_fail_on(call, &all.fail_on);
     if (status == EXIT_DONE)
@@ -120,6 +134,7 @@ static const cli_option options[] = {
     {"html", 0, "PATH", "Also write a web page with pictures; {name} is the file's stem"},
     {"only", 0, "KINDS", "Look only for these, such as island,trap,cup"},
     {"printer", 0, "NAME", "Judge the file against this printer; see `layerpipe printers`"},
+    {"price", 0, "AMOUNT", "The price of a litre of resin, to give the print's cost"},
     {"fail-on", 0, "LEVEL",
      "Exit with 1 from this severity: error (default), warning, note or never"},
     {"set", 0, "NAME=VALUE", "Change a setting, such as vent=0.8mm; see `layerpipe ops check`"},

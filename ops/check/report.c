@@ -184,6 +184,13 @@ static lp_status add_advice(const lp_findings *findings, json_t *node, lp_error 
     return LP_OK;
 }
 
+static lp_status add_resin(const lp_checker *checker, json_t *node, lp_error *err) {
+    const lp_check_plan *plan = checker->plan;
+    double ml = (double)checker->volume * plan->pixel_mm2 * plan->levels.tick_mm / 1000;
+    LP_TRY(lp_json_set(node, "resin_ml", lp_json_number(ml, 4), err));
+    return lp_json_set(node, "cost", lp_json_number(ml / 1000 * plan->rules.price, 4), err);
+}
+
 static lp_status add_areas(const lp_work *work, json_t *node) {
     const lp_checker *checker = work->state;
     json_t *areas = json_pack("{s[] s[] s[]}", "z_mm", "pixels", "area_mm2");
@@ -207,6 +214,7 @@ lp_status lp_checker_report(const lp_work *work, json_t *node) {
     LP_TRY(lp_json_set(node, "findings", list, work->err));
     for (size_t i = 0; i < LP_ARRAY_COUNT(kept); i++)
         LP_TRY(add_finding(work, &kept->items[i], list));
+    LP_TRY(add_resin(checker, node, work->err));
     LP_TRY(add_advice(&checker->findings, node, work->err));
     LP_TRY(lp_json_set(node, "settings", lp_check_rules_json(&checker->plan->rules), work->err));
     const lp_check_plan *plan = checker->plan;

@@ -23,6 +23,7 @@ typedef struct {
     double island_error, island_warning, trap_error, trap_warning;
     double cup_error_area, cup_error_depth, cup_warning_area, cup_warning_depth;
     lp_load_rules loads;
+    double price; /* of a litre; NAN if not given */
     int32_t notes;
     bool areas;
 } lp_check_rules;

@@ -145,7 +145,9 @@ const unlisted = counts.total - findings.length;
 document.body.append(
   banner(data.headline,
     `${count(counts.error, "error")}, ${count(counts.warning, "warning")}, ${count(counts.note, "note")} · ` +
-      `${data.width} × ${data.height} pixels, ${count(data.layer_count, "layer")}`),
+      `${data.width} × ${data.height} pixels, ${count(data.layer_count, "layer")}` +
+      (data.resin_ml ? ` · ${figure(data.resin_ml)} ml of resin` : "") +
+      (data.cost ? `, which costs ${data.cost.toFixed(2)}` : "")),
   h("main", {},
     findings.length > 0 && h("div", { class: "findings" },
       h("section", {},

@@ -84,6 +84,19 @@ Test(detect_report, measures_each_axis_by_its_own_scale) {
     assert_summary(path, "only=cup cup_error_area=121 cup_warning_area=121", "note cup 1-3 3600");
 }
 
+Test(detect_report, gives_the_resin_and_its_cost) {
+    const shape_box boxes[] = {{8, 8, 40, 50, 0, 3, 255}, {0}};
+    const char *path =
+        save(boxes, 4, 0.5, 0.2, (double[]){1, 3, 3, 10}); /* two exposures share a Z */
+    json_t *report = shape_check(path, "only=island price=30");
+    assert_near(json_object_get(report, "resin_ml"), 2);
+    assert_near(json_object_get(report, "cost"), 0.06);
+    json_decref(report);
+    ASSERT_CONTAINS(test_shell("layerpipe check --price 29,90 %s", path).out,
+                    "2.00 ml of resin, which costs 0.06\n");
+    ASSERT_CONTAINS(test_shell("layerpipe check %s", path).out, "2.00 ml of resin\n");
+}
+
 Test(detect_report, a_round_hole_as_wide_as_the_vent_is_no_choke) {
     for (int radius = 2; radius <= 5; radius += 3) {
         test_stack stack = test_stack_new(64, 64, 40);
