@@ -1,6 +1,10 @@
 /* layerpipe info */
 #include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "edits.h"
 #include "result.h"
 
 static bool states(const json_t *object, const char *key) {
@@ -41,30 +45,33 @@ static void print_size(const json_t *info) {
         printf(" of the machine's %g mm", cli_real(info, "machine_z_mm"));
     if (states(info, "height_mm"))
         putchar('\n');
-    long minutes = (long)(cli_real(info, "estimated_time_s") / 60 + 0.5);
-    if (states(info, "estimated_time_s"))
-        printf("  %-20sabout %ld h %02ld min\n", "Print time", minutes / 60, minutes % 60);
+    if (states(info, "estimated_time_s")) {
+        printf("  %-20sabout ", "Print time");
+        cli_print_duration(cli_real(info, "estimated_time_s"));
+        putchar('\n');
+    }
+}
+
+static void print_resin(const json_t *info) {
+    bool is_measured = json_is_true(json_object_get(info, "resin_measured"));
+    printf("  %-20s", "Resin");
+    if (states(info, "resin_ml"))
+        printf("%.2f ml%s\n", cli_real(info, "resin_ml"),
+               is_measured ? "" : ", as the file states; --resin measures it");
+    else
+        puts(is_measured ? "not known without the pixel size and the layer height"
+                         : "not stated; --resin measures it");
+    if (states(info, "cost"))
+        printf("  %-20s%.2f\n", "Cost", cli_real(info, "cost"));
 }
 
 /* Leaves out the settings that are 0 or unknown throughout. */
 static void print_settings(const json_t *info) {
-    static const char *const rows[][2] = {{"exposure_s", "Exposure, s"},
-                                          {"light_off_s", "Light-off delay, s"},
-                                          {"wait_before_cure_s", "Wait before cure, s"},
-                                          {"wait_after_cure_s", "Wait after cure, s"},
-                                          {"wait_after_lift_s", "Wait after lift, s"},
-                                          {"lift_mm", "Lift, mm"},
-                                          {"lift_mm_min", "Lift, mm/min"},
-                                          {"lift2_mm", "Second lift, mm"},
-                                          {"lift2_mm_min", "Second lift, mm/min"},
-                                          {"retract_mm_min", "Retract, mm/min"},
-                                          {"retract2_mm", "Second retract, mm"},
-                                          {"retract2_mm_min", "Second retract, mm/min"},
-                                          {"pwm", "Light power, of 255"}};
+    const char *const(*rows)[2] = cli_setting_labels;
     const json_t *bottom = json_object_get(info, "bottom"),
                  *normal = json_object_get(info, "normal");
     bool headed = false;
-    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+    for (size_t i = 0; rows[i][0]; i++) {
         if (cli_real(bottom, rows[i][0]) == 0 && cli_real(normal, rows[i][0]) == 0)
             continue;
         if (!headed)
@@ -99,6 +106,7 @@ static void print_info(const json_t *info) {
     print_text_row("Machine", cli_text(info, "machine"));
     print_text_row("Slicer", cli_text(info, "software"));
     print_size(info);
+    print_resin(info);
     print_text_row("Mirrored", cli_text(info, "mirror"));
     print_text_row("Per-layer flag", json_is_true(flag)    ? "set"
                                      : json_is_false(flag) ? "clear"
@@ -109,14 +117,29 @@ static void print_info(const json_t *info) {
         print_layers(json_object_get(info, "layers"));
 }
 
+/* With a point or a comma. 0 if it is not given, and -1 if it is no price. */
+static double price_of(const cli_call *call) {
+    char text[32], *end;
+    snprintf(text, sizeof text, "%s", cli_value(call, "price") ? cli_value(call, "price") : "0");
+    char *comma = strchr(text, ',');
+    if (comma && strlen(comma) <= 3) /* three digits after it would be thousands */
+        *comma = '.';
+    double price = strtod(text, &end);
+    return *end || end == text || !isfinite(price) ? -1 : price;
+}
+
 static lp_status ask(const cli_call *call, lp_reader *reader, cli_progress *progress, char **json,
                      lp_error *err) {
-    lp_info_params params = {LP_INIT(lp_info_params), .layers = cli_value(call, "layers"),
-                             .on_progress = cli_on_progress, .user = progress};
+    lp_info_params params = {LP_INIT(lp_info_params),           .layers = cli_value(call, "layers"),
+                             .on_progress = cli_on_progress,    .user = progress,
+                             .resin = cli_value(call, "resin"), .price = price_of(call)};
     return lp_reader_info(call->ctx, reader, &params, json, err);
 }
 
 static int run(const cli_call *call) {
+    if (price_of(call) < 0)
+        return cli_usage_error("--price takes the price of a litre, such as 29.90, not '%s'",
+                               cli_value(call, "price"));
     json_t *inputs;
     int worst = cli_list_inputs(call, 0, &inputs);
     for (size_t i = 0; i < json_array_size(inputs) && !cli_interrupted(); i++) {
@@ -133,6 +156,8 @@ static int run(const cli_call *call) {
 static const cli_option options[] = {
     {"json", 0, NULL, "Print one line of JSON for each file"},
     {"layers", 0, NULL, "Read every layer, and add a row for each"},
+    {"resin", 0, NULL, "Measure the resin, in place of the figure that the file states"},
+    {"price", 0, "PER_LITRE", "Measure the resin, and give its cost"},
     {0}};
 
 const cli_command cli_info_command = {.name = "info",

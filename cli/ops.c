@@ -1,7 +1,8 @@
 /* layerpipe ops */
+#include <stdlib.h>
 #include <string.h>
 
-#include "cli.h"
+#include "recipes.h"
 
 static void print_values(const json_t *param) {
     const json_t *choices = json_object_get(param, "choices");
@@ -64,26 +65,84 @@ static void print_all(const json_t *ops, bool markdown) {
         if (markdown)
             printf("| [`%s`](#%s) | %s |\n", name, name, cli_text(op, "summary"));
         else
-            printf("%-14s %s\n", name, cli_text(op, "summary"));
+            printf("%-18s %s\n", name, cli_text(op, "summary"));
     }
     for (size_t i = 0; markdown && i < json_array_size(ops); i++)
         print_op(json_array_get(ops, i), true);
 }
 
-static int show(const cli_call *call, const json_t *ops) {
-    const json_t *chosen = call->operand_count ? NULL : ops;
-    for (size_t i = 0; !chosen && i < json_array_size(ops); i++)
-        if (strcmp(cli_text(json_array_get(ops, i), "name"), call->operands[0]) == 0)
-            chosen = json_array_get(ops, i);
-    if (!chosen)
-        return cli_usage_error("there is no operation '%s'; `layerpipe ops` lists them",
-                               call->operands[0]);
+/* Its name, and the first sentence of its summary. */
+static void print_recipe_row(const json_t *recipe) {
+    const char *summary = cli_text(recipe, "summary"), *end = strstr(summary, ". ");
+    char sentence[512];
+    snprintf(sentence, sizeof sentence, "%.*s",
+             (int)(end ? end + 1 - summary : (long)strlen(summary)), summary);
+    cli_print_text(stdout, cli_text(recipe, "name"));
+    printf("%*s",
+           (int)(strlen(cli_text(recipe, "name")) < 18 ? 19 - strlen(cli_text(recipe, "name")) : 1),
+           "");
+    cli_print_text(stdout, sentence);
+    putchar('\n');
+}
+
+static void print_recipe(const json_t *recipe) {
+    const json_t *params = json_object_get(recipe, "params");
+    cli_print_text(stdout, cli_text(recipe, "summary"));
+    fputs("\nA recipe, in ", stdout);
+    cli_print_text(stdout, cli_text(recipe, "path"));
+    fputs("\n\n", stdout);
+    for (size_t i = 0; i < json_array_size(params); i++) {
+        const json_t *param = json_array_get(params, i), *value = json_object_get(param, "default");
+        char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(10)), line[2048];
+        snprintf(line, sizeof line, "%s (default: %s)", cli_text(param, "name"),
+                 json_is_string(value) ? json_string_value(value)
+                 : text                ? text
+                                       : "?");
+        free(text);
+        fputs("  ", stdout);
+        cli_print_text(stdout, line);
+        fputs(*cli_text(param, "help") ? "\n      " : "", stdout);
+        cli_print_text(stdout, cli_text(param, "help"));
+        putchar('\n');
+    }
+}
+
+static const json_t *named(const json_t *list, const char *name) {
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (strcmp(cli_text(json_array_get(list, i), "name"), name) == 0)
+            return json_array_get(list, i);
+    return NULL;
+}
+
+static int show_all(const cli_call *call, const json_t *ops, const json_t *recipes) {
+    bool only_recipes = cli_value(call, "recipes"), markdown = cli_value(call, "markdown");
+    if (cli_value(call, "json")) {
+        cli_print_json(only_recipes ? recipes : ops);
+        return EXIT_DONE;
+    }
+    if (!only_recipes)
+        print_all(ops, markdown);
+    if (!only_recipes && !markdown && json_array_size(recipes))
+        puts("\nRecipes, which `layerpipe edit` also takes as steps:");
+    for (size_t i = 0; (only_recipes || !markdown) && i < json_array_size(recipes); i++)
+        print_recipe_row(json_array_get(recipes, i));
+    return EXIT_DONE;
+}
+
+static int show(const cli_call *call, const json_t *ops, const json_t *recipes) {
+    if (!call->operand_count)
+        return show_all(call, ops, recipes);
+    const json_t *op = named(ops, call->operands[0]), *recipe = named(recipes, call->operands[0]);
+    if (!op && !recipe)
+        return cli_usage_error(
+            "there is no operation '%s'; `layerpipe ops` lists them, and the recipes",
+            call->operands[0]);
     if (cli_value(call, "json"))
-        cli_print_json(chosen);
-    else if (chosen == ops)
-        print_all(ops, cli_value(call, "markdown"));
+        cli_print_json(op ? op : recipe);
+    else if (op)
+        print_op(op, cli_value(call, "markdown"));
     else
-        print_op(chosen, cli_value(call, "markdown"));
+        print_recipe(recipe);
     return EXIT_DONE;
 }
 
@@ -92,20 +151,22 @@ static int run(const cli_call *call) {
     lp_error err;
     if (lp_ops_describe(&text, &err) != LP_OK)
         return cli_error(&err);
-    json_t *ops = json_loads(text, 0, NULL);
-    int status = ops ? show(call, ops) : cli_out_of_memory();
+    json_t *ops = json_loads(text, 0, NULL), *recipes = cli_describe_recipes();
+    int status = ops && recipes ? show(call, ops, recipes) : cli_out_of_memory();
+    json_decref(recipes);
     json_decref(ops);
     lp_free(text);
     return status;
 }
 
 static const cli_option options[] = {{"json", 0, NULL, "Print JSON"},
+                                     {"recipes", 0, NULL, "List only the recipes"},
                                      {"markdown", 0, NULL, "Print the manual's reference page"},
                                      {0}};
 
 const cli_command cli_ops_command = {.name = "ops",
                                      .operands = "[NAME]",
-                                     .summary = "List the operations, or describe one.",
+                                     .summary = "List the operations and recipes, or describe one.",
                                      .options = options,
                                      .max_operands = 1,
                                      .run = run};

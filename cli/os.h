@@ -23,6 +23,9 @@ int cli_terminal_columns(FILE *stream);
 void cli_lock_stderr(void);
 void cli_unlock_stderr(void);
 
+/* The folder that holds this program, without a closing slash. False: it is not known. */
+bool cli_program_folder(char *folder, size_t size);
+
 bool cli_is_folder(const char *path);
 
 /* Calls `visit` with the name of each entry of `folder` that is not a folder, in order of name. */

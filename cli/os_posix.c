@@ -56,6 +56,14 @@ void cli_unlock_stderr(void) {
     funlockfile(stderr);
 }
 
+bool cli_program_folder(char *folder, size_t size) {
+    ssize_t length = readlink("/proc/self/exe", folder, size);
+    while (length > 0 && folder[--length] != '/')
+        continue;
+    folder[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
 bool cli_is_folder(const char *path) {
     struct stat about;
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);

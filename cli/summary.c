@@ -1,6 +1,7 @@
 #include "summary.h"
 
 #include "changes.h"
+#include "edits.h"
 #include "findings.h"
 
 static long long number_at(const json_t *array, size_t index) {
@@ -72,7 +73,7 @@ static void print_node(const char *name, json_t *node) {
     putchar('\n');
 }
 
-void cli_print_run(const json_t *report, bool with_nodes) {
+void cli_print_run(const json_t *report, bool with_nodes, bool with_edits) {
     cli_print_text(stdout, cli_text(report, "input"));
     printf(": %lld layers in %.2f s on %s\n", cli_number(report, "layer_count"),
            json_number_value(json_object_get(report, "seconds")), cli_text(report, "backend"));
@@ -84,6 +85,8 @@ void cli_print_run(const json_t *report, bool with_nodes) {
     }
     if (json_object_get(report, "passed"))
         puts(json_is_true(json_object_get(report, "passed")) ? "  PASSED" : "  FAILED");
+    if (with_edits)
+        cli_print_edits(json_array_get(json_object_get(report, "edits"), 0));
     print_names("  wrote ", json_object_get(report, "outputs"));
     print_names("  did not write ", json_object_get(report, "withheld"));
 }

@@ -76,6 +76,8 @@ typedef struct {
     lp_preview preview;    /* for a container that is not the input's own */
     bool draws_preview;    /* `preview` is drawn from the layers, and is there only in `finish` */
 
+    uint32_t redrawn; /* atomic: how many layers have not had the pixels of their origin */
+
     /* What each grey reads back as. A codec that keeps fewer than 256 changes it in `begin`. */
     uint8_t stored_grey[256];
 } lp_writer;

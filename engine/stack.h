@@ -53,6 +53,7 @@ typedef struct {
     char machine[64], software[64];
     uint32_t width, height, layer_count;
     double pixel_mm[2], layer_height_mm, machine_z_mm; /* 0 where the file does not say */
+    double resin_ml;                                   /* as the file states it, or 0 */
     uint32_t bottom_layers, transition_layers;
     lp_known mirror[2];      /* what the slicer has already done, in X and in Y */
     lp_known per_layer_flag; /* LP_NO: the printer ignores `layers` until the flag is set */

@@ -8,10 +8,9 @@
 #include "cli/service/commands.h"
 
 static int launch(const cli_call *call) {
-    static const char program[] = "layerpipe-service";
-    char path[PATH_MAX + sizeof program] = "";
-    char *slash = readlink("/proc/self/exe", path, PATH_MAX) > 0 ? strrchr(path, '/') : NULL;
-    memcpy(slash ? slash + 1 : path, program, sizeof program);
+    char folder[PATH_MAX], path[PATH_MAX + 32];
+    const char *slash = cli_program_folder(folder, sizeof folder) ? "/" : "";
+    snprintf(path, sizeof path, "%s%slayerpipe-service", folder, slash);
     execvp(path, call->argv);
     lp_error err = {.status = LP_ERR_IO};
     snprintf(err.message, sizeof err.message, "cannot start %.800s: %s%s", path, strerror(errno),

@@ -84,6 +84,7 @@ lp_status lp_pw_open(lp_reader *reader, lp_error *err) {
     for (int preview = 0; preview < 2; preview++)
         LP_TRY(lp_file_part_check(&reader->file, preview_pixels(&self->header, preview), err));
     reader->stack = self->header.stack;
+    reader->stack.resin_ml = self->header.totals.volume_ml;
     snprintf(reader->stack.format, sizeof reader->stack.format, "pw%u", self->header.version);
     lp_buffer bytes = {.pool = self->rows.buffer.pool = reader->ctx->pool};
     lp_status status = read_rows(reader, &bytes, err);

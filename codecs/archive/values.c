@@ -98,6 +98,7 @@ void lp_values_to_stack(const lp_values *values, lp_stack *stack) {
         stack->mirror[0] = as_known(of[LP_MIRROR_IMAGE]);
         stack->mirror[1] = LP_NO;
     }
+    stack->resin_ml = positive(of[LP_VOLUME_ML]);
     stack->machine_z_mm = positive(of[LP_MACHINE_Z]);
     stack->layer_height_mm = positive(of[LP_LAYER_HEIGHT]);
     stack->bottom_layers = as_count(of[LP_BOTTOM_LAYERS]);

@@ -51,6 +51,7 @@ lp_status lp_chitu_open_header(lp_reader *reader, lp_error *err) {
         stack->per_layer_flag = header->per_layer_flag ? LP_YES : LP_NO;
     stack->mirror[1] = LP_NO;
     stack->may_omit_mirror = true;
+    stack->resin_ml = header->totals.volume_ml;
     size_t name = LP_MIN(header->size[CHITU_MACHINE], sizeof stack->machine - 1);
     return name ? lp_file_read(&reader->file, header->at[CHITU_MACHINE], stack->machine, name, err)
                 : LP_OK;

@@ -170,6 +170,9 @@ static lp_status parse_header(const lp_file *file, uint8_t *bytes, goo_file *goo
     stack->pixel_mm[0] = screen.mm[0] / stack->width;
     stack->pixel_mm[1] = screen.mm[1] / stack->height;
     stack->ignored = bytes[DELAY_MODE_AT] ? LP_SETTING(LP_LIGHT_OFF) : LP_ALL_WAITS;
+    lp_totals totals;
+    LP_TRY(lp_fields_read(totals_fields, goo->order, header, &totals, err));
+    stack->resin_ml = totals.volume_ml;
     stack->may_omit_mirror = true;
     read_retract(bytes + BOTTOM_RETRACT_AT, goo->order, stack->layer_height_mm, &stack->bottom);
     read_retract(bytes + RETRACT_AT, goo->order, stack->layer_height_mm, &stack->normal);

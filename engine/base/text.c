@@ -57,3 +57,10 @@ lp_suggestion lp_suggest(const char *word) {
         snprintf(suggestion.text, sizeof suggestion.text, "; did you mean '%s'?", word);
     return suggestion;
 }
+
+const char *lp_nearest_word(const char *typed, const char *const *words, size_t count) {
+    lp_guess guess = {.typed = typed};
+    for (size_t i = 0; i < count; i++)
+        lp_guess_offer(&guess, words[i]);
+    return guess.best;
+}

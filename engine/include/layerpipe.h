@@ -158,6 +158,8 @@ typedef struct {
     bool layers; /* decode every layer, and add a row for each */
     lp_progress_callback *on_progress;
     void *user;
+    bool resin;   /* measure the resin, in place of the figure that the file states */
+    double price; /* of a litre of resin; it measures too, and adds the cost */
 } lp_info_params;
 
 /* The file's format, size and print settings as one line of JSON. */
@@ -369,6 +371,16 @@ LP_API void lp_job_destroy(lp_job *job);
 LP_API lp_status lp_job_set(lp_job *job, const char *key, const char *value, lp_error *err);
 LP_API lp_status lp_job_append(lp_job *job, const char *key, const char *value, lp_error *err);
 
+/* Adds a step that reads the one before, or the input, and makes it what the output writes. `name`
+ * is an operation, or the path of a recipe: a job file, ending in .toml, with at most one output.
+ * Each of `settings` is KEY=VALUE, for a parameter or a recipe's variable, as `layerpipe edit`
+ * takes them. After a failure, the job is only fit to be destroyed. */
+LP_API lp_status lp_job_add_step(lp_job *job, const char *name, const char *const *settings,
+                                 size_t count, lp_error *err);
+
+/* The job as the text of a job file. Its paths stand as they were given. */
+LP_API lp_status lp_job_print(const lp_job *job, char **toml, lp_error *err);
+
 /* Checks all that does not depend on an input. Running a job checks it too. */
 LP_API lp_status lp_job_validate(const lp_job *job, lp_error *err);
 
@@ -383,6 +395,9 @@ LP_API lp_status lp_job_paths(const lp_job *job,
 
 /* Every operation with its parameters, as a JSON array. */
 LP_API lp_status lp_ops_describe(char **json, lp_error *err);
+
+/* A recipe's `name`, `path`, `summary` and `params`, as a JSON object. */
+LP_API lp_status lp_recipe_describe(const char *path, char **json, lp_error *err);
 
 /* ---- Running a job on a file ---- */
 
@@ -485,8 +500,12 @@ LP_API lp_status lp_job_add_op(lp_job *job, const lp_custom_op *op, lp_error *er
 
 /* ---- For a program that treats files as `layerpipe` does ---- */
 
-/* `pattern` with the stem of `input` for {name}. NULL: out of memory. */
+/* `pattern` with the stem of `input` for {name}, its extension for .{ext}, and all of it for
+ * {input}. NULL: out of memory. */
 LP_API char *lp_path_for(const char *pattern, const char *input);
+
+/* The one of `count` words that `typed` is most likely a misspelling of; NULL if none is near. */
+LP_API const char *lp_nearest_word(const char *typed, const char *const *words, size_t count);
 
 /* `text`, which need not be UTF-8, as a quoted JSON string. NULL: out of memory. */
 LP_API char *lp_quote_json(const char *text);

@@ -178,6 +178,8 @@ lp_status lp_writer_encode(const lp_writer *writer, uint32_t index, const lp_lay
                   !self->fit.flip.y;
     lp_status status = copies ? writer->codec->copy(writer, index, layer, scratch, out, err)
                               : fit_and_encode(self, index, layer, scratch, out, err);
+    if (status == LP_OK && (!unchanged || writer->origin[index] == LP_NO_ORIGIN))
+        __atomic_fetch_add(&self->writer.redrawn, 1, __ATOMIC_RELAXED);
     if (status != LP_OK)
         lp_error_place(err, "%s: layer %u", self->path, index + self->settled.skipped);
     return status;

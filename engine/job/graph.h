@@ -82,6 +82,8 @@ bool lp_gate_passes(const lp_graph *graph, const json_t *nodes);
 /* The `basis` and `fits_any_list` that a source gives to whatever reads it. */
 const lp_node *lp_source_basis(const lp_source *source);
 bool lp_source_fits_any_list(const lp_source *source);
+/* Among the job's own operations and the library's. */
+lp_status lp_op_find(const lp_job *job, const char *name, const lp_op **found, lp_error *err);
 
 /* Parts of compiling: */
 lp_status lp_graph_find_bases(lp_graph *graph, lp_error *err);

@@ -143,7 +143,7 @@ lp_status lp_job_parse(const char *toml, size_t size, lp_job **out, lp_error *er
     return keep_if_whole(status, out);
 }
 
-static lp_status read_text(const char *path, lp_buffer *text, lp_error *err) {
+lp_status lp_job_read_text(const char *path, lp_buffer *text, lp_error *err) {
     lp_file file;
     lp_status status = lp_file_open(&file, path, err);
     if (status == LP_OK && file.is_folder)
@@ -162,7 +162,7 @@ lp_status lp_job_load(const char *path, lp_job **out, lp_error *err) {
     LP_TRY(lp_job_create(out, err));
     lp_buffer text = {0};
     (*out)->file = strdup(path);
-    lp_status status = (*out)->file ? read_text(path, &text, err) : lp_fail_memory(err);
+    lp_status status = (*out)->file ? lp_job_read_text(path, &text, err) : lp_fail_memory(err);
     if (status == LP_OK)
         status = parse(*out, lp_buffer_bytes(&text), err);
     lp_buffer_release(&text);

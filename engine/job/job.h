@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "engine/base/error.h"
+#include "engine/base/buffer.h"
 
 typedef struct lp_own_op lp_own_op;
 
@@ -30,6 +30,9 @@ void lp_job_place(const lp_job *job, const lp_job_key *key, lp_error *err);
 
 #define lp_job_fail(job, key, err, ...)                                                            \
     (lp_error_set(err, LP_ERR_USAGE, __VA_ARGS__), lp_job_place(job, key, err), LP_ERR_USAGE)
+
+/* Appends the text of a job file. */
+lp_status lp_job_read_text(const char *path, lp_buffer *text, lp_error *err);
 
 /* Makes `copy` a job of its own, with every ${variable} replaced. Release it even on failure. */
 lp_status lp_job_expand(const lp_job *job, lp_job *copy, lp_error *err);

@@ -37,24 +37,28 @@ lp_status lp_check_keys(const lp_job *job, const lp_job_key *key, json_t *table,
     return LP_OK;
 }
 
+lp_status lp_op_find(const lp_job *job, const char *name, const lp_op **found, lp_error *err) {
+    lp_guess guess = {.typed = name};
+    for (const lp_own_op *own = job->ops; own; own = own->earlier)
+        if (offer(&guess, (*found = &own->op)->name))
+            return LP_OK;
+    for (const lp_op *const *op = lp_ops; *op; op++)
+        if (offer(&guess, (*found = *op)->name))
+            return LP_OK;
+    return lp_fail(err, LP_ERR_USAGE, "there is no operation '%s'%s", name,
+                   guess.best ? lp_suggest(guess.best).text : "; see `layerpipe ops`");
+}
+
 static lp_status find_op(const lp_job *job, lp_node *node, const json_t *table, lp_error *err) {
-    lp_guess guess = {.typed = json_string_value(json_object_get(table, "op"))};
-    if (!guess.typed)
+    const char *name = json_string_value(json_object_get(table, "op"));
+    if (!name)
         return lp_job_fail(job, &node->key, err,
                            "node '%s' needs an operation, such as op = \"erode\"", node->name);
-    for (const lp_own_op *own = job->ops; own; own = own->earlier)
-        if (offer(&guess, own->op.name)) {
-            node->op = &own->op;
-            return LP_OK;
-        }
-    for (const lp_op *const *op = lp_ops; *op; op++)
-        if (offer(&guess, (*op)->name)) {
-            node->op = *op;
-            return LP_OK;
-        }
     lp_job_key key = lp_job_key_in(&node->key, "op");
-    return lp_job_fail(job, &key, err, "there is no operation '%s'%s", guess.typed,
-                       guess.best ? lp_suggest(guess.best).text : "; see `layerpipe ops`");
+    lp_status status = lp_op_find(job, name, &node->op, err);
+    if (status != LP_OK)
+        lp_job_place(job, &key, err);
+    return status;
 }
 
 static lp_status parse_grey(const lp_job *job, const lp_job_key *key, double grey,

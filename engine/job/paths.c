@@ -42,18 +42,37 @@ lp_status lp_path_resolve(lp_job *job, const lp_job_key *key, json_t *value, boo
     return status;
 }
 
-static lp_status fill_in(const char *pattern, const char *input, lp_buffer *out, lp_error *err) {
-    static const char mark[] = "{name}";
-    size_t end = strlen(input);
+/* The part of the input's path that a mark stands for, or else the one letter at `at`. The path of
+ * a folder may end in slashes. */
+static lp_bytes part_for(const char *at, const char *input, size_t *mark_size) {
+    size_t end = strlen(input), start;
     while (end > 1 && input[end - 1] == '/')
         end--;
-    const char *slash = memrchr(input, '/', end), *stem = slash ? slash + 1 : input;
-    const char *dot = memrchr(stem, '.', (size_t)(input + end - stem));
-    for (const char *at; (at = strstr(pattern, mark)); pattern = at + strlen(mark)) {
-        LP_TRY(lp_buffer_append(out, pattern, (size_t)(at - pattern), err));
-        LP_TRY(lp_buffer_append(out, stem, (size_t)((dot > stem ? dot : input + end) - stem), err));
+    for (start = end; start && input[start - 1] != '/';)
+        start--;
+    size_t dot = end;
+    while (dot > start && input[--dot] != '.')
+        continue;
+    dot = dot > start ? dot : end;
+    const struct {
+        const char *mark;
+        size_t first, end;
+    } marks[] = {{"{name}", start, dot}, {".{ext}", dot, end}, {"{input}", 0, end}};
+    for (size_t i = 0; i < LP_COUNT(marks); i++) {
+        *mark_size = strlen(marks[i].mark);
+        if (strncmp(at, marks[i].mark, *mark_size) == 0)
+            return (lp_bytes){input + marks[i].first, marks[i].end - marks[i].first};
     }
-    return lp_buffer_append(out, pattern, strlen(pattern) + 1, err);
+    *mark_size = 1;
+    return (lp_bytes){at, 1};
+}
+
+static lp_status fill_in(const char *pattern, const char *input, lp_buffer *path, lp_error *err) {
+    for (size_t step; *pattern; pattern += step) {
+        lp_bytes part = part_for(pattern, input, &step);
+        LP_TRY(lp_buffer_append(path, part.data, part.size, err));
+    }
+    return lp_buffer_append(path, "", 1, err);
 }
 
 char *lp_path_for(const char *pattern, const char *input) {

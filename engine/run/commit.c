@@ -1,5 +1,6 @@
 /* A run's outputs, from the check of their names to the moment they take them. */
 #include "engine/base/json.h"
+#include "engine/io/edits.h"
 #include "engine/job/paths.h"
 #include "engine/run/run.h"
 
@@ -40,9 +41,20 @@ static bool is_due(const lp_runner *run, const lp_outlet *outlet) {
     return outlet->spec->when != (passed ? LP_WHEN_FAILED : LP_WHEN_PASSED);
 }
 
+static lp_status list_edits(lp_runner *run, lp_error *err) {
+    if (run->graph.output_count)
+        LP_TRY(lp_json_set(run->report, "edits", json_array(), err));
+    for (const lp_outlet *outlet = run->plan.outlets;
+         outlet < run->plan.outlets + run->graph.output_count; outlet++)
+        if (is_due(run, outlet))
+            LP_TRY(lp_json_append(json_object_get(run->report, "edits"),
+                                  lp_writer_edits(outlet->writer, &run->plan.input->stack), err));
+    return LP_OK;
+}
+
 lp_status lp_outlets_select(lp_runner *run, const json_t *nodes, lp_error *err) {
     if (!run->graph.gate.is_set)
-        return LP_OK;
+        return list_edits(run, err);
     bool passed = lp_gate_passes(&run->graph, nodes);
     LP_TRY(lp_json_set(run->report, "passed", json_boolean(passed), err));
     LP_TRY(lp_json_set(run->report, "outputs", json_array(), err));
@@ -52,7 +64,7 @@ lp_status lp_outlets_select(lp_runner *run, const json_t *nodes, lp_error *err) 
         json_t *list = json_object_get(run->report, is_due(run, outlet) ? "outputs" : "withheld");
         LP_TRY(lp_json_append(list, lp_json_text(outlet->path), err));
     }
-    return LP_OK;
+    return list_edits(run, err);
 }
 
 /* The guard judged the paths when the run began. Since then, a slicer may have saved a newer file

@@ -1,4 +1,5 @@
 /* The reports of `info` and `diff`. */
+#include <math.h>
 #include <string.h>
 
 #include "engine/base/json.h"
@@ -56,6 +57,29 @@ static lp_status add_layer_settings(const lp_stack *stack, json_t *results, lp_e
     return LP_OK;
 }
 
+extern const lp_op lp_op_measure;
+
+static lp_status add_resin(lp_context *ctx, lp_reader *reader, const lp_info_params *params,
+                           const lp_run_params *run, json_t *about, lp_error *err) {
+    if (!(params->price >= 0 && isfinite(params->price)))
+        return lp_fail(err, LP_ERR_USAGE, "`price` is that of a litre, and cannot be %g",
+                       params->price);
+    bool measures = params->resin || params->price > 0;
+    double ml = reader->stack.resin_ml > 0 ? reader->stack.resin_ml : NAN;
+    if (measures) {
+        json_t *results;
+        LP_TRY(inspect(ctx, reader, &lp_op_measure, NULL, run, &results, err));
+        const json_t *volume = json_object_get(results, "volume_ml");
+        ml = json_is_number(volume) ? json_number_value(volume) : NAN;
+        json_decref(results);
+    }
+    LP_TRY(lp_json_set(about, "resin_ml", lp_json_number(ml, 4), err));
+    LP_TRY(lp_json_set(about, "resin_measured", json_boolean(measures), err));
+    return params->price > 0
+               ? lp_json_set(about, "cost", lp_json_number(ml * params->price / 1000, 4), err)
+               : LP_OK;
+}
+
 lp_status lp_reader_info(lp_context *ctx, lp_reader *reader, const lp_info_params *params,
                          char **json, lp_error *err) {
     lp_info_params own;
@@ -66,6 +90,8 @@ lp_status lp_reader_info(lp_context *ctx, lp_reader *reader, const lp_info_param
     *json = NULL;
     lp_status status = lp_json_set(about, "estimated_time_s",
                                    seconds > 0 ? lp_json_number(seconds, 0) : json_null(), err);
+    if (status == LP_OK)
+        status = add_resin(ctx, reader, &own, &run, about, err);
     if (status == LP_OK)
         status = own.layers ? inspect(ctx, reader, &lp_op_checksum, NULL, &run, &results, err)
                             : lp_run_nothing(ctx, reader, err);

@@ -271,6 +271,9 @@ Test(fuzz, job_seeds) {
     for (size_t i = 0; i < samples.gl_pathc; i++)
         sow_job(test_format("%s\npath = 'out.lpz'\n", (char *)test_read(samples.gl_pathv[i]).data),
                 (lp_bytes){0});
+    static const char step[] =
+        "settings-by-area\nsetting=lift_mm\npoints=[[1, 2], [3, 4]]\nlayers=1..2";
+    sow_job(test_read(samples.gl_pathv[0]).data, (lp_bytes){step, sizeof step - 1});
     globfree(&samples);
     test_dice dice = {1};
     for (const graph_op *const *family = graph_families; *family; family++)

@@ -1,4 +1,5 @@
 /* The job compiler: parsing, validating, planning and running, on a tiny stack. */
+#include <stdio.h>
 #include <string.h>
 
 #include "tests/fuzz/support/fuzz.h"
@@ -70,6 +71,28 @@ static bool stays_at_home(lp_bytes text) {
            !memmem(text.data, text.size, ".layerpipe-", strlen(".layerpipe-"));
 }
 
+/* The same text as a recipe, and as steps: each line is a word of `layerpipe edit`. */
+static void take_steps(const char *recipe, lp_bytes words) {
+    char text[1024], *json = NULL, *rest = text;
+    const char *settings[16];
+    size_t count = 0;
+    lp_job *job;
+    snprintf(text, sizeof text, "%.*s", (int)LP_MIN(words.size, sizeof text),
+             words.size ? (const char *)words.data : "");
+    const char *name = strsep(&rest, "\n");
+    while (rest && count < LP_COUNT(settings))
+        settings[count++] = strsep(&rest, "\n");
+    lp_recipe_describe(recipe, &json, NULL);
+    lp_free(json);
+    FUZZ_REQUIRE(lp_job_create(&job, NULL) == LP_OK, "no job could be made");
+    bool is_whole =
+        lp_job_add_step(job, recipe, NULL, 0, NULL) == LP_OK &&
+        (strstr(name, ".") || lp_job_add_step(job, name, settings, count, NULL) == LP_OK);
+    if (is_whole && lp_job_print(job, &json, NULL) == LP_OK)
+        lp_free(json);
+    lp_job_destroy(job);
+}
+
 void fuzz_job(const fuzz_case *test) {
     lp_bytes side = test->input, text = fuzz_take(&side, FUZZ_CUT);
     fuzz_path path = fuzz_write(test, "job.toml", text);
@@ -80,6 +103,7 @@ void fuzz_job(const fuzz_case *test) {
         status = lp_job_validate(job, &err);
     FUZZ_REQUIRE(status == LP_OK || (status == LP_ERR_USAGE && strstr(err.message, path.text)),
                  "status %d comes with this error: %s", status, err.message);
+    take_steps(path.text, side);
     if (status == LP_OK && stays_at_home(text)) {
         fuzz_write(test, "side", side);
         run(test, job);
