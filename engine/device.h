@@ -8,6 +8,8 @@ LP_BEGIN_C
 
 typedef struct lp_device lp_device;
 
+enum { LP_MAX_STREAMS = 16, LP_LANES_PER_STREAM = 2 };
+
 /* Layers `first` up to, but not including, `end`. */
 typedef struct {
     int32_t first, end;

@@ -174,7 +174,7 @@ static lp_status submit(lp_device *device, lp_lane *lane, const lp_batch *batch,
 lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *batch,
                            lp_error *err) {
     lp_stream_lanes *pair = &device->streams[stream];
-    lp_lane *lane = &pair->lanes[pair->submitted % 2];
+    lp_lane *lane = &pair->lanes[pair->submitted % LP_LANES_PER_STREAM];
     lp_status status = submit(device, lane, batch, err);
     if (status != LP_OK || lane->holds_reserve)
         lp_lane_stop(lane);
@@ -184,7 +184,7 @@ lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *b
 
 lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err) {
     lp_stream_lanes *pair = &device->streams[stream];
-    lp_lane *lane = &pair->lanes[pair->collected++ % 2];
+    lp_lane *lane = &pair->lanes[pair->collected++ % LP_LANES_PER_STREAM];
     lp_status status = lp_lane_wait(lane, err);
     lp_lane_stop(lane);
     return status;

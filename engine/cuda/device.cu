@@ -93,22 +93,16 @@ static lp_status start_card(lp_device *device, lp_error *err) {
         return explain_start(result, err);
     /* An eighth is left to the desktop and to the driver. */
     device->reserve = unused / 8 * 5;
-    device->share = unused / 4 / (2 * device->stream_count);
+    device->share = unused / 4 / (LP_LANES_PER_STREAM * device->stream_count);
     if (attribute(device->ordinal, cudaDevAttrKernelExecTimeout))
         device->watched_threads = (size_t)WATCHED_THREADS_PER_MULTIPROCESSOR *
                                   attribute(device->ordinal, cudaDevAttrMultiProcessorCount);
     return LP_OK;
 }
 
-struct open_call {
-    lp_device *device;
-    lp_status status;
-    lp_error *err;
-};
-
 static void *open_card(void *argument) {
-    open_call *call = (open_call *)argument;
-    call->status = start_card(call->device, call->err);
+    lp_device *device = (lp_device *)argument;
+    start_card(device, &device->failure);
     return NULL;
 }
 
@@ -131,43 +125,29 @@ static bool on_own_thread(void *(*function)(void *), void *argument) {
     return true;
 }
 
-static void free_device(lp_device *device) {
-    free(device->streams);
-    free(device);
-}
-
 lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_error *err) {
-    *out = NULL;
-    lp_device *device = (lp_device *)calloc(1, sizeof *device);
+    lp_device *device = *out = (lp_device *)calloc(1, sizeof *device);
     if (!device)
         return lp_fail_memory(err);
     device->stream_count = params->streams;
-    device->streams = (lp_stream_lanes *)calloc(params->streams, sizeof *device->streams);
-    open_call call = {device, LP_OK, err};
-    if (!device->streams)
-        call.status = lp_fail_memory(err);
-    else if (!on_own_thread(open_card, &call))
-        call.status = lp_fail(err, LP_ERR_DEVICE, "a thread for the GPU could not be started");
-    if (call.status == LP_OK) {
-        *out = device;
+    if (!on_own_thread(open_card, device))
+        lp_error_set(&device->failure, LP_ERR_DEVICE, "a thread for the GPU could not be started");
+    if (device->failure.status == LP_OK)
         return LP_OK;
-    }
-    free_device(device);
-    lp_error_place(err, "cannot use CUDA");
-    return call.status;
+    lp_status status =
+        lp_fail(err, device->failure.status, "cannot use CUDA: %s", device->failure.message);
+    free(device);
+    *out = NULL;
+    return status;
 }
 
 void lp_device_add_times(lp_device *device, lp_device_times *sum) {
-    lp_device_times times = lp_timeline_take(&device->timeline);
-    sum->upload += times.upload;
-    sum->kernels += times.kernels;
-    sum->download += times.download;
-    sum->overlap += times.overlap;
+    lp_timeline_stop(&device->timeline, sum);
 }
 
 void lp_device_close(lp_device *device) {
     /* With no thread to be had, changing the caller's current device beats leaking the card. */
     if (!on_own_thread(close_card, device))
         close_card(device);
-    free_device(device);
+    free(device);
 }

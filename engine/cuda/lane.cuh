@@ -15,7 +15,7 @@ struct lp_lane {
 };
 
 struct lp_stream_lanes {
-    lp_lane lanes[2];
+    lp_lane lanes[LP_LANES_PER_STREAM];
     uint32_t submitted, collected;
 };
 
@@ -29,7 +29,8 @@ struct lp_device {
     lp_bus bus;
     lp_timeline timeline;
     uint32_t stream_count;
-    lp_stream_lanes *streams;
+    lp_stream_lanes streams[LP_MAX_STREAMS];
+    lp_error failure; /* to open it */
 };
 
 /* Readies the lane for a batch. */

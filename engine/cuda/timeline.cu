@@ -102,10 +102,11 @@ lp_status lp_timeline_start(lp_timeline *timeline, cudaStream_t stream, lp_error
     return lp_cuda_check(result, "starting", err);
 }
 
-lp_device_times lp_timeline_take(lp_timeline *timeline) {
+void lp_timeline_stop(lp_timeline *timeline, lp_device_times *sum) {
     count_overlap(timeline);
     lp_device_times times = timeline->times;
+    *sum = {sum->upload + times.upload, sum->kernels + times.kernels,
+            sum->download + times.download, sum->overlap + times.overlap};
     timeline->times = {};
     timeline->running = false;
-    return times;
 }

@@ -42,5 +42,5 @@ lp_status lp_interval_await(lp_interval *interval, lp_timeline *timeline, lp_err
 /* Starts the clock unless it is running. Each job has its own origin, since times are floats. */
 lp_status lp_timeline_start(lp_timeline *timeline, cudaStream_t stream, lp_error *err);
 
-/* Gives the sums, and stops the clock. */
-lp_device_times lp_timeline_take(lp_timeline *timeline);
+/* Stops the clock, and moves its times to `sum`. */
+void lp_timeline_stop(lp_timeline *timeline, lp_device_times *sum);

@@ -11,7 +11,7 @@
 #include "engine/os/host.h"
 #include "engine/os/memory.h"
 
-enum { MAX_THREADS = 1024, MAX_STREAMS = 16, MAX_BATCH = 256 };
+enum { MAX_THREADS = 1024, MAX_BATCH = 256 };
 enum { DEFAULT_STREAMS = 3, DEFAULT_BATCH = 16 };
 
 const char *lp_version(void) {
@@ -45,7 +45,7 @@ lp_status lp_context_create(const lp_context_params *params, lp_context **out, l
         return lp_fail(err, LP_ERR_USAGE, "there is no back end %d", own.backend);
     lp_host host = own.threads && own.memory ? (lp_host){0} : lp_host_allowance();
     LP_TRY(settle("the thread count", &own.threads, (uint32_t)ceil(host.cores), MAX_THREADS, err));
-    LP_TRY(settle("the stream count", &own.streams, DEFAULT_STREAMS, MAX_STREAMS, err));
+    LP_TRY(settle("the stream count", &own.streams, DEFAULT_STREAMS, LP_MAX_STREAMS, err));
     LP_TRY(settle("the batch size", &own.batch, DEFAULT_BATCH, MAX_BATCH, err));
     own.memory = own.memory ? own.memory : (uint64_t)host.memory / 2;
 

@@ -11,10 +11,6 @@ static const double overhead = 1.3;
 /* For about this long, a pass is mostly touching its memory for the first time. */
 static const double warm_up_seconds = 0.01;
 
-lp_forecast lp_forecast_start(const lp_scheduler *scheduler) {
-    return (lp_forecast){scheduler, lp_now(), lp_file_loaded(&scheduler->run->plan.input->file)};
-}
-
 /* Work follows the size of a layer in its file, and a plate's lowest layers may be twice as large
  * as the rest. This gives the mean size of those to come over that of those so far. */
 static double growth(const lp_forecast *self) {

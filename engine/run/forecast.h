@@ -9,8 +9,6 @@ typedef struct {
     uint64_t loaded_before; /* bytes of the input, when the pass began */
 } lp_forecast;
 
-lp_forecast lp_forecast_start(const lp_scheduler *scheduler);
-
 /* Both need the claim on the context's GPU. The first needs the scheduler's lock. The second
  * follows a pass on the CPU alone, and notes in the context what the GPU would have spared. */
 bool lp_forecast_favours_device(const lp_forecast *self);

@@ -24,12 +24,9 @@
 #include "engine/run/offload.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
 #include "engine/run/batch.h"
 #include "engine/run/forecast.h"
-
-enum { LANES_PER_STREAM = 2 };
 
 /* Busy layers go in small batches, and few at a time, so that little memory need be pinned. Under a
  * tight limit, the window keeps to what the slabs can hold, and batches shrink with it. */
@@ -39,15 +36,17 @@ enum { LIMIT_PER_WINDOW = 8, LIMIT_PER_BATCH = 80 };
 /* The steps are handed back if the pass moves at less than this share of its pace on the CPU. */
 static const double least_pace = 0.85;
 
+typedef enum { UNUSED, OPENING, READY, HANDED_BACK } offload_state;
+
 typedef struct {
     lp_scheduler *scheduler;
     lp_context *ctx;
     bool is_auto, has_claim;
-    enum { UNUSED, OPENING, READY, HANDED_BACK } state;
+    offload_state state;
     lp_device *device;
     lp_forecast forecast;
 
-    lp_thread_id *threads;
+    lp_thread_id threads[LP_MAX_STREAMS];
     uint32_t thread_count, started_threads;
     lp_cond changed; /* those threads wait here */
 
@@ -81,7 +80,7 @@ static void end_claim(offload *self) {
 /* Sets the batch size and the window, whenever what they follow has changed. */
 static void fit_window(offload *self) {
     size_t bytes = LP_MAX(self->state == HANDED_BACK ? 0 : self->bytes_up + self->bytes_down, 1);
-    size_t lanes = self->state == READY ? LANES_PER_STREAM * self->thread_count : 0;
+    size_t lanes = self->state == READY ? LP_LANES_PER_STREAM * self->thread_count : 0;
     size_t limit = lp_pool_limit(self->ctx->pool), workers = self->scheduler->worker_count;
     size_t batch = LP_MIN(limit / LIMIT_PER_BATCH, BATCH_BYTES) / bytes;
     size_t window = LP_MIN(limit / LIMIT_PER_WINDOW, WINDOW_BYTES) / bytes;
@@ -131,7 +130,7 @@ static void wake_if_due(offload *self) {
 
 /* ---- Handing over, and back ---- */
 
-static void set_state(offload *self, int state) {
+static void set_state(offload *self, offload_state state) {
     self->state = state;
     /* CUDA starts on one thread, and far sooner if that has a core to itself. */
     self->scheduler->offload.spares_a_core = self->is_auto && state == OPENING;
@@ -320,8 +319,7 @@ static void *stream_main(void *argument) {
 
 static void start_streams(offload *self) {
     set_state(self, OPENING);
-    self->threads = calloc(self->ctx->params.streams, sizeof *self->threads);
-    while (self->threads && self->thread_count < self->ctx->params.streams &&
+    while (self->thread_count < self->ctx->params.streams &&
            lp_thread_start(&self->threads[self->thread_count], stream_main, self))
         self->thread_count++;
     if (!self->thread_count) {
@@ -362,10 +360,11 @@ static void on_put_down(void *user, const lp_step *step) {
 
 static void run_with_offload(lp_scheduler *scheduler) {
     lp_context *ctx = scheduler->run->ctx;
+    const lp_file *input = &scheduler->run->plan.input->file;
     offload self = {.scheduler = scheduler,
                     .ctx = ctx,
                     .is_auto = ctx->params.backend == LP_BACKEND_AUTO,
-                    .forecast = lp_forecast_start(scheduler),
+                    .forecast = {scheduler, lp_now(), lp_file_loaded(input)},
                     .most_steps = (int32_t)ctx->params.batch,
                     .timed_since = lp_now()};
     scheduler->offload = (lp_offload_hooks){INT32_MAX, false, on_tick, on_put_down, &self};
@@ -380,7 +379,6 @@ static void run_with_offload(lp_scheduler *scheduler) {
     lp_cond_broadcast(&self.changed);
     for (uint32_t i = 0; i < self.thread_count; i++)
         lp_thread_join(self.threads[i]);
-    free(self.threads);
     if (self.state == UNUSED && claim(&self))
         lp_forecast_look_back(&self.forecast);
     if (self.has_claim)
@@ -390,15 +388,13 @@ static void run_with_offload(lp_scheduler *scheduler) {
 lp_status lp_run_steps(lp_runner *run, const lp_pass *pass, lp_error *err) {
     const lp_context_params *params = &run->ctx->params;
     bool may_offload = params->backend != LP_BACKEND_CPU;
-    uint32_t spare_steps = may_offload ? LANES_PER_STREAM * params->streams * params->batch : 0;
+    uint32_t spare_steps = may_offload ? LP_LANES_PER_STREAM * params->streams * params->batch : 0;
     lp_scheduler scheduler;
     lp_status status = lp_scheduler_init(&scheduler, run, pass, (int32_t)spare_steps, err);
-    if (status == LP_OK) {
+    if (status == LP_OK)
         (may_offload ? run_with_offload : lp_scheduler_run)(&scheduler);
-        status = scheduler.failure.status;
-        if (status != LP_OK)
-            *err = scheduler.failure;
-    }
-    lp_scheduler_release(&scheduler);
-    return status;
+    lp_value_table_release(scheduler.values);
+    const lp_error *failure = &scheduler.failure;
+    return failure->status == LP_OK ? status
+                                    : lp_fail(err, failure->status, "%s", failure->message);
 }

@@ -78,11 +78,9 @@ static bool can_go_on(const lp_scheduler *self, lp_step *step) {
 static lp_step *find_parked(const lp_scheduler *self) {
     for (int32_t number = self->oldest; number < self->next; number++) {
         lp_step *step = lp_step_at(self, number);
-        if (step->state != LP_STEP_PARKED)
-            continue;
-        if (can_go_on(self, step))
+        if (step->state == LP_STEP_PARKED && can_go_on(self, step))
             return step;
-        assert(number > self->oldest); /* invariant 2 */
+        assert(step->state != LP_STEP_PARKED || number > self->oldest); /* invariant 2 */
     }
     return NULL;
 }
@@ -124,26 +122,35 @@ static lp_step *take_step(lp_scheduler *self) {
 
 /* ---- Carrying a step, without the lock ---- */
 
-static void tick_if_due(void *user) {
-    worker *self = user;
+static bool is_tick_due(const worker *self) {
+    return self->tick_interval && lp_now() >= self->next_tick;
+}
+
+/* With the lock, which it lets go for the caller's callback. */
+static void tick(worker *self) {
     lp_scheduler *scheduler = self->scheduler;
-    if (!self->tick_interval || lp_now() < self->next_tick)
-        return;
-    lp_mutex_lock(&scheduler->lock);
-    if (scheduler->offload.on_tick && !lp_scheduler_is_over(scheduler))
+    if (scheduler->offload.on_tick)
         scheduler->offload.on_tick(scheduler->offload.user);
     uint64_t done = scheduler->run->done;
-    bool is_over = lp_scheduler_is_over(scheduler);
-    lp_mutex_unlock(&scheduler->lock);
     lp_error err;
-    if (!is_over && lp_runner_progress(scheduler->run, done, &err) != LP_OK) {
-        lp_mutex_lock(&scheduler->lock);
+    lp_mutex_unlock(&scheduler->lock);
+    lp_status status = lp_runner_progress(scheduler->run, done, &err);
+    lp_mutex_lock(&scheduler->lock);
+    if (status != LP_OK) {
         lp_scheduler_fail(scheduler, INT32_MIN, &err);
-        lp_mutex_unlock(&scheduler->lock);
         lp_runner_cancel(scheduler->run); /* for the kernels under way */
     }
     self->next_tick = lp_now() + self->tick_interval;
     self->tick_interval = LP_MIN(2 * self->tick_interval, tick_seconds);
+}
+
+static void tick_if_due(void *user) {
+    worker *self = user;
+    if (lp_scheduler_is_over(self->scheduler) || !is_tick_due(self))
+        return;
+    lp_mutex_lock(&self->scheduler->lock);
+    tick(self);
+    lp_mutex_unlock(&self->scheduler->lock);
 }
 
 static lp_status gather_inputs(worker *self, const lp_stage *stage, lp_work *work) {
@@ -296,50 +303,6 @@ static void work_on(worker *self, lp_step *step) {
 
 /* ---- The threads ---- */
 
-static worker start_worker(lp_scheduler *scheduler) {
-    worker self = {.scheduler = scheduler};
-    lp_buffers_start(self.scratch, LP_SCRATCH_COUNT, scheduler->run->ctx->pool);
-    return self;
-}
-
-static void release_worker(worker *self) {
-    lp_buffers_release(self->scratch, LP_SCRATCH_COUNT);
-    lp_buffer_release(&self->inputs);
-}
-
-/* A worker that publishes a value looks at `idle_workers` afterwards, and this looks for work after
- * raising it, so one of the two sees the other. */
-static void wait_for_work(const worker *self) {
-    lp_scheduler *scheduler = self->scheduler;
-    scheduler->idle_workers++;
-    bool is_idle = !find_parked(scheduler);
-    if (is_idle && self->tick_interval)
-        lp_cond_wait_until(&scheduler->work, &scheduler->lock, self->next_tick);
-    else if (is_idle)
-        lp_cond_wait(&scheduler->work, &scheduler->lock);
-    scheduler->idle_workers--;
-}
-
-static void *worker_main(void *argument) {
-    lp_scheduler *scheduler = argument;
-    worker self = start_worker(scheduler);
-    lp_mutex_lock(&scheduler->lock);
-    bool may_rest = ++scheduler->started_workers == 2;
-    for (lp_step *step; !lp_scheduler_is_over(scheduler);) {
-        if (may_rest && scheduler->offload.spares_a_core) {
-            lp_scheduler_wake_one(scheduler); /* in case this worker was woken for a step */
-            lp_cond_wait(&scheduler->rest, &scheduler->lock);
-        } else if ((step = take_step(scheduler))) {
-            work_on(&self, step);
-        } else {
-            wait_for_work(&self);
-        }
-    }
-    lp_mutex_unlock(&scheduler->lock);
-    release_worker(&self);
-    return NULL;
-}
-
 /* Every worker may be waiting for a pushed layer, while the host program waits for the results of
  * steps that the offload has given back. This finds such a step, which has read its sources. */
 static lp_step *find_stranded(const lp_scheduler *self) {
@@ -361,47 +324,62 @@ bool lp_step_awaits_push(const lp_scheduler *self, const lp_step *step) {
            lp_now() - step->since > late_seconds;
 }
 
-static void run_on_calling_thread(lp_scheduler *scheduler, bool is_alone) {
-    worker self = start_worker(scheduler);
-    self.tick_interval = first_tick_seconds;
-    for (bool is_over = false; !is_over;) {
-        tick_if_due(&self);
-        lp_mutex_lock(&scheduler->lock);
-        lp_step *step = is_alone ? take_step(scheduler) : find_stranded(scheduler);
-        if (step)
+static void wait_on(const worker *self, lp_cond *cond) {
+    if (self->tick_interval)
+        lp_cond_wait_until(cond, &self->scheduler->lock, self->next_tick);
+    else
+        lp_cond_wait(cond, &self->scheduler->lock);
+}
+
+/* `only_ticks`: it is the calling thread, and others do the work. */
+static void work_until_over(worker self, bool only_ticks) {
+    lp_scheduler *scheduler = self.scheduler;
+    lp_buffers_start(self.scratch, LP_SCRATCH_COUNT, scheduler->run->ctx->pool);
+    lp_mutex_lock(&scheduler->lock);
+    bool may_rest = !only_ticks && ++scheduler->started_workers == 2;
+    for (lp_step *step; !lp_scheduler_is_over(scheduler);) {
+        bool rests = only_ticks || (may_rest && scheduler->offload.spares_a_core);
+        if (is_tick_due(&self)) {
+            tick(&self);
+        } else if ((step = rests ? find_stranded(scheduler) : take_step(scheduler))) {
             work_on(&self, step);
-        else if (is_alone && !lp_scheduler_is_over(scheduler))
-            wait_for_work(&self);
-        else if (!lp_scheduler_is_over(scheduler))
-            lp_cond_wait_until(&scheduler->rest, &scheduler->lock, self.next_tick);
-        if (step)
-            lp_scheduler_wake_one(scheduler);
-        is_over = lp_scheduler_is_over(scheduler);
-        lp_mutex_unlock(&scheduler->lock);
+        } else if (rests) {
+            lp_scheduler_wake_one(scheduler); /* for any step that this thread leaves */
+            wait_on(&self, &scheduler->rest);
+        } else {
+            /* A worker that publishes a value looks at `idle_workers` afterwards, and this looks
+             * for work after raising it, so one of the two sees the other. */
+            scheduler->idle_workers++;
+            if (!find_parked(scheduler))
+                wait_on(&self, &scheduler->work);
+            scheduler->idle_workers--;
+        }
     }
-    release_worker(&self);
+    lp_mutex_unlock(&scheduler->lock);
+    lp_buffers_release(self.scratch, LP_SCRATCH_COUNT);
+    lp_buffer_release(&self.inputs);
+}
+
+static void *worker_main(void *scheduler) {
+    work_until_over((worker){.scheduler = scheduler}, false);
+    return NULL;
 }
 
 void lp_scheduler_run(lp_scheduler *self) {
     /* A worker that waits for a push could not tick. */
     bool needs_threads = self->worker_count > 1 || lp_scheduler_may_await_pushes(self);
-    lp_thread_id *threads = needs_threads ? calloc(self->worker_count, sizeof *threads) : NULL;
     uint32_t count = 0;
-    while (threads && count < self->worker_count &&
-           lp_thread_start(&threads[count], worker_main, self))
+    while (needs_threads && count < self->worker_count &&
+           lp_thread_start(&self->threads[count], worker_main, self))
         count++;
-    run_on_calling_thread(self, count == 0);
-
-    lp_mutex_lock(&self->lock);
-    bool has_failed = self->failure.status != LP_OK;
-    assert(has_failed || self->oldest == self->pass->steps.end);
-    lp_mutex_unlock(&self->lock);
+    work_until_over((worker){.scheduler = self, .tick_interval = first_tick_seconds}, count > 0);
     const lp_reader *input = self->run->plan.input;
-    if (has_failed && input->codec->interrupt)
+    if (self->end < self->pass->steps.end && input->codec->interrupt)
         input->codec->interrupt(input->state);
     while (count)
-        lp_thread_join(threads[--count]);
-    free(threads);
+        lp_thread_join(self->threads[--count]);
+    for (uint32_t i = 0; i < self->pass->stage_count; i++)
+        self->pass->stages[i].task->seconds += 1e-9 * (double)self->progress[i].nanoseconds;
 }
 
 lp_status lp_scheduler_init(lp_scheduler *self, lp_runner *run, const lp_pass *pass,
@@ -418,19 +396,12 @@ lp_status lp_scheduler_init(lp_scheduler *self, lp_runner *run, const lp_pass *p
                            .next = pass->steps.first,
                            .end = pass->steps.end,
                            .offload.first_step = INT32_MAX};
-    self->steps = calloc((size_t)self->capacity, sizeof *self->steps);
-    self->progress = calloc(pass->stage_count, sizeof *self->progress);
-    if (!self->steps || !self->progress)
+    self->steps = lp_plan_alloc(&run->plan, (size_t)self->capacity, sizeof *self->steps);
+    self->progress = lp_plan_alloc(&run->plan, pass->stage_count, sizeof *self->progress);
+    self->threads = lp_plan_alloc(&run->plan, workers, sizeof *self->threads);
+    if (!self->steps || !self->progress || !self->threads)
         return lp_fail_memory(err);
     for (uint32_t i = 0; i < pass->stage_count; i++)
         self->progress[i].next_layer = pass->stages[i].layers.first;
     return lp_value_table_create(&run->plan, pass, self->capacity, &self->values, err);
-}
-
-void lp_scheduler_release(lp_scheduler *self) {
-    for (uint32_t i = 0; self->progress && i < self->pass->stage_count; i++)
-        self->pass->stages[i].task->seconds += 1e-9 * (double)self->progress[i].nanoseconds;
-    lp_value_table_destroy(self->values);
-    free(self->progress);
-    free(self->steps);
 }

@@ -49,6 +49,7 @@ typedef struct {
     const lp_pass *pass;
     lp_value_table *values;
     lp_stage_progress *progress; /* for each stage */
+    lp_thread_id *threads;
     uint32_t worker_count;
 
     lp_mutex lock; /* guards all below, but for reads of the atomic members */
@@ -65,11 +66,11 @@ typedef struct {
     lp_offload_hooks offload;
 } lp_scheduler;
 
-/* The window may later be widened by `spare_steps`. Release the scheduler even if this fails. */
+/* The window may later be widened by `spare_steps`. Release `values` even if this fails; the rest
+ * is in the plan's memory. */
 lp_status lp_scheduler_init(lp_scheduler *self, lp_runner *run, const lp_pass *pass,
                             int32_t spare_steps, lp_error *err);
 void lp_scheduler_run(lp_scheduler *self); /* `failure` then says how it went */
-void lp_scheduler_release(lp_scheduler *self);
 
 /* ---- With the lock ---- */
 

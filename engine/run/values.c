@@ -43,19 +43,20 @@ void lp_value_drop(lp_value *value) {
     }
 }
 
-static lp_status add_stage(lp_value_table *values, uint32_t index, int32_t steps, lp_error *err) {
+static lp_status add_stage(lp_value_table *values, lp_plan *plan, uint32_t index, int32_t steps,
+                           lp_error *err) {
     const lp_stage *stage = &values->pass->stages[index];
     ring *own = &values->rings[index];
     int32_t alive = steps + LP_MAX(stage->reach, stage->device_reach) + 1;
     own->size = LP_MIN((uint32_t)alive, lp_range_size(stage->layers));
-    own->slots = calloc(own->size, sizeof *own->slots);
+    own->slots = lp_plan_alloc(plan, own->size, sizeof *own->slots);
     if (!own->slots)
         return lp_fail_memory(err);
     for (uint32_t i = 0; i < stage->task->def.input_count; i++) {
         const lp_edge *edge = &stage->edges[i];
         if (lp_range_is_empty(lp_edge_reads(edge, edge->when, values->layer_count)))
             continue;
-        reader_link *link = malloc(sizeof *link);
+        reader_link *link = lp_plan_alloc(plan, 1, sizeof *link);
         if (!link)
             return lp_fail_memory(err);
         *link = (reader_link){edge, values->rings[edge->task].readers};
@@ -64,36 +65,33 @@ static lp_status add_stage(lp_value_table *values, uint32_t index, int32_t steps
     return LP_OK;
 }
 
-lp_status lp_value_table_create(const lp_plan *plan, const lp_pass *pass, int32_t steps,
+lp_status lp_value_table_create(lp_plan *plan, const lp_pass *pass, int32_t steps,
                                 lp_value_table **out, lp_error *err) {
     const lp_stack *stack = &plan->input->stack;
-    lp_value_table *values = *out = calloc(1, sizeof *values + pass->stage_count * sizeof(ring));
+    lp_value_table *values = *out =
+        lp_plan_alloc(plan, 1, sizeof *values + pass->stage_count * sizeof(ring));
     if (!values)
         return lp_fail_memory(err);
     values->pass = pass;
     values->layer_count = stack->layer_count;
     values->kept_from = INT32_MAX;
     for (uint32_t i = 0; i < pass->stage_count; i++)
-        LP_TRY(add_stage(values, i, steps, err));
+        LP_TRY(add_stage(values, plan, i, steps, err));
     values->black = lp_value_create((lp_buffer){.pool = plan->ctx->pool});
     if (!values->black)
         return lp_fail_memory(err);
     return lp_layer_flat(&values->black->buffer, stack->width, stack->height, 0, err);
 }
 
-void lp_value_table_destroy(lp_value_table *values) {
+void lp_value_table_release(lp_value_table *values) {
     if (!values)
         return;
     for (ring *own = values->rings; own < values->rings + values->pass->stage_count; own++) {
         lp_value_drop(own->first.value);
         for (uint32_t i = 0; own->slots && i < own->size; i++)
             lp_value_drop(own->slots[i].value);
-        free(own->slots);
-        for (reader_link *link; (link = own->readers); free(link))
-            own->readers = link->next;
     }
     lp_value_drop(values->black);
-    free(values);
 }
 
 static slot *slot_at(const lp_value_table *values, uint32_t stage, int32_t layer) {

@@ -20,10 +20,11 @@ void lp_value_drop(lp_value *value);
 
 typedef struct lp_value_table lp_value_table;
 
-/* For at most `steps` under way at once. Destroy `*out` even if this fails. */
-lp_status lp_value_table_create(const lp_plan *plan, const lp_pass *pass, int32_t steps,
+/* For at most `steps` under way at once. The rings are in the plan's memory. Release `*out` even if
+ * this fails. */
+lp_status lp_value_table_create(lp_plan *plan, const lp_pass *pass, int32_t steps,
                                 lp_value_table **out, lp_error *err);
-void lp_value_table_destroy(lp_value_table *values);
+void lp_value_table_release(lp_value_table *values);
 
 /* Whether the input that `edge` gives to its stage's `layer` is published, or needs no stage. */
 bool lp_value_table_has_input(const lp_value_table *values, const lp_edge *edge, int32_t layer);

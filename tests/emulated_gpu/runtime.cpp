@@ -308,13 +308,15 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    if (sticky)
+        return answer();
     event->stream = stream;
     event->pending++;
     stream->steps.emplace_back([event] {
         event->when = Clock::now();
         event->pending--;
     });
-    return answer();
+    return cudaSuccess;
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
