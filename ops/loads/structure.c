@@ -128,6 +128,7 @@ static bool go_on(lp_structure *structure, lp_strand *strand, const lp_overlap *
         !is_near(pixels, segment->pixels) || !is_near(force, segment->first_force) ||
         overlap->pixels < 0.7 * pixels)
         return false;
+    __builtin_prefetch(&structure->network.nodes.items[strand->node]); /* for step 4 */
     segment->peak_force = LP_MAX(segment->peak_force, force);
     if (pixels < 0.96 * segment->least_pixels)
         take_narrowest(structure, strand, overlap->upper, overlap->pixels);

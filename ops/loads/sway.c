@@ -13,9 +13,10 @@
  *   1. none, if nearly all of the estimate comes from the strand's own link, which is exact;
  *   2. that of the nearest nodes, held fixed beyond them. This can only be too stiff, so if it
  * comes near the estimate, it is right;
- *   3. else, if the two leave a finding likely, that of all that is not plainly firm. It also
- * scales the estimates of the regions in it down, so that they do not ask again at once. A lattice
- * is too large for the third. Its strands are then marked, and go by the second alone. */
+ *   3. else that of twice as many, if they add little;
+ *   4. else that of all that is not plainly firm.
+ * The last two also scale the estimates of the regions in them down, so that those do not ask again
+ * at once. A lattice is too large for the fourth. Its strands are marked, and go by the second. */
 #include "ops/loads/structure.h"
 
 enum {
@@ -29,9 +30,8 @@ static const double side_share = 0.08;
 static const double twig_share = 0.25;
 /* A frame of the nearest nodes is believed if it gives this share of the estimate. */
 static const double near_enough = 0.8;
-/* Of what the estimate adds to that frame, sliced supports have shown at most this share. */
-static const double most_of_the_rest = 2.0 / 3;
-/* A whole frame leaves out what adds less than this share of the sway that is expected. */
+static const double heavy_pull = 0.1; /* N */
+/* A frame may leave out what adds less than this share of the sway that is expected. */
 static const double negligible_share = 0.1;
 /* An estimate that a frame has confirmed is believed until it has grown by this much. */
 static const double trusted_growth = 1.5;
@@ -237,15 +237,15 @@ static lp_status read_frame(lp_structure *structure, bool is_final) {
 }
 
 /* Gives the suspect's sway in that frame, or NAN if the budget does not run to it. */
-static lp_status solve_around(lp_structure *structure, uint32_t suspect, double negligible,
-                              double *sway) {
+static lp_status solve_around(lp_structure *structure, uint32_t suspect, uint32_t nearest,
+                              double negligible, double *sway) {
     lp_frame *frame = &structure->frame;
     const lp_slice *slice = &structure->lower;
     int64_t allowed = structure->frame_budget - (isinf(negligible) ? 0 : RESERVED_PRODUCTS);
     frame->budget = allowed = LP_MIN(allowed, MOST_PRODUCTS);
     lp_frame_clear(frame, &structure->network);
     LP_TRY(lp_frame_build(frame, &structure->network, lp_strand_of(structure, slice, suspect)->node,
-                          pulled_at(structure, slice, suspect), NEAREST_NODES, negligible,
+                          pulled_at(structure, slice, suspect), nearest, negligible,
                           structure->err));
     for (uint32_t i = 0; i < LP_ARRAY_COUNT(&frame->unknowns); i++) {
         uint32_t section = section_of(structure, i);
@@ -267,21 +267,33 @@ static void mark_intricate(const lp_structure *structure) {
                 true;
 }
 
+/* Steps 3 and 4. `*sway` comes in as that of the nearest nodes. */
+static lp_status solve_wider(lp_structure *structure, uint32_t suspect, double estimated,
+                             double *sway) {
+    double nearest = *sway, force = force_on(structure, suspect);
+    LP_TRY(solve_around(structure, suspect, 2 * NEAREST_NODES, INFINITY, sway));
+    double expected = LP_MAX(structure->model->least_sway, *sway);
+    /* Both frames may lie within one stiff body. Its heavy regions must find out what holds that.
+     */
+    bool is_inside_body = force >= heavy_pull && *sway < estimated / 10;
+    if (*sway - nearest <= negligible_share * expected && !is_inside_body)
+        return LP_OK;
+    LP_TRY(
+        solve_around(structure, suspect, NEAREST_NODES, negligible_share * expected / force, sway));
+    if (!isnan(*sway))
+        return LP_OK;
+    mark_intricate(structure);
+    return solve_around(structure, suspect, NEAREST_NODES, INFINITY, sway);
+}
+
 static lp_status judge_suspect(lp_structure *structure, uint32_t suspect) {
     const lp_strand *strand = lp_strand_of(structure, &structure->lower, suspect);
     double estimated = estimate(structure, suspect, true), sway;
-    LP_TRY(solve_around(structure, suspect, INFINITY, &sway));
+    LP_TRY(solve_around(structure, suspect, NEAREST_NODES, INFINITY, &sway));
     bool is_final =
         strand->is_intricate || LP_ARRAY_COUNT(&structure->frame.unknowns) < NEAREST_NODES;
-    double likely = sway + most_of_the_rest * (estimated - sway);
-    if (!is_final && sway < near_enough * estimated && likely >= structure->model->least_sway) {
-        double expected = LP_MAX(structure->model->least_sway, sway);
-        LP_TRY(solve_around(structure, suspect,
-                            negligible_share * expected / force_on(structure, suspect), &sway));
-        if (isnan(sway)) {
-            mark_intricate(structure);
-            LP_TRY(solve_around(structure, suspect, INFINITY, &sway));
-        }
+    if (!is_final && sway < near_enough * estimated) {
+        LP_TRY(solve_wider(structure, suspect, estimated, &sway));
         is_final = true;
     }
     if (!isnan(sway))
