@@ -81,8 +81,10 @@ LP_SHARED void lp_section_row_next(lp_section_row *row) {
 /* Being connected, a region has a run in every row of its box. */
 LP_SHARED lp_section_row lp_section_row_at(lp_labelled layer, uint32_t label, uint32_t y) {
     const lp_region *region = &lp_labels_regions(layer.labels)[label];
-    const lp_run *runs = lp_layer_row(layer.mask, y),
-                 *run = lp_layer_find(layer.mask, region->left, y);
+    const lp_run *runs = lp_layer_row(layer.mask, y), *run = runs;
+    /* As lp_layer_find(), but with no branch: in rows so far apart, it would be mispredicted. */
+    for (uint32_t count = lp_layer_row_runs(layer.mask, y); count > 1; count -= count / 2)
+        run += count / 2 & -(uint32_t)(lp_run_end(run[count / 2 - 1]) <= region->left);
     run += ~*run & 1;
     lp_section_row row = {runs,
                           lp_labels_row(layer.labels, layer.mask, y),
