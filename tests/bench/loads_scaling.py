@@ -35,7 +35,7 @@ def struts_on_a_pin(x: NDArray[np.int64], y: NDArray[np.int64], z: int) -> Mask:
 
 
 def checkerboard(x: NDArray[np.int64], y: NDArray[np.int64], z: int) -> Mask:
-    return ((x + y + z) % 2 == 0) | (x % 100 < 5) | (y % 100 < 5)
+    return np.asarray(((x + y + z) % 2 == 0) | (x % 100 < 5) | (y % 100 < 5))
 
 
 def noise(x: NDArray[np.int64], y: NDArray[np.int64], z: int) -> Mask:

@@ -42,7 +42,17 @@ with tempfile.TemporaryDirectory() as folder:
     plate = Path(folder) / "plate.goo"
     assert_described(check(plate), "failure")
     write_stack(plate)
-    report = check(plate, "--set", "machine_height=1.5", "--set", "areas=true", "--set", "sway_warning=0.001", "--printer", "Mars 5")
+    report = check(
+        plate,
+        "--set",
+        "machine_height=1.5",
+        "--set",
+        "areas=true",
+        "--set",
+        "sway_warning=0.001",
+        "--printer",
+        "Mars 5",
+    )
     assert_described(report, "report")
     assert_described([member for finding in report["findings"] for member in finding], "finding")
     assert {finding["kind"] for finding in report["findings"]} == set(SCHEMA["$defs"]["kind"]["enum"])

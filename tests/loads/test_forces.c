@@ -152,6 +152,17 @@ Test(forces, a_mask_shows_the_weak_contacts) {
     free(mask.pixels);
 }
 
+Test(forces, judging_goes_on_above_a_layer_of_noise) {
+    solid_scene scene = solid_scene_new(25, 25, 0.3, 0.05, 0.05);
+    for (uint32_t i = 0; i < 250 * 250; i++)
+        *test_pixel(&scene.stack, i % 250 * 2, i / 250 * 2, 1) = 255;
+    solid_block(&scene, 12, 12, 0, 0.25, 0.3, 0.3, 255);
+    solid_block(&scene, 12, 12, 0.25, 0.3, 10, 10, 255);
+    test_result result = test_shell("layerpipe check --only overload,sway %s", solid_save(&scene));
+    ASSERT_CONTAINS(result.err, "at layer 1 the print is too intricate");
+    ASSERT_CONTAINS(result.out, "layer 5 starts a flat face");
+}
+
 Test(forces, the_recipe_slows_only_the_layers_that_pull_hard) {
     const char *run =
         test_format("layerpipe convert %s %s && layerpipe run samples/slow-lift.toml %s -o %s",
