@@ -22,10 +22,35 @@ static int add_setting(const cli_call *call, const cli_setting *named, const cli
     return EXIT_DONE;
 }
 
+static bool lists_places(const lp_check_setting *setting) {
+    size_t length = strlen(setting->name);
+    return length > 3 && strcmp(setting->name + length - 3, "_at") == 0;
+}
+
+/* A later setting replaces an earlier one, so the last of each list gets all its places. */
+static void join_places(cli_settings *settings, char *room) {
+    for (size_t last = 0; last < settings->count; last++) {
+        lp_check_setting *list = settings->list;
+        bool is_last = lists_places(&list[last]);
+        for (size_t i = last + 1; is_last && i < settings->count; i++)
+            is_last = strcmp(list[i].name, list[last].name) != 0;
+        const char *joined = room;
+        for (size_t i = 0; is_last && i <= last; i++)
+            if (strcmp(list[i].name, list[last].name) == 0) {
+                size_t length = strlen(list[i].value);
+                memcpy(room, list[i].value, length);
+                room += length;
+                *room++ = i < last ? ';' : '\0';
+            }
+        if (is_last)
+            list[last].value = joined;
+    }
+}
+
 int cli_gather_settings(const cli_call *call, const cli_setting *named, cli_settings *settings) {
     size_t room = 1;
     for (int i = 0; i < call->setting_count; i++)
-        room += strlen(call->settings[i].value);
+        room += strlen(call->settings[i].value) + 1;
     *settings = (cli_settings){calloc((size_t)call->setting_count + 1, sizeof *settings->list), 0,
                                calloc(room, 1)};
     if (!settings->list || !settings->names)
@@ -34,6 +59,7 @@ int cli_gather_settings(const cli_call *call, const cli_setting *named, cli_sett
     int status = EXIT_DONE;
     for (int i = 0; status == EXIT_DONE && i < call->setting_count; i++)
         status = add_setting(call, named, &call->settings[i], settings, &names);
+    join_places(settings, names);
     return status;
 }
 

@@ -6,7 +6,7 @@
 typedef struct {
     lp_check_setting *list; /* with room for one more */
     size_t count;
-    char *names;
+    char *names; /* and the lists of places that were joined */
 } cli_settings;
 
 /* Gathers each --set NAME=VALUE, and the options in `named`, each with its setting's name as

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ops/check/check.h"
+#include "ops/check/kinds.h"
 #include "ops/repair/patch.h"
 #include "ops/repair/settings.h"
 
@@ -29,6 +30,7 @@ typedef enum {
     LP_NO_OBSTACLE,
     LP_WAITS, /* for another change; it is looked at again in the next round */
     LP_ODD_Z,
+    LP_OUTSIDE,
     LP_CARRIES,
     LP_IN_DIMMING,
     LP_CELLS,
@@ -61,16 +63,20 @@ typedef struct {
     float fitting_diameter, fitting_length;
 } lp_hole;
 
+/* In place of a kind: no finding causes the change, but a setting names its `place`. */
+enum { LP_ASKED_FOR = LP_KIND_COUNT };
+
 /* Layers are the source's, even where the draft has dropped some. */
 struct lp_change {
     const lp_action *action; /* NULL: none is due */
     uint8_t obstacle;        /* lp_obstacle */
-    uint8_t kind;            /* of the finding that causes it */
+    uint8_t kind;            /* of the finding that causes it, or LP_ASKED_FOR */
     uint8_t attempts;        /* how often it was taken back */
     uint32_t number;         /* among the changes that are made */
     double size;             /* of the finding: mm³, or the depth of empty layers */
     lp_bounds cause, bounds; /* of the finding, and of its own pixels */
     uint32_t inside[3];      /* x, y and layer of one of its pixels, or else of the finding's */
+    float place[3];          /* where it was asked for, in `model_mm` */
     /* A bit for each obstacle that a part of it met. Any thread may set one. */
     _Atomic uint32_t met;
     uint64_t pixels;

@@ -164,7 +164,7 @@ static lp_status run_round(lp_repair_loop *loop, const lp_work *work, bool *chan
     loop->left.buffer.size = 0;
     for (const lp_repair_step *const *step = lp_repair_steps; *step && !*changed; step++) {
         lp_buffer empty = {.pool = work->ctx->pool};
-        lp_proposal proposal = {work, loop->settings, loop->draft, {empty}, empty};
+        lp_proposal proposal = {work, loop->settings, loop->draft, {empty}, empty, &loop->made};
         lp_status status = take_step(loop, *step, &proposal, changed);
         lp_buffer_release(&proposal.changes.buffer);
         lp_buffer_release(&proposal.spans);

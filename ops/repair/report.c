@@ -15,6 +15,7 @@ static const struct {
 } obstacles[LP_OBSTACLE_COUNT] = {
     [LP_WAITS] = {"waits", "it depends on a change that could not be made"},
     [LP_ODD_Z] = {"heights", "Z falls or never rises, so what rests on what is not known"},
+    [LP_OUTSIDE] = {"outside", "that place is off the screen, or above or below the print"},
     [LP_CARRIES] = {"carries", "more of the print is built on it"},
     [LP_IN_DIMMING] = {"dimming", "it lies within deliberate dimming"},
     [LP_CELLS] =
@@ -39,7 +40,10 @@ static sentence cause_of(const lp_change *change) {
                                                      [LP_KIND_TRAP] = "sealed pocket",
                                                      [LP_KIND_CUP] = "suction cup"};
     sentence out;
-    if (change->kind == LP_KIND_EMPTY)
+    if (change->kind == LP_ASKED_FOR)
+        lp_text_print(out.text, sizeof out.text, "the part at %g, %g, %g", change->place[0],
+                      change->place[1], change->place[2]);
+    else if (change->kind == LP_KIND_EMPTY)
         lp_text_print(out.text, sizeof out.text, "%s, %s in all",
                       lp_counted(change->cause.last - change->cause.first + 1, "empty layer").text,
                       lp_measured(change->size, "mm").text);
@@ -84,16 +88,19 @@ static lp_status add_change(const listing *lists, const lp_change *change, json_
     const lp_bounds *at = change->obstacle ? &change->cause : &change->bounds;
     double model[3];
     lp_model_place(&lists->frame, change->inside[0], change->inside[1], change->inside[2], model);
-    json_t *item =
-        json_pack("{ss ss ss si si s[iiii] so so so}", "action", action->name, "kind",
-                  lp_kind_name(change->kind), "text", describe(lists->settings, change).text,
-                  "first_layer", at->first, "last_layer", at->last, "box", at->left, at->top,
-                  at->right - at->left, at->bottom - at->top, "position_mm",
-                  lp_point_json((at->left + at->right) / 2.0 * stack->pixel_mm[0],
-                                (at->top + at->bottom) / 2.0 * stack->pixel_mm[1],
-                                stack->layers[at->first].of[LP_Z]),
-                  "model_mm", lp_point_json(model[0], model[1], model[2]), "volume_mm3",
-                  lp_json_number(change->kind != LP_KIND_EMPTY ? change->size : NAN, 8));
+    bool asked = change->kind == LP_ASKED_FOR;
+    for (int axis = 0; asked && change->obstacle && axis < 3; axis++)
+        model[axis] = change->place[axis];
+    json_t *item = json_pack(
+        "{ss ss? ss si si s[iiii] so so so}", "action", action->name, "kind",
+        asked ? NULL : lp_kind_name(change->kind), "text", describe(lists->settings, change).text,
+        "first_layer", at->first, "last_layer", at->last, "box", at->left, at->top,
+        at->right - at->left, at->bottom - at->top, "position_mm",
+        lp_point_json((at->left + at->right) / 2.0 * stack->pixel_mm[0],
+                      (at->top + at->bottom) / 2.0 * stack->pixel_mm[1],
+                      stack->layers[at->first].of[LP_Z]),
+        "model_mm", lp_point_json(model[0], model[1], model[2]), "volume_mm3",
+        lp_json_number(asked || change->kind == LP_KIND_EMPTY ? NAN : change->size, 8));
     LP_TRY(lp_json_append(list, item, lists->err));
     if (json_object_update_new(item, outcome_json(change)) != 0 ||
         (action->members &&

@@ -13,7 +13,8 @@ typedef struct {
     /* If any of its actions is wanted: one for each of the draft's chosen findings, in their order.
      */
     lp_changes changes;
-    lp_buffer spans; /* each names its change by its index above; no two may overlap */
+    lp_buffer spans;        /* each names its change by its index above; no two may overlap */
+    const lp_changes *made; /* in earlier rounds; during a trial, this one's follow them */
 } lp_proposal;
 
 /* Every hook is optional. */
