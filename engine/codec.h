@@ -72,6 +72,8 @@ typedef struct {
     /* A file of this codec whose container is kept, and patched only where `stack` differs from
      * its own: the input itself, or a file to imitate. NULL: make a new container. */
     const lp_reader *base;
+    bool
+        keeps_part; /* it is patched, and its figures for the resin and the part's box still hold */
     const lp_reader *like; /* the file to imitate, or NULL; the run confirms its checksum */
     lp_preview preview;    /* for a container that is not the input's own */
     bool draws_preview;    /* `preview` is drawn from the layers, and is there only in `finish` */

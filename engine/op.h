@@ -116,7 +116,6 @@ typedef struct {
     const lp_reader *from[LP_MOST_LIST_SOURCES];
     struct lp_print_plan *plan; /* that plan; all but its stack goes on with the result */
     struct lp_virtual *result;  /* its stack is a print plan too; it lasts as long as the plan */
-    bool is_other_part;         /* the input's previews and its resin no longer apply */
 } lp_layer_list;
 
 struct lp_op {

@@ -102,6 +102,13 @@ static pw_box box_of(const lp_layer *layer) {
     return (pw_box){lit.first[0], lit.first[1], lit.end[0], lit.end[1]};
 }
 
+static note measure(const lp_writer *writer, const lp_layer *layer) {
+    const pw_writer *self = writer->state;
+    bool needs_box = self->file.header.at[PW_MODEL] && !writer->keeps_part;
+    return (note){.mm3 = lp_totals_mm3(writer, layer),
+                  .box = needs_box ? box_of(layer) : (pw_box){0}};
+}
+
 /* Whether any run is stored as neither black nor white. */
 static bool has_greys(const lp_layer *layer) {
     const lp_run *stop = lp_layer_row(layer, layer->height);
@@ -115,9 +122,7 @@ lp_status lp_pw_encode(const lp_writer *writer, uint32_t index, const lp_layer *
                        lp_buffer *scratch, lp_buffer *out, lp_error *err) {
     (void)index, (void)scratch;
     const pw_file *file = &((const pw_writer *)writer->state)->file;
-    note about = {.mm3 = lp_totals_mm3(writer, layer)};
-    if (file->header.at[PW_MODEL] && !lp_writer_patches(writer))
-        about.box = box_of(layer);
+    note about = measure(writer, layer);
     /* The input's own levels stay, unless it had none. */
     if (writer->base && file->header.anti_alias < (lp_writer_patches(writer) ? 2 : PW_MOST_LEVELS))
         about.has_greys = has_greys(layer);
@@ -137,9 +142,11 @@ lp_status lp_pw_encode(const lp_writer *writer, uint32_t index, const lp_layer *
 
 lp_status lp_pw_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                      lp_buffer *scratch, lp_buffer *out, lp_error *err) {
-    (void)layer, (void)scratch;
+    (void)scratch;
     const pw_row *row = pw_row_of(writer->base, writer->origin[index]);
-    note about = {.lit_pixels = row->lit_pixels, .is_copy = true};
+    note about = measure(writer, layer);
+    about.lit_pixels = row->lit_pixels;
+    about.is_copy = true;
     LP_TRY(lp_buffer_append(out, &about, sizeof about, err));
     return lp_file_load(&writer->base->file, row->address, row->size, out, err);
 }

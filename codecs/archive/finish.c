@@ -6,9 +6,9 @@
 
 #include "codecs/archive/archive.h"
 #include "codecs/common/preview.h"
+#include "codecs/common/totals.h"
 #include "engine/base/picture.h"
 #include "engine/context.h"
-#include "engine/print/plan.h"
 
 enum { LARGEST_PREVIEW_SIDE = 2048 };
 
@@ -83,18 +83,6 @@ static void describe_pixels(const lp_writer *writer, const lp_archive_writer *ou
         of[LP_LOW_MM + i] = bounds[i];
 }
 
-/* Whatever the slicer's own figure adds to ours, such as the tilt of a vat, is added to each layer
- * again. */
-static double print_seconds(const lp_writer *writer, const lp_archive_writer *out) {
-    double seconds = lp_print_seconds(&writer->stack);
-    if (lp_writer_patches(writer) && out->base->stated.of[LP_PRINT_TIME] > 0) {
-        const lp_stack *old = &writer->base->stack;
-        seconds += (out->base->stated.of[LP_PRINT_TIME] - lp_print_seconds(old)) *
-                   writer->stack.layer_count / old->layer_count;
-    }
-    return round(fmax(seconds, 0));
-}
-
 static lp_status update_documents(lp_writer *writer, lp_archive_writer *out, lp_error *err) {
     const lp_format *format = out->format;
     lp_values values = describe(writer, &writer->stack), was = lp_values_unknown();
@@ -106,7 +94,8 @@ static lp_status update_documents(lp_writer *writer, lp_archive_writer *out, lp_
     if (!out->same_pixels)
         describe_pixels(writer, out, values.of);
     if (!out->same_settings)
-        values.of[LP_PRINT_TIME] = print_seconds(writer, out);
+        values.of[LP_PRINT_TIME] =
+            lp_totals_seconds(writer, out->base ? out->base->stated.of[LP_PRINT_TIME] : 0);
     if (format->finish)
         LP_TRY(format->finish(writer, out, &values, err));
     for (size_t i = 0; i < LP_COUNT(format->keys) && format->keys[i]; i++) {

@@ -43,11 +43,12 @@ lp_status lp_chitu_encode(const lp_writer *writer, uint32_t index, const lp_laye
 /* The mask depends on the layer's number, so a layer that moves is masked anew. */
 lp_status lp_chitu_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                         lp_buffer *scratch, lp_buffer *out, lp_error *err) {
-    (void)layer, (void)scratch;
+    (void)scratch;
     const chitu_writer *self = writer->state;
     const lp_reader *base = writer->base;
     uint32_t origin = writer->origin[index], seed = self->header.seed;
-    chitu_note note = {.area = chitu_place_of(base, origin, 0)->area,
+    chitu_note note = {.mm3 = lp_totals_mm3(writer, layer),
+                       .area = chitu_place_of(base, origin, 0)->area,
                        .same_bytes =
                            origin == index || !seed || self->variant->coding == CHITU_PLANES};
     LP_TRY(lp_buffer_resize(out, sizeof note, err));

@@ -12,32 +12,44 @@ static float top(const lp_stack *stack) {
     return stack->layers[stack->layer_count - 1].of[LP_Z];
 }
 
-static uint32_t whole_seconds(double seconds) {
-    return (uint32_t)fmin(fmax(round(seconds), 0), UINT32_MAX);
+double lp_totals_seconds(const lp_writer *writer, double stated) {
+    const lp_stack *now = &writer->stack;
+    double seconds = lp_print_seconds(now);
+    if (lp_writer_patches(writer) && stated > 0) {
+        const lp_stack *was = &writer->base->stack;
+        seconds += (stated - lp_print_seconds(was)) * now->layer_count / was->layer_count;
+    }
+    return fmin(fmax(round(seconds), 0), UINT32_MAX);
+}
+
+/* In the input's own container, a 0 was never filled in. */
+static void patch_totals(lp_totals *totals, const lp_writer *writer, float ml) {
+    if (totals->seconds)
+        totals->seconds = (uint32_t)lp_totals_seconds(writer, totals->seconds);
+    if (totals->height_mm != 0 && top(&writer->stack) != top(&writer->base->stack))
+        totals->height_mm = top(&writer->stack);
+    if (writer->keeps_part || !(totals->volume_ml > 0))
+        return;
+    totals->weight_g *= ml / totals->volume_ml;
+    totals->cost *= ml / totals->volume_ml;
+    totals->volume_ml = ml;
 }
 
 void lp_totals_follow(lp_totals *totals, const lp_writer *writer, double mm3) {
-    const lp_stack *now = &writer->stack;
-    if (lp_writer_patches(writer)) { /* a 0 was never filled in */
-        const lp_stack *was = &writer->base->stack;
-        double longer = lp_print_seconds(now) - lp_print_seconds(was);
-        if (totals->seconds)
-            totals->seconds = whole_seconds(totals->seconds + longer);
-        if (totals->height_mm != 0 && top(now) != top(was))
-            totals->height_mm = top(now);
-        return;
-    }
     float ml = (float)(mm3 / 1000);
-    *totals = (lp_totals){.height_mm = top(now),
-                          .volume_ml = ml,
-                          .weight_g = ml * grams_per_ml,
-                          .cost = totals->volume_ml > 0 ? totals->cost * ml / totals->volume_ml : 0,
-                          .seconds = whole_seconds(lp_print_seconds(now))};
+    if (lp_writer_patches(writer))
+        patch_totals(totals, writer, ml);
+    else
+        *totals =
+            (lp_totals){.height_mm = top(&writer->stack),
+                        .volume_ml = ml,
+                        .weight_g = ml * grams_per_ml,
+                        .cost = totals->volume_ml > 0 ? totals->cost * ml / totals->volume_ml : 0,
+                        .seconds = (uint32_t)lp_totals_seconds(writer, 0)};
 }
 
 double lp_totals_mm3(const lp_writer *writer, const lp_layer *layer) {
-    return lp_writer_patches(writer) ? 0
-                                     : lp_estimate_mm3(writer->ctx->simd, &writer->stack, layer);
+    return writer->keeps_part ? 0 : lp_estimate_mm3(writer->ctx->simd, &writer->stack, layer);
 }
 
 lp_status lp_writer_kept_layers(const lp_writer *writer, lp_buffer *is_kept, lp_error *err) {

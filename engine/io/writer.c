@@ -81,6 +81,8 @@ static lp_status begin(writing *self, const lp_target *target, lp_error *err) {
     LP_TRY(lp_destination_find(writer->ctx, target, &self->to, err));
     writer->codec = to->codec;
     writer->base = to->base;
+    writer->keeps_part =
+        lp_writer_patches(writer) && !(target->plan && target->plan->is_other_part);
     writer->like = to->like;
     writer->variant = to->printer ? lp_printer_variant(to->printer, writer->extension) : "";
     writer->model_code = to->printer && to->printer->model_code ? to->printer->model_code : "";

@@ -140,6 +140,5 @@ lp_status lp_phase_begin(const lp_build *build, lp_phase *phase, lp_edit edited)
     phase->input = &list.result->reader;
     phase->print = *edited.plan;
     phase->print.stack = phase->input->stack;
-    phase->is_other_part = list.is_other_part || phase->earlier->is_other_part;
     return trace_origins(build, phase, &list, numbers);
 }

@@ -40,7 +40,6 @@ struct lp_phase {
     lp_print_plan print; /* its stack is borrowed from `input` */
     uint32_t *origin;    /* for each layer, its number in the job's input, or LP_NO_ORIGIN */
     bool *is_verbatim;   /* for each layer: its pixels are those of that origin */
-    bool is_other_part;  /* the input's previews and its resin no longer apply */
 };
 
 static inline uint32_t lp_phase_origin(const lp_phase *phase, uint32_t layer) {

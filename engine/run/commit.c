@@ -47,8 +47,9 @@ static lp_status list_edits(lp_runner *run, lp_error *err) {
     for (const lp_outlet *outlet = run->plan.outlets;
          outlet < run->plan.outlets + run->graph.output_count; outlet++)
         if (is_due(run, outlet))
-            LP_TRY(lp_json_append(json_object_get(run->report, "edits"),
-                                  lp_writer_edits(outlet->writer, &run->plan.input->stack), err));
+            LP_TRY(lp_json_append(
+                json_object_get(run->report, "edits"),
+                lp_writer_edits(outlet->writer, &lp_plan_job_input(&run->plan)->stack), err));
     return LP_OK;
 }
 

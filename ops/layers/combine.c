@@ -42,7 +42,7 @@ static lp_status list_concat(const lp_build *build, lp_layer_list *list) {
     for (uint32_t i = theirs.first; i < end; i++)
         lp_listing_add(self, (lp_origin){added, i}, lp_heights_total(&ours) + upper->tops[i]);
     list->result = &self->layers;
-    list->is_other_part = true;
+    lp_list_holds_other_part(list);
     return LP_OK;
 }
 
@@ -119,7 +119,7 @@ static lp_status list_merge(const lp_build *build, lp_layer_list *list) {
     for (uint64_t i = 1; i <= added; i++)
         lp_listing_add(self, (lp_origin){0}, height + (double)i * ours.layer_mm);
     list->result = &self->layers;
-    list->is_other_part = true;
+    lp_list_holds_other_part(list);
     return LP_OK;
 }
 

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "engine/print/plan.h"
+
 static void close_listing(void *object) {
     lp_listing *self = object;
     lp_virtual_close(&self->layers);
@@ -104,4 +106,8 @@ lp_status lp_listing_reslice(const lp_build *build, const lp_heights *from, doub
                        (double)(i + 1) * layer_mm);
     }
     return LP_OK;
+}
+
+void lp_list_holds_other_part(lp_layer_list *list) {
+    list->plan->is_other_part = true;
 }

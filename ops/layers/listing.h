@@ -33,3 +33,6 @@ void lp_listing_add_all(lp_listing *self, double by);
  * the layer at its middle. */
 lp_status lp_listing_reslice(const lp_build *build, const lp_heights *from, double layer_mm,
                              bool nearest, lp_listing **out);
+
+/* Says that the input's previews and its resin no longer apply. */
+void lp_list_holds_other_part(lp_layer_list *list);

@@ -32,7 +32,8 @@ static lp_status list_raise(const lp_build *build, lp_layer_list *list) {
         lp_listing_add(self, filling, (double)i * from.layer_mm);
     lp_listing_add_all(self, (double)added * from.layer_mm);
     list->result = &self->layers;
-    list->is_other_part = added && params->extend;
+    if (added && params->extend)
+        lp_list_holds_other_part(list);
     return LP_OK;
 }
 

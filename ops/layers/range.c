@@ -71,7 +71,8 @@ static lp_status list_range(const lp_build *build, lp_layer_list *list) {
     if (params->resume)
         resume_roles(self, first);
     list->result = &self->layers;
-    list->is_other_part = first > from.first || last < top;
+    if (first > from.first || last < top)
+        lp_list_holds_other_part(list);
     return LP_OK;
 }
 
