@@ -16,6 +16,10 @@ PROGRAM = Path(sys.argv[1], "layerpipe").resolve()
 SHARED = Path(os.environ.get("LP_SHARED", "../shared")).resolve()
 MAGIC, HEADER_SIZE = b"\x07\0\0\0DLP\0", 195477
 WAITS = "wait_before_cure_s", "wait_after_cure_s", "wait_after_lift_s"
+# One name for each way of holding settings. Small screens keep it quick, so printers are given only where needed.
+PLAIN = "goo ctb cbddlp phz fdg pwc cxdlp cxdlpv4 sl1 zip cws xml.cws nanodlp uvj lpz"
+PRINTERS = {"4.ctb": "Mars 2 Pro", "aes.ctb": "Mars 3", "pw0": "Photon Zero", "pwmo": "Photon Mono", "pm7m": "M7 Max"}
+FORMATS = [*PLAIN.split(), *PRINTERS]
 
 Move = tuple[float, float, float, float]  # mm, mm/min, and the same for the second stage
 Box = tuple[int, int, int, int]  # x, y, width, height

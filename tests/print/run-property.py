@@ -14,12 +14,8 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from kit import SHARED, Cycle, Followed, Goo, Result, edit, follow, goo_moves, info, run
+from kit import FORMATS, PRINTERS, SHARED, Cycle, Followed, Goo, Result, edit, follow, goo_moves, info, run
 
-# One name for each way of holding settings. Small screens keep it quick, so printers are given only where needed.
-PLAIN = "goo ctb cbddlp phz fdg pwc cxdlp cxdlpv4 sl1 zip cws xml.cws nanodlp uvj lpz"
-PRINTERS = {"4.ctb": "Mars 2 Pro", "aes.ctb": "Mars 3", "pw0": "Photon Zero", "pwmo": "Photon Mono", "pm7m": "M7 Max"}
-FORMATS = [*PLAIN.split(), *PRINTERS]
 LAYERS = 12
 
 

@@ -1,0 +1,202 @@
+/* Operations on the list of layers: their settings, their second files, and their place in jobs. */
+#include <math.h>
+#include <unistd.h>
+
+#include "tests/codecs/support/every_format.h"
+#include "tests/library/support/host.h"
+#include "tests/operations/support/jobs.h"
+
+enum { SIDE = 64, LAYERS = 10 };
+
+/* Two bottom layers of 30 s, a transition of 20.67 s and 11.33 s, and then 2 s. */
+static lp_stack usual(uint32_t side) {
+    lp_stack about = every_setting(side, side, LAYERS);
+    lp_stack_release(&about);
+    about.per_layer_flag = LP_NO;
+    about.mirror[0] = LP_YES;
+    about.mirror[1] = LP_NO;
+    about.transition_layers = 2;
+    about.bottom.of[LP_EXPOSURE] = 30;
+    about.normal.of[LP_EXPOSURE] = 2;
+    about.pixel_mm[0] = about.pixel_mm[1] = about.layer_height_mm = 0.05;
+    return about;
+}
+
+/* A block of 12 x 16 pixels, from column `x` and the middle row on. */
+static char *block(const char *name, uint32_t x, lp_stack about) {
+    test_stack stack = test_stack_new(about.width, about.height, LAYERS);
+    job_fill(&stack, x, about.height / 2, 12, 16, 0, LAYERS - 1, 255);
+    char *path = test_stack_save(&stack, name, &about);
+    free(stack.pixels);
+    return path;
+}
+
+static test_result edit(int status, const char *words) {
+    test_result result = test_shell("cd '%s' && layerpipe edit %s", test_path(""), words);
+    cr_assert_eq(result.status, status, "%s: status %d: %s", words, result.status, result.err);
+    return result;
+}
+
+static void assert_exposures(const char *name, const float *wanted, uint32_t count) {
+    lp_stack got = job_settings_of(test_path(name));
+    cr_assert_eq(got.layer_count, count);
+    for (uint32_t i = 0; i < count; i++)
+        cr_assert_float_eq(got.layers[i].of[LP_EXPOSURE], wanted[i], 0.01, "layer %u has %g s", i,
+                           got.layers[i].of[LP_EXPOSURE]);
+}
+
+Test(layer_cases, settings_before_and_after_both_count) {
+    block("in.ctb", 4, usual(SIDE));
+    edit(0, "in.ctb -o out.ctb settings layers=normal exposure_s=3 erode radius=1px range first=4 "
+            "settings layers=bottom exposure_s=33");
+    assert_exposures("out.ctb", (float[]){33, 33, 23, 13, 3, 3}, 6);
+    cr_assert_eq(job_settings_of(test_path("out.ctb")).per_layer_flag, LP_NO);
+    test_stack got = test_stack_load(test_path("out.ctb"));
+    cr_assert_eq(job_light(&got, 0), 10 * 14);
+    free(got.pixels);
+}
+
+Test(layer_cases, a_normal_layer_takes_its_own_settings_along) {
+    block("in.ctb", 4, usual(SIDE));
+    edit(0, "in.ctb -o out.ctb settings layers=8 exposure_s=7 per_layer_flag=true range first=3");
+    assert_exposures("out.ctb", (float[]){30, 30, 20.67F, 11.33F, 2, 7, 2}, 7);
+}
+
+Test(layer_cases, layers_are_numbered_after_a_repair_has_dropped_some) {
+    test_stack stack = test_stack_new(SIDE, SIDE, LAYERS);
+    for (uint32_t layer = 0; layer < LAYERS; layer++)
+        job_fill(&stack, 4, 4, 20 + layer, 20, layer, layer, layer == 3 ? 0 : 255);
+    lp_stack about = usual(SIDE);
+    test_stack_save(&stack, "in.goo", &about);
+    edit(0, "in.goo -o out.goo repair drop_empty=true range first=5 check");
+    test_stack got = test_stack_load(test_path("out.goo"));
+    cr_assert_eq(got.layers, 4);
+    cr_assert_eq(job_light(&got, 0), 26 * 20);
+    free(got.pixels);
+    free(stack.pixels);
+}
+
+Test(layer_cases, one_job_writes_several_lists_and_shares_a_picture) {
+    char *input = block("in.goo", 4, usual(SIDE));
+    const char *nodes =
+        "node.spot = {op = 'rectangle', x = '40px', y = '0px', width = '2px', height = '3px'}\n"
+        "node.low = {op = 'range', from = 'input', last = 2}\n"
+        "node.high = {op = 'range', from = 'input', first = 3}\n"
+        "node.a = {op = 'max', from = ['low', 'spot']}\n"
+        "node.b = {op = 'max', from = ['spot', 'high']}\n"
+        "node.c = {op = 'max', from = ['input', 'spot']}\n";
+    const char *names[] = {"a", "b", "c"};
+    for (size_t i = 0; i < LP_COUNT(names); i++)
+        nodes = test_format("%s[[output]]\nfrom = '%s'\npath = '%s.goo'\n", nodes, names[i],
+                            test_path(names[i]));
+    lp_context *ctx = test_context(NULL);
+    json_decref(test_run(ctx, nodes, input));
+    lp_context_destroy(ctx);
+    for (size_t i = 0; i < LP_COUNT(names); i++) {
+        test_stack got = test_stack_load(test_format("%s.goo", test_path(names[i])));
+        cr_assert_eq(got.layers, ((uint32_t[]){3, 7, 10})[i]);
+        cr_assert_eq(job_light(&got, got.layers - 1), 12 * 16 + 6);
+        free(got.pixels);
+    }
+}
+
+Test(layer_cases, nonsense_is_refused) {
+    char *input = block("in.goo", 4, usual(SIDE));
+    const char *const cases[][2] = {
+        {"op = 'range', first = 10", "'first' is 10, but the top layer is 9"},
+        {"op = 'range', first = 5, last = 4", "under the first layer"},
+        {"op = 'raise', by = '3px'", "takes mm or um"},
+        {"op = 'repeat', layers = '20..'", "none of its 'layers'"},
+        {"op = 'repeat'", "give per_layer_flag = true"},
+        {"op = 'dummy-layer'", "give per_layer_flag = true"}};
+    for (size_t i = 0; i < LP_COUNT(cases); i++)
+        job_assert_fails(test_format("node.last = {from = 'input', %s}", cases[i][0]), input,
+                         LP_ERR_USAGE, cases[i][1]);
+    job_assert_fails("node.top = {op = 'range', from = 'input', first = 2}\n"
+                     "node.last = {op = 'max', from = ['top', 'input']}",
+                     input, LP_ERR_USAGE, "numbered differently");
+    job_assert_fails("node.twice = {op = 'repeat', from = 'input'}\n"
+                     "node.last = {op = 'reheight', from = 'twice', to = '0.1mm'}",
+                     input, LP_ERR_REFUSED, "several exposures at one height");
+    ASSERT_CONTAINS(edit(2, "in.goo -o out.goo --dry-run invert range first=4 range first=6").err,
+                    "the top layer is 5");
+}
+
+Test(layer_cases, the_recipe_exposes_the_inside_again) {
+    block("in.ctb", 4, usual(SIDE));
+    edit(0, "in.ctb -o out.ctb double-exposure layers=8.. lift=false");
+    assert_exposures("out.ctb", (float[]){30, 30, 20.67F, 11.33F, 2, 2, 2, 2, 2, 1, 2, 1}, 12);
+    lp_stack stated = job_settings_of(test_path("out.ctb"));
+    cr_assert_eq(stated.per_layer_flag, LP_YES);
+    cr_assert_eq(stated.layers[8].of[LP_Z], stated.layers[9].of[LP_Z]);
+    cr_assert(stated.layers[8].of[LP_LIFT] == 0 && stated.layers[9].of[LP_LIFT] > 1);
+    test_stack got = test_stack_load(test_path("out.ctb"));
+    cr_assert_eq(job_light(&got, 8), 12 * 16);
+    cr_assert_eq(job_light(&got, 9), 8 * 12);
+    free(got.pixels);
+}
+
+/* ---- Second files ---- */
+
+static void assert_merged(const char *words, uint32_t lit_x, double light) {
+    edit(0, test_format("in.ctb -o out.ctb merge %s", words));
+    test_stack got = test_stack_load(test_path("out.ctb"));
+    cr_assert_eq(*test_pixel(&got, lit_x, SIDE / 2 + 2, 5), 255, "%s", words);
+    cr_assert_float_eq(job_light(&got, 5), 12 * 16 + light, 0.5, "%s", words);
+    free(got.pixels);
+}
+
+Test(layer_cases, a_second_file_is_fitted_or_refused) {
+    block("in.ctb", 4, usual(SIDE));
+    ASSERT_CONTAINS(edit(3, "in.ctb -o out.ctb merge with=in.ctb x=11px").err,
+                    "overlap these at pixel (15, 32)");
+    ASSERT_CONTAINS(edit(3, "in.ctb -o out.ctb merge with=in.ctb x=49px").err,
+                    "1 px off the right");
+    assert_merged("with=in.ctb x=0.6mm", 27, 12 * 16);
+
+    lp_stack about = usual(SIDE);
+    about.mirror[0] = LP_NO;
+    block("unmirrored.lpz", 4, about);
+    assert_merged("with=unmirrored.lpz", 59, 12 * 16);
+    about.mirror[0] = about.mirror[1] = LP_UNKNOWN;
+    block("unknown.lpz", 20, about);
+    ASSERT_CONTAINS(edit(2, "in.ctb -o out.ctb concat with=unknown.lpz").err, "is mirrored");
+    assert_merged("with=unknown.lpz mirror=none", 20, 12 * 16);
+
+    about = usual(2 * SIDE);
+    about.pixel_mm[0] = about.pixel_mm[1] = 0.025;
+    block("fine.goo", 100, about);
+    ASSERT_CONTAINS(edit(2, "in.ctb -o out.ctb merge with=fine.goo").err, "resample = true");
+    assert_merged("with=fine.goo resample=true", 50, 6 * 8);
+    about.width = about.height = SIDE;
+    block("small.goo", 40, about);
+    ASSERT_CONTAINS(edit(2, "in.ctb -o out.ctb concat with=small.goo").err, "resample = true");
+}
+
+Test(layer_cases, a_second_file_is_never_replaced) {
+    block("in.ctb", 4, usual(SIDE));
+    block("copy.ctb", 20, usual(SIDE));
+    char *other = block("other.ctb", 20, usual(SIDE));
+    edit(2, "in.ctb -o other.ctb concat with=other.ctb");
+    edit(2, "in.ctb -o other.ctb merge with=./other.ctb");
+    every_byte_same(other, test_path("copy.ctb"));
+}
+
+/* ---- The library ---- */
+
+Test(layer_cases, pushed_layers_can_be_read_twice) {
+    test_dice dice = {7};
+    test_stack stack = test_stack_random(&dice, 30, 20, 40);
+    lp_context *ctx = test_context(NULL);
+    const char *job = job_writing("node.top = {op = 'range', from = 'input', first = 30}\n"
+                                  "node.last = {op = 'reheight', from = 'top', to = '25um'}",
+                                  "out.lpz");
+    ASSERT_OK(host_stream(ctx, job, &stack, NULL, NULL, &err));
+    lp_context_destroy(ctx);
+    test_stack got = test_stack_load(test_path("out.lpz"));
+    cr_assert_eq(got.layers, 20);
+    for (uint32_t i = 0; i < got.layers; i++)
+        cr_assert_arr_eq(test_pixel(&got, 0, 0, i), test_pixel(&stack, 0, 0, 30 + i / 2), 30 * 20);
+    free(got.pixels);
+    free(stack.pixels);
+}
