@@ -26,7 +26,7 @@ typedef struct {
     float outline;      /* with that of its holes */
     float holes;        /* the holes' part of `outline` */
     float shape;        /* lp_shape_factor() */
-    uint16_t middle[2]; /* a pixel well inside it */
+    uint16_t middle[2]; /* a pixel inside it, about halfway down its box */
 } lp_cross_section;
 
 /* `of_region` holds, for a solid region, the index of its lp_cross_section; for a void, the solid
@@ -146,11 +146,16 @@ LP_SHARED lp_cross_section lp_sample_section(lp_labelled layer, uint32_t label, 
     double step = (double)height / rows, gap = step * pitch.y, outline = 0;
     double area = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
     lp_section_row before = {NULL, NULL, 0, 0, 0, 0, 0};
+    uint16_t inside[2] = {0, 0};
     lp_row_sums last = {0, 0, 0, 0, 0, 0};
     for (uint32_t i = 0; i < rows; i++) {
         double middle = (i + 0.5) * step;
         lp_section_row row = lp_section_row_at(layer, label, region->top + (uint32_t)middle);
         lp_row_sums sums = lp_sum_row(layer, row, before);
+        if (i == rows / 2) {
+            inside[0] = (uint16_t)((row.from + row.to - 1) / 2);
+            inside[1] = (uint16_t)(region->top + (uint32_t)middle);
+        }
         double pixels = (double)sums.pixels;
         area += pixels;
         x += (double)sums.twice_x;
@@ -177,7 +182,7 @@ LP_SHARED lp_cross_section lp_sample_section(lp_labelled layer, uint32_t label, 
                                 (float)outline,
                                 (float)(outline * hole_ends / ends),
                                 (float)lp_shape_factor(region->pixels * pitch.x * pitch.y, outline),
-                                {0, 0}};
+                                {inside[0], inside[1]}};
     return section;
 }
 
@@ -206,8 +211,9 @@ LP_SHARED lp_cross_section lp_measure_section(lp_labelled layer, uint32_t label,
     uint32_t width = region->right - region->left, height = region->bottom - region->top;
     bool is_compact =
         width * pitch.x <= 2 && height * pitch.y <= 2 && region->pixels >= 0.76 * width * height;
-    lp_cross_section section =
-        is_compact ? lp_section_of_box(region, pitch) : lp_sample_section(layer, label, pitch);
+    if (!is_compact)
+        return lp_sample_section(layer, label, pitch);
+    lp_cross_section section = lp_section_of_box(region, pitch);
     section.middle[0] = lp_region_middle_x(layer.labels, layer.mask, label);
     section.middle[1] = (uint16_t)lp_region_middle_y(region);
     return section;

@@ -127,10 +127,24 @@ static lp_status add_set(lp_branches *tree, const lp_joint_set *set, uint32_t *i
     return LP_ARRAY_PUSH(&tree->sets, set, err);
 }
 
+/* Whether no pull anywhere stresses `face` more than some cut of the branch. That holds if it is
+ * wider in every direction, and gains more by its area than it loses by lying to one side. */
+static bool is_outdone(const lp_branch *branch, const lp_face *face) {
+    float least = LP_MIN(face->xx, face->yy) - fabsf(face->xy);
+    for (const lp_branch_cut *cut = branch->cuts; cut < branch->cuts + branch->cut_count; cut++) {
+        const lp_face *old = &cut->face;
+        float gain = face->area / old->area - 1, dx = face->x - old->x, dy = face->y - old->y;
+        if (gain > 0 && least >= LP_MAX(old->xx, old->yy) + fabsf(old->xy) &&
+            4 * (dx * dx + dy * dy) <= gain * gain * least)
+            return true;
+    }
+    return false;
+}
+
 lp_status lp_branch_offer(lp_branches *tree, uint32_t leaf, const lp_face *face,
                           const lp_joint *joint, lp_error *err) {
     assert(tree->all.items[leaf].users == 1);
-    if (!lp_branch_is_bonded(tree, leaf))
+    if (is_outdone(&tree->all.items[leaf], face) || !lp_branch_is_bonded(tree, leaf))
         return LP_OK;
     lp_branch_cut *kept =
         keep_worst(&tree->all.items[leaf], &(lp_branch_cut){.face = *face}, 1, face->x, face->y);

@@ -2,6 +2,22 @@
 
 static const double poisson = 0.35, shear_share = 0.85;
 
+lp_packed_spring lp_spring_pack(lp_point origin, const lp_matrix *compliance) {
+    lp_packed_spring packed = {.origin = {(float)origin.x, (float)origin.y, (float)origin.z}};
+    for (int i = 0, k = 0; i < 6; i++)
+        for (int j = 0; j <= i; j++)
+            packed.triangle[k++] = (float)compliance->at[i][j];
+    return packed;
+}
+
+lp_spring lp_spring_unpack(const lp_packed_spring *packed) {
+    lp_spring spring = {.origin = {packed->origin[0], packed->origin[1], packed->origin[2]}};
+    for (int i = 0, k = 0; i < 6; i++)
+        for (int j = 0; j <= i; j++)
+            spring.compliance.at[i][j] = spring.compliance.at[j][i] = packed->triangle[k++];
+    return spring;
+}
+
 lp_matrix lp_beam_compliance(const lp_face *face, lp_point middle, double height, double dx,
                              double dy, double modulus, lp_point about) {
     double c = 1 / sqrt(1 + dx * dx + dy * dy), axis[3] = {dx * c, dy * c, c};

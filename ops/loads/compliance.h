@@ -14,6 +14,20 @@ typedef struct {
     double at[6][6];
 } lp_matrix;
 
+typedef struct {
+    lp_point origin;
+    lp_matrix compliance; /* about it */
+} lp_spring;
+
+/* The same in a third of the memory. Floats serve for one link about its own start, but not for
+ * sums. */
+typedef struct {
+    float origin[3], triangle[21];
+} lp_packed_spring;
+
+lp_packed_spring lp_spring_pack(lp_point origin, const lp_matrix *compliance);
+lp_spring lp_spring_unpack(const lp_packed_spring *packed);
+
 /* The compliance, about `about`, of a straight Timoshenko beam `height` mm tall, whose level
  * section has the area and moments of `face`, and is centred on `middle` halfway up. It leans by
  * (dx, dy) for each mm of height. */

@@ -78,7 +78,7 @@ static lp_status add_links(lp_frame *frame, lp_network *network, uint32_t unknow
     uint32_t node = frame->unknowns.items[unknown].node;
     for (uint32_t next = network->nodes.items[node].links; next != LP_NONE;) {
         const lp_link *link = &network->links.items[next];
-        lp_spring spring = network->springs.items[next];
+        const lp_packed_spring *packed = &network->springs.items[next];
         int side = lp_link_side(link, node);
         const lp_network_node *other = &network->nodes.items[link->ends[!side]];
         next = link->next[side];
@@ -87,6 +87,7 @@ static lp_status add_links(lp_frame *frame, lp_network *network, uint32_t unknow
             LP_TRY(add_unknown(frame, network, link->ends[!side], err));
         if (other->mark < unknown)
             continue;
+        lp_spring spring = lp_spring_unpack(packed);
         lp_compliance_move(&spring.compliance, spring.origin, frame->about);
         lp_matrix stiffness = lp_stiffness_of(&spring.compliance);
         lp_matrix_add(&frame->unknowns.items[unknown].stiffness, &stiffness, 1);

@@ -78,7 +78,8 @@ lp_status lp_network_add_link(lp_network *network, uint32_t lower, const lp_link
     *link = (uint32_t)LP_ARRAY_COUNT(&network->links);
     LP_TRY(lp_network_add_node(network, &upper, err));
     LP_TRY(LP_ARRAY_PUSH(&network->links, contact, err));
-    LP_TRY(LP_ARRAY_PUSH(&network->springs, &(lp_spring){.origin = origin}, err));
+    lp_packed_spring rigid = {.origin = {(float)origin.x, (float)origin.y, (float)origin.z}};
+    LP_TRY(LP_ARRAY_PUSH(&network->springs, &rigid, err));
     lp_link *added = &network->links.items[*link];
     added->joint.link = *link;
     added->spot = LP_NONE;

@@ -28,12 +28,6 @@ typedef struct {
     lp_face face;
 } lp_link;
 
-/* Of a link, and kept apart because searches do not read it. */
-typedef struct {
-    lp_point origin;
-    lp_matrix compliance;
-} lp_spring;
-
 /* A node that a search has reached, from an earlier visit through a link. */
 typedef struct {
     uint32_t node, from, link;
@@ -43,7 +37,8 @@ typedef struct {
 typedef struct {
     LP_ARRAY(lp_network_node) nodes;
     LP_ARRAY(lp_link) links;
-    LP_ARRAY(lp_spring) springs;
+    LP_ARRAY(lp_packed_spring)
+    springs; /* one for each link; apart, since searches do not read them */
     LP_ARRAY(lp_search_step) visits;
     LP_ARRAY(uint32_t) cut; /* the links of the last cut that was found */
     int64_t budget;         /* steps that searches may take before they allow for growth */

@@ -165,10 +165,12 @@ static lp_status close_segment(lp_structure *structure, lp_strand *strand, uint3
                     .yy = (face.yy + segment->first.yy) / 2};
     lp_point middle = {(face.x + segment->first.x) / 2, (face.y + segment->first.y) / 2,
                        (top + bottom) / 2};
-    lp_spring *spring = &structure->network.springs.items[strand->link];
-    lp_matrix beam =
-        lp_beam_compliance(&mean, middle, top - bottom, dx, dy, model->modulus, spring->origin);
-    lp_matrix_add(&spring->compliance, &beam, 1);
+
+    lp_matrix beam = lp_beam_compliance(&mean, middle, top - bottom, dx, dy, model->modulus,
+                                        strand->below.origin);
+    lp_matrix_add(&strand->own, &beam, 1);
+    structure->network.springs.items[strand->link] =
+        lp_spring_pack(strand->below.origin, &strand->own);
     return lp_estimate_sway(structure, structure->lower.sections->of_region[region]);
 }
 
@@ -267,6 +269,7 @@ static lp_status meet(lp_structure *structure, const lp_overlap *first, const lp
     }
     lp_strand *joined = &structure->strands.items[*index];
     joined->link = LP_NONE;
+    joined->own = (lp_matrix){0};
     lp_end_meeting(structure, &meeting, joined);
     return lp_branch_settle(&structure->branches, &joined->branch, structure->err);
 }

@@ -31,6 +31,7 @@ typedef struct {
     lp_chain_segment segment; /* the open one, if there is a link */
     /* Its share of what holds the start of its link, or its node if it has none. See sway.c. */
     lp_spring below;
+    lp_matrix own; /* the compliance of its link, about the same origin; 0 if it has none */
 } lp_strand;
 
 /* What rests on a solid region of the level below. */

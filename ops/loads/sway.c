@@ -44,11 +44,8 @@ static lp_point pulled_at(const lp_structure *structure, const lp_slice *slice, 
 /* ---- Estimates ---- */
 
 /* About the origin of `below`, of which it takes `scale` times. */
-static lp_matrix compliance_of(const lp_structure *structure, const lp_strand *strand,
-                               double scale) {
-    lp_matrix sum = strand->link == LP_NONE
-                        ? (lp_matrix){0}
-                        : structure->network.springs.items[strand->link].compliance;
+static lp_matrix compliance_of(const lp_strand *strand, double scale) {
+    lp_matrix sum = strand->own;
     lp_matrix_add(&sum, &strand->below.compliance, scale);
     return sum;
 }
@@ -60,7 +57,7 @@ static double turning(const lp_matrix *compliance) {
 /* Tells a strand's node, which is at `at`, how far what holds it gives. */
 static void note_firmness(lp_structure *structure, const lp_strand *strand, lp_point at) {
     lp_network_node *node = &structure->network.nodes.items[strand->node];
-    lp_matrix compliance = compliance_of(structure, strand, 1 / strand->relief);
+    lp_matrix compliance = compliance_of(strand, 1 / strand->relief);
     lp_compliance_move(&compliance, strand->below.origin, at);
     memcpy(node->at, (float[]){(float)at.x, (float)at.y, (float)at.z}, sizeof node->at);
     node->shift = (float)LP_MAX(compliance.at[0][0], compliance.at[1][1]);
@@ -78,7 +75,7 @@ void lp_hold_fork(lp_structure *structure, uint32_t section, lp_strand *fork, ui
     fork->is_intricate = trunk->is_intricate;
     fork->sway_spot = trunk->sway_spot;
     fork->solved_sway = pixels == burden->largest ? trunk->solved_sway : 0;
-    fork->below = (lp_spring){trunk->below.origin, compliance_of(structure, trunk, 1)};
+    fork->below = (lp_spring){trunk->below.origin, compliance_of(trunk, 1)};
     double whole = turning(&fork->below.compliance);
     double likely = whole - turning(&trunk->below.compliance) * (1 - 1 / trunk->relief);
     fork->relief = (float)((likely > 0 ? whole / likely : 1) *
@@ -89,7 +86,7 @@ void lp_hold_fork(lp_structure *structure, uint32_t section, lp_strand *fork, ui
 void lp_hold_meeting(lp_structure *structure, lp_meeting *meeting, const lp_strand *arriving) {
     if (!arriving->is_held)
         return;
-    lp_matrix whole = compliance_of(structure, arriving, 1);
+    lp_matrix whole = compliance_of(arriving, 1);
     double likely =
         turning(&whole) - turning(&arriving->below.compliance) * (1 - 1 / arriving->relief);
     float relief = likely > 0 ? (float)(turning(&whole) / likely) : 1;
@@ -137,7 +134,7 @@ static double force_on(const lp_structure *structure, uint32_t section) {
 /* Of a section of the lower slice; without `with_below`, from its own link alone. */
 static double estimate(const lp_structure *structure, uint32_t section, bool with_below) {
     const lp_strand *strand = lp_strand_of(structure, &structure->lower, section);
-    lp_matrix compliance = compliance_of(structure, strand, with_below ? 1 / strand->relief : 0);
+    lp_matrix compliance = compliance_of(strand, with_below ? 1 / strand->relief : 0);
     lp_compliance_move(&compliance, strand->below.origin,
                        pulled_at(structure, &structure->lower, section));
     double(*m)[6] = compliance.at;
