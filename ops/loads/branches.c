@@ -240,10 +240,6 @@ lp_status lp_branch_settle(lp_branches *tree, uint32_t *branch, lp_error *err) {
 /* ---- Loading ---- */
 
 lp_status lp_branches_unload(lp_branches *tree, lp_error *err) {
-    /* Much the same branches will be loaded again, and other work has pushed them out of the cache.
-     */
-    for (size_t i = 0; i < LP_ARRAY_COUNT(&tree->loaded); i++)
-        __builtin_prefetch(&tree->all.items[tree->loaded.items[i]]);
     tree->stamp++;
     tree->loaded.buffer.size = 0;
     return lp_buffer_reserve(&tree->loaded.buffer, sizeof(uint32_t) * LP_ARRAY_COUNT(&tree->all),

@@ -11,37 +11,92 @@
 #include "ops/loads/structure.h"
 
 typedef struct {
+    uint32_t level;
+    lp_bytes regions, sections, catchments;
+} level_inputs;
+
+typedef struct {
     const lp_check_rules *rules;
     lp_load_model model;
     lp_pulls pulls;
     lp_structure structure;
     lp_slice last;
+    LP_ARRAY(level_inputs) waiting; /* levels that are yet to be added */
+    lp_buffer batch;                /* copies of their bytes */
 
     LP_ARRAY(lp_contact) contacts;
 } loads;
 
 enum { IN_REGIONS, IN_SECTIONS, IN_LOWER_REGIONS, IN_LOWER_SECTIONS, IN_UNDERSIDES };
 
+/* The work on one layer's runs pushes the structure out of the cache, and another core may take the
+ * next layer. So small levels wait until they have this many bytes, and are added together. */
+enum { BATCH_BYTES = 1 << 18 };
+
+static lp_status add_level(loads *state, const level_inputs *below, const level_inputs *inputs,
+                           lp_error *err) {
+    lp_slice lower = state->last, *upper = &state->last;
+    lower.regions = below->regions.data;
+    lower.sections = below->sections.data;
+    *upper = (lp_slice){
+        .level = inputs->level, .regions = inputs->regions.data, .sections = inputs->sections.data};
+    LP_TRY(lp_pulls_advance(&state->pulls, upper, err));
+    if (upper->level < state->model.first_level)
+        return LP_OK;
+    return lp_structure_add(&state->structure, &lower, upper, inputs->catchments, err);
+}
+
+static lp_status add_to_batch(loads *state, const level_inputs *inputs, lp_error *err) {
+    LP_TRY(LP_ARRAY_PUSH(&state->waiting, inputs, err));
+    const lp_bytes parts[] = {inputs->regions, inputs->sections, inputs->catchments};
+    for (size_t i = 0; i < LP_COUNT(parts); i++)
+        LP_TRY(lp_buffer_append(&state->batch, parts[i].data, parts[i].size, err));
+    return LP_OK;
+}
+
+/* The batch begins with a level that has been added already, as the one below the next. */
+static lp_status add_batch(loads *state, lp_error *err) {
+    const uint8_t *bytes = state->batch.data;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&state->waiting); i++) {
+        level_inputs *inputs = &state->waiting.items[i];
+        lp_bytes *parts[] = {&inputs->regions, &inputs->sections, &inputs->catchments};
+        for (size_t k = 0; k < LP_COUNT(parts); bytes += parts[k++]->size)
+            parts[k]->data = bytes;
+        if (i)
+            LP_TRY(add_level(state, inputs - 1, inputs, err));
+    }
+    state->waiting.buffer.size = state->batch.size = 0;
+    return LP_OK;
+}
+
+static lp_status take_level(loads *state, uint32_t level, const lp_work *work) {
+    level_inputs below = {.regions = work->in[IN_LOWER_REGIONS],
+                          .sections = work->in[IN_LOWER_SECTIONS]};
+    level_inputs inputs = {level, work->in[IN_REGIONS], work->in[IN_SECTIONS],
+                           work->in_count > IN_UNDERSIDES ? work->in[IN_UNDERSIDES]
+                                                          : (lp_bytes){0}};
+    if (state->batch.size + below.regions.size + inputs.regions.size + inputs.sections.size >
+        BATCH_BYTES) {
+        LP_TRY(add_batch(state, work->err));
+        return add_level(state, &below, &inputs, work->err);
+    }
+    if (!state->batch.size)
+        LP_TRY(add_to_batch(state, &below, work->err));
+    return add_to_batch(state, &inputs, work->err);
+}
+
 /* All the exposures of a level have the same regions, so the first stands for them. */
 static lp_status add_layer(const lp_work *work) {
     loads *state = *(loads *const *)work->args;
-    const lp_levels *levels = state->model.levels;
-    lp_slice lower = state->last, *upper = &state->last;
-    upper->regions = work->in[IN_REGIONS].data;
-    upper->sections = work->in[IN_SECTIONS].data;
-    upper->level = levels->of_layer[work->layer];
-    if (work->layer == levels->levels[upper->level].first) {
-        lower.regions = work->in[IN_LOWER_REGIONS].data;
-        lower.sections = work->in[IN_LOWER_SECTIONS].data;
-        lp_bytes catchments =
-            work->in_count > IN_UNDERSIDES ? work->in[IN_UNDERSIDES] : (lp_bytes){0};
-        LP_TRY(lp_pulls_advance(&state->pulls, upper, work->err));
-        if (upper->level >= state->model.first_level)
-            LP_TRY(lp_structure_add(&state->structure, &lower, upper, catchments, work->err));
-    }
+    uint32_t level = state->model.levels->of_layer[work->layer];
+    if (work->layer == state->model.levels->levels[level].first)
+        LP_TRY(take_level(state, level, work));
     if (work->layer + 1 < work->stack->layer_count)
         return LP_OK;
-    LP_TRY(lp_structure_finish(&state->structure, upper, work->err));
+    LP_TRY(add_batch(state, work->err));
+    state->last.regions = work->in[IN_REGIONS].data;
+    state->last.sections = work->in[IN_SECTIONS].data;
+    LP_TRY(lp_structure_finish(&state->structure, &state->last, work->err));
     lp_structure_release(&state->structure);
     return LP_OK;
 }
@@ -54,6 +109,8 @@ static void release(void *object) {
     lp_structure_release(&state->structure);
     lp_spots_release(&state->structure.spots);
 
+    lp_buffer_release(&state->waiting.buffer);
+    lp_buffer_release(&state->batch);
     lp_buffer_release(&state->contacts.buffer);
     free(state);
 }
@@ -67,6 +124,8 @@ static lp_status build(const lp_build *build, const lp_detector_input *input, vo
     *state = (loads){.rules = input->rules,
                      .model = lp_load_model_of(rules, build->stack, input->levels),
 
+                     .waiting.buffer.pool = pool,
+                     .batch.pool = pool,
                      .contacts.buffer.pool = pool};
     bool overloads = input->sought >> LP_KIND_OVERLOAD & 1;
     if (overloads)

@@ -128,7 +128,6 @@ static bool go_on(lp_structure *structure, lp_strand *strand, const lp_overlap *
         !is_near(pixels, segment->pixels) || !is_near(force, segment->first_force) ||
         overlap->pixels < 0.7 * pixels)
         return false;
-    __builtin_prefetch(&structure->network.nodes.items[strand->node]); /* for step 4 */
     segment->peak_force = LP_MAX(segment->peak_force, force);
     if (pixels < 0.96 * segment->least_pixels)
         take_narrowest(structure, strand, overlap->upper, overlap->pixels);
@@ -314,8 +313,6 @@ static lp_status weigh_burdens(lp_structure *structure, const lp_regions *upper,
         if (!upper->regions[overlap->upper].solid)
             continue;
         lp_burden *burden = &structure->burdens.items[lower->of_region[overlap->lower]];
-        __builtin_prefetch(
-            lp_strand_of(structure, &structure->lower, lower->of_region[overlap->lower]));
         burden->count++;
         burden->largest = LP_MAX(burden->largest, overlap->pixels);
         burden->pixels_left = burden->pixels += overlap->pixels;
