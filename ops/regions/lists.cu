@@ -6,18 +6,26 @@ static __device__ const lp_labels *labels_of(const lp_device_view &view, uint32_
     return (const lp_labels *)lp_view_input(view, blockIdx.y, input);
 }
 
-static __global__ void gather_counts(lp_device_view view, uint32_t input, uint32_t *counts) {
+static __global__ void gather_counts(lp_device_view view, uint32_t *counts) {
     if (lp_thread_index() == 0)
-        counts[blockIdx.y] = labels_of(view, input)->region_count;
+        counts[blockIdx.y] = labels_of(view, 0)->region_count;
 }
 
-/* The number of regions in each layer of an input, on the host, and the largest of them. */
+/* The number of regions in each layer of an input, on the host, and the largest of them. Labels
+ * that follow their mask tell it by their size, which spares a wait for the GPU. */
 static lp_status count_regions(lp_device_work *work, uint32_t input, const uint32_t **counts,
                                uint32_t *most) {
     uint32_t *gathered;
-    LP_TRY(lp_device_array(work, work->view.count, &gathered));
-    LP_LAUNCH_LAYERS(work, gather_counts, 1, work->view, input, gathered);
-    LP_TRY(lp_device_read(work, gathered, work->view.count, 1, counts));
+    if (input) {
+        LP_TRY(lp_device_host_array(work, work->view.count, &gathered));
+        for (uint32_t i = 0; i < work->view.count; i++)
+            gathered[i] = (uint32_t)lp_device_regions(work, i, input - 1);
+        *counts = gathered;
+    } else {
+        LP_TRY(lp_device_array(work, work->view.count, &gathered));
+        LP_LAUNCH_LAYERS(work, gather_counts, 1, work->view, gathered);
+        LP_TRY(lp_device_read(work, gathered, work->view.count, 1, counts));
+    }
     *most = 1;
     for (uint32_t i = 0; i < work->view.count; i++)
         *most = LP_MAX(*most, (*counts)[i]);
