@@ -134,7 +134,7 @@ static const cli_option options[] = {
     {"html", 0, "PATH", "Also write a web page with pictures; {name} is the file's stem"},
     {"only", 0, "KINDS", "Look only for these, such as island,trap,cup"},
     {"printer", 0, "NAME", "Judge the file against this printer; see `layerpipe printers`"},
-    {"price", 0, "AMOUNT", "The price of a litre of resin, to give the print's cost"},
+    {"price", 0, "PER_LITRE", "The price of a litre of resin, to give the print's cost"},
     {"fail-on", 0, "LEVEL",
      "Exit with 1 from this severity: error (default), warning, note or never"},
     {"set", 0, "NAME=VALUE", "Change a setting, such as vent=0.8mm; see `layerpipe ops check`"},
