@@ -8,11 +8,9 @@ static const int64_t whole_pixel = (int64_t)1 << 32;
 lp_extent lp_layer_extent(const lp_layer *layer) {
     lp_extent lit = {.first = {UINT32_MAX, UINT32_MAX}};
     for (uint32_t y = 0; y < layer->height; y++) {
-        const lp_run *first = lp_layer_row(layer, y), *last = lp_layer_row(layer, y + 1) - 1;
-        if (first == last && !lp_run_grey(*first))
+        uint32_t left, right;
+        if (!lp_layer_row_extent(layer, y, &left, &right))
             continue;
-        uint32_t left = lp_run_grey(*first) ? 0 : lp_run_end(*first);
-        uint32_t right = lp_run_end(lp_run_grey(*last) ? *last : last[-1]);
         lit = (lp_extent){{LP_MIN(lit.first[0], left), LP_MIN(lit.first[1], y)},
                           {LP_MAX(lit.end[0], right), y + 1}};
     }

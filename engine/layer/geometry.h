@@ -10,6 +10,17 @@ typedef struct {
     uint32_t first[2], end[2];
 } lp_extent;
 
+/* Whether row y has a lit pixel. If so, they all lie from `*left` up to `*right`. */
+LP_SHARED bool lp_layer_row_extent(const lp_layer *layer, uint32_t y, uint32_t *left,
+                                   uint32_t *right) {
+    const lp_run *first = lp_layer_row(layer, y), *last = lp_layer_row(layer, y + 1) - 1;
+    if (first == last && !lp_run_grey(*first))
+        return false;
+    *left = lp_run_grey(*first) ? 0 : lp_run_end(*first);
+    *right = lp_run_end(lp_run_grey(*last) ? *last : last[-1]);
+    return true;
+}
+
 /* The smallest that holds every lit pixel. */
 lp_extent lp_layer_extent(const lp_layer *layer);
 

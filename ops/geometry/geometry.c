@@ -3,6 +3,7 @@
 
 #include "ops/geometry/steps.h"
 #include "ops/geometry/transpose.h"
+#include "ops/geometry/turn.h"
 #include "ops/pixel/pixel.h"
 
 #define CROP_HELP "Cut off what leaves the screen. Otherwise that is an error."
@@ -51,13 +52,13 @@ const lp_op lp_op_flip = {
 /* ---- rotate ---- */
 
 typedef struct {
-    int32_t degrees;
+    double degrees;
     bool crop;
 } rotate_params;
 
 static const lp_param rotate_table[] = {
-    {LP_PARAM("degrees", INT, rotate_params, degrees), .min = -360, .max = 360,
-     .help = "A multiple of 90, clockwise in the stored image."},
+    {LP_PARAM("degrees", NUMBER, rotate_params, degrees), .min = -360, .max = 360,
+     .help = "Clockwise in the stored image, which most slicers have mirrored."},
     {LP_PARAM("crop", BOOL, rotate_params, crop), .initial = "false", .help = CROP_HELP},
 };
 
@@ -93,10 +94,9 @@ static lp_status turn_quarter(const lp_build *build, bool clockwise, bool crop, 
 
 static lp_status build_rotate(const lp_build *build, lp_ref *result) {
     const rotate_params *params = build->params;
-    if (params->degrees % 90)
-        return lp_fail(build->err, LP_ERR_USAGE, "'degrees' is %d; it must be a multiple of 90",
-                       params->degrees);
-    int32_t quarters = (params->degrees + 360) / 90 % 4;
+    if (fmod(params->degrees, 90) != 0)
+        return lp_build_turn(build, params->degrees, params->crop, result);
+    int32_t quarters = ((int32_t)params->degrees + 360) / 90 % 4;
     if (quarters % 2)
         return turn_quarter(build, quarters == 1, params->crop, result);
     return quarters ? lp_build_flip(build, (lp_mirror){true, true}, result) : LP_OK;
@@ -104,10 +104,15 @@ static lp_status build_rotate(const lp_build *build, lp_ref *result) {
 
 const lp_op lp_op_rotate = {
     .name = "rotate",
-    .summary = "Turn the image by quarter turns.",
-    .details = "About the centre of the screen, to within a pixel. With square pixels no grey "
-               "changes. Otherwise a quarter turn keeps the part's size in millimetres: the finer "
-               "axis is resized to the coarser pitch, and back again after the turn.",
+    .summary = "Turn the image by any angle.",
+    .details = "About the centre of the screen. The part keeps its size and its angles in "
+               "millimetres, even where pixels are not square.\n\n"
+               "Quarter turns are to within a pixel, and with square pixels no grey changes. "
+               "Otherwise the finer axis is resized to the coarser pitch, and back again after the "
+               "turn.\n\n"
+               "At any other angle, each pixel is the bilinear blend of the four around the point "
+               "that it comes from. That point is taken to a 256th of a pixel, and the blend is "
+               "rounded half up. Edges become grey, and beyond the screen it is black.",
     LP_PARAMS(rotate_table, rotate_params),
     .min_from = 1,
     .max_from = 1,

@@ -26,8 +26,8 @@ static lp_status transpose_cpu(const lp_work *work) {
 static const lp_kernel transpose_kernel = {
     .name = "transpose", .cpu = transpose_cpu, .cuda = LP_IF_CUDA(lp_transpose_cuda)};
 
-static lp_status add_step(const lp_build *build, const lp_kernel *kernel, lp_bytes args,
-                          bool keeps_greys, lp_ref *layers) {
+lp_status lp_build_step(const lp_build *build, const lp_kernel *kernel, lp_bytes args,
+                        bool keeps_greys, lp_ref *layers) {
     lp_ref from = *layers;
     lp_task_def task = {
         .kernel = kernel,
@@ -41,11 +41,11 @@ static lp_status add_step(const lp_build *build, const lp_kernel *kernel, lp_byt
 }
 
 lp_status lp_build_flip(const lp_build *build, lp_mirror mirror, lp_ref *layers) {
-    return add_step(build, &flip_kernel, (lp_bytes){&mirror, sizeof mirror}, true, layers);
+    return lp_build_step(build, &flip_kernel, (lp_bytes){&mirror, sizeof mirror}, true, layers);
 }
 
 lp_status lp_build_transpose(const lp_build *build, lp_ref *layers) {
-    return add_step(build, &transpose_kernel, (lp_bytes){0}, true, layers);
+    return lp_build_step(build, &transpose_kernel, (lp_bytes){0}, true, layers);
 }
 
 static bool does_nothing(const lp_placement *placement) {
@@ -56,8 +56,8 @@ static bool does_nothing(const lp_placement *placement) {
 lp_status lp_build_place(const lp_build *build, lp_placement placement, lp_ref *layers) {
     if (does_nothing(&placement))
         return LP_OK;
-    return add_step(build, &place_kernel, (lp_bytes){&placement, sizeof placement},
-                    lp_placement_only_moves(&placement), layers);
+    return lp_build_step(build, &place_kernel, (lp_bytes){&placement, sizeof placement},
+                         lp_placement_only_moves(&placement), layers);
 }
 
 static lp_status extent_cpu(const lp_work *work) {
@@ -78,21 +78,26 @@ static const lp_kernel extent_kernel = {.name = "extent", .cpu = extent_cpu};
 static const lp_kernel on_screen_kernel = {
     .name = "stay-on-screen", .cpu = on_screen_cpu, .ordered = true};
 
+lp_status lp_build_extent_check(const lp_build *build, lp_ref extent, lp_placement placement) {
+    lp_task_def task = {.kernel = &on_screen_kernel,
+                        .args = {&placement, sizeof placement},
+                        .inputs = &extent,
+                        .input_count = 1};
+    lp_ref check;
+    LP_TRY(lp_build_task(build, &task, &check));
+    return lp_build_report(build, check);
+}
+
 lp_status lp_build_stay_on_screen(const lp_build *build, lp_ref layers, lp_placement placement,
                                   bool transposed) {
     if (!transposed && does_nothing(&placement))
         return LP_OK;
-    lp_ref extent, check;
+    lp_ref extent;
     lp_task_def task = {.kernel = &extent_kernel,
                         .type = LP_DATA,
                         .args = {&transposed, sizeof transposed},
                         .inputs = &layers,
                         .input_count = 1};
     LP_TRY(lp_build_task(build, &task, &extent));
-    task = (lp_task_def){.kernel = &on_screen_kernel,
-                         .args = {&placement, sizeof placement},
-                         .inputs = &extent,
-                         .input_count = 1};
-    LP_TRY(lp_build_task(build, &task, &check));
-    return lp_build_report(build, check);
+    return lp_build_extent_check(build, extent, placement);
 }

@@ -25,6 +25,8 @@ Test(geometry, pushing_a_part_off_the_screen_is_refused) {
         {"op = 'resize', x = 130", "2 px off the right"},
         {"op = 'rotate', degrees = 90", "20 px off the bottom"},
         {"op = 'rotate', degrees = -90", "20 px off the top"},
+        {"op = 'rotate', degrees = 60", "px off the bottom"},
+        {"op = 'rotate', degrees = -60.5", "px off the top"},
         {"op = 'pattern', columns = 3, step_x = '-31px'", "2 px off the left"},
         {"op = 'pattern', rows = 3, step_y = '11px'", "7 px off the bottom"},
     };
@@ -48,8 +50,6 @@ Test(geometry, a_part_may_touch_the_edge) {
 }
 
 Test(geometry, wrong_parameters_are_refused) {
-    job_assert_fails(node("op = 'rotate', degrees = 45"), bar_input(), LP_ERR_USAGE,
-                     "multiple of 90");
     job_assert_fails(node("op = 'pattern', rows = 2"), bar_input(), LP_ERR_USAGE, "'step_y'");
 }
 
@@ -69,6 +69,35 @@ Test(geometry, a_turn_keeps_millimetres_on_oblong_pixels) {
     cr_assert_float_eq(across, 0.912, 0.001);
     cr_assert_float_eq(down, 4.56, 0.001);
     free(in.pixels), free(got.pixels);
+}
+
+Test(geometry, any_angle_keeps_a_bars_size_and_its_square_ends) {
+    lp_stack about;
+    lp_stack_init(&about);
+    about.pixel_mm[0] = 0.019, about.pixel_mm[1] = 0.024;
+    test_stack in = test_stack_new(1200, 300, 1);
+    job_fill(&in, 480, 131, 240, 38, 0, 0, 255); /* 4.56 x 0.912 mm */
+    const char *input = test_stack_save(&in, "in.lpz", &about);
+    static const double angles[] = {0.1, 30, 45, 89.5, -123.4, 200};
+    for (size_t i = 0; i < LP_COUNT(angles); i++) {
+        test_stack got =
+            job_layers(node(test_format("op = 'rotate', degrees = %g", angles[i])), input);
+        cr_assert_float_eq(job_light(&got, 0), 240 * 38, 5, "%g degrees", angles[i]);
+        double c = cos(angles[i] * M_PI / 180), s = sin(angles[i] * M_PI / 180);
+        for (uint32_t y = 0; y < got.height; y++)
+            for (uint32_t x = 0; x < got.width; x++) {
+                double right = (x - 599.5) * 0.019, down = (y - 149.5) * 0.024;
+                double outside =
+                    fmax(fabs(c * right + s * down) - 2.28, fabs(c * down - s * right) - 0.456);
+                if (fabs(outside) > 0.0125 && *test_pixel(&got, x, y, 0) != (outside < 0 ? 255 : 0))
+                    cr_assert_fail("%g degrees, at %u, %u", angles[i], x, y);
+            }
+        free(got.pixels);
+    }
+    about.pixel_mm[1] = 0.04;
+    job_assert_fails(node("op = 'rotate', degrees = 5"), test_stack_save(&in, "in.lpz", &about),
+                     LP_ERR_LIMIT, "only quarter turns");
+    free(in.pixels);
 }
 
 Test(geometry, a_full_screen_resamples_to_a_full_screen) {

@@ -1,5 +1,7 @@
 /* Geometry, on bitmaps. A node asks for `crop` when it loses a lit pixel, and sometimes when not.
  */
+#include <math.h>
+
 #include "tests/graph/support/graph.h"
 #include "tests/graph/support/scale.h"
 
@@ -85,7 +87,55 @@ static bool turn(const graph_node *node, const uint8_t *in, uint8_t *out, bool c
     return lost;
 }
 
+/* Where the point (x, y) goes, in pixels from the screen's centre. Like the engine, it takes the
+ * four factors to 32 binary places, and everything after that is exact in a double. */
+static void turn_point(const graph_node *node, double degrees, double x, double y, double to[2]) {
+    double radians = degrees * M_PI / 180, oblong = node->pixel_mm[1] / node->pixel_mm[0];
+    double factors[] = {cos(radians), -sin(radians) * oblong, sin(radians) / oblong};
+    for (size_t i = 0; i < LP_COUNT(factors); i++)
+        factors[i] = round(factors[i] * 0x1p32) / 0x1p32;
+    x -= (node->width - 1) / 2.0, y -= (node->height - 1) / 2.0;
+    to[0] = factors[0] * x + factors[1] * y + (node->width - 1) / 2.0;
+    to[1] = factors[2] * x + factors[0] * y + (node->height - 1) / 2.0;
+}
+
+static uint8_t bilinear(const graph_node *node, const uint8_t *in, const double at[2]) {
+    double u = floor(256 * at[0] + 0.5) / 256, v = floor(256 * at[1] + 0.5) / 256, sum = 0;
+    for (int32_t y = (int32_t)floor(v); y < v + 1; y++)
+        for (int32_t x = (int32_t)floor(u); x < u + 1; x++)
+            if (x >= 0 && y >= 0 && x < (int32_t)node->width && y < (int32_t)node->height)
+                sum += (1 - fabs(x - u)) * (1 - fabs(y - v)) * in[y * node->width + x];
+    return (uint8_t)(sum + 0.5);
+}
+
+static void turn_freely(graph_node *node) {
+    double degrees = test_roll(node->dice, 0, 2) ? test_roll(node->dice, -1439, 1439) / 4.0
+                                                 : 15 * test_roll(node->dice, -5, 5);
+    degrees += fmod(degrees, 90) == 0 ? 0.125 : 0;
+    graph_say(node, "degrees = %.3f", degrees);
+    bool lost = false;
+    for (uint32_t z = node->first_layer; z <= node->last_layer; z++) {
+        const uint8_t *in = graph_layer(node, 0, (int32_t)z);
+        for (uint32_t y = 0; y < node->height; y++)
+            for (uint32_t x = 0; x < node->width; x++) {
+                double at[2];
+                turn_point(node, -degrees, x, y, at);
+                graph_out(node, z)[y * node->width + x] = bilinear(node, in, at);
+                for (int corner = 0; corner < 4 && in[y * node->width + x]; corner++) {
+                    turn_point(node, degrees, x - 0.5 + (corner & 1), y - 0.5 + (corner >> 1), at);
+                    lost |= fmin(at[0], at[1]) < -0.499 || at[0] > node->width - 0.501 ||
+                            at[1] > node->height - 0.501;
+                }
+            }
+    }
+    say_crop(node, lost);
+}
+
 static void make_rotate(graph_node *node) {
+    if (test_roll(node->dice, 0, 1)) {
+        turn_freely(node);
+        return;
+    }
     int32_t degrees = 90 * test_roll(node->dice, -4, 4), quarters = (degrees + 360) / 90 % 4;
     graph_say(node, "degrees = %d", degrees);
     if (quarters % 2 == 0) {
