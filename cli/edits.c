@@ -65,6 +65,9 @@ void cli_print_edits(const json_t *edits) {
     const json_t *header = json_object_get(edits, "header");
     print_count(edits, "Pixels", "new_pixels");
     print_count(edits, "Settings", "new_settings");
+    bool has_new_preview = json_is_true(json_object_get(edits, "new_preview"));
+    if (has_new_preview)
+        printf("  %-34sreplaced\n", "Preview");
     for (size_t i = 0; i < json_array_size(header); i++) {
         const json_t *row = json_array_get(header, i);
         const char *name = cli_text(row, "name"), *dot = strchr(name, '.');
@@ -78,7 +81,7 @@ void cli_print_edits(const json_t *edits) {
         print_value(name, json_object_get(row, "now"));
         putchar('\n');
     }
-    if (edits && !json_array_size(header) && !cli_number(edits, "new_pixels") &&
+    if (edits && !has_new_preview && !json_array_size(header) && !cli_number(edits, "new_pixels") &&
         !cli_number(edits, "new_settings"))
         puts("  No pixel or setting changed.");
 }

@@ -48,7 +48,7 @@ enum { LP_WHOLE_FILE = LP_MAX_LAYERS };
 lp_status lp_reader_bad_checksum(const lp_reader *reader, uint32_t index, lp_error *err);
 
 /* A preview: 8-bit red, green and blue, row by row. */
-typedef struct {
+typedef struct lp_preview {
     uint32_t width, height; /* 0: there is none */
     lp_buffer rgb;
 } lp_preview;
@@ -75,8 +75,10 @@ typedef struct {
     bool
         keeps_part; /* it is patched, and its figures for the resin and the part's box still hold */
     const lp_reader *like; /* the file to imitate, or NULL; the run confirms its checksum */
-    lp_preview preview;    /* for a container that is not the input's own */
-    bool draws_preview;    /* `preview` is drawn from the layers, and is there only in `finish` */
+    bool keeps_previews;   /* those of `base` stay as they are, and `preview` is not used */
+    bool sets_preview; /* the job gave one or asked for a new one, and the file has room for it */
+    lp_preview preview;
+    bool draws_preview; /* `preview` is drawn from the layers, and is there only in `finish` */
 
     uint32_t redrawn; /* atomic: how many layers have not had the pixels of their origin */
 

@@ -253,7 +253,7 @@ lp_status lp_pw_finish(lp_writer *writer, lp_error *err) {
     }
     if (!writer->keeps_part)
         follow_box(&self->box, stack, &now);
-    if (!lp_writer_patches(writer))
+    if (!writer->keeps_previews)
         LP_TRY(lp_pw_write_previews(writer, &self->splice, old, err));
     LP_TRY(follow_greys(writer, &now, err));
     LP_TRY(follow_parts(self, stack->layer_count, &now, err));

@@ -155,11 +155,15 @@ static lp_status put_preview(lp_writer *writer, lp_preview_slot slot, lp_error *
 }
 
 static lp_status put_previews(lp_writer *writer, const lp_archive_writer *out, lp_error *err) {
+    bool has_any = false;
     for (size_t i = 0; i < LP_COUNT(out->format->previews) && out->format->previews[i].name; i++) {
         lp_preview_slot slot = out->format->previews[i];
-        if (out->base ? fit_slot(out->base, &slot) : slot.width > 0)
-            LP_TRY(put_preview(writer, slot, err));
+        if (writer->output.is_folder || !(out->base ? fit_slot(out->base, &slot) : slot.width > 0))
+            continue;
+        LP_TRY(put_preview(writer, slot, err));
+        has_any = true;
     }
+    writer->sets_preview &= has_any;
     return LP_OK;
 }
 
@@ -198,10 +202,10 @@ lp_status lp_archive_finish(lp_writer *writer, lp_error *err) {
     compare_with_base(writer, out);
     LP_TRY(update_documents(writer, out, err));
     LP_TRY(put_documents(writer, out, err));
+    if (!writer->keeps_previews)
+        LP_TRY(put_previews(writer, out, err));
     if (writer->output.is_folder) /* whatever else lay in the input's folder is no part of it */
         return LP_OK;
-    if (!lp_writer_patches(writer))
-        LP_TRY(put_previews(writer, out, err));
     if (out->base)
         LP_TRY(carry_over(writer, out, err));
     return lp_zip_finish(&out->zip, err);

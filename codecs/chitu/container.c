@@ -7,7 +7,7 @@
 
 static lp_status encode_previews(lp_writer *writer, lp_error *err) {
     chitu_writer *self = writer->state;
-    for (int i = 0; i < CHITU_PREVIEWS && !lp_writer_patches(writer); i++) {
+    for (int i = 0; i < CHITU_PREVIEWS && !writer->keeps_previews; i++) {
         self->previews[i].pool = writer->ctx->pool;
         if (!writer->base || self->header.size[chitu_pixels(i)])
             LP_TRY(lp_chitu_encode_preview(writer, self->header.preview_size[i], &self->previews[i],

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LARGEST_SIDE = 4096 };
+#include "engine/base/picture.h"
 
 lp_status lp_preview_size(lp_preview *preview, uint64_t width, uint64_t height, lp_error *err) {
-    if (width > LARGEST_SIDE || height > LARGEST_SIDE)
+    if (width > LP_LARGEST_PREVIEW_SIDE || height > LP_LARGEST_PREVIEW_SIDE)
         return lp_fail(err, LP_ERR_CORRUPT, "a preview claims to be %" PRIu64 " x %" PRIu64, width,
                        height);
     LP_TRY(lp_buffer_resize(&preview->rgb, 3 * width * height, err));

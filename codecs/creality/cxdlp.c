@@ -371,7 +371,7 @@ static lp_status finish(lp_writer *writer, lp_error *err) {
     LP_TRY(flush_bytes(writer, err));
     LP_TRY(
         lp_output_patch(&writer->output, self->areas_at, self->areas.data, self->areas.size, err));
-    if (!lp_writer_patches(writer))
+    if (!writer->keeps_previews)
         LP_TRY(patch_previews(writer, err));
     return lp_creality_seal(writer, self->version, err);
 }

@@ -154,7 +154,7 @@ lp_status lp_goo_carry(lp_writer *writer, uint64_t from, uint64_t to, lp_error *
 
 lp_status lp_goo_finish(lp_writer *writer, lp_error *err) {
     goo_writer *self = writer->state;
-    if (!lp_writer_patches(writer))
+    if (!writer->keeps_previews)
         LP_TRY(lp_goo_set_previews(writer, self->order, self->front.front.data, err));
     LP_TRY(lp_goo_set_totals(writer, self->order, self->mm3, &self->front.front, err));
     if (self->is_v5)

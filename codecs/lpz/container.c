@@ -200,7 +200,7 @@ static lp_status write_header(lp_writer *writer, lp_buffer *header, lp_error *er
 static lp_status begin(lp_writer *writer, lp_error *err) {
     lpz_file *lpz = writer->state;
     lpz->index.pool = writer->ctx->pool;
-    if (lp_writer_patches(writer))
+    if (writer->keeps_previews)
         LP_TRY(preview(writer->base, &writer->preview, err));
     LP_TRY(write_header(writer, &lpz->index, err));
     lp_buffer_release(&lpz->index);

@@ -3,7 +3,7 @@
 
 #include <png.h>
 
-#include "codecs/common/preview.h"
+#include "engine/base/picture.h"
 
 static void on_error(png_structp png, png_const_charp message) {
     lp_error_set(png_get_error_ptr(png), LP_ERR_CORRUPT, "the PNG is damaged: %s", message);
@@ -67,20 +67,7 @@ lp_status lp_png_read_unusual(lp_bytes file, lp_unfilter *rows, lp_buffer *scrat
     return status;
 }
 
-static lp_status finish_preview(png_image *image, lp_preview *preview, lp_error *err) {
-    image->format = PNG_FORMAT_RGB;
-    LP_TRY(lp_preview_size(preview, image->width, image->height, err));
-    if (!png_image_finish_read(image, &(png_color){0}, preview->rgb.data, 0, NULL))
-        return lp_fail_corrupt(err, "the preview is damaged: %s", image->message);
-    return LP_OK;
-}
-
 lp_status lp_png_read_preview(lp_bytes file, lp_preview *preview, lp_error *err) {
-    errno = 0;
-    png_image image = {.version = PNG_IMAGE_VERSION};
-    lp_status status = png_image_begin_read_from_memory(&image, file.data, file.size)
-                           ? finish_preview(&image, preview, err)
-                           : lp_fail_corrupt(err, "the preview is damaged: %s", image.message);
-    png_image_free(&image);
-    return status;
+    return lp_png_decode(file, LP_PNG_AS_PREVIEW, &preview->width, &preview->height, &preview->rgb,
+                         err);
 }

@@ -73,7 +73,8 @@ static uint32_t layers_with_new_settings(const lp_writer *writer) {
 }
 
 json_t *lp_writer_edits(const lp_writer *writer, const lp_stack *original) {
-    return json_pack("{si si si so}", "layer_count", writer->stack.layer_count, "new_pixels",
-                     writer->redrawn, "new_settings", layers_with_new_settings(writer), "header",
+    return json_pack("{si si si sb so}", "layer_count", writer->stack.layer_count, "new_pixels",
+                     writer->redrawn, "new_settings", layers_with_new_settings(writer),
+                     "new_preview", writer->sets_preview, "header",
                      header_edits(original, &writer->stack));
 }

@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "engine/context.h"
+#include "engine/print/plan.h"
 
 typedef struct {
     lp_context *ctx;
     const lp_target *target;
     const lp_destination *to;
     const lp_stack *goal; /* the destination's machine; NULL if it is unknown */
-    bool is_same_printer;
+    bool is_same_printer, is_picture;
     lp_stack *stack;
     lp_fit *fit;
     lp_error *err;
@@ -39,7 +40,7 @@ static bool lands_on_screen(const fitting *self, lp_extent lit, bool is_turned) 
 }
 
 /* The plate is turned as soon as one layer would fit only so. Pushed layers cannot be read twice,
- * and are judged by their whole screen. */
+ * and are judged by their whole screen, as a picture is. */
 static lp_status choose_turn(const fitting *self) {
     const lp_reader *input = self->target->input;
     const lp_stack *stack = self->stack, *goal = self->goal;
@@ -50,7 +51,8 @@ static lp_status choose_turn(const fitting *self) {
     lp_buffer buffers[LP_SCRATCH_COUNT + 1], *layer = &buffers[LP_SCRATCH_COUNT];
     lp_buffers_start(buffers, LP_COUNT(buffers), self->ctx->pool);
     lp_status status = LP_OK;
-    bool fits = lands_on_screen(self, lit, false), can_read = input && !input->codec->interrupt;
+    bool fits = lands_on_screen(self, lit, false),
+         can_read = input && !self->is_picture && !input->codec->interrupt;
     for (uint32_t i = 0; !fits && can_read && i < input->stack.layer_count; i++) {
         status = lp_reader_decode(input, i, buffers, layer, self->err);
         if (status != LP_OK)
@@ -83,7 +85,7 @@ static lp_status fit_screen(const fitting *self) {
     bool same_pitch = !comparable || lp_pitch_same(stack->pixel_mm, goal->pixel_mm) ||
                       (self->is_same_printer && lp_printer_has_screen(self->to->printer, stack));
     self->fit->resamples = !same_size || !same_pitch;
-    if (self->fit->resamples && !self->target->resample)
+    if (self->fit->resamples && !self->target->resample && !self->is_picture)
         return lp_fail(self->err, LP_ERR_USAGE,
                        "the input has %u x %u pixels of %.5g x %.5g mm, and the %s %u x %u of "
                        "%.5g x %.5g mm; `resample` redraws the part at its true size",
@@ -123,7 +125,7 @@ static lp_status fit_mirror(const fitting *self, const lp_known own[2]) {
     } else if (knows_own && wanted) {
         *flip = (lp_mirror){(own[0] == LP_YES) != (wanted[0] == LP_YES),
                             (own[1] == LP_YES) != (wanted[1] == LP_YES)};
-        if (flip->x || flip->y)
+        if ((flip->x || flip->y) && !self->is_picture)
             lp_warn(self->ctx,
                     "%s: the image is flipped in %s, because the input's mirroring is '%s' and the "
                     "printer's is '%s'",
@@ -154,14 +156,22 @@ static lp_status fit_mirror(const fitting *self, const lp_known own[2]) {
 lp_status lp_fit_stack(lp_context *ctx, const lp_target *target, const lp_destination *to,
                        lp_stack *stack, lp_fit *fit, lp_error *err) {
     const lp_printer *own = lp_stack_printer(stack);
-    fitting self = {
-        ctx,   target, to, to->is_known ? &to->machine : NULL, own && own == to->printer,
-        stack, fit,    err};
+    fitting self = {ctx,
+                    target,
+                    to,
+                    to->is_known ? &to->machine : NULL,
+                    own && own == to->printer,
+                    target->plan && target->plan->is_picture,
+                    stack,
+                    fit,
+                    err};
     lp_known mirror[2];
     lp_stack_mirroring(stack, mirror);
     *fit = (lp_fit){0};
     if (self.goal)
         LP_TRY(fit_screen(&self));
+    else if (self.is_picture)
+        return lp_fail(err, LP_ERR_USAGE, "a picture needs a screen: give `printer` or `like`");
     else if (target->resample)
         return lp_fail(err, LP_ERR_USAGE, "resampling needs a screen: give `printer` or `like`");
     LP_TRY(fit_mirror(&self, mirror));

@@ -40,7 +40,7 @@ static lp_status number_layers(writing *self, lp_error *err) {
 /* A damaged preview is no reason to lose the print. */
 static lp_status take_preview(lp_writer *writer, lp_error *err) {
     const lp_reader *input = writer->input;
-    if (!input || !input->codec->preview || lp_writer_patches(writer))
+    if (!input || !input->codec->preview)
         return LP_OK;
     lp_error why;
     lp_status status = input->codec->preview(input, &writer->preview, &why);
@@ -54,11 +54,23 @@ static lp_status take_preview(lp_writer *writer, lp_error *err) {
 }
 
 /* No printer shows the preview of a format that `keeps_unknowns`, so there it stays unknown. */
-static lp_status plan_preview(writing *self, lp_error *err) {
+static lp_status plan_preview(writing *self, const lp_print_plan *plan, lp_error *err) {
     lp_writer *writer = &self->writer;
-    LP_TRY(take_preview(writer, err));
-    writer->draws_preview = writer->input && !lp_writer_patches(writer) &&
-                            !writer->codec->keeps_unknowns && lp_preview_is_blank(&writer->preview);
+    const lp_preview *given = plan ? plan->preview : NULL;
+    bool redraws = plan && (plan->redraws_preview || plan->is_picture);
+    writer->sets_preview = given || redraws;
+    if (given) {
+        writer->preview.width = given->width;
+        writer->preview.height = given->height;
+        return lp_buffer_append(&writer->preview.rgb, given->rgb.data, given->rgb.size, err);
+    }
+    writer->keeps_previews = lp_writer_patches(writer) && !redraws;
+    if (writer->keeps_previews)
+        return LP_OK;
+    if (!redraws)
+        LP_TRY(take_preview(writer, err));
+    writer->draws_preview =
+        writer->input && !writer->codec->keeps_unknowns && lp_preview_is_blank(&writer->preview);
     self->samples = writer->draws_preview ? lp_layer_samples_new(&writer->stack) : NULL;
     return writer->draws_preview && !self->samples ? lp_fail_memory(err) : LP_OK;
 }
@@ -94,7 +106,7 @@ static lp_status begin(writing *self, const lp_target *target, lp_error *err) {
         LP_TRY(settle_plan(self, target, err));
     else if (!lp_writer_patches(writer) && !writer->codec->keeps_unknowns)
         lp_stack_complete(&writer->stack, target->stack, NULL);
-    LP_TRY(plan_preview(self, err));
+    LP_TRY(plan_preview(self, target->plan, err));
     writer->state = calloc(1, writer->codec->writer_size + 1);
     if (!writer->state)
         return lp_fail_memory(err);
@@ -178,6 +190,8 @@ lp_status lp_writer_encode(const lp_writer *writer, uint32_t index, const lp_lay
     bool copies = unchanged && writer->codec->copy &&
                   lp_writer_origin(writer, index) != LP_NO_ORIGIN && !self->fit.flip.x &&
                   !self->fit.flip.y;
+    if (copies && self->samples)
+        lp_layer_samples_add(self->samples, index, layer);
     lp_status status = copies ? writer->codec->copy(writer, index, layer, scratch, out, err)
                               : fit_and_encode(self, index, layer, scratch, out, err);
     if (status == LP_OK && (!unchanged || writer->origin[index] == LP_NO_ORIGIN))

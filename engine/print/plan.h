@@ -23,6 +23,12 @@ typedef struct lp_print_plan {
     bool varies_unasked;    /* a job made layers differ from the header, without `per_layer_flag` */
     bool flag_unasked;      /* likewise, a job put several layers at one Z */
     bool is_other_part;     /* a job added or dropped so much that the input's resin is no guide */
+
+    /* What a job has chosen in place of the input's preview: this picture, or a new drawing. */
+    const struct lp_preview *preview;
+    bool redraws_preview;
+
+    bool is_picture; /* it has no screen of its own, and is drawn at its size on the printer's */
 } lp_print_plan;
 
 /* Release the plan with lp_print_plan_release(), even if this fails. */

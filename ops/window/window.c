@@ -1,5 +1,6 @@
 /* The minimum, maximum and mean over a window of layers. */
-#include "ops/pixel/pixel.h"
+#include "ops/window/window.h"
+
 #include "ops/window/mean.h"
 
 enum { MOST_REACH = 128 };
@@ -37,12 +38,10 @@ static lp_status take_layers(const lp_build *build, lp_pixel_rule rule, int32_t 
     return LP_OK;
 }
 
-static lp_status build_extreme(const lp_build *build, lp_ref *result) {
-    lp_pixel_rule rule = build->op->variant;
-    const window_params *params = build->params;
-    lp_ref source = shifted(build->from[0], -build->from[0].offset);
-    int32_t lowest = build->from[0].offset - params->below;
-    int32_t highest = build->from[0].offset + params->above;
+lp_status lp_build_window(const lp_build *build, lp_pixel_rule rule, lp_ref from, int32_t below,
+                          int32_t above, lp_ref *out) {
+    lp_ref source = shifted(from, -from.offset);
+    int32_t lowest = from.offset - below, highest = from.offset + above;
     lp_ref parts[2] = {source, source};
     int32_t down_from = LP_MIN(highest, 0), up_from = LP_MAX(lowest, 1);
     LP_TRY(take_layers(build, rule, -1, down_from - lowest + 1, &parts[0]));
@@ -51,7 +50,13 @@ static lp_status build_extreme(const lp_build *build, lp_ref *result) {
     parts[1] = shifted(parts[1], up_from);
     parts[0].shared = parts[1].shared = true;
     uint32_t first = lowest > 0, last = highest > 0;
-    return lp_pixel_fold(build, rule, parts + first, last - first + 1, result);
+    return lp_pixel_fold(build, rule, parts + first, last - first + 1, out);
+}
+
+static lp_status build_extreme(const lp_build *build, lp_ref *result) {
+    const window_params *params = build->params;
+    return lp_build_window(build, build->op->variant, build->from[0], params->below, params->above,
+                           result);
 }
 
 static const lp_kernel mean_kernel = {

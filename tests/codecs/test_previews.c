@@ -1,6 +1,7 @@
-/* Previews that are drawn for prints that have none. */
+/* Previews that are drawn for prints that have none, or that a job sets. */
 #include <stdlib.h>
 
+#include "engine/base/picture.h"
 #include "engine/io/draw_preview.h"
 #include "tests/codecs/support/every_format.h"
 #include "tests/library/support/host.h"
@@ -62,21 +63,23 @@ static char *convert(const char *input, const char *name, const char *printer) {
     return test_path(name);
 }
 
+/* A name, and the printer that it needs. */
+static const char *const targets[][2] = {{"a.goo"},
+                                         {"a.ctb"},
+                                         {"a.phz"},
+                                         {"a.cbddlp"},
+                                         {"a.sl1"},
+                                         {"a.zip"},
+                                         {"a.uvj"},
+                                         {"a.nanodlp"},
+                                         {"b.goo", "Jupiter 2"},
+                                         {"b.ctb", "Mars 3"},
+                                         {"a.pw0", "Photon Zero"},
+                                         {"a.pm7m", "M7 Max"},
+                                         {"a.cxdlp", "HALOT-ONE"},
+                                         {"a.cxdlpv4", "HALOT-MAGE"}};
+
 Test(previews, every_family_shows_the_part_as_it_will_be_in_the_hand) {
-    static const char *const targets[][2] = {{"a.goo"},
-                                             {"a.ctb"},
-                                             {"a.phz"},
-                                             {"a.cbddlp"},
-                                             {"a.sl1"},
-                                             {"a.zip"},
-                                             {"a.uvj"},
-                                             {"a.nanodlp"},
-                                             {"b.goo", "Jupiter 2"},
-                                             {"b.ctb", "Mars 3"},
-                                             {"a.pw0", "Photon Zero"},
-                                             {"a.pm7m", "M7 Max"},
-                                             {"a.cxdlp", "HALOT-ONE"},
-                                             {"a.cxdlpv4", "HALOT-MAGE"}};
     const char *mirrored = tower("mirrored.lpz", LP_YES);
     for (size_t i = 0; i < LP_COUNT(targets); i++)
         cr_expect_gt(summit(convert(mirrored, targets[i][0], targets[i][1])), 0.6, "%s",
@@ -111,6 +114,39 @@ Test(previews, a_blank_one_is_replaced_only_in_a_new_container) {
     lp_preview kept = preview_of(convert(blank, "kept.goo", NULL));
     cr_expect(lp_preview_is_blank(&kept));
     lp_buffer_release(&kept.rgb);
+}
+
+static char *with_preview(const char *input, const char *name, const char *nodes) {
+    json_decref(
+        test_run(ctx, test_format("%s\noutput.path = '%s'", nodes, test_path(name)), input));
+    return test_path(name);
+}
+
+Test(previews, a_job_sets_or_redraws_that_of_a_patched_file) {
+    void *png;
+    size_t size;
+    ASSERT_OK(lp_png_encode((uint8_t[]){0, 0, 255, 255, 0, 0, 0, 0, 255}, 3, 1, &png, &size, &err));
+    const char *given = test_format("node.p = {op = 'preview', from = 'input', path = '%s'}",
+                                    test_write("red.png", png, size));
+    free(png);
+    const char *mirrored = tower("mirrored.lpz", LP_YES);
+    for (size_t i = 0; i <= LP_COUNT(targets); i++) {
+        bool is_print = i < LP_COUNT(targets);
+        const char *name = is_print ? targets[i][0] : "a.lpz";
+        const char *input = convert(mirrored, name, is_print ? targets[i][1] : NULL);
+        const char *set = with_preview(input, test_format("set-%s", name), given);
+        lp_preview got = preview_of(set);
+        const uint8_t *middle = got.rgb.data + 3 * (got.height / 2 * got.width + got.width / 2);
+        cr_expect(middle[0] == 255 && !middle[2] && got.rgb.data[2] == 255, "%s", name);
+        lp_buffer_release(&got.rgb);
+        test_result diff = test_shell("layerpipe diff '%s' '%s'", input, set);
+        cr_expect_eq(diff.status, 0, "%s: %s", name, diff.out);
+
+        const char *drawn = with_preview(set, test_format("drawn-%s", name),
+                                         "node.f = {op = 'flip', from = 'input'}\n"
+                                         "node.p = {op = 'preview', from = 'f'}");
+        cr_expect_lt(summit(is_print ? drawn : convert(drawn, "last.goo", NULL)), 0.4, "%s", name);
+    }
 }
 
 Test(previews, the_inputs_own_is_carried_over) {

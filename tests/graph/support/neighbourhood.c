@@ -310,6 +310,50 @@ static void make_blend(graph_node *node) {
     }
 }
 
+/* ---- Cavities ---- */
+
+/* Says a length that is never halfway between two numbers of pixels, and gives it in those and,
+ * last, in layers. */
+static void roll_size(graph_node *node, const char *key, int32_t most, int32_t size[3]) {
+    double mm = 0.05 * test_roll(node->dice, strcmp(key, "wall") ? 1 : 2, most) + 0.0007;
+    graph_say(node, "%s = %.4f", key, mm);
+    for (int axis = 0; axis < 2; axis++)
+        size[axis] = (int32_t)lround(mm / node->pixel_mm[axis]);
+    size[2] = LP_MIN((int32_t)lround(mm / 0.05), (int32_t)node->layers + 1);
+}
+
+static void make_cavity(graph_node *node) {
+    int32_t wall[3], strut[3], gap[3], bars[3];
+    roll_size(node, "wall", 3, wall);
+    double narrowest = 0.07 * test_roll(node->dice, 0, 3);
+    graph_say(node, "narrowest = %.2f", narrowest);
+    int32_t probe[2] = {(int32_t)lround(narrowest / 2 / node->pixel_mm[0]),
+                        (int32_t)lround(narrowest / 2 / node->pixel_mm[1])};
+    roll_size(node, "strut", 2, strut);
+    roll_size(node, "gap", 4, gap);
+    roll_size(node, "bars", 4, bars);
+    for (int32_t z = wall[2]; z < (int32_t)node->layers; z++) {
+        uint8_t *out = graph_out(node, z);
+        for (size_t i = 0; i < area_of(node); i++) {
+            uint32_t x = i % node->width, y = i / node->width;
+            bool solid = x && y && x + 1 < node->width && y + 1 < node->height;
+            for (int32_t layer = z - wall[2]; layer <= z + wall[2]; layer++)
+                solid &= graph_layer(node, 0, layer)[i] >= 128;
+            out[i] = solid ? 255 : 0;
+        }
+        morph(node, out, DISC, wall, false);
+        morph(node, out, DISC, probe, false);
+        morph(node, out, DISC, probe, true);
+        for (size_t i = 0; i < area_of(node); i++) {
+            int32_t x = (int32_t)(i % node->width), y = (int32_t)(i / node->width);
+            int planes = (x % (strut[0] + LP_MIN(gap[0], wall[0])) < strut[0]) +
+                         (y % (strut[1] + LP_MIN(gap[1], wall[1])) < strut[1]) +
+                         (z % (strut[2] + bars[2]) >= bars[2]);
+            out[i] = planes >= 2 ? 0 : out[i];
+        }
+    }
+}
+
 const graph_op graph_neighbourhood_ops[] = {
     {.name = "erode", .min_from = 1, .max_from = 1, .make = make_erode},
     {.name = "dilate", .min_from = 1, .max_from = 1, .make = make_dilate},
@@ -320,5 +364,6 @@ const graph_op graph_neighbourhood_ops[] = {
     {.name = "median", .min_from = 1, .max_from = 1, .make = make_median},
     {.name = "distance", .min_from = 1, .max_from = 1, .make = make_distance},
     {.name = "z-blend", .min_from = 1, .max_from = 1, .make = make_blend},
+    {.name = "cavity", .min_from = 1, .max_from = 1, .make = make_cavity},
     {0},
 };

@@ -182,6 +182,23 @@ static void make_xor(graph_node *node) {
     fold(node, just_one);
 }
 
+static void make_dither(graph_node *node) {
+    static const uint8_t bayer[8][8] = {
+        {0, 32, 8, 40, 2, 34, 10, 42},  {48, 16, 56, 24, 50, 18, 58, 26},
+        {12, 44, 4, 36, 14, 46, 6, 38}, {60, 28, 52, 20, 62, 30, 54, 22},
+        {3, 35, 11, 43, 1, 33, 9, 41},  {51, 19, 59, 27, 49, 17, 57, 25},
+        {15, 47, 7, 39, 13, 45, 5, 37}, {63, 31, 55, 23, 61, 29, 53, 21}};
+    int32_t steps = graph_int(node, "levels", 2, test_roll(node->dice, 0, 1) ? 3 : 64) - 1;
+    for (uint32_t z = 0; z < node->layers; z++)
+        for (size_t i = 0; i < (size_t)node->width * node->height; i++) {
+            int32_t grey = graph_layer(node, 0, (int32_t)z)[i], step = grey * steps / 255;
+            double between = grey * steps / 255.0 - step;
+            step += grey == 255 * (step + 1) / steps ||
+                    bayer[i / node->width % 8][i % node->width % 8] < lround(64 * between);
+            graph_out(node, z)[i] = (uint8_t)(255 * step / steps);
+        }
+}
+
 const graph_op graph_pixel_ops[] = {
     {.name = "threshold", .min_from = 1, .max_from = 1, .make = make_threshold},
     {.name = "invert", .min_from = 1, .max_from = 1, .make = make_invert},
@@ -196,5 +213,6 @@ const graph_op graph_pixel_ops[] = {
     {.name = "and", .min_from = 2, .max_from = 2, .make = make_and},
     {.name = "or", .min_from = 2, .max_from = 2, .make = make_or},
     {.name = "xor", .min_from = 2, .max_from = 6, .make = make_xor},
+    {.name = "dither", .min_from = 1, .max_from = 1, .make = make_dither},
     {0},
 };
