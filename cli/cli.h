@@ -57,6 +57,9 @@ bool cli_is_reader_option(const char *name);
 /* Reads an option that is a whole number from 1; 0 if it is not given. Prints why it cannot. */
 bool cli_parse_count(const cli_call *call, const char *name, uint32_t *count);
 
+/* Likewise for any number from 0, with a point or a comma. */
+bool cli_parse_number(const cli_call *call, const char *name, double *number);
+
 /* The last value given for an option, or NULL. */
 const char *cli_value(const cli_call *call, const char *name);
 

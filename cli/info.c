@@ -117,29 +117,18 @@ static void print_info(const json_t *info) {
         print_layers(json_object_get(info, "layers"));
 }
 
-/* With a point or a comma. 0 if it is not given, and -1 if it is no price. */
-static double price_of(const cli_call *call) {
-    char text[32], *end;
-    snprintf(text, sizeof text, "%s", cli_value(call, "price") ? cli_value(call, "price") : "0");
-    char *comma = strchr(text, ',');
-    if (comma && strlen(comma) <= 3) /* three digits after it would be thousands */
-        *comma = '.';
-    double price = strtod(text, &end);
-    return *end || end == text || !isfinite(price) ? -1 : price;
-}
-
 static lp_status ask(const cli_call *call, lp_reader *reader, cli_progress *progress, char **json,
                      lp_error *err) {
-    lp_info_params params = {LP_INIT(lp_info_params),           .layers = cli_value(call, "layers"),
-                             .on_progress = cli_on_progress,    .user = progress,
-                             .resin = cli_value(call, "resin"), .price = price_of(call)};
+    lp_info_params params = {LP_INIT(lp_info_params), .layers = cli_value(call, "layers"),
+                             .on_progress = cli_on_progress, .user = progress,
+                             .resin = cli_value(call, "resin")};
+    cli_parse_number(call, "price", &params.price);
     return lp_reader_info(call->ctx, reader, &params, json, err);
 }
 
 static int run(const cli_call *call) {
-    if (price_of(call) < 0)
-        return cli_usage_error("--price takes the price of a litre, such as 29.90, not '%s'",
-                               cli_value(call, "price"));
+    if (!cli_parse_number(call, "price", &(double){0}))
+        return EXIT_USAGE;
     json_t *inputs;
     int worst = cli_list_inputs(call, 0, &inputs);
     for (size_t i = 0; i < json_array_size(inputs) && !cli_interrupted(); i++) {

@@ -1,6 +1,7 @@
 /* The command line: finding the command and its options. */
 #include <ctype.h>
 #include <getopt.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -52,6 +53,20 @@ bool cli_parse_count(const cli_call *call, const char *name, uint32_t *count) {
     if (!text || (!*end && number >= 1 && number <= INT32_MAX))
         return true;
     cli_usage_error("--%s takes a whole number from 1, not '%s'", name, text);
+    return false;
+}
+
+bool cli_parse_number(const cli_call *call, const char *name, double *number) {
+    const char *given = cli_value(call, name);
+    char text[32], *end;
+    snprintf(text, sizeof text, "%s", given ? given : "0");
+    char *comma = strchr(text, ',');
+    if (comma && (strlen(comma) <= 3 || *text == '0')) /* or else it may part thousands */
+        *comma = '.';
+    *number = strtod(text, &end);
+    if (!*end && end != text && *number >= 0 && isfinite(*number))
+        return true;
+    cli_usage_error("--%s takes a number such as 2.5, not '%s'", name, given);
     return false;
 }
 

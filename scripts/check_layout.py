@@ -12,7 +12,7 @@ ORDER = {
     "engine": "include os base . layer print cuda job io plan run embed",
     "codecs": "common png zip gcode anycubic chitu creality goo lpz archive .",
     "ops": ". pixel geometry window regions neighbourhood forces settings sources layers inspect report check loads "
-    "repair commands",
+    "repair calibrate commands",
     "cli": ". service/common service/store service/exec service/remote service/http service",
     "samples": "embed",
 }

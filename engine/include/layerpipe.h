@@ -193,6 +193,22 @@ typedef struct {
 LP_API lp_status lp_convert(lp_context *ctx, lp_reader *input, const char *path,
                             const lp_convert_params *params, char **report, lp_error *err);
 
+/* A figure that is 0 comes from the `like` file, or is the usual one. */
+typedef struct {
+    size_t size;
+    const char *like, *printer, *mirror; /* as for lp_convert(); one of the first two is needed */
+    double exposure_s, bottom_exposure_s, layer_height_mm;
+    double from, to, step; /* the coupons' values: seconds, MPa or mm */
+    bool separate;         /* give each exposure a file of its own, even if they could share one */
+    bool per_layer_flag;   /* the printer takes a goo file that has this flag set */
+} lp_calibrate_params;
+
+/* Writes the calibration `print` "exposure", "tips", "size" or "tolerance" to `path`. Where a
+ * printer needs a file for each exposure, test.goo stands for test-2.0s.goo and so on. `*json`
+ * lists the `files`; `json` may be NULL. */
+LP_API lp_status lp_calibrate(lp_context *ctx, const char *print, const char *path,
+                              const lp_calibrate_params *params, char **json, lp_error *err);
+
 /* The built-in printers, as a JSON array. */
 LP_API lp_status lp_printers_describe(char **json, lp_error *err);
 

@@ -96,6 +96,24 @@ static lp_status validate_as_lit(const lp_output_plan *self, lp_error *err) {
     return status;
 }
 
+static bool repeats_z(const lp_stack *stack) {
+    for (uint32_t i = 1 + stack->has_dummy_layer; i < stack->layer_count; i++)
+        if (stack->layers[i].of[LP_Z] <= stack->layers[i - 1].of[LP_Z])
+            return true;
+    return false;
+}
+
+/* What a slicer wrote for this very printer is left as it is. */
+static lp_status check_rising_z(const lp_stack *stack, const lp_stack *stated, lp_error *err) {
+    const lp_printer *printer = lp_stack_printer(stack);
+    if (!printer || !printer->needs_rising_z || !repeats_z(stack) ||
+        (printer == lp_stack_printer(stated) && repeats_z(stated)))
+        return LP_OK;
+    return lp_fail(err, LP_ERR_REFUSED,
+                   "the %s is reported to misprint a file that exposes one height several times",
+                   printer->model);
+}
+
 lp_status lp_output_plan_settle(lp_output_plan *self, lp_writer *writer, const lp_target *target,
                                 const lp_destination *to, lp_error *err) {
     const lp_stack *stated = &target->input->stack;
@@ -116,6 +134,8 @@ lp_status lp_output_plan_settle(lp_output_plan *self, lp_writer *writer, const l
     LP_TRY(suit_vat(plan, writer, target->path, to->tilts, err));
     if (!self->container.before)
         LP_TRY(complete(self, writer, target->path, to, err));
+    if (!stores_all)
+        LP_TRY(check_rising_z(&plan->stack, stated, err));
     LP_TRY(lp_stack_copy(&self->wanted, &plan->stack, err));
     if (self->container.capacity.round) /* which could make a fault look like a choice */
         LP_TRY(validate_as_lit(self, err));

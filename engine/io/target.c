@@ -215,3 +215,14 @@ lp_status lp_destination_find(lp_context *ctx, const lp_target *target, lp_desti
     to->printer = lp_stack_printer(&to->like->stack);
     return LP_OK;
 }
+
+lp_capacity lp_destination_capacity(const lp_destination *to) {
+    if (to->codec->keeps_unknowns)
+        return (lp_capacity){LP_ALL_BUT_Z, LP_ALL_BUT_Z, LP_ALL_BUT_Z, .ramp = LP_RAMP_COUNTED};
+    const char *extension = to->extension.text;
+    return to->codec->capacity(
+        &(lp_writer){.codec = to->codec,
+                     .extension = extension,
+                     .variant = to->printer ? lp_printer_variant(to->printer, extension) : "",
+                     .base = to->base});
+}

@@ -27,3 +27,6 @@ typedef struct {
 /* Close `destination->like`, even if this fails. */
 lp_status lp_destination_find(lp_context *ctx, const lp_target *target, lp_destination *destination,
                               lp_error *err);
+
+/* What its container can hold, for a caller that makes its layers to suit. */
+lp_capacity lp_destination_capacity(const lp_destination *destination);

@@ -37,10 +37,14 @@ void lp_model_place(const lp_model_frame *frame, uint32_t x, uint32_t y, uint32_
     mm[2] = top_mm(frame, level) - level->thickness * levels->tick_mm / 2;
 }
 
+double lp_model_pixel(const lp_model_frame *frame, int axis, double mm) {
+    return mm / step_mm(frame, axis) + (axis ? frame->stack->height : frame->stack->width) / 2.0;
+}
+
 bool lp_model_voxel(const lp_model_frame *frame, const double mm[3], uint32_t voxel[3]) {
     const uint32_t size[] = {frame->stack->width, frame->stack->height};
     for (int axis = 0; axis < 2; axis++) {
-        double pixel = mm[axis] / step_mm(frame, axis) + size[axis] / 2.0;
+        double pixel = lp_model_pixel(frame, axis, mm[axis]);
         if (!(pixel >= 0 && pixel < size[axis]))
             return false;
         voxel[axis] = (uint32_t)pixel;

@@ -25,6 +25,9 @@ const char *lp_model_mirror_name(const lp_model_frame *frame);
 void lp_model_place(const lp_model_frame *frame, uint32_t x, uint32_t y, uint32_t layer,
                     double mm[3]);
 
+/* Where a place lies along the stored image's X (axis 0) or Y, in pixels from its edge. */
+double lp_model_pixel(const lp_model_frame *frame, int axis, double mm);
+
 /* The x, y and layer of the voxel that holds a place; of several exposures, the first. Returns
  * false if the place is off the screen or the stack, or the file has no scale. */
 bool lp_model_voxel(const lp_model_frame *frame, const double mm[3], uint32_t voxel[3]);

@@ -15,6 +15,7 @@ typedef struct {
     const char *also_variant; /* of that other format; NULL if any will do */
     const char *alias;        /* another name of the model, or NULL */
     bool tilts;               /* the vat tilts, and the plate does not lift */
+    bool needs_rising_z;      /* it is reported to misprint layers that repeat a Z */
 } lp_printer;
 
 /* Ends with an empty row. */

@@ -28,9 +28,16 @@ lp_load_model lp_load_model_of(const lp_load_rules *rules, const lp_stack *stack
                            .least_sway = INFINITY};
 }
 
+static double speed_factor(const lp_settings *cycle) {
+    double speed = lp_cycle_peel_speed(cycle);
+    return speed >= LP_LEAST_SPEED ? pow(speed / 60, 0.18) : 1;
+}
+
 double lp_speed_factor(const lp_load_model *model, uint32_t level) {
     lp_settings cycle = lp_print_layer(model->stack, model->levels->levels[level].last);
-    double speed = lp_cycle_peel_speed(&cycle);
-    return lp_model_has(model, LP_TERM_SPEED) && speed >= LP_LEAST_SPEED ? pow(speed / 60, 0.18)
-                                                                         : 1;
+    return lp_model_has(model, LP_TERM_SPEED) ? speed_factor(&cycle) : 1;
+}
+
+double lp_usual_pull(const lp_settings *cycle) {
+    return film_kpa[0] / 1000 * speed_factor(cycle);
 }

@@ -31,3 +31,6 @@ static inline bool lp_model_has(const lp_load_model *model, lp_load_term term) {
 
 /* What the lift speed after a level does to every force. */
 double lp_speed_factor(const lp_load_model *model, uint32_t level);
+
+/* The pull on a disc over its area, after such a cycle and with the default film. */
+double lp_usual_pull(const lp_settings *cycle);

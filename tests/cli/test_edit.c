@@ -135,5 +135,5 @@ Test(edit, info_gives_the_resin_and_its_cost) {
     ASSERT_CONTAINS(measured, "\"resin_ml\": 0.0058, \"resin_measured\": true, \"cost\": 0.0058");
     ASSERT_CONTAINS(run(0, "layerpipe info other.goo --json").out,
                     "\"resin_ml\": 0.0058, \"resin_measured\": false");
-    ASSERT_CONTAINS(run(2, "layerpipe info part.ctb --price cheap").err, "litre");
+    ASSERT_CONTAINS(run(2, "layerpipe info part.ctb --price cheap").err, "--price takes a number");
 }
