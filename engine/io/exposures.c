@@ -1,7 +1,10 @@
 #include "engine/io/exposures.h"
 
+#include <string.h>
+
 lp_status lp_layer_brightest(const lp_layer *one, const lp_layer *other, lp_buffer *out,
                              lp_both_lit *both, lp_error *err) {
+    const lp_run black = lp_run_make(one->width, 0);
     *both = (lp_both_lit){0};
     LP_TRY(lp_layer_start(out, one->width, one->height, lp_layer_runs(one) + lp_layer_runs(other),
                           err));
@@ -9,7 +12,11 @@ lp_status lp_layer_brightest(const lp_layer *one, const lp_layer *other, lp_buff
         const lp_run *a = lp_layer_row(one, y), *b = lp_layer_row(other, y);
         lp_row row;
         LP_TRY(lp_layer_open_row(out, &row, err));
-        for (uint32_t end = 0; end < one->width;
+        if (*a == black || *b == black) { /* as most rows of parts that stand side by side are */
+            row.count = lp_layer_row_runs(*a == black ? other : one, y);
+            memcpy(row.runs, *a == black ? b : a, row.count * sizeof *a);
+        }
+        for (uint32_t end = row.count ? one->width : 0; end < one->width;
              a += lp_run_end(*a) == end, b += lp_run_end(*b) == end) {
             if (LP_MIN(lp_run_grey(*a), lp_run_grey(*b)) && !both->is_found)
                 *both = (lp_both_lit){true, end, y};

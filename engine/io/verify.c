@@ -228,6 +228,7 @@ lp_status lp_output_verify(const lp_output_plan *settled, const lp_writer *write
     if (status == LP_OK)
         status = lp_print_plan_read(&written->stack, &got, err);
     got.tilts = settled->plan.tilts; /* which a format with no name for its machine cannot say */
+    got.resumes = settled->plan.resumes;
     got.stack.has_dummy_layer = settled->plan.stack.has_dummy_layer;
     if (status == LP_OK)
         status = check_plan(settled, &got, is_empty, err);

@@ -23,6 +23,7 @@ typedef struct lp_print_plan {
     bool varies_unasked;    /* a job made layers differ from the header, without `per_layer_flag` */
     bool flag_unasked;      /* likewise, a job put several layers at one Z */
     bool is_other_part;     /* a job added or dropped so much that the input's resin is no guide */
+    bool resumes; /* its first layer bonds to a failed print's remains, and not to the plate */
 
     /* What a job has chosen in place of the input's preview: this picture, or a new drawing. */
     const struct lp_preview *preview;

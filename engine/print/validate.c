@@ -182,7 +182,8 @@ static bool has_short_bottom(const lp_print_subject *subject, lp_print_fault *fa
     lp_layer_range bottom = lp_print_bottom_layers(stack);
     const lp_settings *first = &stack->layers[bottom.first];
     const lp_settings *last = &stack->layers[stack->layer_count - 1];
-    if (bottom.end == stack->layer_count || last->of[LP_Z] <= first->of[LP_Z] || is_dark(first) ||
+    if (subject->plan->resumes || bottom.end == stack->layer_count ||
+        last->of[LP_Z] <= first->of[LP_Z] || is_dark(first) ||
         !(first->of[LP_EXPOSURE] <= last->of[LP_EXPOSURE]))
         return false;
     for (uint32_t i = lp_print_transition_layers(stack).end; i < stack->layer_count; i++)

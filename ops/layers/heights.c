@@ -28,6 +28,9 @@ static lp_status measure(lp_heights *self, const lp_levels *levels, lp_error *er
     if (levels->first_fall)
         return lp_fail(err, LP_ERR_REFUSED, "%s: layer %u is lower than the one before it",
                        self->reader->file.path, levels->first_fall);
+    if (levels->first_leap)
+        return lp_fail(err, LP_ERR_REFUSED, "%s: layer %u is far higher than a layer should be",
+                       self->reader->file.path, levels->first_leap);
     if (isnan(levels->tick_mm))
         return LP_OK;
     /* Z that never rises was left blank by the slicer, unless it is that of a circuit board. */

@@ -109,5 +109,5 @@ lp_status lp_listing_reslice(const lp_build *build, const lp_heights *from, doub
 }
 
 void lp_list_holds_other_part(lp_layer_list *list) {
-    list->plan->is_other_part = true;
+    list->plan->is_other_part = list->plan->redraws_preview = true;
 }

@@ -70,6 +70,7 @@ static lp_status list_range(const lp_build *build, lp_layer_list *list) {
     }
     if (params->resume)
         resume_roles(self, first);
+    list->plan->resumes |= params->resume;
     list->result = &self->layers;
     if (first > from.first || last < top)
         lp_list_holds_other_part(list);

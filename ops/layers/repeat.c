@@ -123,7 +123,7 @@ static const lp_param dummy_table[] = {
      .help = FLAG_HELP},
 };
 
-/* A printer may skip a layer with nothing lit, so the dummy has one grey pixel. */
+/* A printer may skip a layer with nothing lit, so the dummy has one pixel. */
 static lp_status decode_dot(const lp_virtual *layers, uint32_t index, lp_buffer *scratch,
                             lp_buffer *out, lp_error *err) {
     (void)index;
@@ -137,7 +137,7 @@ static lp_status decode_dot(const lp_virtual *layers, uint32_t index, lp_buffer 
         if (end > 1)
             lp_row_put(&row, end - 1, 0);
         if (end)
-            lp_row_put(&row, end, 127);
+            lp_row_put(&row, end, 255);
         if (end < width)
             lp_row_put(&row, width, 0);
         lp_layer_close_row(out, y, &row);
@@ -190,7 +190,7 @@ const lp_op lp_op_dummy_layer = {
     .name = "dummy-layer",
     .summary = "Wait before the bottom layers, on a printer that skips the first wait.",
     .details = "Some printers rest only after a layer, and so light the first one while the resin "
-               "is still being squeezed out. This puts a layer of one grey pixel and 0.01 s before "
+               "is still being squeezed out. This puts a layer of one pixel and 0.01 s before "
                "it, at the same Z, and sets the bottom layers' wait. A file that has a dummy layer "
                "gets no second one.",
     LP_PARAMS(dummy_table, dummy_params),

@@ -1,7 +1,5 @@
 /* Operations on the list of layers: their settings, their second files, and their place in jobs. */
-#include <math.h>
-#include <unistd.h>
-
+#include "engine/print/cycle.h"
 #include "tests/codecs/support/every_format.h"
 #include "tests/library/support/host.h"
 #include "tests/operations/support/jobs.h"
@@ -134,6 +132,56 @@ Test(layer_cases, the_recipe_exposes_the_inside_again) {
     cr_assert_eq(job_light(&got, 8), 12 * 16);
     cr_assert_eq(job_light(&got, 9), 8 * 12);
     free(got.pixels);
+}
+
+Test(layer_cases, resuming_asks_for_no_bottom_exposure) {
+    block("in.ctb", 4, usual(SIDE));
+    cr_assert_str_empty(edit(0, "in.ctb -o out.ctb range first=7 resume=true").err);
+    assert_exposures("out.ctb", (float[]){2, 2, 2}, 3);
+    edit(0, "in.ctb -o out.ctb range first=7 resume=true settings layers=bottom exposure_s=5");
+    assert_exposures("out.ctb", (float[]){5, 2, 2}, 3);
+}
+
+Test(layer_cases, a_dummy_layer_is_added_once_and_passes_a_check) {
+    block("in.ctb", 4, usual(SIDE));
+    edit(0, "in.ctb -o once.ctb dummy-layer");
+    edit(0, "once.ctb -o out.ctb dummy-layer wait_s=12 reheight to=0.1mm check");
+    assert_exposures("out.ctb", (float[]){0.01F, 30, 30, 20.67F, 11.33F, 2}, 6);
+    lp_stack got = job_settings_of(test_path("out.ctb"));
+    cr_assert(got.has_dummy_layer && got.layers[0].of[LP_Z] == 0.1F &&
+              got.layers[1].of[LP_Z] == 0.1F);
+    cr_assert_float_eq(lp_cycle_rest_s(&got.layers[2]), 12, 0.01);
+}
+
+static lp_bytes preview_of(const char *name) {
+    lp_context *ctx = test_context(NULL);
+    lp_reader *reader;
+    lp_preview preview = {0};
+    ASSERT_OK(lp_reader_open(ctx, test_path(name), NULL, &reader, &err));
+    ASSERT_OK(reader->codec->preview(reader, &preview, &err));
+    lp_bytes rgb = {memcpy(test_alloc(preview.rgb.size), preview.rgb.data, preview.rgb.size),
+                    preview.rgb.size};
+    lp_buffer_release(&preview.rgb);
+    lp_reader_close(reader);
+    lp_context_destroy(ctx);
+    return rgb;
+}
+
+static bool same_preview(const char *name, const char *other) {
+    lp_bytes a = preview_of(name), b = preview_of(other);
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+Test(layer_cases, the_preview_is_drawn_anew_only_for_another_part) {
+    block("in.goo", 4, usual(SIDE));
+    edit(0, "in.goo -o both.goo merge with=in.goo x=30px");
+    cr_assert(!same_preview("both.goo", "in.goo"));
+    edit(0, "both.goo -o drawn.goo preview");
+    cr_assert(same_preview("both.goo", "drawn.goo"));
+    edit(0, "both.goo -o low.goo range last=2");
+    cr_assert(!same_preview("both.goo", "low.goo"));
+    edit(0, "both.goo -o raised.goo raise by=1mm reheight to=0.1mm");
+    cr_assert(same_preview("both.goo", "raised.goo"));
 }
 
 /* ---- Second files ---- */
