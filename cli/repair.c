@@ -95,6 +95,8 @@ static int repair(const cli_call *call) {
                                         {"drop-empty", "drop_empty"},
                                         {"vent", "vent_diameter"},
                                         {"vent-length", "vent_length"},
+                                        {"vent-at", "vent_at"},
+                                        {"drain", "drain"},
                                         {0}};
     cli_settings given = {0};
     targets to = {0};
@@ -127,6 +129,8 @@ static const cli_option options[] = {
     {"drop-empty", 0, NULL, "Drop empty layers, and lower those above them"},
     {"vent", 0, "MM", "Drill a hole of this diameter into each trap and cup above a note"},
     {"vent-length", 0, "MM", "The most solid that a hole may pass through (default 5)"},
+    {"drain", 0, NULL, "With --vent, give each trap a second hole to wash it through"},
+    {"vent-at", 0, "X,Y,Z", "Drill one hole at this place, as `check` gives it; may be repeated"},
     {"only", 0, "KINDS", "Mend and report only these, such as island,trap"},
     {"set", 0, "NAME=VALUE", "Change any setting; see `layerpipe ops repair`"},
     {"json", 0, NULL, "Print one line of JSON"},

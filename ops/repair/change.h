@@ -36,6 +36,8 @@ typedef enum {
     LP_CELLS,
     LP_TOO_THIN,
     LP_HARMS,
+    LP_IS_OPEN,
+    LP_NO_WALL,
     LP_NO_THIN_WALL,
     LP_NO_ROOM,
     LP_LEADS_INWARD,
@@ -53,11 +55,19 @@ typedef struct {
 /* Whether they overlap, or would if one were larger by `pixels` and `layers`. */
 bool lp_bounds_touch(lp_bounds a, lp_bounds b, uint32_t pixels, uint32_t layers);
 
-/* What only a vent has. */
+typedef enum { LP_FROM_FLOOR, LP_FROM_ROOF, LP_FROM_PLACE } lp_hole_start;
+
+/* What only a change that drills has. */
 typedef struct {
-    float from[3], to[3]; /* the hole's axis, in millimetres */
-    uint32_t level;       /* with x and y, a pixel of the cavity's floor that it must open */
+    float from[3], to[3], diameter; /* the hole's axis and width, in millimetres */
+    uint32_t first, last;           /* the levels that it passes through */
+    uint32_t index; /* of its cavity among the draft's chosen findings, or of its place */
+    uint32_t level; /* with x and y, its place, or a pixel of the floor that it must open */
     uint16_t x, y;
+    uint8_t start;           /* lp_hole_start */
+    uint8_t searches;        /* the change's `attempts` when the axis was found, plus 1 */
+    bool is_second;          /* it drains a trap that another hole vents */
+    uint8_t second_obstacle; /* why its trap gets no second hole */
     /* If it is left: whether other settings were tried, and those that give a hole, or 0. */
     bool advised;
     float fitting_diameter, fitting_length;

@@ -182,7 +182,7 @@ lp_status lp_repair_loop_run(lp_repair_loop *loop, const lp_work *work) {
         return LP_OK;
     /* Choked cavities cost more to find than all the rest, so they are left to the check of the
      * written file unless a step may well make one. */
-    bool may_choke = settings->vent_diameter > 0 || settings->bridge > 0 || settings->drop_empty;
+    bool may_choke = lp_drills(settings) || settings->bridge > 0 || settings->drop_empty;
     uint32_t kinds = 1U << LP_KIND_ISLAND | 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP |
                      1U << LP_KIND_EMPTY | (uint32_t)may_choke << LP_KIND_CHOKED;
     LP_TRY(lp_draft_check(loop->draft, work, (lp_draft_request){kinds, .choose = is_chosen}));

@@ -2,6 +2,7 @@
 #include "engine/context.h"
 #include "engine/io/inbox.h"
 #include "engine/print/plan.h"
+#include "ops/repair/places.h"
 #include "ops/repair/report.h"
 #include "ops/repair/verify.h"
 
@@ -98,7 +99,16 @@ static lp_status paint(const lp_work *work) {
 
 static const lp_kernel paint_kernel = {.name = "paint-repair", .cpu = paint};
 
+static lp_status validate_holes(const lp_repair_settings *settings, lp_error *err) {
+    if (settings->drain && !(settings->vent_diameter > 0))
+        return lp_fail(
+            err, LP_ERR_USAGE,
+            "`drain` needs the width of its holes: give `vent` (the setting 'vent_diameter')");
+    return lp_places_validate("vent_at", settings->vent_at, err);
+}
+
 static lp_status build_repair(const lp_build *build, lp_ref *result) {
+    LP_TRY(validate_holes(build->params, build->err));
     lp_ref from = build->from[0], rounds;
     bool is_file = from.task == lp_build_input(build).task && !from.offset &&
                    build->input->codec != &lp_codec_inbox;
@@ -140,6 +150,12 @@ static const lp_param params[] = {
      .initial = "warning", .help = "The least severity of a cavity to vent."},
     {AMOUNT("vent_volume", vent_volume, "1", "mm3", 1e9), .help = "The smallest cavity to vent."},
     {AMOUNT("vent_depth", vent_depth, "0.5", "mm", 1e4), .help = "The shallowest cavity to vent."},
+    {OWN("drain", drain), .type = LP_PARAM_BOOL, .initial = "false",
+     .help = "Give each trap that is vented a second hole, to wash it through."},
+    {OWN("vent_at", vent_at), .type = LP_PARAM_TEXT, .initial = "",
+     .help = "Drill a hole at each of these places, in `model_mm`: \"3,-12.5,8; 0,4,20\"."},
+    {AMOUNT("vent_at_diameter", vent_at_diameter, "0", "mm", 10),
+     .help = "The width of those holes; 0 takes `vent_diameter`, or else 2 mm."},
     {OWN("changes", changes), .type = LP_PARAM_INT, .initial = "10000", .max = 1000000,
      .help = "How many changes of each action to list, largest first. All are counted."},
     {OWN("pictures", pictures), .type = LP_PARAM_BOOL, .initial = "false",

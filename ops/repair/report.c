@@ -23,7 +23,9 @@ static const struct {
          "it is one of the closed cells that its part is made of; cell_share=100 fills them"},
     [LP_TOO_THIN] = {"thin", "a bridge there would be too thin to print or to hold it"},
     [LP_HARMS] = {"harms", "that would cause a new error"},
-    [LP_NO_THIN_WALL] = {"thick", "no way out from its floor is short enough"},
+    [LP_IS_OPEN] = {"open", "there is a hole there already"},
+    [LP_NO_WALL] = {"far", "no wall is near that place"},
+    [LP_NO_THIN_WALL] = {"thick", "no way out is short enough"},
     [LP_NO_ROOM] = {"crowded", "no way out has room for a hole of that size"},
     [LP_LEADS_INWARD] = {"inward", "each hole would only lead into a cavity"},
     [LP_CUTS_SUPPORT] = {"support", "each hole would cut off a support or leave an island"},
@@ -112,8 +114,10 @@ static lp_status add_change(const listing *lists, const lp_change *change, json_
 /* What was asked for by name comes first, and the largest of each action. */
 static int weightier_first(const void *one, const void *other) {
     const lp_change *a = one, *b = other;
-    if (a->action != b->action)
+    if (a->action->rank != b->action->rank)
         return a->action->rank - b->action->rank;
+    if (a->action != b->action)
+        return strcmp(b->action->name, a->action->name);
     if (a->size != b->size)
         return a->size > b->size ? -1 : 1;
     uint64_t here = lp_voxel_key(a->cause.first, a->cause.top, a->cause.left);
@@ -200,7 +204,7 @@ static lp_status add_totals(const lp_repair_loop *loop, json_t *node, lp_error *
 }
 
 static json_t *settings_json(const lp_repair_settings *settings) {
-    return json_pack("{so so so sb so so so so ss so}", "delete",
+    return json_pack("{so so so sb so so so so ss so sb ss so}", "delete",
                      lp_json_number(settings->delete_up_to, 8), "fill",
                      lp_json_number(settings->fill_up_to, 8), "bridge",
                      lp_json_number(settings->bridge, 6), "drop_empty", settings->drop_empty,
@@ -209,7 +213,9 @@ static json_t *settings_json(const lp_repair_settings *settings) {
                      lp_json_number(settings->vent_volume, 6), "vent_depth",
                      lp_json_number(settings->vent_depth, 6), "vent_severity",
                      lp_severity_name(settings->vent_severity), "cell_share",
-                     lp_json_number(settings->cell_share, 6));
+                     lp_json_number(settings->cell_share, 6), "drain", settings->drain, "vent_at",
+                     settings->vent_at ? settings->vent_at : "", "vent_at_diameter",
+                     lp_json_number(settings->vent_at_diameter, 6));
 }
 
 lp_status lp_repair_report(const lp_work *work, lp_repair_loop *loop, json_t *node) {

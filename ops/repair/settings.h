@@ -8,9 +8,15 @@ typedef struct {
     lp_check_rules check;
     double delete_up_to, fill_up_to, cell_share, bridge;
     double vent_diameter, vent_length, vent_volume, vent_depth;
-    bool drop_empty, guard, pictures;
+    const char *vent_at; /* places (places.h), or NULL */
+    double vent_at_diameter;
+    bool drain, drop_empty, guard, pictures;
     int32_t vent_severity, changes;
 } lp_repair_settings;
+
+static inline bool lp_drills(const lp_repair_settings *settings) {
+    return settings->vent_diameter > 0 || (settings->vent_at && *settings->vent_at);
+}
 
 enum { LP_LONGEST_VENT = 30 /* mm */ };
 

@@ -39,9 +39,9 @@ with tempfile.TemporaryDirectory() as folder:
     plate = Path(folder) / "plate.goo"
     assert "error" in repair(plate)
     write_stack(plate)
-    report = repair(plate, "--vent", "0.6", "--bridge", "0.05", "--drop-empty", "--set", "pictures=true")
+    report = repair(plate, "--vent", "0.6", "--drain", "--bridge", "0.05", "--drop-empty", "--set", "pictures=true")
     assert [change["action"] for change in report["changes"]] == SCHEMA["$defs"]["action"]["enum"]
-    refused = repair(plate, "--vent", "0.6", "--vent-length", "0.1")["left"]
+    refused = repair(plate, "--vent", "0.6", "--vent-length", "0.1", "--vent-at", "-99,0,0")["left"]
     members = {member for change in report["changes"] + report["left"] + refused for member in change}
     assert members == set(SCHEMA["$defs"]["change"]["properties"])
     known = {*SCHEMA["$defs"]["report"]["properties"], *CHECK["$defs"]["report"]["properties"]}

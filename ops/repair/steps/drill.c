@@ -1,32 +1,34 @@
-/* Finds where a round hole can pass from a cavity's floor through its wall.
+/* Finds where a round hole can pass from a cavity through its wall.
  *
  * The plain way would be to cut the cylinder out at every place and direction, and look at each
  * result. There are thousands of those, so the search has a cheap stage and a dear one, and both
  * only ask whether single points are solid:
  *
- * 1. A line is walked from a point of the floor, in each of 37 directions: along the floor to the
- *    wall, and through the wall until there is void again. Its length in the wall is the path's
- * cost.
- * 2. The cheapest path is bored. A bundle of parallel rays stands for the hole's cross-section, and
- *    one more ring for the margin around it. The bundle backs into the cavity to find the mouth,
- * and then marches outward until it is in the open. A ray that leaves the solid and meets solid
- * again has hit a support or another part, and the path is given up.
+ * 1. A line is walked from a point of the floor or the roof, in each of 37 directions: to the wall,
+ *    and through the wall until there is void again. Its length in the wall is the path's cost.
+ *    For a hole at a place, lines in about 200 directions are walked through that place instead.
+ * 2. The best path is bored. A bundle of parallel rays stands for the hole's cross-section, and one
+ *    more ring for the margin around it. The bundle backs into the cavity to find the mouth, and
+ *    then marches outward until it is in the open. A ray that leaves the solid and meets solid
+ *    again has hit a support or another part, and the path is given up. So is one whose margin
+ *    misses the part, since that hole would be wider than the part.
  *
  * Invariants:
  * - Boring never lowers a cost, since the hole holds the line's length of wall at least. So when
- * the cheapest path has been bored already, no other can beat it, and most paths are never bored.
- * - A path's `way` is a unit vector, and never points up. The hole so opens the floor itself, and
- *   leaves no shallow cup below its mouth.
- * - No path in the list has more than `vent_length` of wall.
- * - All beyond the window of the surroundings counts as void. lp_drill_reach() and
- *   lp_drill_headroom() make that window large enough for any path. */
+ *   the best path has been bored already, no other can beat it, and most paths are never bored.
+ * - A path's `way` is a unit vector. From a floor it never points up, so the hole opens the floor
+ *   itself and leaves no shallow cup below its mouth. From a roof it never points down.
+ * - No path in the list has more than `vent_length` of wall, or comes out in a closed void.
+ * - All beyond the window counts as open. lp_drill_reach_of() makes it large enough for any path.
+ */
 #include "ops/repair/steps/drill.h"
 
 #include <assert.h>
 #include <math.h>
 
 /* Millimetres. */
-static const double longest_approach = 2; /* along the floor, from a starting point to the wall */
+static const double longest_approach = 2; /* from a starting point to the wall */
+static const double deepest_place = 15;   /* likewise, from a place within a closed void */
 static const double least_gap = 0.15;     /* less void than this is roughness within one wall */
 static const double overrun = 0.1;        /* of the hole at each end, through the grey skin */
 static const double margin = 0.2;         /* around the hole, where nothing but its wall may be */
@@ -35,54 +37,43 @@ static const double clearance = 0.5;      /* of free space in front of it */
 /* The share of the mouth that may end in solid, where the cavity is smaller than the hole. */
 static const double most_blocked = 0.75;
 
+/* How far the wall may fall back towards a hole's margin, as a share of the margin's radius. More
+ * than this, and the hole would take a corner off the part. */
+static const double steepest_frame = 0.6;
+
 /* The cross-section is tried along rays: the axis, and rings of 6, 12... The last is the margin. */
 enum { RINGS = 4, INNER_RAYS = 1 + 3 * RINGS * (RINGS + 1), RAYS = INNER_RAYS + 6 * (RINGS + 1) };
-enum { SIDEWAYS = 24, SLANTED = 12 };
+enum { CORE_RAYS = 19 /* up to half the radius */ };
+enum { SIDEWAYS = 24, SLANTED = 12, DIPS = 6 /* from level to upright, through a place */ };
 
-double lp_drill_reach(const lp_repair_settings *settings) {
-    return longest_approach + settings->vent_length + 2 * settings->vent_diameter + margin +
-           clearance;
-}
-
-double lp_drill_headroom(const lp_repair_settings *settings) {
-    return 1.25 * settings->vent_diameter + margin + overrun;
-}
-
-/* Walks from `level` to the one that holds height `z`, but not beyond `first` or `last`. */
-static inline uint32_t level_near(const lp_levels *levels, uint32_t level, uint32_t first,
-                                  uint32_t last, double z) {
-    double ticks = z / levels->tick_mm;
-    while (level < last && (double)levels->levels[level].top <= ticks)
-        level++;
-    while (level > first && (double)levels->levels[level - 1].top > ticks)
-        level--;
-    return level;
-}
-
-/* Levels are nearly always of one thickness, so the first guess is right or next to it. */
-uint32_t lp_level_at(const lp_levels *levels, double z) {
-    uint32_t last = levels->count - 1;
-    double guess = z / levels->tick_mm / (double)levels->levels[last].top * levels->count;
-    return level_near(levels, (uint32_t)LP_CLAMP(guess, 0, last), 0, last, z);
-}
-
-double lp_level_middle(const lp_levels *levels, uint32_t level) {
-    const lp_level *at = &levels->levels[level];
-    return ((double)at->top - at->thickness / 2.0) * levels->tick_mm;
+lp_drill_reach lp_drill_reach_of(const lp_repair_settings *settings, lp_hole_start start) {
+    double far = (start == LP_FROM_PLACE ? deepest_place : longest_approach) +
+                 settings->vent_length + 2 * settings->vent_diameter + margin + clearance;
+    double near = 1.25 * settings->vent_diameter + margin + overrun;
+    return (lp_drill_reach){far, start == LP_FROM_ROOF ? near : far,
+                            start == LP_FROM_FLOOR ? near : far};
 }
 
 /* `*level` follows a line from point to point, which saves searching for each one's level. */
-static inline bool is_solid(const lp_surroundings *around, const double point[3], uint32_t *level) {
-    const lp_bounds *window = &around->window;
-    const lp_levels *levels = around->levels;
-    double x = point[0] / around->pixel_mm[0], y = point[1] / around->pixel_mm[1];
+static inline uint32_t grey_at(const lp_drill *drill, const double point[3], uint32_t *level) {
+    const lp_bounds *window = &drill->window;
+    const lp_levels *levels = drill->band->levels;
+    double x = point[0] / drill->band->pixel_mm[0], y = point[1] / drill->band->pixel_mm[1];
     if (x < window->left || x >= window->right || y < window->top || y >= window->bottom ||
         point[2] < 0 || point[2] >= (double)levels->levels[window->last].top * levels->tick_mm)
-        return false;
+        return LP_BAND_OPEN;
     assert(*level >= window->first && *level <= window->last);
-    *level = level_near(levels, *level, window->first, window->last, point[2]);
+    *level = lp_level_near(levels, *level, window->first, window->last, point[2]);
     return lp_run_grey(
-        *lp_layer_find(lp_surroundings_mask(around, *level), (uint32_t)x, (uint32_t)y));
+        *lp_layer_find(lp_band_layer(drill->band, *level), (uint32_t)x, (uint32_t)y));
+}
+
+static inline bool is_solid(const lp_drill *drill, const double point[3], uint32_t *level) {
+    return grey_at(drill, point, level) == LP_BAND_SOLID;
+}
+
+static double distance(const double a[3], const double b[3]) {
+    return hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
 }
 
 static void advance(const double from[3], const double way[3], double by, double to[3]) {
@@ -91,19 +82,19 @@ static void advance(const double from[3], const double way[3], double by, double
 }
 
 static double step_of(const lp_drill *drill) {
-    const double *pitch = drill->around->pixel_mm;
+    const double *pitch = drill->band->pixel_mm;
     return LP_CLAMP(LP_MIN(pitch[0], pitch[1]), 0.01, 0.04);
 }
 
 /* ---- One line through the wall ---- */
 
-static bool reach_wall(const lp_drill *drill, lp_hole_path *path) {
+static bool reach_wall(const lp_drill *drill, lp_hole_path *path, double farthest) {
     double step = step_of(drill), next[3];
-    for (int i = 0; i * step < longest_approach; i++) {
-        advance(path->floor, path->way, step, next);
-        if (is_solid(drill->around, next, &path->level))
+    for (int i = 0; i * step < farthest; i++) {
+        advance(path->start, path->way, step, next);
+        if (is_solid(drill, next, &path->level))
             return true;
-        advance(next, path->way, 0, path->floor);
+        advance(next, path->way, 0, path->start);
     }
     return false;
 }
@@ -111,28 +102,50 @@ static bool reach_wall(const lp_drill *drill, lp_hole_path *path) {
 static bool pierce_wall(const lp_drill *drill, lp_hole_path *path) {
     double step = step_of(drill), point[3];
     for (int i = 1; path->wall <= drill->settings->vent_length; i++) {
-        advance(path->floor, path->way, i * step, point);
+        advance(path->start, path->way, i * step, point);
         if (point[2] < 0)
             return false;
-        if (is_solid(drill->around, point, &path->level))
+        if (is_solid(drill, point, &path->level))
             path->wall = i * step;
         else if (i * step - path->wall >= least_gap)
             break;
     }
-    advance(path->floor, path->way, path->wall + step, path->exit);
+    advance(path->start, path->way, path->wall + step, path->exit);
     path->cost = path->wall;
     return path->wall <= drill->settings->vent_length;
 }
 
-static lp_status try_way(lp_drill *drill, const double point[3], double turn, double dip) {
-    lp_hole_path path = {.level = lp_level_at(drill->around->levels, point[2]),
-                         .floor = {point[0], point[1], point[2]},
-                         .way = {cos(turn) * cos(dip), sin(turn) * cos(dip), -sin(dip)}};
-    assert(path.way[2] <= 0 &&
-           fabs(hypot(hypot(path.way[0], path.way[1]), path.way[2]) - 1) < 1e-9);
-    if (!reach_wall(drill, &path) || !pierce_wall(drill, &path))
+/* `dip` is the angle below the level. */
+static lp_hole_path line_from(const lp_drill *drill, const double point[3], double turn,
+                              double dip) {
+    uint32_t level = lp_level_at(drill->band->levels, point[2]);
+    return (lp_hole_path){.level = LP_CLAMP(level, drill->window.first, drill->window.last),
+                          .start = {point[0], point[1], point[2]},
+                          .way = {cos(turn) * cos(dip), sin(turn) * cos(dip), -sin(dip)}};
+}
+
+/* Adds a path that starts at its wall, if it goes through to the open. */
+static lp_status offer(lp_drill *drill, lp_hole_path *path) {
+    assert(fabs(hypot(hypot(path->way[0], path->way[1]), path->way[2]) - 1) < 1e-9);
+    drill->obstacle = LP_MAX(drill->obstacle, LP_NO_THIN_WALL);
+    if (!pierce_wall(drill, path))
         return LP_OK;
-    return LP_ARRAY_PUSH(&drill->paths, &path, drill->work->err);
+    if (grey_at(drill, path->exit, &path->level) != LP_BAND_CLOSED)
+        return LP_ARRAY_PUSH(&drill->paths, path, drill->work->err);
+    drill->leads_inward = true;
+    return LP_OK;
+}
+
+static lp_status try_way(lp_drill *drill, const double point[3], double turn, double dip) {
+    lp_hole_path path = line_from(drill, point, turn, drill->start == LP_FROM_ROOF ? -dip : dip);
+    if (!reach_wall(drill, &path, longest_approach))
+        return LP_OK;
+    if (drill->other) {
+        const float *mouth = drill->other->from;
+        double apart = distance(path.start, (const double[]){mouth[0], mouth[1], mouth[2]});
+        path.penalty = drill->settings->vent_length / 2 * (1 - apart / drill->cavity_mm);
+    }
+    return offer(drill, &path);
 }
 
 lp_status lp_drill_from(lp_drill *drill, const double point[3]) {
@@ -147,23 +160,29 @@ lp_status lp_drill_from(lp_drill *drill, const double point[3]) {
 /* ---- The whole hole ---- */
 
 typedef struct {
-    const lp_surroundings *around;
+    const lp_drill *drill;
     const double *way;
+    double across[3], up[3]; /* unit vectors, square to the way */
     double starts[RAYS][3];
     double last_solid[RAYS]; /* how far along each ray it was; NAN: there has been none */
     uint32_t levels[RAYS];   /* where each was last */
 } ray_bundle;
 
-/* A level hole has the bottom of its rim on the floor, so that no shallow cup is left. */
+/* A level hole has the bottom of its rim on the floor, so that no shallow cup is left, or the top
+ * of its rim at the roof. */
 static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
-    const lp_levels *levels = rays->around->levels;
+    const lp_levels *levels = rays->drill->band->levels;
     const double *way = path->way;
-    double flat = hypot(way[0], way[1]), across[3] = {-way[1] / flat, way[0] / flat, 0};
-    double up[3] = {-way[2] * across[1], way[2] * across[0], flat}, *axis = rays->starts[0];
-    advance(path->floor, way, 0, axis);
-    if (way[2] == 0) {
-        const lp_level *floor = &levels->levels[lp_level_at(levels, axis[2])];
-        axis[2] = (double)(floor->top - floor->thickness) * levels->tick_mm + radius;
+    double flat = hypot(way[0], way[1]), *axis = rays->starts[0];
+    double *across = rays->across, *up = rays->up;
+    memcpy(across, (double[]){-way[1] / flat, way[0] / flat, 0}, sizeof rays->across);
+    memcpy(up, (double[]){-way[2] * across[1], way[2] * across[0], flat}, sizeof rays->up);
+    advance(path->start, way, 0, axis);
+    if (way[2] == 0 && rays->drill->start != LP_FROM_PLACE) {
+        const lp_level *level = &levels->levels[lp_level_at(levels, axis[2])];
+        axis[2] = rays->drill->start == LP_FROM_ROOF
+                      ? (double)level->top * levels->tick_mm - radius
+                      : (double)(level->top - level->thickness) * levels->tick_mm + radius;
     }
     for (int ring = 1, ray = 1; ring <= RINGS + 1; ring++) {
         double out = ring > RINGS ? radius + margin : 0.98 * radius * ring / RINGS;
@@ -179,13 +198,13 @@ static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
     }
 }
 
-/* How many of the hole's own rays are in solid, that far along. */
-static int count_solid(ray_bundle *rays, double along) {
+/* How many of the first `count` rays are in solid, that far along. */
+static int count_solid(ray_bundle *rays, int count, double along) {
     int solid = 0;
-    for (int ray = 0; ray < INNER_RAYS; ray++) {
+    for (int ray = 0; ray < count; ray++) {
         double point[3];
         advance(rays->starts[ray], rays->way, along, point);
-        solid += is_solid(rays->around, point, &rays->levels[ray]);
+        solid += is_solid(rays->drill, point, &rays->levels[ray]);
     }
     return solid;
 }
@@ -194,14 +213,14 @@ static int count_solid(ray_bundle *rays, double along) {
 static double find_mouth(ray_bundle *rays, double diameter, double step) {
     enum { ROUGHNESS = 3 /* rays */ };
     double mouth = 0;
-    int least = count_solid(rays, mouth);
+    int least = count_solid(rays, INNER_RAYS, mouth);
     for (int i = 1, solid = least; least && solid <= least + ROUGHNESS && i * step <= diameter;
          i++) {
-        solid = count_solid(rays, -i * step);
+        solid = count_solid(rays, INNER_RAYS, -i * step);
         mouth = solid < least ? -i * step : mouth;
         least = LP_MIN(least, solid);
     }
-    return count_solid(rays, mouth - overrun) ? mouth : mouth - overrun;
+    return count_solid(rays, INNER_RAYS, mouth - overrun) ? mouth : mouth - overrun;
 }
 
 /* Moves every ray on. Returns how many of the hole's own are in solid, or -1 if one meets the
@@ -213,7 +232,7 @@ static int march(ray_bundle *rays, double along) {
         advance(rays->starts[ray], rays->way, along, point);
         if (point[2] < 0 && ray < INNER_RAYS)
             return -1;
-        if (!is_solid(rays->around, point, &rays->levels[ray]))
+        if (!is_solid(rays->drill, point, &rays->levels[ray]))
             continue;
         if (along - rays->last_solid[ray] > least_gap)
             return -1;
@@ -223,12 +242,92 @@ static int march(ray_bundle *rays, double along) {
     return solid;
 }
 
+/* Moves the margin's rays on, and counts those that are in solid or under the plate. Returns
+ * whether each has lately been so, which in a slanted hole they are not all at once. */
+static bool is_ringed(ray_bundle *rays, double along, int *solid) {
+    /* A hole that slants from a floor passes through the edge between the floor and the wall. */
+    double lately = (rays->drill->start == LP_FROM_PLACE ? steepest_frame : 3) *
+                    (rays->drill->settings->vent_diameter / 2 + margin);
+    bool all = true;
+    *solid = 0;
+    for (int ray = INNER_RAYS; ray < RAYS; ray++) {
+        double point[3];
+        advance(rays->starts[ray], rays->way, along, point);
+        if (point[2] < 0 || is_solid(rays->drill, point, &rays->levels[ray])) {
+            rays->last_solid[ray] = along;
+            ++*solid;
+        }
+        all &= along - rays->last_solid[ray] <= lately;
+    }
+    return all;
+}
+
+/* Whether there is solid that far `aside` of a level hole's axis, at some height and depth. */
+static bool has_wall(const ray_bundle *rays, double aside, double from, double to) {
+    enum { HEIGHTS = 4 /* above the axis, and below it */ };
+    double radius = rays->drill->settings->vent_diameter / 2, step = step_of(rays->drill);
+    uint32_t level = rays->levels[0];
+    for (int height = -HEIGHTS; height <= HEIGHTS; height++)
+        for (int i = 0; to - i * step >= from; i++) {
+            double point[3];
+            advance(rays->starts[0], rays->across, aside, point);
+            advance(point, rays->up, 0.98 * radius * height / HEIGHTS, point);
+            advance(point, rays->way, to - i * step, point);
+            if (is_solid(rays->drill, point, &level))
+                return true;
+        }
+    return false;
+}
+
+/* Whether the part is wider than the hole, which comes out `last` along. A level hole from a floor
+ * or a roof may be a notch in a low wall, so that wall need only reach past its two sides. Any
+ * other hole needs solid all around. */
+static bool is_framed(ray_bundle *rays, double mouth, double last) {
+    const lp_drill *drill = rays->drill;
+    double outer = drill->settings->vent_diameter / 2 + margin, step = step_of(drill);
+    double face = last - step - steepest_frame * outer;
+    if (rays->way[2] == 0 && drill->start != LP_FROM_PLACE) {
+        for (int count = (int)ceil(outer / margin), i = count; i > 0; i--)
+            if (!has_wall(rays, outer * i / count, face, last + overrun) ||
+                !has_wall(rays, -outer * i / count, face, last + overrun))
+                return false;
+        return true;
+    }
+    for (int ray = INNER_RAYS; ray < RAYS; ray++)
+        rays->last_solid[ray] = NAN;
+    for (int i = 0, solid; mouth - outer + i * step <= last + overrun; i++) {
+        double along = mouth - outer + i * step;
+        if (is_ringed(rays, along, &solid) && along >= face)
+            return true;
+    }
+    return false;
+}
+
+/* Whether a bored path leaves less than the margin between itself and the cavity's other hole. */
+static bool meets_other(const lp_drill *drill, const lp_hole_path *path) {
+    enum { POINTS = 64 };
+    const lp_hole *other = drill->other;
+    double length = distance(path->from, path->to);
+    for (int i = 0; other && i <= POINTS; i++) {
+        double point[3], nearest[3], along = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            point[axis] =
+                other->from[axis] + (other->to[axis] - other->from[axis]) * (double)i / POINTS;
+            along += (point[axis] - path->from[axis]) * path->way[axis];
+        }
+        advance(path->from, path->way, LP_CLAMP(along, 0, length), nearest);
+        if (distance(point, nearest) < other->diameter + margin)
+            return true;
+    }
+    return false;
+}
+
 static bool bore(const lp_drill *drill, lp_hole_path *path) {
     double radius = drill->settings->vent_diameter / 2, step = step_of(drill);
-    ray_bundle rays = {.around = drill->around, .way = path->way};
+    ray_bundle rays = {.drill = drill, .way = path->way};
     aim(&rays, path, radius);
     double mouth = find_mouth(&rays, 2 * radius, step), first = NAN, last = path->wall;
-    double blocked = (double)count_solid(&rays, mouth) / INNER_RAYS;
+    double blocked = (double)count_solid(&rays, INNER_RAYS, mouth) / INNER_RAYS;
     if (blocked > most_blocked)
         return false;
     for (int i = 0; mouth + i * step <= last + clearance; i++) {
@@ -243,10 +342,106 @@ static bool bore(const lp_drill *drill, lp_hole_path *path) {
     }
     advance(rays.starts[0], path->way, mouth, path->from);
     advance(rays.starts[0], path->way, last + overrun, path->to);
+    if (!is_framed(&rays, mouth, last) || meets_other(drill, path))
+        return false;
     path->cost = fmax(last - first, path->wall) + blocked * drill->settings->vent_length;
     assert(path->cost >= path->wall);
     return path->bored = true;
 }
+
+/* ---- Through a place ---- */
+
+/* How far the line stays in void, or else in solid, from its start: forward if `step` is above 0.
+ */
+static double stretch_of(const lp_drill *drill, lp_hole_path line, double step, double farthest) {
+    bool solid = is_solid(drill, line.start, &line.level);
+    for (int i = 1; fabs(i * step) <= farthest; i++) {
+        double point[3];
+        advance(line.start, line.way, i * step, point);
+        if (point[2] < 0 || is_solid(drill, point, &line.level) != solid)
+            return i * step;
+    }
+    return copysign(farthest, step);
+}
+
+/* Adds the hole that a line through void leaves by, if it does: solid rings the line, and then
+ * falls away. A hole that was drilled for a place is nearer than any other that could be, so a
+ * second repair finds it first, and changes nothing. */
+static lp_status offer_existing(lp_drill *drill, lp_hole_path line) {
+    const lp_repair_settings *settings = drill->settings;
+    double step = step_of(drill), through = settings->vent_length + settings->vent_diameter;
+    double from = stretch_of(drill, line, -step, longest_approach + through);
+    double to = stretch_of(drill, line, step, deepest_place + through + clearance);
+    double nearest = INFINITY;
+    ray_bundle rays = {.drill = drill, .way = line.way};
+    aim(&rays, &line, settings->vent_diameter / 2);
+    for (int i = 1, solid; from + i * step < to - 2 * least_gap; i++) {
+        double along = from + i * step;
+        if (!is_ringed(&rays, along, &solid) || count_solid(&rays, CORE_RAYS, along))
+            continue;
+        nearest = fmin(nearest, fabs(along));
+        advance(line.start, line.way, along, line.exit);
+        line.exists |= 2 * solid <= RAYS - INNER_RAYS &&
+                       grey_at(drill, line.exit, &line.level) == LP_BAND_OPEN;
+    }
+    line.cost = nearest - longest_approach;
+    line.bored = true;
+    return line.exists ? LP_ARRAY_PUSH(&drill->paths, &line, drill->work->err) : LP_OK;
+}
+
+/* A path that opens a closed void comes before one that only goes through a wall. */
+static lp_status offer_placed(lp_drill *drill, lp_hole_path *path) {
+    if (grey_at(drill, path->start, &path->level) != LP_BAND_CLOSED)
+        path->penalty += drill->settings->vent_length;
+    return offer(drill, path);
+}
+
+static lp_status try_line(lp_drill *drill, lp_hole_path line) {
+    uint32_t grey = grey_at(drill, line.start, &line.level);
+    if (grey == LP_BAND_SOLID) {
+        drill->obstacle = LP_MAX(drill->obstacle, LP_NO_THIN_WALL);
+        double back = stretch_of(drill, line, -step_of(drill), drill->settings->vent_length);
+        advance(line.start, line.way, back, line.start);
+        bool is_void = line.start[2] >= 0 && !is_solid(drill, line.start, &line.level);
+        return is_void ? offer_placed(drill, &line) : LP_OK;
+    }
+    LP_TRY(offer_existing(drill, line));
+    lp_hole_path there = line;
+    if (!reach_wall(drill, &there, grey == LP_BAND_CLOSED ? deepest_place : longest_approach))
+        return LP_OK;
+    there.penalty = line.penalty += distance(line.start, there.start);
+    LP_TRY(offer_placed(drill, &there));
+    if (!(there.cost > 0) || there.wall > drill->settings->vent_length)
+        return LP_OK;
+    /* The place may be on the outside, and a hole is bored from within. */
+    for (int axis = 0; axis < 3; axis++) {
+        line.start[axis] = there.exit[axis];
+        line.way[axis] = -there.way[axis];
+    }
+    return offer_placed(drill, &line);
+}
+
+/* A place on a floor or at a roof leaves no room for a level hole around it, so those are also
+ * tried with the place on their rim. */
+lp_status lp_drill_through(lp_drill *drill, const double place[3]) {
+    double radius = drill->settings->vent_diameter / 2;
+    for (int row = -DIPS; row <= DIPS; row++) {
+        LP_TRY(lp_work_go_on(drill->work));
+        double dip = M_PI / 2 * row / DIPS;
+        int turns = 4 * (int)lround(SIDEWAYS / 4.0 * cos(dip));
+        for (int i = 0; i < LP_MAX(turns, 1); i++)
+            for (int rim = row ? 0 : -1; rim <= (row ? 0 : 1); rim++) {
+                const double point[] = {place[0], place[1], place[2] + rim * radius};
+                lp_hole_path line = line_from(drill, point, i ? 2 * M_PI * i / turns : 0, dip);
+                line.penalty = rim ? radius : 0;
+                if (point[2] > 0)
+                    LP_TRY(try_line(drill, line));
+            }
+    }
+    return LP_OK;
+}
+
+/* ---- Choosing ---- */
 
 static void forget(lp_drill *drill, lp_hole_path *path) {
     drill->paths.buffer.size -= sizeof *path;
@@ -255,7 +450,7 @@ static void forget(lp_drill *drill, lp_hole_path *path) {
 
 /* Of two holes that are about as long, the level one leaves the underside whole. */
 static double rank_of(const lp_hole_path *path) {
-    return path->cost - overrun * path->way[2];
+    return path->cost + path->penalty + overrun * fabs(path->way[2]);
 }
 
 bool lp_drill_next(lp_drill *drill, lp_hole_path *path) {
@@ -274,24 +469,9 @@ bool lp_drill_next(lp_drill *drill, lp_hole_path *path) {
     return false;
 }
 
-static double distance(const double a[3], const double b[3]) {
-    return hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
-}
-
 void lp_drill_avoid(lp_drill *drill, const lp_hole_path *path) {
     lp_hole_path *all = drill->paths.items;
     for (size_t i = LP_ARRAY_COUNT(&drill->paths); i-- > 0;)
         if (distance(all[i].exit, path->exit) < drill->settings->vent_diameter / 2)
             forget(drill, &all[i]);
-}
-
-bool lp_hole_path_holds(const lp_hole_path *path, double radius, const double point[3]) {
-    double along = 0, left = 0, square = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        double offset = point[axis] - path->from[axis];
-        along += offset * path->way[axis];
-        left += (path->to[axis] - point[axis]) * path->way[axis];
-        square += offset * offset;
-    }
-    return along >= 0 && left >= 0 && square - along * along <= radius * radius;
 }

@@ -1,57 +1,48 @@
-/* Finding paths for a hole through a cavity's wall. Points are in millimetres: X and Y from the
- * screen's corner, and Z from the plate. */
+/* Finding paths for a hole through a wall. Points are in millimetres, as in band.h. */
 #pragma once
 
-#include "ops/repair/change.h"
+#include "ops/repair/steps/band.h"
 
-/* The solid around a cavity's floor. */
+/* How far from its starting points the search may look: sideways, down and up. */
 typedef struct {
-    const lp_levels *levels;
-    const double *pixel_mm;
-    lp_bounds window; /* `first` and `last` are levels */
-    lp_buffer *masks; /* one for each of them, black outside the window */
-} lp_surroundings;
+    double sideways, down, up;
+} lp_drill_reach;
 
-static inline const lp_layer *lp_surroundings_mask(const lp_surroundings *around, uint32_t level) {
-    return lp_layer_in(&around->masks[level - around->window.first]);
-}
-
-/* The level that holds height `z`, or the nearest. */
-uint32_t lp_level_at(const lp_levels *levels, double z);
-
-/* The height of a level's middle. */
-double lp_level_middle(const lp_levels *levels, uint32_t level);
-
-/* How far from the floor the search may look, sideways or down, and up. */
-double lp_drill_reach(const lp_repair_settings *settings);
-double lp_drill_headroom(const lp_repair_settings *settings);
+lp_drill_reach lp_drill_reach_of(const lp_repair_settings *settings, lp_hole_start start);
 
 typedef struct {
-    double floor[3], way[3]; /* the last point of the floor before the wall; a unit vector */
+    double start[3], way[3]; /* the last point of void before the wall; a unit vector */
     double exit[3];          /* where the line from there comes out */
     double wall;             /* the length of that line within the wall */
     double from[3], to[3];   /* the axis, once it is `bored` */
     double cost;    /* its length in solid, and more for a narrow mouth; `wall` until bored */
+    double penalty; /* in millimetres of wall, for lying away from where it is wanted */
     uint32_t level; /* of the last point that was looked at */
     bool bored;
+    bool exists; /* the hole is there already */
 } lp_hole_path;
 
 typedef struct {
     const lp_work *work;
-    const lp_surroundings *around;
     const lp_repair_settings *settings;
+    const lp_band *band;
+    lp_bounds window; /* `first` and `last` are levels */
+    lp_hole_start start;
+    const lp_hole *other; /* optional: the cavity's first hole, to keep far away from */
+    double cavity_mm;     /* with `other`: the diagonal of the cavity's box */
     LP_ARRAY(lp_hole_path) paths;
     lp_obstacle obstacle; /* the nearest that a path has come to working */
+    bool leads_inward;    /* a path was passed over for coming out in a closed void */
 } lp_drill;
 
-/* Adds the paths that start at a point of the floor. */
+/* Adds the paths that start at a point of a cavity's floor or roof. */
 lp_status lp_drill_from(lp_drill *drill, const double point[3]);
 
-/* Takes out the shortest path that has room for the whole hole. A cancelled run has none. */
+/* Adds the paths that go through a place, which may lie in a wall or on either side of one. */
+lp_status lp_drill_through(lp_drill *drill, const double place[3]);
+
+/* Takes out the best path that has room for the whole hole. A cancelled run has none. */
 bool lp_drill_next(lp_drill *drill, lp_hole_path *path);
 
 /* Forgets the paths that come out near where this one does. */
 void lp_drill_avoid(lp_drill *drill, const lp_hole_path *path);
-
-/* Whether a point lies within `radius` of the path's axis, and between its ends. */
-bool lp_hole_path_holds(const lp_hole_path *path, double radius, const double point[3]);

@@ -1,162 +1,37 @@
-/* The solid around the cavity's floor is read once. drill.c then offers paths, shortest first, and
- * each is cut out of a copy of that solid, to see what it would cut off. */
+/* Holes whose sites lie at about one height share a band of levels (band.h), so the time grows with
+ * the number of cavities plus the number of levels, and not with their product. For each site,
+ * drill.c offers paths, best first, and each is cut out of a copy of the solid around it, to see
+ * what it would cut off. */
 #include "ops/repair/steps/hole.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+#include "ops/repair/steps/cylinder.h"
 #include "ops/repair/steps/drill.h"
 
-/* Runs of the floor that paths start from; holes looked at closely. */
+/* Runs of a floor or roof that paths start from; holes looked at closely. */
 enum { MOST_STARTS = 32, MOST_HOLES = 48 };
 
-/* The work on one cavity. */
+/* Millimetres around a hole, in which it is first looked at for what it cuts off. */
+static const double close_by = 0.5;
+
+/* A hole at a place cannot move, so it may leave slivers of this many mm² on its rim. The tip of a
+ * support is larger. */
+static const double sliver_mm2 = 0.02;
+
+/* The work on one site. */
 typedef struct {
-    const lp_repair_settings *settings;
     lp_section *section;
-    uint32_t index, floor; /* of the change; the level */
-    lp_surroundings around;
+    const lp_site *site;
     lp_drill drill;
-    lp_strokes floor_runs, strokes;
-    lp_buffer spans, cut[2];       /* a level of them with the hole in it, and the one below */
-    lp_buffer labels[2], loose[2]; /* without the hole, and with it */
+    lp_strokes strokes;
+    lp_buffer spans;
+    lp_buffer whole[2], cut[2];    /* two levels, by parity: without the hole, and with it */
+    lp_buffer labels[2], loose[2]; /* of one level: without the hole, and with it */
 } venting;
 
-/* ---- The surroundings ---- */
-
-static uint32_t pixel_at(double mm, double pitch, uint32_t count) {
-    return (uint32_t)LP_CLAMP(floor(mm / pitch), 0, count - 1);
-}
-
-/* The pixels and levels from one corner to the other, as far as the stack goes. */
-static lp_bounds bounds_between(const lp_draft *draft, const double low[3], const double high[3]) {
-    const lp_stack *stack = draft->stack;
-    return (lp_bounds){lp_level_at(&draft->levels, low[2]),
-                       lp_level_at(&draft->levels, high[2]),
-                       pixel_at(low[0], stack->pixel_mm[0], stack->width),
-                       pixel_at(low[1], stack->pixel_mm[1], stack->height),
-                       pixel_at(high[0], stack->pixel_mm[0], stack->width) + 1,
-                       pixel_at(high[1], stack->pixel_mm[1], stack->height) + 1};
-}
-
-static void middle_of(const venting *at, uint32_t x, uint32_t y, uint32_t level, double point[3]) {
-    point[0] = (x + 0.5) * at->around.pixel_mm[0];
-    point[1] = (y + 0.5) * at->around.pixel_mm[1];
-    point[2] = lp_level_middle(at->around.levels, level);
-}
-
-/* Fills `floor_runs`, and sets the window of the surroundings around them. */
-static lp_status find_floor(venting *at) {
-    LP_TRY(lp_section_mark(at->section, at->floor));
-    lp_labelled solid = lp_section_labelled(at->section);
-    uint32_t box[4] = {UINT32_MAX, UINT32_MAX, 0, 0};
-    for (lp_cursor run = lp_cursor_on(solid.mask); lp_cursor_next(&run);) {
-        if (at->section->marks.items[solid.labels->of_run[run.index]] != at->index + 1)
-            continue;
-        lp_stroke stroke = {.y = run.y, .start = run.start, .end = run.end};
-        LP_TRY(LP_ARRAY_PUSH(&at->floor_runs, &stroke, at->section->err));
-        box[0] = LP_MIN(box[0], run.start);
-        box[1] = LP_MIN(box[1], run.y);
-        box[2] = LP_MAX(box[2], run.end);
-        box[3] = run.y;
-    }
-    double low[3], high[3], reach = lp_drill_reach(at->settings);
-    middle_of(at, box[0], box[1], at->floor, low);
-    middle_of(at, box[2], box[3], at->floor, high);
-    for (int axis = 0; axis < 3; axis++) {
-        low[axis] -= reach;
-        high[axis] += axis < 2 ? reach : lp_drill_headroom(at->settings);
-    }
-    lp_bounds *window = &at->around.window;
-    *window = bounds_between(at->section->draft, low, high);
-    window->last = LP_MIN(window->last + 1, at->around.levels->count - 1);
-    return LP_OK;
-}
-
-/* Puts in `out` the mask, made black outside the window. */
-static lp_status crop(const lp_layer *mask, lp_bounds window, lp_buffer *out, lp_error *err) {
-    LP_TRY(lp_layer_start(out, mask->width, mask->height, mask->height, err));
-    for (uint32_t y = 0; y < mask->height; y++) {
-        lp_row row;
-        LP_TRY(lp_layer_open_row(out, &row, err));
-        uint32_t x = y >= window.top && y < window.bottom ? window.left : mask->width;
-        if (x)
-            lp_row_put(&row, x, 0);
-        for (const lp_run *run = x < window.right ? lp_layer_find(mask, x, y) : NULL;
-             x < window.right; run++)
-            lp_row_put(&row, x = LP_MIN(lp_run_end(*run), window.right), lp_run_grey(*run));
-        if (x < mask->width)
-            lp_row_put(&row, mask->width, 0);
-        lp_layer_close_row(out, y, &row);
-    }
-    return LP_OK;
-}
-
-/* Each mask is copied, to hold no more room than it needs. */
-static lp_status read_surroundings(venting *at) {
-    lp_surroundings *around = &at->around;
-    lp_section *section = at->section;
-    around->masks = calloc(around->window.last - around->window.first + 1, sizeof *around->masks);
-    if (!around->masks)
-        return lp_fail_memory(section->err);
-    for (uint32_t level = around->window.first; level <= around->window.last; level++) {
-        LP_TRY(lp_work_go_on(section->work));
-        lp_buffer *mask = &around->masks[level - around->window.first];
-        *mask = lp_buffer_like(&at->spans);
-        LP_TRY(lp_section_solid(section, level));
-        LP_TRY(crop(lp_layer_in(&section->mask), around->window, &at->cut[0], section->err));
-        LP_TRY(lp_buffer_append(mask, at->cut[0].data, at->cut[0].size, section->err));
-    }
-    return LP_OK;
-}
-
-/* From both ends and the middle of runs all over the floor. */
-static lp_status find_paths(venting *at) {
-    size_t count = LP_ARRAY_COUNT(&at->floor_runs), taken = LP_MIN(count, MOST_STARTS + 1);
-    for (size_t i = 0; i < taken; i++) {
-        const lp_stroke *run = at->floor_runs.items + (i ? i * (count - 1) / (taken - 1) : 0);
-        const uint32_t columns[] = {(run->start + run->end) / 2, run->start, run->end - 1};
-        for (size_t j = 0; j < LP_MIN(LP_COUNT(columns), run->end - run->start); j++) {
-            double point[3];
-            middle_of(at, columns[j], run->y, at->floor, point);
-            LP_TRY(lp_drill_from(&at->drill, point));
-        }
-    }
-    return LP_OK;
-}
-
-/* ---- One hole ---- */
-
-static lp_bounds bounds_of(const venting *at, const lp_hole_path *path) {
-    double low[3], high[3];
-    for (int axis = 0; axis < 3; axis++) {
-        double width = sqrt(fmax(1 - path->way[axis] * path->way[axis], 0));
-        double out = width * at->settings->vent_diameter / 2;
-        low[axis] = fmin(path->from[axis], path->to[axis]) - out;
-        high[axis] = fmax(path->from[axis], path->to[axis]) + out;
-    }
-    return bounds_between(at->section->draft, low, high);
-}
-
-/* Fills `strokes` with the pixels of a level whose middles lie in the hole. */
-static lp_status stroke_hole(venting *at, const lp_hole_path *path, uint32_t level) {
-    lp_bounds box = bounds_of(at, path);
-    at->strokes.buffer.size = 0;
-    for (uint32_t y = box.top; y < box.bottom; y++) {
-        lp_stroke stroke = {.y = y, .change = at->index};
-        for (uint32_t x = box.left; x < box.right; x++) {
-            double point[3];
-            middle_of(at, x, y, level, point);
-            if (!lp_hole_path_holds(path, at->settings->vent_diameter / 2, point))
-                continue;
-            stroke.start = stroke.end ? stroke.start : x;
-            stroke.end = x + 1;
-        }
-        if (stroke.end)
-            LP_TRY(LP_ARRAY_PUSH(&at->strokes, &stroke, at->section->err));
-    }
-    return LP_OK;
-}
+/* ---- What a hole cuts off ---- */
 
 /* Labels `mask`, and notes which of its regions have no solid in `next`, and how many. */
 static lp_status find_loose(venting *at, int side, const lp_layer *mask, const lp_layer *next,
@@ -165,8 +40,14 @@ static lp_status find_loose(venting *at, int side, const lp_layer *mask, const l
     LP_TRY(lp_section_label(at->section, mask, (lp_label_rule){.diagonal = true}, &at->labels[side],
                             &labels));
     LP_TRY(lp_buffer_resize(&at->loose[side], *count = labels->region_count, at->section->err));
-    uint8_t *loose = memset(at->loose[side].data, 1, *count);
-    for (lp_cursor run = lp_cursor_on(mask); lp_cursor_next(&run);)
+    uint8_t *loose = *count ? memset(at->loose[side].data, 1, *count) : NULL;
+    const double *pitch = at->drill.band->pixel_mm;
+    for (uint32_t i = 0; loose && at->drill.start == LP_FROM_PLACE && i < labels->region_count; i++)
+        if (lp_labels_regions(labels)[i].pixels * pitch[0] * pitch[1] <= sliver_mm2) {
+            loose[i] = 0;
+            --*count;
+        }
+    for (lp_cursor run = lp_cursor_on(mask); loose && lp_cursor_next(&run);)
         if (run.grey && loose[labels->of_run[run.index]] && lp_mask_meets(next, &run)) {
             loose[labels->of_run[run.index]] = 0;
             --*count;
@@ -176,11 +57,13 @@ static lp_status find_loose(venting *at, int side, const lp_layer *mask, const l
 
 /* Whether the hole leaves a region of `level` with nothing in the `next` one, where it had. */
 static lp_status find_new_end(venting *at, uint32_t level, uint32_t next, bool *found) {
-    const lp_layer *whole = lp_surroundings_mask(&at->around, level);
+    const lp_layer *whole = lp_layer_in(&at->whole[level % 2]);
     uint32_t before, after;
-    LP_TRY(find_loose(at, 0, whole, lp_surroundings_mask(&at->around, next), &before));
     LP_TRY(find_loose(at, 1, lp_layer_in(&at->cut[level % 2]), lp_layer_in(&at->cut[next % 2]),
                       &after));
+    if (!after)
+        return LP_OK;
+    LP_TRY(find_loose(at, 0, whole, lp_layer_in(&at->whole[next % 2]), &before));
     *found |= after > before;
     const lp_labels *was = (const lp_labels *)at->labels[0].data;
     const lp_labels *now = (const lp_labels *)at->labels[1].data;
@@ -192,14 +75,29 @@ static lp_status find_new_end(venting *at, uint32_t level, uint32_t next, bool *
     return LP_OK;
 }
 
-/* A new region with nothing below is an island; with nothing above, the stump of a support. */
-static lp_status find_cuts(venting *at, const lp_hole_path *path, bool *cuts) {
-    lp_bounds box = bounds_of(at, path), window = at->around.window;
-    uint32_t first = LP_MAX(box.first, window.first + 1) - 1;
-    for (uint32_t level = first; !*cuts && level <= LP_MIN(box.last + 1, window.last); level++) {
-        LP_TRY(stroke_hole(at, path, level));
-        LP_TRY(lp_strokes_paint(lp_surroundings_mask(&at->around, level), &at->strokes, 0,
-                                &at->spans, &at->cut[level % 2], at->section->err));
+/* Fills `whole` and `cut` with what one level has in `box`. */
+static lp_status cut_level(venting *at, const lp_hole *hole, lp_bounds box, uint32_t level) {
+    lp_error *err = at->section->err;
+    LP_TRY(lp_band_crop(at->drill.band, level, box, &at->whole[level % 2], err));
+    at->strokes.buffer.size = 0;
+    LP_TRY(lp_hole_stroke(at->section->draft, hole, level, 0, &at->strokes, err));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&at->strokes); i++) {
+        at->strokes.items[i].y -= box.top;
+        at->strokes.items[i].start -= box.left;
+        at->strokes.items[i].end -= box.left;
+    }
+    return lp_strokes_paint(lp_layer_in(&at->whole[level % 2]), &at->strokes, 0, &at->spans,
+                            &at->cut[level % 2], err);
+}
+
+/* A new region with nothing below is an island; with nothing above, the stump of a support. Only
+ * the solid in `box` counts, which must hold the hole. */
+static lp_status find_cuts(venting *at, const lp_hole *hole, lp_bounds box, bool *cuts) {
+    const lp_bounds *window = &at->site->window;
+    uint32_t first = LP_MAX(hole->first, window->first + 1) - 1;
+    *cuts = false;
+    for (uint32_t level = first; !*cuts && level <= LP_MIN(hole->last + 1, window->last); level++) {
+        LP_TRY(cut_level(at, hole, box, level));
         if (level == first)
             continue;
         LP_TRY(find_new_end(at, level, level - 1, cuts));
@@ -208,88 +106,198 @@ static lp_status find_cuts(venting *at, const lp_hole_path *path, bool *cuts) {
     return LP_OK;
 }
 
-static lp_status find_obstacle(venting *at, const lp_hole_path *path, lp_obstacle *obstacle) {
-    lp_bounds exit = bounds_between(at->section->draft, path->exit, path->exit);
-    LP_TRY(lp_section_mark(at->section, exit.first));
-    uint32_t mark = lp_section_mark_at(at->section, exit.left, exit.top);
-    bool inward = mark == LP_FLAGGED ||
-                  (mark && at->section->draft->chosen[mark - 1].finding.kind != LP_KIND_ISLAND);
-    bool cuts = false;
-    if (!inward)
-        LP_TRY(find_cuts(at, path, &cuts));
-    *obstacle = inward ? LP_LEADS_INWARD : cuts ? LP_CUTS_SUPPORT : LP_NO_OBSTACLE;
+/* Most holes are cleared by a look close by. What seems loose there may be held further away. */
+static lp_status cuts_something_off(venting *at, const lp_hole *hole, bool *cuts) {
+    const lp_draft *draft = at->section->draft;
+    lp_bounds near = lp_hole_bounds(draft, hole, close_by), far = at->site->window;
+    LP_TRY(find_cuts(at, hole, near, cuts));
+    far.left = LP_MIN(far.left, near.left);
+    far.top = LP_MIN(far.top, near.top);
+    far.right = LP_MAX(far.right, near.right);
+    far.bottom = LP_MAX(far.bottom, near.bottom);
+    return *cuts ? find_cuts(at, hole, far, cuts) : LP_OK;
+}
+
+/* ---- One site ---- */
+
+/* From the place, or from both ends and the middle of runs all over the floor or the roof. */
+static lp_status find_paths(venting *at) {
+    const lp_site *site = at->site;
+    const lp_hole *hole = &site->change->hole;
+    double point[3];
+    if (hole->start == LP_FROM_PLACE) {
+        lp_voxel_middle(at->section->draft, hole->x, hole->y, hole->level, point);
+        return lp_drill_through(&at->drill, point);
+    }
+    size_t count = LP_ARRAY_COUNT(&site->runs), taken = LP_MIN(count, MOST_STARTS + 1);
+    for (size_t i = 0; i < taken; i++) {
+        const lp_stroke *run = site->runs.items + (i ? i * (count - 1) / (taken - 1) : 0);
+        const uint32_t columns[] = {(run->start + run->end) / 2, run->start, run->end - 1};
+        for (size_t j = 0; j < LP_MIN(LP_COUNT(columns), run->end - run->start); j++) {
+            lp_voxel_middle(at->section->draft, columns[j], run->y, site->level, point);
+            LP_TRY(lp_drill_from(&at->drill, point));
+        }
+    }
     return LP_OK;
 }
 
-static lp_status make_hole(venting *at, const lp_hole_path *path, lp_hole *hole, lp_buffer *spans) {
-    lp_bounds box = bounds_of(at, path);
-    for (uint32_t level = box.first; level <= box.last; level++) {
-        LP_TRY(stroke_hole(at, path, level));
-        LP_TRY(lp_section_read(at->section, level));
-        LP_TRY(lp_section_paint(at->section, &at->strokes, true, spans));
-    }
-    lp_bounds floor = bounds_between(at->section->draft, path->floor, path->floor);
-    *hole = (lp_hole){.level = floor.first, .x = floor.left, .y = floor.top};
+static void shape_hole(const venting *at, const lp_hole_path *path, lp_hole *hole) {
+    const lp_draft *draft = at->section->draft;
+    hole->diameter = (float)at->drill.settings->vent_diameter;
     for (int axis = 0; axis < 3; axis++) {
         hole->from[axis] = (float)path->from[axis];
         hole->to[axis] = (float)path->to[axis];
     }
-    return LP_OK;
+    lp_bounds box = lp_hole_bounds(draft, hole, 0);
+    hole->first = box.first;
+    hole->last = box.last;
+    if (hole->start == LP_FROM_PLACE)
+        return;
+    lp_bounds mouth = lp_bounds_between(draft, path->start, path->start);
+    hole->level = mouth.first;
+    hole->x = mouth.left;
+    hole->y = mouth.top;
 }
 
-/* ---- Each cavity ---- */
-
-static lp_status vent(venting *at, lp_change *change, lp_obstacle *obstacle, lp_buffer *spans) {
-    LP_TRY(find_floor(at));
-    LP_TRY(read_surroundings(at));
+static lp_status find_hole(venting *at, lp_change *change) {
+    lp_drill *drill = &at->drill;
     LP_TRY(find_paths(at));
     lp_hole_path path;
-    for (int i = 0, failed = change->attempts; i < MOST_HOLES && lp_drill_next(&at->drill, &path);
-         i++) {
-        LP_TRY(find_obstacle(at, &path, obstacle));
-        if (*obstacle == LP_NO_OBSTACLE && failed-- == 0)
-            return spans ? make_hole(at, &path, &change->hole, spans) : LP_OK;
-        at->drill.obstacle = LP_MAX(at->drill.obstacle, *obstacle ? *obstacle : LP_STAYS_SEALED);
-        lp_drill_avoid(&at->drill, &path);
+    for (int i = 0, failed = change->attempts; i < MOST_HOLES && lp_drill_next(drill, &path); i++) {
+        if (path.exists) {
+            drill->obstacle = LP_IS_OPEN;
+            break;
+        }
+        bool cuts;
+        shape_hole(at, &path, &change->hole);
+        LP_TRY(cuts_something_off(at, &change->hole, &cuts));
+        if (!cuts && failed-- == 0) {
+            change->obstacle = LP_NO_OBSTACLE;
+            return LP_OK;
+        }
+        drill->obstacle = LP_MAX(drill->obstacle, cuts ? LP_CUTS_SUPPORT : LP_STAYS_SEALED);
+        lp_drill_avoid(drill, &path);
     }
-    *obstacle = at->drill.obstacle;
+    bool only_inward = drill->leads_inward && drill->obstacle == LP_NO_THIN_WALL;
+    change->obstacle = only_inward ? LP_LEADS_INWARD : drill->obstacle;
     return lp_work_go_on(at->section->work);
 }
 
-lp_status lp_find_hole(const lp_repair_settings *settings, lp_section *section, uint32_t index,
-                       lp_change *change, lp_buffer *spans) {
-    const lp_draft *draft = section->draft;
-    venting at = {.settings = settings,
-                  .section = section,
-                  .index = index,
-                  .floor =
-                      draft->levels.of_layer[section->draft->chosen[index].finding.first_layer],
-                  .around = {.levels = &draft->levels, .pixel_mm = draft->stack->pixel_mm},
-                  .drill = {.work = section->work,
-                            .around = &at.around,
-                            .settings = settings,
-                            .obstacle = LP_NO_THIN_WALL}};
-    lp_buffer *buffers[] = {&at.drill.paths.buffer,
-                            &at.floor_runs.buffer,
-                            &at.strokes.buffer,
-                            &at.spans,
-                            &at.cut[0],
-                            &at.cut[1],
-                            &at.labels[0],
-                            &at.labels[1],
-                            &at.loose[0],
-                            &at.loose[1]};
+/* The sites of one band. */
+typedef struct {
+    lp_proposal proposal; /* first, so that a visit finds the rest */
+    const lp_repair_settings *settings;
+    const lp_site *sites;
+    lp_band band;
+} searching;
+
+static lp_status search_site(const lp_proposal *proposal, lp_section *section, uint32_t index,
+                             lp_buffer *unused) {
+    const searching *all = (const searching *)proposal;
+    const lp_site *site = &all->sites[index];
+    const lp_hole *hole = &site->change->hole;
+    venting at = {
+        section, site,
+        .drill = {section->work, all->settings, &all->band, site->window, hole->start,
+                  .obstacle = hole->start == LP_FROM_PLACE ? LP_NO_WALL : LP_NO_THIN_WALL}};
+    if (hole->is_second) {
+        const lp_finding *cavity = &section->draft->chosen[hole->index].finding;
+        const double *pitch = all->band.pixel_mm;
+        at.drill.other = &proposal->changes.items[hole->index].hole;
+        at.drill.cavity_mm =
+            hypot(hypot(cavity->box[2] * pitch[0], cavity->box[3] * pitch[1]), cavity->depth_mm);
+    }
+    lp_buffer *buffers[] = {&at.drill.paths.buffer, &at.strokes.buffer, &at.spans,   &at.whole[0],
+                            &at.whole[1],           &at.cut[0],         &at.cut[1],  &at.labels[0],
+                            &at.labels[1],          &at.loose[0],       &at.loose[1]};
     for (size_t i = 0; i < LP_COUNT(buffers); i++)
-        *buffers[i] = lp_buffer_like(&section->grey);
-    lp_obstacle obstacle = LP_NO_OBSTACLE;
-    lp_status status = vent(&at, change, &obstacle, spans);
-    if (status == LP_OK)
-        change->obstacle = obstacle;
+        *buffers[i] = lp_buffer_like(unused);
+    lp_status status = find_hole(&at, site->change);
     for (size_t i = 0; i < LP_COUNT(buffers); i++)
         lp_buffer_release(buffers[i]);
-    for (uint32_t i = 0; at.around.masks && i <= at.around.window.last - at.around.window.first;
-         i++)
-        lp_buffer_release(&at.around.masks[i]);
-    free(at.around.masks);
+    return status;
+}
+
+/* ---- All the sites ---- */
+
+static lp_site site_of(const lp_proposal *proposal, const lp_repair_settings *settings,
+                       lp_change *change) {
+    const lp_draft *draft = proposal->draft;
+    const lp_hole *hole = &change->hole;
+    lp_site site = {change, .level = hole->level, .runs = {lp_buffer_like(&proposal->spans)}};
+    const uint32_t pixel[] = {hole->x, hole->y, 1, 1}, *box = pixel;
+    const uint32_t *of_layer = draft->levels.of_layer;
+    if (hole->start != LP_FROM_PLACE) {
+        const lp_finding *cavity = &draft->chosen[hole->index].finding;
+        site.level =
+            of_layer[hole->start == LP_FROM_ROOF ? cavity->last_layer : cavity->first_layer];
+        box = cavity->box;
+    }
+    double low[3], high[3];
+    lp_drill_reach reach = lp_drill_reach_of(settings, hole->start);
+    lp_voxel_middle(draft, box[0], box[1], site.level, low);
+    lp_voxel_middle(draft, box[0] + box[2], box[1] + box[3], site.level, high);
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] -= axis < 2 ? reach.sideways : reach.down;
+        high[axis] += axis < 2 ? reach.sideways : reach.up;
+    }
+    site.window = lp_bounds_between(draft, low, high);
+    site.window.first -= site.window.first > 0;
+    site.window.last = LP_MIN(site.window.last + 1, draft->levels.count - 1);
+    return site;
+}
+
+static int lowest_first(const void *one, const void *other) {
+    const lp_site *a = one, *b = other;
+    uint64_t here = lp_voxel_key(a->level, a->window.top, a->window.left);
+    uint64_t there = lp_voxel_key(b->level, b->window.top, b->window.left);
+    return (here > there) - (here < there);
+}
+
+static lp_status search_band(const lp_proposal *proposal, const lp_repair_settings *settings,
+                             lp_site *sites, size_t count) {
+    searching all = {*proposal, settings, sites, {0}};
+    lp_status status = lp_band_read(&all.band, proposal, sites, count);
+    if (status == LP_OK)
+        status = lp_visit_each(&all.proposal, search_site, (uint32_t)count, NULL);
+    lp_band_release(&all.band);
+    for (size_t i = 0; i < count; i++)
+        lp_buffer_release(&sites[i].runs.buffer);
+    return status;
+}
+
+/* A band is at most twice as tall as a window, so memory does not grow with the stack, and a level
+ * is in few bands. If one does not fit the memory limit, the bands get fewer sites. */
+static lp_status search_bands(const lp_proposal *proposal, const lp_repair_settings *settings,
+                              lp_site *sites, size_t count) {
+    for (size_t most = count; count;) {
+        uint32_t highest = sites->level + (sites->window.last - sites->window.first);
+        size_t taken = 1;
+        while (taken < LP_MIN(count, most) && sites[taken].level <= highest)
+            taken++;
+        lp_status status = search_band(proposal, settings, sites, taken);
+        if (status == LP_ERR_MEMORY && taken > 1) {
+            most = taken / 2;
+            continue;
+        }
+        LP_TRY(status);
+        sites += taken;
+        count -= taken;
+    }
+    return LP_OK;
+}
+
+lp_status lp_find_holes(const lp_proposal *proposal, const lp_repair_settings *settings,
+                        const lp_change_list *changes) {
+    size_t count = LP_ARRAY_COUNT(changes);
+    LP_ARRAY(lp_site) sites = {lp_buffer_like(&proposal->spans)};
+    if (!count)
+        return LP_OK;
+    LP_TRY(LP_ARRAY_RESIZE(&sites, count, proposal->work->err));
+    for (size_t i = 0; i < count; i++)
+        sites.items[i] = site_of(proposal, settings, changes->items[i]);
+    qsort(sites.items, count, sizeof *sites.items, lowest_first);
+    lp_status status = search_bands(proposal, settings, sites.items, count);
+    lp_buffer_release(&sites.buffer);
     return status;
 }

@@ -1,10 +1,12 @@
-/* The shortest hole from one cavity's floor that leads outside and cuts nothing off. */
+/* The shortest holes that lead outside and cut nothing off. */
 #pragma once
 
 #include "ops/repair/level.h"
 
-/* For the draft's chosen finding `index`. It passes over one good hole for each of the change's
- * `attempts`. It sets the change's `obstacle`, or else its `hole`, whose spans it appends. With no
- * `spans` it only finds out whether there is a hole. */
-lp_status lp_find_hole(const lp_repair_settings *settings, lp_section *section, uint32_t index,
-                       lp_change *change, lp_buffer *spans);
+typedef LP_ARRAY(lp_change *) lp_change_list;
+
+/* Seeks a hole for each change, from where its `hole` says, and passes over one good hole for each
+ * of its `attempts`. It sets the change's `obstacle`, or else the hole's shape. No two may be for
+ * one cavity. A second hole keeps away from that of the proposal's change for its cavity. */
+lp_status lp_find_holes(const lp_proposal *proposal, const lp_repair_settings *settings,
+                        const lp_change_list *changes);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "ops/repair/places.h"
 #include "tests/fuzz/support/fuzz.h"
 
 enum { WIDTH = 24, HEIGHT = 10, LAYERS = 4 };
@@ -82,6 +83,7 @@ static void take_steps(const char *recipe, lp_bytes words) {
     const char *name = strsep(&rest, "\n");
     while (rest && count < LP_COUNT(settings))
         settings[count++] = strsep(&rest, "\n");
+    lp_places_validate("vent_at", name, NULL);
     lp_recipe_describe(recipe, &json, NULL);
     lp_free(json);
     FUZZ_REQUIRE(lp_job_create(&job, NULL) == LP_OK, "no job could be made");
