@@ -18,6 +18,10 @@ void cli_print_change_count(const json_t *results) {
     if (pixels)
         printf(" (%lld pixel%s in %lld layer%s)", pixels, cli_plural(pixels), layers,
                cli_plural(layers));
+    if (cli_real(results, "raised_mm") > 0)
+        printf(", raised by %g mm", cli_real(results, "raised_mm"));
+    if (cli_real(changed, "added_ml") >= 0.005)
+        printf(", adding %.2f ml of resin", cli_real(changed, "added_ml"));
     putchar('\n');
 }
 

@@ -137,6 +137,9 @@ struct lp_op {
     /* In place of `build`, to change the list of layers (engine/plan/phase.h). It adds no tasks.
      * The build's `input` is the first source, and it is called once that is known. */
     lp_status (*list)(const lp_build *build, lp_layer_list *list);
+    /* Optional. An operation that these parameters ask for first, or NULL. It gets the node's
+     * sources and parameters, and the node then reads its result. */
+    const lp_op *(*prelude)(const void *params);
 };
 
 /* The registry, ending with NULL. */

@@ -19,6 +19,28 @@ static lp_status check_name(const lp_job *job, const lp_node *node, lp_error *er
     return LP_OK;
 }
 
+/* Puts a node of the same name before one whose operation asks for a prelude. */
+static lp_status add_prelude(lp_graph *graph, lp_node *node, lp_error *err) {
+    const lp_op *op = node->op->prelude ? node->op->prelude(node->params) : NULL;
+    if (!op)
+        return LP_OK;
+    if (graph->node_count == LP_MAX_NODES)
+        return lp_job_fail(&graph->job, &node->key, err, "the job has more than %d steps",
+                           LP_MAX_NODES);
+    lp_node *first = &graph->nodes[graph->node_count++];
+    *first = *node;
+    first->op = op;
+    first->params = malloc(node->op->params_size);
+    first->last_params = NULL;
+    node->from = malloc(sizeof *node->from);
+    if (!first->params || !node->from)
+        return lp_fail_memory(err);
+    memcpy(first->params, node->params, node->op->params_size);
+    *node->from = (lp_source){.kind = LP_FROM_NODE, .node = first};
+    node->from_count = 1;
+    return LP_OK;
+}
+
 static lp_status parse_nodes(lp_graph *graph, json_t *tables, lp_error *err) {
     const lp_job *job = &graph->job;
     if (tables && !json_is_object(tables))
@@ -27,8 +49,8 @@ static lp_status parse_nodes(lp_graph *graph, json_t *tables, lp_error *err) {
     if (count > LP_MAX_NODES)
         return lp_job_fail(job, &nodes_key, err, "the job has %zu nodes; the limit is %d", count,
                            LP_MAX_NODES);
-    graph->nodes = calloc(count + 1, sizeof *graph->nodes);
-    graph->order = calloc(count + 1, sizeof(lp_node *));
+    graph->nodes = calloc(2 * count + 1, sizeof *graph->nodes);
+    graph->order = calloc(2 * count + 1, sizeof(lp_node *));
     if (!graph->nodes || !graph->order)
         return lp_fail_memory(err);
     const char *name;
@@ -43,6 +65,8 @@ static lp_status parse_nodes(lp_graph *graph, json_t *tables, lp_error *err) {
     }
     for (lp_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         LP_TRY(lp_node_parse(graph, node, json_object_get(tables, node->name), err));
+    for (size_t i = 0; i < count; i++)
+        LP_TRY(add_prelude(graph, &graph->nodes[i], err));
     return LP_OK;
 }
 

@@ -80,3 +80,16 @@ uint32_t lp_levels_lower(const lp_levels *levels, uint32_t level, double mm) {
         lower--;
     return lower;
 }
+
+/* Levels are nearly always of one thickness, so the first guess is right or next to it. */
+uint32_t lp_levels_at(const lp_levels *levels, double mm) {
+    const uint32_t last = levels->count - 1;
+    const double ticks = mm / levels->tick_mm;
+    uint32_t level =
+        (uint32_t)LP_CLAMP(ticks / (double)levels->levels[last].top * levels->count, 0, last);
+    while (level < last && (double)levels->levels[level].top <= ticks)
+        level++;
+    while (level > 0 && (double)levels->levels[level - 1].top > ticks)
+        level--;
+    return level;
+}

@@ -35,3 +35,11 @@ void lp_levels_around(const lp_levels *levels, uint32_t level, double mm, uint32
 
 /* The level whose top is nearest to `mm` lower. It is under `level`, unless that is the first. */
 uint32_t lp_levels_lower(const lp_levels *levels, uint32_t level, double mm);
+
+/* The level that holds a height above the plate, or else the nearest. */
+uint32_t lp_levels_at(const lp_levels *levels, double mm);
+
+static inline double lp_levels_middle_mm(const lp_levels *levels, uint32_t level) {
+    const lp_level *at = &levels->levels[level];
+    return ((double)at->top - at->thickness / 2.0) * levels->tick_mm;
+}

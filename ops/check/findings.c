@@ -127,6 +127,8 @@ lp_status lp_findings_add(lp_findings *findings, const lp_finding *finding) {
     LP_TRY(record(findings, &found.finding));
     if (!request->choose || !finding->voxels || !request->choose(request->user, &found))
         return LP_OK;
+    if (request->lists)
+        return LP_ARRAY_PUSH(&findings->chosen, &found, findings->work->err);
     lp_contact shown = {.layer = finding->show_layer,
                         .point = {finding->point[0], finding->point[1]}};
     for (uint32_t i = 0; i < LP_MAX(finding->contact_count, 1U); i++) {

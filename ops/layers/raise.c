@@ -1,4 +1,6 @@
 /* `raise`: new layers under the part. */
+#include "ops/layers/raise.h"
+
 #include "ops/layers/listing.h"
 
 typedef struct {
@@ -14,6 +16,20 @@ static const lp_param raise_table[] = {
          "Fill the new layers with the lowest one, so that the part still stands on the plate."},
 };
 
+lp_status lp_list_raised(const lp_build *build, const lp_heights *from, uint64_t added, bool extend,
+                         lp_layer_list *list) {
+    lp_listing *self;
+    LP_TRY(lp_listing_open(build, from, added + from->end - from->first, NULL, &self));
+    lp_origin filling = {extend ? from->reader : NULL, from->first};
+    for (uint64_t i = 1; i <= added; i++)
+        lp_listing_add(self, filling, (double)i * from->layer_mm);
+    lp_listing_add_all(self, (double)added * from->layer_mm);
+    list->result = &self->layers;
+    if (added && extend)
+        lp_list_holds_other_part(list);
+    return LP_OK;
+}
+
 static lp_status list_raise(const lp_build *build, lp_layer_list *list) {
     const raise_params *params = build->params;
     lp_heights from;
@@ -25,16 +41,7 @@ static lp_status list_raise(const lp_build *build, lp_layer_list *list) {
     if (by > 0 && !added)
         lp_build_warn(build, "'by' of %g mm rounds to no layers at all", by);
 
-    lp_listing *self;
-    LP_TRY(lp_listing_open(build, &from, added + from.end - from.first, NULL, &self));
-    lp_origin filling = {params->extend ? from.reader : NULL, from.first};
-    for (uint64_t i = 1; i <= added; i++)
-        lp_listing_add(self, filling, (double)i * from.layer_mm);
-    lp_listing_add_all(self, (double)added * from.layer_mm);
-    list->result = &self->layers;
-    if (added && params->extend)
-        lp_list_holds_other_part(list);
-    return LP_OK;
+    return lp_list_raised(build, &from, added, params->extend, list);
 }
 
 const lp_op lp_op_raise = {

@@ -11,19 +11,18 @@ bool lp_bounds_touch(lp_bounds a, lp_bounds b, uint32_t pixels, uint32_t layers)
            b.left < a.right + pixels && a.top < b.bottom + pixels && b.top < a.bottom + pixels;
 }
 
+void lp_change_add_span(lp_change *change, const lp_patch_span *span) {
+    uint32_t layer = lp_span_layer(span), x = lp_span_x(span), y = lp_span_y(span);
+    lp_bounds own = {layer, layer, x, y, x + span->length, y + 1};
+    change->bounds = change->pixels ? lp_bounds_union(change->bounds, own) : own;
+    change->pixels += span->length;
+}
+
 void lp_changes_measure(const lp_changes *changes, lp_patch patch) {
     for (size_t i = 0; i < LP_ARRAY_COUNT(changes); i++)
         changes->items[i].pixels = 0;
-    for (const lp_patch_span *span = patch.first; span != patch.end; span++) {
-        lp_change *change = &changes->items[span->change];
-        uint32_t layer = lp_span_layer(span), x = lp_span_x(span), y = lp_span_y(span);
-        lp_bounds own = {layer, layer, x, y, x + span->length, y + 1};
-        lp_bounds was = change->pixels ? change->bounds : own;
-        change->bounds = (lp_bounds){LP_MIN(was.first, layer),     LP_MAX(was.last, layer),
-                                     LP_MIN(was.left, own.left),   LP_MIN(was.top, own.top),
-                                     LP_MAX(was.right, own.right), LP_MAX(was.bottom, own.bottom)};
-        change->pixels += span->length;
-    }
+    for (const lp_patch_span *span = patch.first; span != patch.end; span++)
+        lp_change_add_span(&changes->items[span->change], span);
 }
 
 static double off_centre(const lp_bounds *bounds, const uint32_t voxel[3]) {

@@ -6,6 +6,7 @@
 #include "ops/check/kinds.h"
 #include "ops/repair/patch.h"
 #include "ops/repair/settings.h"
+#include "ops/repair/struts.h"
 
 typedef struct lp_change lp_change;
 
@@ -43,6 +44,9 @@ typedef enum {
     LP_LEADS_INWARD,
     LP_CUTS_SUPPORT,
     LP_STAYS_SEALED,
+    LP_NO_SURFACE,
+    LP_NO_WAY,
+    LP_IN_CAVITY,
     LP_OBSTACLE_COUNT
 } lp_obstacle;
 
@@ -51,6 +55,12 @@ typedef struct {
     uint32_t first, last;
     uint16_t left, top, right, bottom;
 } lp_bounds;
+
+static inline lp_bounds lp_bounds_union(lp_bounds a, lp_bounds b) {
+    return (lp_bounds){LP_MIN(a.first, b.first), LP_MAX(a.last, b.last),
+                       LP_MIN(a.left, b.left),   LP_MIN(a.top, b.top),
+                       LP_MAX(a.right, b.right), LP_MAX(a.bottom, b.bottom)};
+}
 
 /* Whether they overlap, or would if one were larger by `pixels` and `layers`. */
 bool lp_bounds_touch(lp_bounds a, lp_bounds b, uint32_t pixels, uint32_t layers);
@@ -73,6 +83,21 @@ typedef struct {
     float fitting_diameter, fitting_length;
 } lp_hole;
 
+typedef enum { LP_ON_PLATE, LP_ON_RAFT, LP_ON_SUPPORT, LP_ON_PART } lp_landing;
+
+/* What only a support has. Its pixels are those of the draft's struts that carry its number. */
+typedef struct {
+    bool
+        is_served; /* in a proposal, of the change that stands for a finding: it has got supports */
+    uint8_t landing; /* lp_landing */
+    float tip_mm;
+    uint32_t strut_count;
+    /* Once the rounds are over. */
+    const lp_strut *struts;
+    uint64_t volume; /* in pixels times ticks */
+    float resin_mm3;
+} lp_support;
+
 /* In place of a kind: no finding causes the change, but a setting names its `place`. */
 enum { LP_ASKED_FOR = LP_KIND_COUNT };
 
@@ -91,6 +116,7 @@ struct lp_change {
     _Atomic uint32_t met;
     uint64_t pixels;
     lp_hole hole;
+    lp_support support;
 };
 
 typedef LP_ARRAY(lp_change) lp_changes;
@@ -106,6 +132,9 @@ static inline void lp_change_take_back(lp_change *change, lp_obstacle obstacle) 
 
 /* A point in millimetres, as the report gives it. NULL: out of memory. */
 json_t *lp_point_json(double x, double y, double z);
+
+/* Adds a span to its `pixels` and `bounds`. */
+void lp_change_add_span(lp_change *change, const lp_patch_span *span);
 
 /* Sets each change's `pixels` and `bounds` from the spans that name it by its index. */
 void lp_changes_measure(const lp_changes *changes, lp_patch patch);

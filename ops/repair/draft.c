@@ -39,18 +39,105 @@ static void mark_dropped(const lp_changes *changes, bool *dropped) {
 
 /* ---- The draft's layers ---- */
 
+enum { STROKES, SORTING, SORTING_TOO, PATCHED, PAINT_BUFFERS };
+
+/* A dropped layer has no struts. */
+static lp_status stroke_struts(const lp_draft *draft, uint32_t layer, lp_buffer *buffers,
+                               lp_strokes *strokes, lp_error *err) {
+    *strokes = (lp_strokes){buffers[STROKES]};
+    if (draft->dropped[layer] || !draft->struts.buffer.size)
+        return LP_OK;
+    double z = lp_levels_middle_mm(&draft->levels, draft->levels_of[layer]);
+    lp_status status =
+        lp_struts_stroke(&draft->struts, draft->stack, z, &buffers[SORTING], strokes, err);
+    buffers[STROKES] = strokes->buffer;
+    return status;
+}
+
+/* Points `*pixels` at the patched layer, if that differs. */
+static lp_status patch_layer(const lp_draft *draft, uint32_t layer, const lp_layer **pixels,
+                             lp_buffer *out, lp_error *err) {
+    lp_patch patch = lp_patch_of_layer(lp_patch_in(&draft->spans), layer);
+    if (patch.first == patch.end)
+        return LP_OK;
+    LP_TRY(lp_patch_paint(*pixels, patch, out, err));
+    *pixels = lp_layer_in(out);
+    return LP_OK;
+}
+
+static lp_status paint_with(const lp_draft *draft, uint32_t layer, const lp_layer *pixels,
+                            lp_buffer *buffers, lp_buffer *out, lp_error *err) {
+    lp_strokes strokes;
+    out->size = 0;
+    LP_TRY(stroke_struts(draft, layer, buffers, &strokes, err));
+    LP_TRY(patch_layer(draft, layer, &pixels, strokes.buffer.size ? &buffers[PATCHED] : out, err));
+    return strokes.buffer.size
+               ? lp_strokes_paint(pixels, &strokes, 255, &buffers[SORTING], out, err)
+               : LP_OK;
+}
+
+static void start_buffers(lp_buffer buffers[PAINT_BUFFERS], const lp_buffer *like) {
+    for (int i = 0; i < PAINT_BUFFERS; i++)
+        buffers[i] = lp_buffer_like(like);
+}
+
+lp_status lp_draft_paint(const lp_draft *draft, uint32_t layer, const lp_layer *pixels,
+                         lp_buffer *out, lp_error *err) {
+    lp_buffer buffers[PAINT_BUFFERS];
+    start_buffers(buffers, out);
+    lp_status status = paint_with(draft, layer, pixels, buffers, out, err);
+    lp_buffers_release(buffers, PAINT_BUFFERS);
+    return status;
+}
+
+static lp_status find_strut_spans(const lp_draft *draft, uint32_t layer, lp_buffer *scratch,
+                                  lp_buffer *buffers, lp_buffer *spans, lp_error *err) {
+    lp_strokes strokes;
+    LP_TRY(stroke_struts(draft, layer, buffers, &strokes, err));
+    if (!strokes.buffer.size)
+        return LP_OK;
+    LP_TRY(lp_reader_decode(draft->layers.source, layer, scratch, &buffers[SORTING], err));
+    const lp_layer *pixels = lp_layer_in(&buffers[SORTING]);
+    LP_TRY(patch_layer(draft, layer, &pixels, &buffers[PATCHED], err));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&strokes); i++)
+        LP_TRY(lp_patch_add(spans, pixels, layer, strokes.items[i], err));
+    return LP_OK;
+}
+
+lp_status lp_draft_strut_spans(const lp_draft *draft, uint32_t layer, lp_buffer *scratch,
+                               lp_buffer *spans, lp_error *err) {
+    lp_buffer buffers[PAINT_BUFFERS];
+    start_buffers(buffers, spans);
+    lp_status status = find_strut_spans(draft, layer, scratch, buffers, spans, err);
+    lp_buffers_release(buffers, PAINT_BUFFERS);
+    return status;
+}
+
+lp_bounds lp_draft_strut_bounds(const lp_draft *draft, const lp_strut *strut) {
+    const lp_stack *stack = draft->stack;
+    const lp_level *levels = draft->levels.levels;
+    const lp_xyz a = strut->top, b = strut->bottom;
+    const double radius = fmax(strut->top_radius, strut->bottom_radius), *pitch = stack->pixel_mm;
+    return (lp_bounds){lp_draft_origin(draft, levels[lp_levels_at(&draft->levels, b.z)].first),
+                       lp_draft_origin(draft, levels[lp_levels_at(&draft->levels, a.z)].last),
+                       (uint16_t)fmax((fmin(a.x, b.x) - radius) / pitch[0], 0),
+                       (uint16_t)fmax((fmin(a.y, b.y) - radius) / pitch[1], 0),
+                       (uint16_t)fmin((fmax(a.x, b.x) + radius) / pitch[0] + 1, stack->width),
+                       (uint16_t)fmin((fmax(a.y, b.y) + radius) / pitch[1] + 1, stack->height)};
+}
+
 static lp_status decode(const lp_virtual *layers, uint32_t index, lp_buffer *scratch,
                         lp_buffer *layer, lp_error *err) {
     const lp_draft *draft = (const lp_draft *)layers;
     lp_origin origin = layers->origins[index];
-    lp_patch patch = lp_patch_of_layer(lp_patch_in(&draft->spans), origin.layer);
-    if (patch.first == patch.end)
-        return lp_virtual_read(layers, origin, scratch, layer, err);
-    lp_buffer was = lp_buffer_like(layer);
-    lp_status status = lp_virtual_read(layers, origin, scratch, &was, err);
-    if (status == LP_OK)
-        status = lp_patch_paint(lp_layer_in(&was), patch, layer, err);
-    lp_buffer_release(&was);
+    LP_TRY(lp_virtual_read(layers, origin, scratch, layer, err));
+    lp_buffer painted = lp_buffer_like(layer);
+    lp_status status = lp_draft_paint(draft, origin.layer, lp_layer_in(layer), &painted, err);
+    if (status == LP_OK && painted.size) {
+        layer->size = 0;
+        status = lp_buffer_append(layer, painted.data, painted.size, err);
+    }
+    lp_buffer_release(&painted);
     return status;
 }
 
@@ -58,11 +145,13 @@ lp_status lp_draft_open(const lp_reader *source, const lp_repair_settings *setti
                         const lp_changes *changes, lp_draft **out, lp_error *err) {
     uint32_t count = source->stack.layer_count;
     lp_draft *draft = *out = calloc(1, sizeof *draft);
-    if (!draft || !(draft->dropped = calloc(count, sizeof *draft->dropped)))
+    if (!draft || !(draft->dropped = calloc(count, sizeof *draft->dropped)) ||
+        !(draft->levels_of = calloc(count, sizeof *draft->levels_of)))
         return lp_fail_memory(err);
     draft->settings = settings;
     draft->stack = &draft->layers.reader.stack;
-    draft->spans.pool = draft->errors.buffer.pool = draft->empties.buffer.pool = source->ctx->pool;
+    draft->spans.pool = draft->struts.buffer.pool = draft->errors.buffer.pool =
+        draft->empties.buffer.pool = source->ctx->pool;
     mark_dropped(changes, draft->dropped);
     LP_TRY(lp_virtual_open(&draft->layers, source, count, decode, err));
     lp_stack lowered;
@@ -75,7 +164,11 @@ lp_status lp_draft_open(const lp_reader *source, const lp_repair_settings *setti
         if (!draft->dropped[i])
             lp_virtual_add(&draft->layers, (lp_origin){source, i}, lowered.layers[i]);
     lp_stack_release(&lowered);
-    return status == LP_OK ? lp_levels_init(&draft->levels, draft->stack, err) : status;
+    LP_TRY(status);
+    LP_TRY(lp_levels_init(&draft->levels, draft->stack, err));
+    for (uint32_t i = 0; i < draft->stack->layer_count; i++)
+        draft->levels_of[lp_draft_origin(draft, i)] = draft->levels.of_layer[i];
+    return LP_OK;
 }
 
 void lp_draft_close(lp_draft *draft) {
@@ -87,6 +180,8 @@ void lp_draft_close(lp_draft *draft) {
     lp_buffer_release(&draft->spans);
     lp_buffer_release(&draft->errors.buffer);
     lp_buffer_release(&draft->empties.buffer);
+    lp_buffer_release(&draft->struts.buffer);
+    free(draft->levels_of);
     free(draft->dropped);
     free(draft);
 }
@@ -120,9 +215,9 @@ static bool is_dimming(const void *settings, const lp_found *found) {
 
 typedef struct {
     lp_check_request request;
-    bool links_bodies;
+    bool links_bodies, links_regions;
     lp_check_ref check;
-    lp_ref bodies;
+    lp_ref bodies, graph;
 } check_tasks;
 
 /* A plan runs only the tasks that report or are waited for, and a check's report is costly. */
@@ -135,6 +230,9 @@ static lp_status build_check(const lp_build *build, void *user) {
     if (tasks->links_bodies)
         LP_TRY(lp_build_bodies(build, tasks->check.sets[LP_SET_PLAIN], tasks->check.levels,
                                &tasks->bodies));
+    if (tasks->links_regions)
+        LP_TRY(lp_build_region_graph(build, tasks->check.sets[LP_SET_PLAIN], tasks->check.levels,
+                                     &tasks->graph));
     if (tasks->request.reports)
         return LP_OK;
     lp_ref waits;
@@ -154,13 +252,17 @@ lp_status lp_draft_check(lp_draft *draft, const lp_work *work, lp_draft_request 
                                      .lists = true,
                                      .observe = note_finding,
                                      .observer = draft},
-                         .links_bodies = request.choose && draft->settings->fill_up_to > 0};
+                         .links_bodies = request.choose && draft->settings->fill_up_to > 0,
+                         .links_regions =
+                             request.choose &&
+                             (draft->settings->support || lp_has_support_places(draft->settings))};
     draft->errors.buffer.size = draft->empties.buffer.size = 0;
     lp_nested_release(draft->run);
     LP_TRY(lp_nested_run(work, &draft->layers.reader, build_check, &tasks, &draft->run));
     draft->check = lp_nested_state(draft->run, tasks.check.task);
     draft->chosen = lp_check_chosen(draft->check, &draft->chosen_count);
     draft->bodies = tasks.links_bodies ? lp_nested_state(draft->run, tasks.bodies) : NULL;
+    draft->graph = tasks.links_regions ? lp_nested_state(draft->run, tasks.graph) : NULL;
     if (request.report)
         *request.report = json_incref(lp_nested_results(draft->run));
     return LP_OK;

@@ -7,6 +7,7 @@
 #include "engine/nested.h"
 #include "ops/repair/bodies.h"
 #include "ops/repair/change.h"
+#include "ops/repair/region_graph.h"
 
 /* A finding in short. The bounds of an island are its body's, and those of empty layers the screen.
  */
@@ -24,8 +25,10 @@ typedef struct {
     const lp_repair_settings *settings;
     const lp_stack *stack; /* its own, as `levels` are */
     lp_levels levels;
-    lp_buffer spans; /* the patch; the draft's owner fills it */
-    bool *dropped;   /* for each of the source's layers */
+    lp_buffer spans;     /* the patch; the draft's owner fills it */
+    lp_struts struts;    /* likewise; they lie over the patch, and each change's are together */
+    uint32_t *levels_of; /* for each of the source's layers that is not dropped */
+    bool *dropped;       /* for each of the source's layers */
 
     /* Of its latest check. */
     uint32_t kinds; /* that it looked for */
@@ -35,7 +38,8 @@ typedef struct {
     const void *check; /* for lp_check_marks() */
     const lp_found *chosen;
     size_t chosen_count;
-    const lp_bodies *bodies; /* NULL unless traps are filled */
+    const lp_bodies *bodies;      /* NULL unless traps are filled */
+    const lp_region_graph *graph; /* NULL unless supports are built */
 } lp_draft;
 
 /* Leaves out the layers that `changes` drop, and has an empty patch. Close it even if this fails.
@@ -48,6 +52,24 @@ void lp_draft_close(lp_draft *draft);
 static inline uint32_t lp_draft_origin(const lp_draft *draft, uint32_t layer) {
     return draft->layers.origins[layer].layer;
 }
+
+/* Exposure tests have such heights. Their layers do not rest on each other in the order of the
+ * file, and sound features seem to float. */
+static inline bool lp_draft_has_odd_z(const lp_draft *draft) {
+    return draft->levels.first_fall || draft->levels.never_rises;
+}
+
+/* Any thread. Puts in `out` what becomes of `pixels`, which are those of the source's `layer`. If
+ * no change reaches that layer, it leaves `out` empty. */
+lp_status lp_draft_paint(const lp_draft *draft, uint32_t layer, const lp_layer *pixels,
+                         lp_buffer *out, lp_error *err);
+
+/* Any thread. Appends the spans in which the struts change the source's `layer`. */
+lp_status lp_draft_strut_spans(const lp_draft *draft, uint32_t layer, lp_buffer *scratch,
+                               lp_buffer *spans, lp_error *err);
+
+/* The layers and the box that a strut may reach. */
+lp_bounds lp_draft_strut_bounds(const lp_draft *draft, const lp_strut *strut);
 
 lp_bounds lp_draft_bounds(const lp_draft *draft, const lp_finding *finding);
 

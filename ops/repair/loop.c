@@ -1,6 +1,7 @@
 #include "ops/repair/loop.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 #include "engine/context.h"
 #include "ops/repair/verify.h"
@@ -9,9 +10,10 @@
 enum { MOST_ROUNDS = 100 };
 
 /* A bridge restores a missing layer, a dropped layer can save a body from deletion, and a fill can
- * save a hole. Bridges pass over the specks that are to be deleted. */
-const lp_repair_step *const lp_repair_steps[] = {&lp_bridge_step, &lp_drop_step,
-                                                 &lp_delete_fill_step, &lp_vent_step, NULL};
+ * save a hole. A hole lessens the pull on supports, and has more room before them. Bridges and
+ * supports pass over the specks that are to be deleted. */
+const lp_repair_step *const lp_repair_steps[] = {
+    &lp_bridge_step, &lp_drop_step, &lp_delete_fill_step, &lp_vent_step, &lp_support_step, NULL};
 
 /* ---- What is due ---- */
 
@@ -52,10 +54,7 @@ static lp_status propose(const lp_repair_step *step, lp_proposal *proposal) {
     }
     if (step->propose)
         LP_TRY(step->propose(proposal));
-    /* Exposure tests have such heights. Their layers do not rest on each other in the order of the
-     * file, and sound features seem to float. */
-    bool odd_z = draft->levels.first_fall || draft->levels.never_rises;
-    for (size_t i = 0; odd_z && i < LP_ARRAY_COUNT(&proposal->changes); i++)
+    for (size_t i = 0; lp_draft_has_odd_z(draft) && i < LP_ARRAY_COUNT(&proposal->changes); i++)
         if (proposal->changes.items[i].action)
             proposal->changes.items[i].obstacle = LP_ODD_Z;
     return LP_OK;
@@ -72,13 +71,65 @@ static void give_up(lp_change *change) {
         change->action = NULL;
 }
 
+static bool is_kept(const lp_proposal *proposal, const lp_strut *strut) {
+    const lp_change *changes = proposal->changes.items;
+    return lp_change_is_active(&changes[strut->change]) &&
+           (strut->needs == LP_NO_CHANGE || lp_change_is_active(&changes[strut->needs]));
+}
+
+/* Counts each change's struts, and sets its bounds from them. */
+static void measure_struts(const lp_proposal *proposal) {
+    lp_change *changes = proposal->changes.items;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++)
+        changes[i].support.strut_count = 0;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->struts); i++) {
+        const lp_strut *strut = &proposal->struts.items[i];
+        lp_change *change = &changes[strut->change];
+        lp_bounds own = lp_draft_strut_bounds(proposal->draft, strut);
+        if (is_kept(proposal, strut))
+            change->bounds =
+                change->support.strut_count++ ? lp_bounds_union(change->bounds, own) : own;
+    }
+}
+
+/* Gives the trial the draft's struts, and then those of each change that was entered, together. */
+static lp_status gather_struts(const lp_proposal *proposal, lp_draft *trial) {
+    const lp_buffer *old = &proposal->draft->struts.buffer;
+    const lp_change *changes = proposal->changes.items;
+    lp_error *err = proposal->work->err;
+    if (!old->size && !proposal->struts.buffer.size)
+        return LP_OK;
+    LP_TRY(lp_buffer_append(&trial->struts.buffer, old->data, old->size, err));
+    size_t count = LP_ARRAY_COUNT(&trial->struts);
+    size_t *next = malloc(sizeof *next * (LP_ARRAY_COUNT(&proposal->changes) + 1));
+    if (!next)
+        return lp_fail_memory(err);
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++) {
+        next[i] = count;
+        count += changes[i].support.strut_count;
+    }
+    lp_status status = LP_ARRAY_RESIZE(&trial->struts, count, err);
+    for (size_t i = 0; status == LP_OK && i < LP_ARRAY_COUNT(&proposal->struts); i++) {
+        const lp_strut *strut = &proposal->struts.items[i];
+        if (!is_kept(proposal, strut))
+            continue;
+        lp_strut *copy = &trial->struts.items[next[strut->change]++];
+        *copy = *strut;
+        copy->change = changes[strut->change].number;
+    }
+    free(next);
+    return status;
+}
+
 /* Adds the changes that will do something to those that are made, and leaves only their spans, as a
  * patch that names them by their numbers there. */
 static lp_status enter_changes(lp_repair_loop *loop, lp_proposal *proposal) {
     lp_changes_measure(&proposal->changes, lp_patch_in(&proposal->spans));
+    measure_struts(proposal);
     for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++) {
         lp_change *change = &proposal->changes.items[i];
-        if (lp_change_is_active(change) && !change->pixels && !change->action->drops_layers)
+        if (lp_change_is_active(change) && !change->pixels && !change->support.strut_count &&
+            !change->action->drops_layers)
             give_up(change);
         change->number = LP_ARRAY_COUNT(&loop->made);
         if (lp_change_is_active(change))
@@ -105,6 +156,7 @@ static lp_status run_trial(const lp_repair_loop *loop, const lp_repair_step *ste
     LP_TRY(lp_patch_merge(lp_patch_in(&loop->draft->spans), lp_patch_in(&proposal->spans),
                           &(*trial)->spans, work->err));
     lp_buffer_release(&proposal->spans);
+    LP_TRY(gather_struts(proposal, *trial));
     LP_TRY(
         lp_draft_check(*trial, work, (lp_draft_request){loop->draft->kinds, .choose = is_chosen}));
     if (step->confirm)
@@ -159,17 +211,52 @@ static lp_status take_step(lp_repair_loop *loop, const lp_repair_step *step, lp_
     return LP_OK;
 }
 
-static lp_status run_round(lp_repair_loop *loop, const lp_work *work, bool *changed) {
-    *changed = false;
-    loop->left.buffer.size = 0;
-    for (const lp_repair_step *const *step = lp_repair_steps; *step && !*changed; step++) {
-        lp_buffer empty = {.pool = work->ctx->pool};
-        lp_proposal proposal = {work, loop->settings, loop->draft, {empty}, empty, &loop->made};
-        lp_status status = take_step(loop, *step, &proposal, changed);
-        lp_buffer_release(&proposal.changes.buffer);
-        lp_buffer_release(&proposal.spans);
-        LP_TRY(status);
+static void forget(lp_step_memory *memory) {
+    if (memory->data)
+        memory->release(memory->data);
+    *memory = (lp_step_memory){0};
+}
+
+static lp_status try_step(lp_repair_loop *loop, const lp_repair_step *step, const lp_work *work,
+                          bool *changed) {
+    lp_buffer empty = {.pool = work->ctx->pool};
+    lp_proposal proposal = {work,  loop->settings, loop->draft, {empty},
+                            empty, &loop->made,    {empty},     &loop->memory};
+    lp_status status = take_step(loop, step, &proposal, changed);
+    lp_buffer_release(&proposal.changes.buffer);
+    lp_buffer_release(&proposal.spans);
+    lp_buffer_release(&proposal.struts.buffer);
+    return status;
+}
+
+/* A second repair would remember nothing. So before a step leaves anything, it tries so too. */
+static lp_status run_step(lp_repair_loop *loop, const lp_repair_step *step, const lp_work *work,
+                          bool *changed) {
+    const size_t left = loop->left.buffer.size;
+    LP_TRY(try_step(loop, step, work, changed));
+    if (!*changed && step->repeats && loop->memory.is_old && loop->left.buffer.size > left) {
+        forget(&loop->memory);
+        loop->left.buffer.size = left;
+        LP_TRY(try_step(loop, step, work, changed));
     }
+    loop->memory.is_old |= *changed;
+    if (*changed && !step->repeats)
+        forget(&loop->memory);
+    return LP_OK;
+}
+
+/* `*last` is the step that changed the draft in the round before, and then in this one, or NULL. */
+static lp_status run_round(lp_repair_loop *loop, const lp_work *work, const lp_repair_step **last) {
+    const lp_repair_step *const again = *last && (*last)->repeats ? *last : NULL;
+    bool changed = false;
+    loop->left.buffer.size = 0;
+    if (again)
+        LP_TRY(run_step(loop, again, work, &changed));
+    for (const lp_repair_step *const *step = lp_repair_steps; *step && !changed; step++)
+        if (*step != again)
+            LP_TRY(run_step(loop, *last = *step, work, &changed));
+    if (!changed)
+        *last = NULL;
     return LP_OK;
 }
 
@@ -185,19 +272,21 @@ lp_status lp_repair_loop_run(lp_repair_loop *loop, const lp_work *work) {
     bool may_choke = lp_drills(settings) || settings->bridge > 0 || settings->drop_empty;
     uint32_t kinds = 1U << LP_KIND_ISLAND | 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP |
                      1U << LP_KIND_EMPTY | (uint32_t)may_choke << LP_KIND_CHOKED;
+    kinds |= settings->support ? LP_SUPPORTED_KINDS & settings->check.only : 0;
+    kinds |= settings->raised.first_layer ? 1U << LP_KIND_HEIGHT : 0;
     LP_TRY(lp_draft_check(loop->draft, work, (lp_draft_request){kinds, .choose = is_chosen}));
-    bool changed = true;
-    for (int round = 0; changed && round < MOST_ROUNDS; round++)
-        LP_TRY(run_round(loop, work, &changed));
-    if (changed)
+    const lp_repair_step *last = NULL;
+    for (int round = 0; (last || !round) && round < MOST_ROUNDS; round++)
+        LP_TRY(run_round(loop, work, &last));
+    forget(&loop->memory);
+    if (last)
         lp_warn(work->ctx, "%s: the repair stops after %d rounds; another may do more",
                 loop->source->file.path, MOST_ROUNDS);
-    lp_changes_measure(&loop->made, lp_patch_in(&loop->draft->spans));
-    lp_changes_locate(&loop->made, lp_patch_in(&loop->draft->spans));
-    return LP_OK;
+    return lp_measure_repair(work, loop->draft, &loop->made, &loop->totals);
 }
 
 void lp_repair_loop_release(lp_repair_loop *loop) {
+    forget(&loop->memory);
     lp_draft_close(loop->draft);
     lp_buffer_release(&loop->made.buffer);
     lp_buffer_release(&loop->left.buffer);

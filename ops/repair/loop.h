@@ -4,6 +4,7 @@
  * the layers (node.c), and the written file checked (verify.c). */
 #pragma once
 
+#include "ops/repair/measure.h"
 #include "ops/repair/step.h"
 
 /* Only loop.c changes it while the rounds last. */
@@ -12,6 +13,8 @@ typedef struct {
     const lp_reader *source;
     lp_draft *draft; /* with all the changes that are made; its spans name them by their numbers */
     lp_changes made, left;
+    lp_step_memory memory;
+    lp_repair_totals totals; /* once the rounds are over */
 } lp_repair_loop;
 
 /* Needs `settings` and `source`. Release the loop even if this fails. */

@@ -3,6 +3,7 @@
 #include "engine/io/inbox.h"
 #include "engine/print/plan.h"
 #include "ops/repair/places.h"
+#include "ops/repair/raise.h"
 #include "ops/repair/report.h"
 #include "ops/repair/verify.h"
 
@@ -16,6 +17,7 @@ typedef struct {
 } arguments;
 
 typedef struct {
+    lp_repair_settings settings;
     lp_repair_loop loop;
     json_t *remains; /* the results of checking the first output, or else the draft */
     /* The rounds read the source many times. Unless it is a file, it is kept here, as LZ4. */
@@ -26,7 +28,10 @@ typedef struct {
 static lp_status start(const lp_work *work) {
     repairing *self = work->state;
     const arguments *args = work->args;
-    self->loop = (lp_repair_loop){.settings = args->settings, .source = args->input};
+    self->settings = *args->settings;
+    self->settings.support |= self->settings.raise > 0;
+    self->settings.raised = lp_repair_raised(args->settings, args->input);
+    self->loop = (lp_repair_loop){.settings = &self->settings, .source = args->input};
     lp_nested_expect(work, USUAL_PASSES);
     return LP_OK;
 }
@@ -46,7 +51,8 @@ static lp_status keep_layer(const lp_work *work) {
 
 static lp_status finish(const lp_work *work) {
     repairing *self = work->state;
-    return lp_repair_loop_run(&self->loop, work);
+    LP_TRY(lp_repair_loop_run(&self->loop, work));
+    return lp_verify_raise(&self->loop, work->err);
 }
 
 static lp_status edit(const lp_work *work, lp_edit *output) {
@@ -90,10 +96,10 @@ static const lp_kernel keeping_kernel = {ROUNDS_KERNEL, .start = start_keeping, 
 
 static lp_status paint(const lp_work *work) {
     const repairing *self = work->prior;
-    lp_patch patch = lp_patch_of_layer(lp_patch_in(&self->loop.draft->spans), work->layer);
-    if (patch.first != patch.end)
-        return lp_patch_paint(lp_work_layer(work, 0), patch, work->out, work->err);
-    *work->forward = 0;
+    LP_TRY(lp_draft_paint(self->loop.draft, work->layer, lp_work_layer(work, 0), work->out,
+                          work->err));
+    if (!work->out->size)
+        *work->forward = 0;
     return LP_OK;
 }
 
@@ -109,6 +115,8 @@ static lp_status validate_holes(const lp_repair_settings *settings, lp_error *er
 
 static lp_status build_repair(const lp_build *build, lp_ref *result) {
     LP_TRY(validate_holes(build->params, build->err));
+    const lp_repair_settings *settings = build->params;
+    LP_TRY(lp_places_validate("support_at", settings->support_at, build->err));
     lp_ref from = build->from[0], rounds;
     bool is_file = from.task == lp_build_input(build).task && !from.offset &&
                    build->input->codec != &lp_codec_inbox;
@@ -156,6 +164,24 @@ static const lp_param params[] = {
      .help = "Drill a hole at each of these places, in `model_mm`: \"3,-12.5,8; 0,4,20\"."},
     {AMOUNT("vent_at_diameter", vent_at_diameter, "0", "mm", 10),
      .help = "The width of those holes; 0 takes `vent_diameter`, or else 2 mm."},
+    {OWN("support", support), .type = LP_PARAM_BOOL, .initial = "false",
+     .help = "Build supports for islands that are not deleted, and for overloads, sway and "
+             "overhangs above a note."},
+    {OWN("support_at", support_at), .type = LP_PARAM_TEXT, .initial = "",
+     .help = "Build a support at each of these places, in `model_mm`: \"3,-12.5,8; 0,4,20\"."},
+    {AMOUNT("raise", raise, "0", "mm", 100),
+     .help =
+         "First lift the print by this much, unless it stands on supports. It turns `support` on."},
+    {AMOUNT("tip", tip, "0.4", "mm", 3), .min = 0.1,
+     .help = "The width of a support's tip. Under flat faces and great loads it is up to half as "
+             "much again."},
+    {AMOUNT("pillar", pillar, "1", "mm", 5), .min = 0.3,
+     .help = "The width of a support's pillar."},
+    {AMOUNT("foot", foot, "3", "mm", 20),
+     .help = "The width of a pillar's foot, where there is room."},
+    {AMOUNT("clearance", clearance, "0.5", "mm", 5), .min = 0.1,
+     .help = "How far supports keep from the part and from the screen's edge."},
+    {AMOUNT("brace", brace, "12", "mm", 1000), .help = "Pillars taller than this are braced."},
     {OWN("changes", changes), .type = LP_PARAM_INT, .initial = "10000", .max = 1000000,
      .help = "How many changes of each action to list, largest first. All are counted."},
     {OWN("pictures", pictures), .type = LP_PARAM_BOOL, .initial = "false",
@@ -180,4 +206,5 @@ const lp_op lp_op_repair = {
     .gives_verdict = true,
     .whole_stack = true,
     .build = build_repair,
+    .prelude = lp_repair_prelude,
 };

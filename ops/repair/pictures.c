@@ -10,6 +10,8 @@ typedef struct {
 
 /* The first layer from the middle of the change on in which it has pixels. */
 static uint32_t layer_to_show(lp_patch patch, const lp_change *change) {
+    if (change->support.struts)
+        return change->inside[2] - (change->inside[2] > change->bounds.first);
     const lp_patch_span *span =
         lp_patch_of_layer(patch, (change->bounds.first + change->bounds.last) / 2).first;
     while (span->change != change->number)
@@ -28,11 +30,11 @@ static lp_status draw_change(const lp_draft *draft, lp_pictured_change shown, lp
     uint32_t layer = layer_to_show(patch, shown.change);
     LP_TRY(lp_reader_decode(draft->layers.source, layer, work->scratch, &layers[0], err));
     const lp_layer *before = lp_layer_in(&layers[0]);
-    LP_TRY(lp_patch_paint(before, lp_patch_of_layer(patch, layer), &layers[1], err));
+    LP_TRY(lp_draft_paint(draft, layer, before, &layers[1], err));
     json_t *pictures =
         json_pack("{si s{} s{} s{}}", "layer", layer, "before", "after", "difference");
     LP_TRY(lp_json_set(shown.item, "pictures", pictures, err));
-    const lp_layer *after = lp_layer_in(&layers[1]);
+    const lp_layer *after = layers[1].size ? lp_layer_in(&layers[1]) : before;
     LP_TRY(lp_picture_zoom(stack, before, before, box, json_object_get(pictures, "before"), err));
     LP_TRY(lp_picture_zoom(stack, after, after, box, json_object_get(pictures, "after"), err));
     return lp_picture_zoom(stack, after, before, box, json_object_get(pictures, "difference"), err);

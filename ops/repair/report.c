@@ -29,7 +29,10 @@ static const struct {
     [LP_NO_ROOM] = {"crowded", "no way out has room for a hole of that size"},
     [LP_LEADS_INWARD] = {"inward", "each hole would only lead into a cavity"},
     [LP_CUTS_SUPPORT] = {"support", "each hole would cut off a support or leave an island"},
-    [LP_STAYS_SEALED] = {"sealed", "no hole that was tried cleared it"}};
+    [LP_STAYS_SEALED] = {"sealed", "no hole that was tried cleared it"},
+    [LP_NO_SURFACE] = {"no_surface", "no underside or wall is within 1 mm of that place"},
+    [LP_NO_WAY] = {"blocked", "no support has room to reach it"},
+    [LP_IN_CAVITY] = {"cavity", "a support would stand in a cavity, where nobody could remove it"}};
 
 typedef struct {
     char text[256];
@@ -45,6 +48,12 @@ static sentence cause_of(const lp_change *change) {
     if (change->kind == LP_ASKED_FOR)
         lp_text_print(out.text, sizeof out.text, "the part at %g, %g, %g", change->place[0],
                       change->place[1], change->place[2]);
+    else if (change->kind == LP_KIND_OVERLOAD || change->kind == LP_KIND_SWAY ||
+             change->kind == LP_KIND_OVERHANG)
+        lp_text_print(out.text, sizeof out.text, "%s",
+                      change->kind == LP_KIND_OVERLOAD ? "an overloaded part"
+                      : change->kind == LP_KIND_SWAY   ? "a swaying part"
+                                                       : "an overhang");
     else if (change->kind == LP_KIND_EMPTY)
         lp_text_print(out.text, sizeof out.text, "%s, %s in all",
                       lp_counted(change->cause.last - change->cause.first + 1, "empty layer").text,
@@ -122,7 +131,9 @@ static int weightier_first(const void *one, const void *other) {
         return a->size > b->size ? -1 : 1;
     uint64_t here = lp_voxel_key(a->cause.first, a->cause.top, a->cause.left);
     uint64_t there = lp_voxel_key(b->cause.first, b->cause.top, b->cause.left);
-    return (here > there) - (here < there);
+    if (here != there)
+        return here < there ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
 }
 
 /* Sorts them, and forgets those that later changes undid. */
@@ -187,14 +198,15 @@ static json_t *tally_json(const lp_repair_loop *loop, const lp_action *action) {
 }
 
 static lp_status add_totals(const lp_repair_loop *loop, json_t *node, lp_error *err) {
-    json_int_t layers = 0;
-    for (lp_patch patch = lp_patch_in(&loop->draft->spans); patch.first != patch.end; layers++)
-        patch.first = lp_patch_of_layer(patch, lp_span_layer(patch.first)).end;
+    const lp_repair_totals *sums = &loop->totals;
     uint32_t dropped = loop->source->stack.layer_count - loop->draft->stack->layer_count;
     json_t *totals = tally_json(loop, NULL);
     LP_TRY(lp_json_set(node, "changed", totals, err));
-    if (json_object_update_new(totals, json_pack("{sI si s{}}", "layers", layers, "dropped_layers",
-                                                 dropped, "by_action")) != 0)
+    if (json_object_update_new(
+            totals,
+            json_pack("{si si so so s{}}", "layers", sums->layers, "dropped_layers", dropped,
+                      "added_ml", lp_json_number(sums->added_mm3 / 1000, 6), "removed_ml",
+                      lp_json_number(sums->removed_mm3 / 1000, 6), "by_action")) != 0)
         return lp_fail_memory(err);
     for (const lp_repair_step *const *step = lp_repair_steps; *step; step++)
         for (size_t i = 0; i < (*step)->action_count; i++)
@@ -218,10 +230,24 @@ static json_t *settings_json(const lp_repair_settings *settings) {
                      lp_json_number(settings->vent_at_diameter, 6));
 }
 
+static json_t *support_settings_json(const lp_repair_settings *settings) {
+    return json_pack(
+        "{sb ss so so so so so so}", "support", settings->support, "support_at",
+        settings->support_at ? settings->support_at : "", "raise",
+        lp_json_number(settings->raise, 6), "tip", lp_json_number(settings->tip, 6), "pillar",
+        lp_json_number(settings->pillar, 6), "foot", lp_json_number(settings->foot, 6), "clearance",
+        lp_json_number(settings->clearance, 6), "brace", lp_json_number(settings->brace, 6));
+}
+
 lp_status lp_repair_report(const lp_work *work, lp_repair_loop *loop, json_t *node) {
     rank_changes(&loop->made);
     rank_changes(&loop->left);
     LP_TRY(add_totals(loop, node, work->err));
     LP_TRY(add_lists(work, loop, node));
-    return lp_json_set(node, "repair_settings", settings_json(loop->settings), work->err);
+    LP_TRY(lp_json_set(node, "raised_mm", lp_json_number(loop->settings->raised.mm, 4), work->err));
+    json_t *settings = settings_json(loop->settings);
+    LP_TRY(lp_json_set(node, "repair_settings", settings, work->err));
+    return json_object_update_new(settings, support_settings_json(loop->settings))
+               ? lp_fail_memory(work->err)
+               : LP_OK;
 }

@@ -3,6 +3,12 @@
 
 #include "ops/check/rules.h"
 
+/* What `raise` has done. Both are 0 if nothing. */
+typedef struct {
+    uint32_t first_layer; /* of the part */
+    double mm;
+} lp_raised;
+
 /* Millimetres, mm³ and percent; 0 turns a step off. */
 typedef struct {
     lp_check_rules check;
@@ -12,7 +18,20 @@ typedef struct {
     double vent_at_diameter;
     bool drain, drop_empty, guard, pictures;
     int32_t vent_severity, changes;
+    bool support;
+    const char *support_at; /* places, or NULL */
+    double raise, tip, pillar, foot, clearance, brace;
+    lp_raised raised; /* no setting: the node fills it */
 } lp_repair_settings;
+
+enum {
+    LP_SUPPORTED_KINDS =
+        1U << LP_KIND_ISLAND | 1U << LP_KIND_OVERHANG | 1U << LP_KIND_OVERLOAD | 1U << LP_KIND_SWAY
+};
+
+static inline bool lp_has_support_places(const lp_repair_settings *settings) {
+    return settings->support_at && *settings->support_at;
+}
 
 static inline bool lp_drills(const lp_repair_settings *settings) {
     return settings->vent_diameter > 0 || (settings->vent_at && *settings->vent_at);

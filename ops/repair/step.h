@@ -5,6 +5,13 @@
 
 #include "ops/repair/draft.h"
 
+/* What a step that `repeats` keeps from round to round, until another step changes the draft. */
+typedef struct {
+    void *data;
+    void (*release)(void *data);
+    bool is_old; /* it is of an earlier draft */
+} lp_step_memory;
+
 /* What a step would do to a draft. */
 typedef struct {
     const lp_work *work;
@@ -15,6 +22,8 @@ typedef struct {
     lp_changes changes;
     lp_buffer spans;        /* each names its change by its index above; no two may overlap */
     const lp_changes *made; /* in earlier rounds; during a trial, this one's follow them */
+    lp_struts struts;       /* each names its change by its index above */
+    lp_step_memory *memory;
 } lp_proposal;
 
 /* Every hook is optional. */
@@ -33,9 +42,11 @@ typedef struct {
     lp_status (*advise)(lp_proposal *proposal);
     uint32_t
         splits; /* the kinds of error of which it may mend a part, and leave the rest as several */
+    bool repeats; /* the next round begins with it, as long as it has work */
 } lp_repair_step;
 
-extern const lp_repair_step lp_bridge_step, lp_drop_step, lp_delete_fill_step, lp_vent_step;
+extern const lp_repair_step lp_bridge_step, lp_drop_step, lp_delete_fill_step, lp_vent_step,
+    lp_support_step;
 
 /* In the order in which a round tries them. It ends with NULL. */
 extern const lp_repair_step *const lp_repair_steps[];

@@ -24,7 +24,8 @@ static lp_status propose(lp_proposal *proposal) {
                             .cause = layers,
                             .bounds = layers,
                             .inside = {layers.right / 2, layers.bottom / 2, layers.first}};
-        if (!is_everything(proposal->draft, layers))
+        bool is_lift = layers.first < proposal->settings->raised.first_layer;
+        if (!is_lift && !is_everything(proposal->draft, layers))
             LP_TRY(LP_ARRAY_PUSH(&proposal->changes, &change, proposal->work->err));
     }
     return LP_OK;
