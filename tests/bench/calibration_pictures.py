@@ -24,8 +24,9 @@ def draw(layers: list[Path], heights: list[float]) -> Array:
     """Paints the layers from the plate up, each a little higher on the page. What the next leaves showing is a wall."""
     picture = None
     for path, z in zip(layers, heights, strict=True):
-        layer = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)[:, ::-1]
-        layer = cv2.resize(layer, None, fx=1, fy=np.cos(TILT), interpolation=cv2.INTER_NEAREST)
+        stored = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+        assert stored is not None, path
+        layer = cv2.resize(stored[:, ::-1], None, fx=1, fy=np.cos(TILT), interpolation=cv2.INTER_NEAREST)
         layer = np.roll(np.pad(layer, ((200, 0), (0, 0))), -round(z * np.sin(TILT) / PIXEL_MM), axis=0)
         picture = np.full_like(layer, 255) if picture is None else picture
         picture[layer > 0] = 85

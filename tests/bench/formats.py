@@ -18,7 +18,7 @@ from pathlib import Path
 from measure import Run, print_table, run_median, run_once
 
 # One extension for each run coding or container.
-FORMATS = "goo goo5 lpz ctb phz cbddlp pwmx pws cxdlpv4 cxdlp pwsz sl1s zip cws nanodlp uvj"
+FORMATS = "goo goo5 lpz ctb phz cbddlp pm5s cxdlpv4 cxdlp pwsz sl1 zip cws nanodlp uvj"
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ def time_format(name: str, program: Path, plate: Path, folder: Path, repeats: in
     options: list[str | Path] = ["--backend", "cpu", "--mirror", "none"]
     if name.startswith("goo"):  # or the layers would only be copied
         options += ["--like", plate if name == "goo" else v5_model(program, plate, folder)]
-    if name == "pws":  # it holds only square pixels
-        options += ["--pixel-size", "0.02mm"]
+    if name in ("pm5s", "pwsz"):  # each belongs to one printer, whose screen may be another
+        options += ["--resample"]
     write = run_median([program, "convert", plate, output, *options], repeats, fresh=output)
     read = run_median([program, "check", output, "--only", "empty", "--backend", "cpu"], repeats, statuses=(0, 1))
     info = json.loads(run_once([program, "info", "--json", output]).output)

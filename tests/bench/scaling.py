@@ -16,7 +16,8 @@ from pathlib import Path
 from measure import Command, Run, print_table, run_once
 
 WIDTH, HEIGHT, PERIOD = 256, 128, 20
-FORMATS = ("goo", "lpz", "ctb", "pm5s", "cxdlp", "sl1", "zip", "cws", "nanodlp", "uvj", "pwsz")
+FORMATS = ("goo", "lpz", "ctb", "pw0", "cxdlp", "sl1", "zip", "cws", "nanodlp", "uvj", "pwsz")
+OF_ONE_PRINTER, FIT = ("pw0", "pwsz"), ("--resample", "--mirror", "none")
 WORST_GROWTH = 16  # ten, and room for sorting, for caches and for noise
 LEAST_SECONDS = 0.02  # below this, the growth is that of noise
 
@@ -70,7 +71,7 @@ def more_layers(program: Path, folder: Path, count: int) -> Cases:
     edit = write_job(folder / "edit.toml", ["op = 'erode', from = 'input', radius = '1px'"], "unused.lpz")
     for extension in FORMATS:
         converted = folder / f"converted.{extension}"
-        yield f"convert to {extension}", ["convert", stack, converted]
+        yield f"convert to {extension}", ["convert", stack, converted, *(FIT if extension in OF_ONE_PRINTER else ())]
         yield f"edit {extension}", ["run", edit, converted, "--output", folder / f"edited.{extension}"]
 
 

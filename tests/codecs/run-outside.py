@@ -18,7 +18,8 @@ import cv2
 import numpy as np
 
 SHARED = Path(os.environ.get("LP_SHARED", "../shared"))
-EXTENSIONS = "goo prz ctb cbddlp photon phz fdg pws pwmo pwmx pm3n pm5s pwsz cxdlp cxdlpv4 sl1 sl1s zip cws nanodlp uvj"
+EXTENSIONS = "goo prz ctb cbddlp photon phz fdg cxdlp cxdlpv4 sl1 zip cws nanodlp uvj"
+OF_ONE_PRINTER = "pws pwmo pwmx pm3n pm5s pwsz sl1s"
 PRINTERS = {"Jupiter 2": "goo", "Saturn": "ctb", "Elfin2 Mono SE": "cws", "Athena 8K": "nanodlp"}
 # Summaries that an archive works out from its pixels, and the entries that hold them.
 FOLLOW_PIXELS = {"volume", "usedMaterial"}
@@ -116,6 +117,8 @@ def all_checks(folder, read):
             yield name, partial(check_sample, group / name, expected, folder, read)
     for extension in EXTENSIONS.split():
         yield f"new.{extension}", partial(check_new_file, [], folder / f"new.{extension}", read)
+    for extension in OF_ONE_PRINTER.split():
+        yield f"new.{extension}", partial(check_new_file, ["--resample"], folder / f"new.{extension}", read)
     for printer, extension in PRINTERS.items():
         options = ["--printer", printer, "--resample"]
         yield f"{printer}.{extension}", partial(check_new_file, options, folder / f"{printer}.{extension}", read)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/context.h"
+#include "engine/print/printers.h"
 #include "tests/faults/support/plate.h"
 
 static const char *const families[] = {"goo",     "lpz", "ctb", "pm5s", "cxdlp",
@@ -34,6 +35,11 @@ static lp_reader *open_input(const char *path) {
     return reader;
 }
 
+/* An extension that belongs to one printer takes only that printer's screen. */
+static bool needs_resampling(size_t family) {
+    return family < LP_COUNT(families) && lp_printer_of_extension(families[family]);
+}
+
 static void assert_only_the_earlier(const char *name) {
     cr_assert_str_eq(faults_listing(test_path("out")), test_format("%s ", name));
     cr_assert_str_eq(test_read(test_path(test_format("out/%s", name))).data, "earlier");
@@ -51,8 +57,9 @@ Test(disks, a_full_disk) {
         const char *name = i < LP_COUNT(families) ? test_format("a.%s", families[i]) : "folder";
         test_result result =
             test_shell("%s 'printf earlier >out/a.%s; layerpipe convert --backend cpu input.goo "
-                       "out/%s; echo $?; ls -A out | wc -l; cat out/*'",
-                       on_small_disk, families[i % LP_COUNT(families)], name);
+                       "out/%s %s; echo $?; ls -A out | wc -l; cat out/*'",
+                       on_small_disk, families[i % LP_COUNT(families)], name,
+                       needs_resampling(i) ? "--resample --mirror none" : "");
         cr_assert_str_eq(result.out, "3\n1\nearlier", "%s: %s%s", name, result.out, result.err);
         ASSERT_CONTAINS(result.err, test_format("out/%s: ", name));
         ASSERT_CONTAINS(result.err, "No space left");
@@ -96,7 +103,9 @@ Test(disks, an_input_that_shrinks_in_mid_run) {
         char *path = test_path(test_format("copy.%s", families[i]));
         char *name = test_format("a.%s", families[i]);
         char *output = test_write_text(test_format("out/%s", name), "earlier");
-        ASSERT_OK(lp_convert(ctx, source, path, NULL, NULL, &err));
+        lp_convert_params fit = {LP_INIT(lp_convert_params), .mirror = "none",
+                                 .resample = needs_resampling(i)};
+        ASSERT_OK(lp_convert(ctx, source, path, &fit, NULL, &err));
         const char *toml = test_format(
             "node.back = {op = 'receive', from = 'input'}\noutput = {from = 'input', path = '%s'}",
             output);

@@ -178,7 +178,9 @@ static lp_status compare(const scene *at, lp_context *ctx, lp_reader *reader, ch
 
 static lp_status convert(const scene *at, lp_context *ctx, lp_reader *reader, char **result,
                          lp_error *err) {
-    return lp_convert(ctx, reader, at->output, NULL, result, err);
+    lp_convert_params params = {LP_INIT(lp_convert_params), .mirror = "none",
+                                .resample = strstr(at->output, ".pw0")};
+    return lp_convert(ctx, reader, at->output, &params, result, err);
 }
 
 static lp_status repair(const scene *at, lp_context *ctx, lp_reader *reader, char **result,
@@ -263,7 +265,7 @@ static void starve_conversions(const char *const *extensions) {
 
 Test(shortages, conversions_of_binary_formats) {
     starve_conversions(
-        (const char *[]){"goo", "ctb", "ctb", "pm5s", "cxdlp", "cxdlpv4", "lpz", "goo", NULL});
+        (const char *[]){"goo", "ctb", "ctb", "pw0", "cxdlp", "cxdlpv4", "lpz", "goo", NULL});
 }
 
 Test(shortages, conversions_of_archives) {
