@@ -2,8 +2,9 @@
  *
  * Files are told apart by identity, not by spelling. The key of one that exists is its device and
  * inode, so links and letter case cannot hide it. The key of one that is yet to be made is that of
- * its folder, and its name. Under each key stand the first use that reads the file, the use that
- * writes it, and a use of something inside it. Each new use is judged against those. */
+ * its folder, and its name; where two such names differ only in case, the file system is asked
+ * whether they are one. Under each key stand the first use that reads the file, the use that writes
+ * it, and a use of something inside it. Each new use is judged against those. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@
 #include <jansson.h>
 
 #include "engine/base/file.h"
+#include "engine/os/names.h"
 
 typedef struct claim {
     lp_path_use use;
@@ -30,20 +32,22 @@ typedef struct file_claims {
 
 struct lp_path_guard {
     bool in_place;
-    json_t *by_key; /* the address of each key's file_claims */
+    json_t *by_key;    /* the address of each key's file_claims */
+    json_t *by_folded; /* by a new file's key with its name in lower case: the first such key */
     file_claims *files;
     claim *claims;
     const claim *input; /* the latest */
 };
 
 lp_status lp_path_guard_create(bool in_place, lp_path_guard **out, lp_error *err) {
-    json_t *by_key = json_object();
-    *out = by_key ? malloc(sizeof **out) : NULL;
+    json_t *by_key = json_object(), *by_folded = json_object();
+    *out = by_key && by_folded ? malloc(sizeof **out) : NULL;
     if (!*out) {
         json_decref(by_key);
+        json_decref(by_folded);
         return lp_fail_memory(err);
     }
-    **out = (lp_path_guard){.in_place = in_place, .by_key = by_key};
+    **out = (lp_path_guard){.in_place = in_place, .by_key = by_key, .by_folded = by_folded};
     return LP_OK;
 }
 
@@ -55,18 +59,61 @@ void lp_path_guard_destroy(lp_path_guard *guard) {
     for (claim *one; (one = guard->claims); free(one))
         guard->claims = one->next;
     json_decref(guard->by_key);
+    json_decref(guard->by_folded);
     free(guard);
 }
 
-/* `key` is that of the folder, and becomes that of `path`. NULL: out of memory. */
-static file_claims *find_file(lp_path_guard *guard, const char *path, char *key, size_t key_size) {
-    lp_fs_info info = lp_fs_stat(path);
-    size_t length = strlen(key);
+enum { KEY_BYTES = LP_PATH_BYTES + 64 };
+
+/* Whether `other`, which starts with a slash, would be a second name for the new file at `path`.
+ * Only the file system knows, so it is tried in a hidden folder, as near to `path` as one can be.
+ */
+static bool is_second_name(const char *path, const char *other) {
+    char trial[2 * KEY_BYTES], *end;
+    snprintf(trial, LP_PATH_BYTES, "%s", path);
+    while ((end = strrchr(trial, '/')) && (*end = '\0', lp_fs_stat(trial).kind == LP_FS_MISSING))
+        continue;
+    uint64_t unique;
+    if (!end || !lp_fs_unique(&unique))
+        return false;
+    end += snprintf(end, 64, "/.layerpipe-%016" PRIx64 ".tmp", unique);
+    if (!lp_fs_make_folder(trial))
+        return false;
+    snprintf(end, LP_PATH_BYTES, "%s", strrchr(path, '/'));
+    bool is_made = lp_fs_make_folder(trial);
+    snprintf(end, LP_PATH_BYTES, "%s", other);
+    bool is_same = is_made && lp_fs_stat(trial).kind != LP_FS_MISSING;
+    *end = '\0';
+    lp_fs_remove(trial);
+    return is_same;
+}
+
+/* Adds the name of a file that is yet to be made to `key`, which is its folder's. The name is spelt
+ * as in the first path that leads to that file. False: out of memory. */
+static bool add_new_name(lp_path_guard *guard, const char *path, char key[KEY_BYTES]) {
     const char *name = strrchr(path, '/');
-    if (info.kind == LP_FS_MISSING)
-        snprintf(key + length, key_size - length, "%s", name ? name : path);
-    else
-        snprintf(key, key_size, "%" PRIx64 ":%" PRIx64, info.device, info.inode);
+    size_t length = strlen(key);
+    snprintf(key + length, KEY_BYTES - length, "%s", name ? name : path);
+    if (!name || json_object_get(guard->by_key, key))
+        return true;
+    char folded[KEY_BYTES];
+    memcpy(folded, key, length);
+    lp_name_fold(name, folded + length, KEY_BYTES - length);
+    const char *first = json_string_value(json_object_get(guard->by_folded, folded));
+    if (!first)
+        return json_object_set_new_nocheck(guard->by_folded, folded, json_string_nocheck(key)) == 0;
+    if (is_second_name(path, first + length))
+        snprintf(key, KEY_BYTES, "%s", first);
+    return true;
+}
+
+/* `key` is that of the folder, and becomes that of `path`. NULL: out of memory. */
+static file_claims *find_file(lp_path_guard *guard, const char *path, char key[KEY_BYTES]) {
+    lp_fs_info info = lp_fs_stat(path);
+    if (info.kind != LP_FS_MISSING)
+        snprintf(key, KEY_BYTES, "%" PRIx64 ":%" PRIx64, info.device, info.inode);
+    else if (!add_new_name(guard, path, key))
+        return NULL;
     file_claims *file;
     const json_t *known = json_object_get(guard->by_key, key);
     if (known) {
@@ -189,20 +236,20 @@ lp_status lp_path_guard_add(lp_path_guard *guard, lp_path_use use, const char *p
     memcpy(added->path, path, size);
     guard->claims = added;
 
-    char real[LP_PATH_BYTES], key[LP_PATH_BYTES + 64] = "";
+    char real[LP_PATH_BYTES], key[KEY_BYTES] = "";
     if (!*path || !lp_fs_resolve(path, real)) /* the call that opens it will say what is wrong */
         snprintf(real, sizeof real, "%s", path);
     file_claims *folder = NULL;
     for (char *slash = real; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (!(folder = find_file(guard, real, key, sizeof key)))
+        if (!(folder = find_file(guard, real, key)))
             return lp_fail_memory(err);
         *slash = '/';
         if (use != LP_USE_REPORT) /* a report is written after the folder that holds it */
             folder->inside = added;
         LP_TRY(judge(guard, folder, err));
     }
-    file_claims *file = find_file(guard, real, key, sizeof key);
+    file_claims *file = find_file(guard, real, key);
     LP_TRY(file ? record(guard, added, file, err) : lp_fail_memory(err));
     return use == LP_USE_REPORT ? judge_report(path, real, folder, err) : LP_OK;
 }

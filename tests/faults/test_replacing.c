@@ -251,6 +251,29 @@ Test(replacing, two_new_outputs_that_prove_to_be_one_are_both_taken_back) {
     cr_assert_str_eq(faults_listing(test_path("d")), "a.goo ");
 }
 
+Test(replacing, a_batch_may_write_names_that_differ_in_case_only_where_they_are_two_files) {
+    static const char *const rows[][2] = {{"d/Part.ctb", "d/part.CTB"},
+                                          {"d/Über.ctb", "d/über.ctb"},
+                                          {"d/New/er/b.ctb", "d/new/ER/b.ctb"},
+                                          {"d/Layers", "d/layers/b.ctb"}};
+    const char *inputs[] = {input, test_stack_save(&plate, "e/a.goo", NULL)};
+    for (size_t i = 0; i < 2 * LP_COUNT(rows); i++) {
+        share_rules rules = {.ignores_case = i % 2};
+        lp_path_guard *guard;
+        ASSERT_OK(lp_path_guard_create(false, &guard, &err));
+        share_follow(&rules);
+        lp_status status = LP_OK;
+        for (int k = 0; k < 2 && status == LP_OK; k++) {
+            ASSERT_OK(lp_path_guard_add(guard, LP_USE_INPUT, inputs[k], &err));
+            status = lp_path_guard_add(guard, LP_USE_OUTPUT, test_path(rows[i / 2][k]), NULL);
+        }
+        share_follow(NULL);
+        lp_path_guard_destroy(guard);
+        cr_assert_eq(status, rules.ignores_case ? LP_ERR_USAGE : LP_OK, "%s", rows[i / 2][0]);
+        cr_assert_str_eq(faults_listing(test_path("d")), "a.goo ");
+    }
+}
+
 Test(replacing, new_folders_and_the_new_name_are_synced) {
     share_rules rules = {0};
     share_follow(&rules);

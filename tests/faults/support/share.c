@@ -1,5 +1,6 @@
 #include "tests/faults/support/share.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -50,6 +51,28 @@ int renameat2(int from_folder, const char *from, int to_folder, const char *to, 
 
 int rename(const char *from, const char *to) {
     return renameat2(AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
+static bool differ_only_in_case(const char *a, const char *b) {
+    for (; *a && *b && (*a | 0x20) == (*b | 0x20); a++)
+        b++;
+    return !*a && !*b;
+}
+
+int stat(const char *path, struct stat *about) {
+    int failed = fstatat(AT_FDCWD, path, about, 0);
+    const char *slash = strrchr(path, '/');
+    if (!failed || !slash || !rules || !rules->ignores_case)
+        return failed;
+    char folder[4096];
+    snprintf(folder, sizeof folder, "%.*s/", (int)(slash - path), path);
+    DIR *names = opendir(folder);
+    for (const struct dirent *item; failed && names && (item = readdir(names));)
+        if (differ_only_in_case(item->d_name, slash + 1))
+            failed = fstatat(dirfd(names), item->d_name, about, 0);
+    if (names)
+        closedir(names);
+    return failed ? fail_with(ENOENT) : 0;
 }
 
 int fsync(int fd) {

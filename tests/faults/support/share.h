@@ -11,6 +11,7 @@ typedef struct {
     int renames;
     /* A letter for each event: r for a rename, and f or d for a sync of a file or a folder. */
     char events[256];
+    bool ignores_case; /* as FAT, of ASCII and Latin-1 letters; only when a name is looked up */
 } share_rules;
 
 /* The rules are borrowed, and their counts kept, until this is called with NULL. */
