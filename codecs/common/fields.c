@@ -82,8 +82,8 @@ static lp_status read_field(const lp_field *field, lp_order order, const uint8_t
         value = value != 0 ? LP_YES : LP_NO;
     if (field->scale != 0)
         value *= field->scale;
-    if (field->type == LP_AS_FLOAT)
-        *(float *)member = (float)value;
+    if (field->type == LP_AS_FLOAT) /* a NAN in a file is damage, and must not pass for unstated */
+        *(float *)member = isnan(value) ? INFINITY : (float)value;
     else if (field->type == LP_AS_DOUBLE)
         *(double *)member = (double)value;
     else if (!fits(value, field->member_size))

@@ -133,7 +133,8 @@ static float first_retract(const lp_settings *settings) {
 static void read_retract(const uint8_t *retract, lp_order order, double layer_height,
                          lp_settings *settings) {
     const float rounding = 0.011F;
-    float excess = lp_load_f32(retract, order) - first_retract(settings);
+    float stated = lp_load_f32(retract, order);
+    float excess = isnan(stated) ? INFINITY : stated - first_retract(settings);
     settings->retract_excess = excess > rounding || excess < -layer_height - rounding ? excess : 0;
 }
 
