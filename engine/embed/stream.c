@@ -6,6 +6,7 @@
 
 #include "engine/io/inbox.h"
 #include "engine/layer/image.h"
+#include "engine/print/defaults.h"
 #include "engine/run/run.h"
 
 struct lp_stream {
@@ -32,6 +33,9 @@ static lp_status describe(const lp_stream_params *given, lp_stack *stack, lp_err
     stack->layer_height_mm = given->layer_height_mm;
     stack->machine_z_mm = given->machine_z_mm;
     stack->bottom_layers = given->bottom_layers;
+    if (!given->bottom_layers && given->exposure_s > 0 &&
+        given->bottom_exposure_s > given->exposure_s)
+        stack->bottom_layers = LP_MIN(LP_USUAL_BOTTOM_LAYERS, given->layer_count);
     stack->normal.of[LP_EXPOSURE] = given->exposure_s > 0 ? (float)given->exposure_s : NAN;
     stack->bottom.of[LP_EXPOSURE] =
         given->bottom_exposure_s > 0 ? (float)given->bottom_exposure_s : NAN;

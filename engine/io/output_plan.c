@@ -58,8 +58,15 @@ static lp_status complete(lp_output_plan *self, const lp_writer *writer, const c
                        "`printer` or `like`");
     bool has_heights =
         stack->layer_height_mm > 0 || stack->layers[stack->layer_count - 1].of[LP_Z] > 0;
+    bool lacks_bottom = isnan(stack->bottom.of[LP_EXPOSURE]);
     self->unstated =
         lp_stack_complete(stack, &writer->input->stack, to->is_known ? &to->machine : NULL);
+    if (lacks_bottom && !(self->unstated & LP_SETTING(LP_EXPOSURE)) &&
+        stack->bottom.of[LP_EXPOSURE] != stack->normal.of[LP_EXPOSURE] &&
+        !lp_print_has_bottom_exposure(&writer->input->stack))
+        lp_warn(writer->ctx,
+                "%s: the input gives no exposure_s for the bottom layers, so %u of them get %g s",
+                path, stack->bottom_layers, stack->bottom.of[LP_EXPOSURE]);
     if (!has_heights)
         lp_warn(writer->ctx,
                 "%s: the input gives no layer height, so %g mm is assumed; if it was sliced at "

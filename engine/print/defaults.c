@@ -6,7 +6,6 @@
 #include "engine/print/edit.h"
 
 static const float usual_bottom_exposure = 30;
-static const uint32_t usual_bottom_layers = 5;
 static const double usual_layer_height = 0.05;
 
 static void complete_heights(lp_stack *stack, const lp_stack *like) {
@@ -33,7 +32,7 @@ static void complete_sets(lp_settings *cycle) {
             cycle->of[i] = 0;
 }
 
-/* An input with no exposures has no bottom layers either, and would not stick to the plate. A job
+/* An input with no bottom exposure would not stick to the plate. A job
  * may have set an exposure for the bottom layers, or for the normal ones, and both are kept. If it
  * gave the first layer one by number, then it has seen to the bottom itself. */
 static void add_bottom_layers(lp_stack *stack, const lp_stack *like) {
@@ -41,19 +40,22 @@ static void add_bottom_layers(lp_stack *stack, const lp_stack *like) {
     if (!isnan(first) && first != stack->normal.of[LP_EXPOSURE])
         return;
     bool lends = like && !isnan(like->bottom.of[LP_EXPOSURE]);
-    uint32_t count = lends ? like->bottom_layers : LP_MIN(usual_bottom_layers, stack->layer_count);
+    uint32_t count =
+        lends ? like->bottom_layers : LP_MIN(LP_USUAL_BOTTOM_LAYERS, stack->layer_count);
     if (isnan(stack->bottom.of[LP_EXPOSURE]))
         stack->bottom.of[LP_EXPOSURE] =
-            lends ? like->bottom.of[LP_EXPOSURE] : usual_bottom_exposure;
+            fmaxf(lends ? like->bottom.of[LP_EXPOSURE] : usual_bottom_exposure,
+                  stack->normal.of[LP_EXPOSURE]);
     lp_print_set_counts(stack, stack->bottom_layers ? stack->bottom_layers : count,
                         stack->transition_layers);
 }
 
 uint32_t lp_stack_complete(lp_stack *stack, const lp_stack *input, const lp_stack *like) {
     complete_heights(stack, like);
-    bool is_bare = !lp_print_has_exposures(input);
-    bool invents_bottom = is_bare && isnan(stack->bottom.of[LP_EXPOSURE]);
-    if (is_bare)
+    bool lacks_bottom = !lp_print_has_bottom_exposure(input);
+    bool lacks_both = lacks_bottom && isnan(stack->bottom.of[LP_EXPOSURE]) &&
+                      isnan(stack->normal.of[LP_EXPOSURE]);
+    if (lacks_bottom)
         add_bottom_layers(stack, like);
     lp_settings_fill(&stack->normal, &stack->layers[stack->layer_count - 1]);
     lp_settings_fill(&stack->bottom, &stack->layers[stack->has_dummy_layer]);
@@ -71,5 +73,5 @@ uint32_t lp_stack_complete(lp_stack *stack, const lp_stack *input, const lp_stac
     lp_settings_fill(&stack->normal, &lp_usual_cycle);
     lp_settings_fill(&stack->bottom, &stack->normal);
     lp_stack_fill_layers(stack);
-    return unstated | (invents_bottom ? LP_SETTING(LP_EXPOSURE) : 0);
+    return unstated | (lacks_both ? LP_SETTING(LP_EXPOSURE) : 0);
 }

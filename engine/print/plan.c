@@ -44,8 +44,11 @@ bool lp_print_looks_like_dummy(const lp_stack *stated) {
     return is_brief || (first.of[LP_PWM] <= 1 && next.of[LP_PWM] >= 50);
 }
 
-bool lp_print_has_exposures(const lp_stack *stated) {
-    return !isnan(stated->normal.of[LP_EXPOSURE]) || !isnan(stated->layers[0].of[LP_EXPOSURE]);
+bool lp_print_has_bottom_exposure(const lp_stack *stated) {
+    float first = stated->layers[0].of[LP_EXPOSURE];
+    if (isnan(first))
+        return !isnan(stated->normal.of[LP_EXPOSURE]) && !isnan(stated->bottom.of[LP_EXPOSURE]);
+    return first != stated->normal.of[LP_EXPOSURE] || !isnan(stated->bottom.of[LP_EXPOSURE]);
 }
 
 lp_layer_range lp_print_bottom_layers(const lp_stack *stack) {
@@ -122,6 +125,8 @@ lp_status lp_print_plan_read(const lp_stack *stated, lp_print_plan *plan, lp_err
     for (uint32_t i = 0; i < stack->layer_count; i++)
         stack->layers[i] = lp_print_layer(stated, i);
     lp_settings_fill(&stack->bottom, &stack->normal);
+    if (!lp_print_has_bottom_exposure(stated)) /* the normal one would not hold the print */
+        stack->bottom.of[LP_EXPOSURE] = stated->bottom.of[LP_EXPOSURE];
     clear_ignored(&stack->bottom, stated->ignored);
     clear_ignored(&stack->normal, stated->ignored);
     stack->header_only = stack->ignored = 0;

@@ -48,8 +48,9 @@ bool lp_print_tilts(const lp_stack *stated);
 /* Whether a layer's light is too little to cure anything, while the next layer's is not. */
 bool lp_print_looks_like_dummy(const lp_stack *stated);
 
-/* Whether the file says how long to expose, as a folder of bare PNGs does not. */
-bool lp_print_has_exposures(const lp_stack *stated);
+/* Whether the file says how long to expose its bottom layers. A folder of bare PNGs does not, nor
+ * a stream that gives only the normal exposure. */
+bool lp_print_has_bottom_exposure(const lp_stack *stated);
 
 /* Layers `first` up to, but not including, `end`. */
 typedef struct {

@@ -196,7 +196,7 @@ static lp_status build_settings(const lp_build *build, lp_ref *result) {
         return lp_fail(build->err, LP_ERR_USAGE,
                        "give a setting to change, such as exposure_s = 2.5");
     if (args.scope == LP_FOR_BOTTOM && isnan(args.counts[0]) && !build->stack->bottom_layers &&
-        lp_print_has_exposures(build->stack))
+        lp_print_has_bottom_exposure(build->stack))
         lp_build_warn(build, "the file has no bottom layers, so no layer takes these settings "
                              "unless the job sets 'bottom_layers'");
     lp_task_def task = {.kernel = &settings_kernel, .args = {&args, sizeof args}};

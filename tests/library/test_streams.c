@@ -244,3 +244,51 @@ Test(streams, wrong_pushes_say_why_and_leave_no_output) {
         cr_assert_str_empty(test_shell("ls -A '%s'", test_path("out")).out);
     }
 }
+
+static void count_bottom_warnings(void *count, const char *text) {
+    *(int *)count += strstr(text, "for the bottom layers") != NULL;
+}
+
+Test(streams, a_printers_file_gets_bottom_layers_whichever_exposures_are_given) {
+    static const struct {
+        float normal, bottom;
+        uint32_t count;
+        float right_bottom;
+        uint32_t right_count;
+    } rows[] = {{2, 0, 0, 30, 5},  {2, 0, 3, 30, 3},  {2, 20, 0, 20, 5},
+                {2, 20, 3, 20, 3}, {40, 0, 0, 40, 5}, {2, 2, 0, 2, 0}};
+    int warnings;
+    lp_context *ctx =
+        test_context(&(lp_context_params){LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU,
+                                          .on_warning = count_bottom_warnings, .user = &warnings});
+    test_stack stack = test_stack_new(20, 20, 8);
+    memset(stack.pixels, 255, (size_t)20 * 20 * 8);
+    char *path = test_path("a.goo");
+    char *toml = test_format("output = {from = 'input', path = '%s'}", path);
+    lp_job *job;
+    ASSERT_OK(lp_job_parse(toml, strlen(toml), &job, &err));
+    for (size_t i = 0; i < LP_COUNT(rows); i++) {
+        lp_stream_params about = host_stream_params(&stack);
+        about.exposure_s = rows[i].normal;
+        about.bottom_exposure_s = rows[i].bottom;
+        about.bottom_layers = rows[i].count;
+        warnings = 0;
+        lp_stream *stream;
+        ASSERT_OK(lp_stream_open(ctx, job, &about, NULL, &stream, &err));
+        for (uint32_t layer = 0; layer < stack.layers; layer++)
+            ASSERT_OK(host_push(stream, &stack, layer, &err));
+        ASSERT_OK(lp_stream_finish(stream, NULL, &err));
+        lp_stream_close(stream);
+        cr_assert_eq(warnings, rows[i].right_bottom == 30, "row %zu", i);
+        lp_reader *reader;
+        ASSERT_OK(lp_reader_open(ctx, path, NULL, &reader, &err));
+        for (uint32_t layer = 0; layer < stack.layers; layer++)
+            cr_assert_eq(reader->stack.layers[layer].of[LP_EXPOSURE],
+                         layer < rows[i].right_count ? rows[i].right_bottom : rows[i].normal,
+                         "row %zu, layer %u", i, layer);
+        lp_reader_close(reader);
+    }
+    lp_job_destroy(job);
+    lp_context_destroy(ctx);
+    free(stack.pixels);
+}
