@@ -45,6 +45,7 @@ void lp_job_place(const lp_job *job, const lp_job_key *key, lp_error *err) {
 void lp_job_release(lp_job *job) {
     json_decref(job->tree);
     json_decref(job->lines);
+    json_decref(job->recipes);
     free(job->file);
     lp_own_ops_release(job->ops);
 }

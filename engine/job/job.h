@@ -9,9 +9,10 @@ typedef struct lp_own_op lp_own_op;
 
 struct lp_job {
     json_t *tree;
-    json_t *lines;  /* by dotted path; a key that was set in code has none */
-    char *file;     /* NULL unless it was loaded from one */
-    lp_own_op *ops; /* the caller's operations, shared with copies of the job */
+    json_t *lines;   /* by dotted path; a key that was set in code has none */
+    char *file;      /* NULL unless it was loaded from one */
+    json_t *recipes; /* the paths of those that were added as steps, or NULL */
+    lp_own_op *ops;  /* the caller's operations, shared with copies of the job */
 };
 
 /* A dotted path into the tree, such as "node.core.radius". */

@@ -171,6 +171,9 @@ lp_status lp_path_guard_add_graph(lp_path_guard *guard, const lp_graph *graph, c
                                   lp_error *err) {
     LP_TRY(lp_path_guard_add(guard, LP_USE_INPUT, input, err));
     LP_TRY(guard_path(guard, LP_USE_READ, graph->job.file, input, err));
+    for (size_t i = 0; i < json_array_size(graph->job.recipes); i++)
+        LP_TRY(guard_path(guard, LP_USE_READ,
+                          json_string_value(json_array_get(graph->job.recipes, i)), input, err));
     for (const lp_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         for (size_t i = 0; i < node->op->param_count; i++)
             LP_TRY(guard_path(guard, node->op->params[i].written ? LP_USE_REPORT : LP_USE_READ,

@@ -251,6 +251,9 @@ static lp_status add_recipe(chain *self, const char *path, const char *const *se
                             size_t count) {
     lp_job *recipe;
     lp_graph graph = {0};
+    if (!self->job->recipes && !(self->job->recipes = json_array()))
+        return lp_fail_memory(self->err);
+    LP_TRY(lp_json_append(self->job->recipes, json_string_nocheck(path), self->err));
     LP_TRY(lp_job_load(path, &recipe, self->err));
     lp_status status = set_variables(recipe, settings, count, self->err);
     if (status == LP_OK)

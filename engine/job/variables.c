@@ -132,6 +132,7 @@ static lp_status check_all_used(expansion *ex) {
 
 lp_status lp_job_expand(const lp_job *job, lp_job *copy, lp_error *err) {
     *copy = (lp_job){.lines = json_copy(job->lines), .file = job->file ? strdup(job->file) : NULL};
+    copy->recipes = json_incref(job->recipes);
     copy->ops = lp_own_ops_share(job->ops);
     if (!copy->lines || (job->file && !copy->file) ||
         json_object_size(copy->lines) != json_object_size(job->lines))

@@ -63,6 +63,8 @@ Test(paths, all_that_a_job_reads_is_kept) {
         {"run image.toml a.goo -o pngs", "the folder that holds"},
         {"run lut.toml a.goo -o c.goo --report t.txt", "read for this run"},
         {"run flip.toml a.goo -o c.goo --report new/../flip.toml", "read for this run"},
+        {"edit a.goo -o c.goo --report csv.toml ./csv.toml invert", "read for this run"},
+        {"edit a.goo -o c.goo ./csv.toml invert measure csv=csv.toml", "read for this run"},
         {"run csv.toml a.goo --set node.m.csv=csv.toml", "read for this run"},
         {"run flip.toml a.goo -o flip.toml --set output.keep_format=true", "read for this run"},
         {"run flip.toml pngs -o c.goo --report pngs/layerpipe.json", "would replace a slice"}};
