@@ -9,9 +9,14 @@
 /* No film lets go of a layer within a shorter lift, in mm. */
 static const float least_lift = 1;
 
+/* No resin cures through a thicker layer, in mm. */
+static const float deepest_cure = 1;
+
 /* Layers that share one Z. Exposure tests light several in turn, and only one of them need lift. */
 typedef struct {
     bool is_exposed, peels;
+    float step;   /* from the layer below, in mm */
+    bool is_kept; /* the print goes on upwards from it */
 } level;
 
 /* One layer under one rule. */
@@ -19,7 +24,8 @@ typedef struct {
     const lp_settings *cycle;
     level level;
     bool is_lit, tilts;
-    char *text; /* sizeof(lp_print_fault.text) bytes, for the words of a broken rule */
+    double layer_height; /* that the header states, or 0 */
+    char *text;          /* sizeof(lp_print_fault.text) bytes, for the words of a broken rule */
 } layer_case;
 
 static bool LP_PRINTF(2, 3) say(char *text, const char *format, ...) {
@@ -36,7 +42,10 @@ static bool LP_PRINTF(2, 3) say(char *text, const char *format, ...) {
 static bool has_bad_value(const layer_case *layer) {
     for (int i = LP_EXPOSURE; i < LP_SETTING_COUNT; i++) {
         float value = layer->cycle->of[i];
-        if (value < -0.001F || isinf(value))
+        if (isinf(value))
+            return say(layer->text, "%s is not a finite number, so no printer can follow it",
+                       lp_setting_names[i]);
+        if (value < -0.001F)
             return say(layer->text, "%s is %g, which no printer can follow", lp_setting_names[i],
                        value);
     }
@@ -91,12 +100,24 @@ static bool has_wrong_retract(const layer_case *layer) {
                               : "so it may not come back to the film");
 }
 
+/* An empty layer may be parked high up, as long as the plate comes back down. */
+static bool has_z_jump(const layer_case *layer) {
+    float step = layer->level.step;
+    return (layer->is_lit || layer->level.is_kept) && layer->layer_height > 0 &&
+           step > deepest_cure && step > 4 * layer->layer_height &&
+           say(layer->text,
+               "the plate stands %g mm higher than for the layer before, though layers are %g mm "
+               "thick, so this one would cure onto nothing; the file's Z moves are wrong",
+               step, layer->layer_height);
+}
+
 static const struct {
     const char *name;
     bool (*is_broken)(const layer_case *layer);
     uint32_t settings; /* behind it */
 } layer_rules[] = {
     {"bad_value", has_bad_value, LP_ALL_BUT_Z},
+    {"z_jump", has_z_jump, 0},
     {"no_light", has_no_light, LP_LIGHT},
     {"short_lift", has_short_lift, LP_SETTING(LP_LIFT) | LP_SETTING(LP_LIFT2)},
     {"no_speed", has_no_speed, LP_MOTION},
@@ -115,7 +136,9 @@ static level level_of(const lp_stack *stack, uint32_t index, lp_layer_range *ran
         range->end++;
     float rise = range->end < stack->layer_count ? layers[range->end].of[LP_Z] - z : 0;
     bool is_top = layers[stack->layer_count - 1].of[LP_Z] <= z;
-    level found = {.peels = is_top || rise >= least_lift || rise < 0};
+    level found = {.peels = is_top || rise >= least_lift || rise < 0,
+                   .step = range->first ? z - layers[range->first - 1].of[LP_Z] : 0,
+                   .is_kept = rise > 0};
     for (uint32_t i = range->first; i < range->end; i++) {
         found.is_exposed |= !is_dark(&layers[i]);
         found.peels |= !(lp_cycle_lift_mm(&layers[i]) < least_lift - 0.001F);
@@ -134,8 +157,12 @@ static layer_case case_of(level_cursor *cursor, uint32_t index, bool is_lit, boo
     const lp_stack *stack = &cursor->plan->stack;
     if (index < cursor->range.first || index >= cursor->range.end)
         cursor->level = level_of(stack, index, &cursor->range);
-    return (layer_case){&stack->layers[index], cursor->level,
-                        is_lit && !(index == 0 && stack->has_dummy_layer), tilts, NULL};
+    return (layer_case){&stack->layers[index],
+                        cursor->level,
+                        is_lit && !(index == 0 && stack->has_dummy_layer),
+                        tilts,
+                        stack->layer_height_mm,
+                        NULL};
 }
 
 static bool judge_layers(const lp_print_subject *subject, size_t rule, lp_print_fault *fault) {
@@ -184,7 +211,7 @@ static bool has_short_bottom(const lp_print_subject *subject, lp_print_fault *fa
     const lp_settings *last = &stack->layers[stack->layer_count - 1];
     if (subject->plan->resumes || bottom.end == stack->layer_count ||
         last->of[LP_Z] <= first->of[LP_Z] || is_dark(first) ||
-        !(first->of[LP_EXPOSURE] <= last->of[LP_EXPOSURE]))
+        !(first->of[LP_EXPOSURE] <= last->of[LP_EXPOSURE]) || isinf(last->of[LP_EXPOSURE]))
         return false;
     for (uint32_t i = lp_print_transition_layers(stack).end; i < stack->layer_count; i++)
         if (lp_settings_differing(&stack->layers[i], last) & LP_LIGHT)

@@ -27,7 +27,7 @@ typedef struct {
     char text[256]; /* in lower case, without a full stop; it gives the first layer's values */
 } lp_print_fault;
 
-enum { LP_MOST_PRINT_FAULTS = 9 };
+enum { LP_MOST_PRINT_FAULTS = 10 };
 
 /* Returns how many faults there are. Errors come first. */
 size_t lp_print_validate(const lp_print_subject *subject,

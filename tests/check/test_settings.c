@@ -118,13 +118,16 @@ Test(check_settings, do_not_stop_a_repair_nor_an_edit_that_mends_them) {
     cr_assert_str_eq(faults_of(output, "only=settings"), "");
 }
 
-Test(check_settings, no_real_file_has_an_error) {
+Test(check_settings, only_one_real_file_has_an_error) {
     json_t *expected = json_load_file(test_shared("real/expected.json"), 0, NULL), *facts;
     const char *name;
     cr_assert_geq(json_object_size(expected), 30);
     json_object_foreach(expected, name, facts) {
         const char *faults = faults_of(test_shared(test_format("real/%s", name)), "only=settings");
-        cr_assert_null(strstr(faults, "error"), "%s: %s", name, faults);
+        if (strstr(name, "rgba-cylinder")) /* its retracts lack their minus sign */
+            cr_assert_str_eq(faults, "error z_jump 1-19");
+        else
+            cr_assert_null(strstr(faults, "error"), "%s: %s", name, faults);
     }
     json_decref(expected);
 }

@@ -3,6 +3,7 @@
 
 import json
 import os
+import struct
 import sys
 import tempfile
 import zipfile
@@ -11,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kit import Cycle, Goo, Skipped, convert, done, edit, follow, goo_moves, info, profile_sl1, real, refused, run
+from kit import Box, Cycle, Goo, Skipped, convert, done, edit, follow, goo_moves, info, profile_sl1, real, refused, run
 
 CASES: list[Callable[[], None]] = []
 TWO_STAGES = Cycle(lift=(2, 60, 6, 180), retract=(5, 240, 3, 50))
@@ -432,7 +433,7 @@ def the_p1_needs_its_own_profile() -> None:
 
 @case
 def a_print_that_is_too_tall_is_refused() -> None:
-    tall = Goo(edit=lambda i, own: replace(own, z=12 * (i + 1))).save("a.goo")
+    tall = Goo(960, edit=lambda i, own: replace(own, z=0.2 * (i + 1))).save("a.goo")
     refused(run("convert", tall, "b.goo", "--printer", "Mars 5", "--resample"), "192.0 mm tall")
 
 
@@ -472,6 +473,42 @@ def what_is_deliberate_is_no_finding() -> None:
 def a_screen_with_its_sides_exchanged_is_a_warning() -> None:
     source = Goo(4, (1620, 2560), (130.56 / 1620, 82.62 / 2560), "ELEGOO Mars 2 Pro").save("a.goo")
     assert settings_findings(source) == ["warning"]
+
+
+@case
+def a_setting_that_is_no_number_is_an_error() -> None:
+    nan = float("nan")
+    for bad in Cycle(nan), Cycle(lift=(nan, 60, 0, 0)), Cycle(retract=(nan, 150, 0, 0)), Cycle(waits=(nan, 0, 0)):
+        for flag in False, True:
+            assert "error" in settings_findings(Goo(normal=bad, flag=flag).save("a.goo")), bad
+    one = Goo(flag=True, edit=lambda i, own: replace(own, exposure=nan) if i == 9 else own)
+    assert settings_findings(one.save("a.goo")) == ["error"]
+    refused(run("convert", "a.goo", "b.ctb"), "exposure_s")
+    done(edit("a.goo", "b.goo", layers="normal", exposure_s=3))
+    assert not settings_findings("b.goo")
+    assert not settings_findings(replace(one, flag=False).save("a.goo"))  # the printer ignores the record
+    for name in "a.ctb", "a.pwc":
+        data = Path(convert(Goo(normal=Cycle(2.625)).save("a.goo"), name)).read_bytes()
+        Path(name).write_bytes(data.replace(struct.pack("<f", 2.625), struct.pack("<f", nan)))
+        assert settings_findings(name) == ["error"], name
+
+
+@case
+def a_plate_that_climbs_away_from_the_print_is_an_error() -> None:
+    def moved(by: Callable[[int], float], boxes: list[Box] | None = None) -> str:
+        return Goo(flag=True, edit=lambda i, own: replace(own, z=own.z + by(i), boxes=boxes if i == 9 else None)).save(
+            "a.goo"
+        )
+
+    assert not settings_findings(moved(lambda i: 0.25 * i))
+    assert not settings_findings(moved(lambda i: 20 * (i == 9), []))
+    for by in (lambda i: 12 * i, lambda i: 2 * (i >= 9), lambda i: 2 * (i == 15)):
+        assert settings_findings(moved(by)) == ["error"]
+        refused(run("convert", "a.goo", "b.ctb"), "Z moves are wrong")
+    cylinder = real("plugin-cws-elfin-rgba-cylinder.cws")  # its retracts lack their minus sign
+    assert "error" in settings_findings(cylinder)
+    for name in "b.goo", "b.ctb", "b.zip", "b.sl1", "b.pwc":
+        refused(run("convert", cylinder, name), "on layer 1, the plate stands 15.95 mm higher")
 
 
 def main() -> int:
