@@ -47,6 +47,20 @@ def checker(screen: Screen, size: int) -> Array:
 
 
 @cache
+def bayer(screen: Screen) -> Array:
+    """For each pixel, the brightest grey that stays dark."""
+    ranks = np.zeros((1, 1), int)
+    for _ in range(3):
+        ranks = np.block([[4 * ranks, 4 * ranks + 2], [4 * ranks + 3, 4 * ranks + 1]])
+    darkest = np.searchsorted((64 * np.arange(256) + 127) // 255, ranks + 1).astype(np.uint8)
+    return np.tile(darkest - 1, (screen.height // 8 + 1, screen.width // 8 + 1))[: screen.height, : screen.width]
+
+
+def dither(window: Window) -> Array:
+    return cv2.compare(window[0], bayer(window.screen)[window.area], cv2.CMP_GT)
+
+
+@cache
 def middle(screen: Screen) -> Array:
     mask = np.zeros((screen.height, screen.width), np.uint8)
     mask[500:2000, 1000:3000] = 255
@@ -149,6 +163,16 @@ def quarter_turn(window: Window) -> Array:
     return result
 
 
+def turn(window: Window) -> Array:
+    """By 30 degrees. OpenCV places its points to a 32nd of a pixel, so greys differ a little from ours."""
+    screen = window.screen
+    oblong = screen.height_mm / screen.height / (screen.width_mm / screen.width)
+    linear = np.array([[np.sqrt(0.75), -0.5 * oblong], [0.5 / oblong, np.sqrt(0.75)]])
+    centre = np.array([screen.width - 1, screen.height - 1]) / 2
+    matrix = np.column_stack([linear, centre - linear @ centre])
+    return cv2.warpAffine(window[0], matrix, (screen.width, screen.height), dst=canvas(screen))
+
+
 def move(window: Window) -> Array:
     result = canvas(window.screen)
     result[10:, 20:] = window[0][:-10, :-20]
@@ -182,6 +206,14 @@ def interior_dimming(window: Window) -> Array:
     buried = solid(lowest([window[offset] for offset in range(-4, 5)]))
     interior = cv2.erode(buried, disc_mm(window.screen, 0.5))
     return cv2.copyTo(cv2.convertScaleAbs(window[0], alpha=200 / 255), interior, window[0].copy())
+
+
+def cavity(window: Window) -> Array:
+    """A checkerboard stands in for the lattice, at the same cost."""
+    buried = solid(lowest([window[offset] for offset in range(-6, 7)]))
+    core = cv2.erode(buried, disc_mm(window.screen, 0.3))
+    wide = cv2.morphologyEx(core, cv2.MORPH_OPEN, disc_mm(window.screen, 0.15))
+    return cv2.min(wide, checker(window.screen, 16)[window.area])
 
 
 def overhangs(window: Window) -> Array:

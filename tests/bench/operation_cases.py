@@ -85,6 +85,7 @@ PER_PIXEL = {
     "xor": with_below("xor", cv2.bitwise_xor),
     "select": Case(node("select", sources="'input[-1]', 'input', 'input[-2]'"), Work(rules.select, below=2)),
     "lut": Case(node("lut", "gamma = 1.8"), Work(lambda w: cv2.LUT(w[0], rules.gamma_table(1.8)))),
+    "dither": Case(node("dither"), Work(rules.dither)),
     "chain-of-ten": chain_of_ten(),
 }
 
@@ -128,6 +129,10 @@ ACROSS_LAYERS = {
     "z-min": Case(node("z-min"), Work(lambda w: rules.lowest([w[-1], w[0], w[1]]), 1, 1)),
     "z-max": Case(node("z-max"), Work(lambda w: cv2.max(cv2.max(w[-1], w[0]), w[1]), 1, 1)),
     "z-mean": Case(node("z-mean"), Work(rules.mean_of_three, 1, 1)),
+    # Thin walls keep OpenCV's window of whole layers within memory.
+    "cavity": Case(
+        node("cavity", "wall = 0.3, narrowest = 0.3, strut = 0.1"), Work(rules.cavity, 6, 6, margin=1), False
+    ),
     "z-blend": Case(node("z-blend"), Work(rules.z_blend, below=1, margin=1), False),
 }
 
@@ -149,6 +154,7 @@ REGIONS = {
 GEOMETRY = {
     "flip": Case(node("flip"), Work(lambda w: cv2.flip(w[0], 1, dst=w[0]), margin=None)),
     "rotate": Case(node("rotate", "degrees = 90, crop = true"), Work(rules.quarter_turn, margin=None), False),
+    "rotate-30": Case(node("rotate", "degrees = 30, crop = true"), Work(rules.turn, margin=None), False),
     "move": Case(node("move", "x = '20px', y = '10px', crop = true"), Work(rules.move, margin=None)),
     "resize": Case(
         node("resize", "x = 101, y = 101, crop = true"), Work(lambda w: rules.resize(w, 1.01), margin=64), False
