@@ -80,7 +80,11 @@ static lp_status without_border(const lp_build *build, lp_ref *mask) {
 /* What is solid for `reach` pixels around, and `layers` above and below. */
 static lp_status build_core(const lp_build *build, const uint32_t reach[2], int32_t layers,
                             lp_ref *core) {
-    LP_TRY(lp_pixel_threshold(build, build->from[0], 128, core));
+    /* The offset goes to the window, which knows what lies beyond the ends of the stack. */
+    lp_ref source = build->from[0];
+    source.offset = 0;
+    LP_TRY(lp_pixel_threshold(build, source, 128, core));
+    core->offset = core->fixed ? 0 : build->from[0].offset;
     LP_TRY(lp_build_window(build, LP_PIXEL_MIN, *core, layers, layers, core));
     LP_TRY(without_border(build, core));
     return lp_build_erode(build, *core, lp_element_round(LP_SHAPE_DISC, reach[0], reach[1]), core);

@@ -8,14 +8,15 @@ LP_BEGIN_C
 typedef struct {
     uint32_t strut[2], pitch[2];     /* in pixels */
     uint32_t bar_layers, bar_period; /* the bars are the last layers of each period */
-    uint32_t floor_layers;           /* on the plate, which stay solid */
+    uint32_t floor_layers;           /* on the plate, which stay solid; the first period follows */
 } lp_lattice;
 
 /* Its input is a mask, and its result is that mask without the lattice. */
 LP_SHARED void lp_lattice_row(const lp_rows *rows, uint32_t y, lp_row *out) {
     const lp_lattice *lattice = (const lp_lattice *)rows->args;
     const lp_layer *mask = lp_rows_layer(rows, 0);
-    bool has_bars = rows->layer % lattice->bar_period >= lattice->bar_period - lattice->bar_layers;
+    uint32_t height = (rows->layer - lattice->floor_layers) % lattice->bar_period;
+    bool has_bars = height >= lattice->bar_period - lattice->bar_layers;
     bool in_row = y % lattice->pitch[1] < lattice->strut[1];
     if (rows->layer < lattice->floor_layers || (has_bars && in_row)) {
         lp_row_put(out, rows->width, 0);

@@ -348,7 +348,7 @@ static void make_cavity(graph_node *node) {
             int32_t x = (int32_t)(i % node->width), y = (int32_t)(i / node->width);
             int planes = (x % (strut[0] + LP_MIN(gap[0], wall[0])) < strut[0]) +
                          (y % (strut[1] + LP_MIN(gap[1], wall[1])) < strut[1]) +
-                         (z % (strut[2] + bars[2]) >= bars[2]);
+                         ((z - wall[2]) % (strut[2] + bars[2]) >= bars[2]);
             out[i] = planes >= 2 ? 0 : out[i];
         }
     }
