@@ -54,7 +54,7 @@ static void print_list(const json_t *results, const char *key, const char *count
     }
 }
 
-void cli_print_changes(const json_t *results, const char *indent, bool all) {
+void cli_print_change_lists(const json_t *results, const char *indent, bool all) {
     if (json_array_size(json_object_get(results, "changes"))) {
         printf("\n%s", indent);
         cli_print_place_heading(results);
@@ -63,6 +63,10 @@ void cli_print_changes(const json_t *results, const char *indent, bool all) {
     if (json_array_size(json_object_get(results, "left")))
         printf("\n%sLeft alone\n", indent);
     print_list(results, "left", "left", indent, all ? 0 : MOST_LEFT_SHOWN);
+}
+
+void cli_print_changes(const json_t *results, const char *indent, bool all) {
+    cli_print_change_lists(results, indent, all);
     printf("\n%sAfter the repair", indent);
     cli_print_verdict(results);
     cli_print_findings(results, indent, all);

@@ -6,5 +6,8 @@
 /* Ends the line that names the file: ": 3 changes (120 pixels in 14 layers)". */
 void cli_print_change_count(const json_t *results);
 
-/* The largest changes, or `all` that are listed; what was left alone; what remains. */
+/* The largest changes, or `all` that are listed, and what was left alone. */
+void cli_print_change_lists(const json_t *results, const char *indent, bool all);
+
+/* The same, and then the findings that remain. */
 void cli_print_changes(const json_t *results, const char *indent, bool all);

@@ -48,13 +48,17 @@ void cli_print_plan(const json_t *report) {
 }
 
 /* A node's plain figures; its lists are left to the report. */
-static void print_node(const char *name, json_t *node) {
+static void print_node(const char *name, json_t *node, bool is_superseded) {
+    if (is_superseded && !json_array_size(json_object_get(node, "changes")) &&
+        !json_array_size(json_object_get(node, "left")))
+        return;
     fputs("  ", stdout);
     cli_print_text(stdout, name);
     printf(" (%s)", cli_text(node, "op"));
     if (json_object_get(node, "changes")) {
         cli_print_change_count(node);
-        cli_print_changes(node, "    ", false);
+        (is_superseded ? cli_print_change_lists : cli_print_changes)(node, "    ", false);
+        fputs(is_superseded ? "\n" : "", stdout);
         return;
     }
     if (json_object_get(node, "verdict")) {
@@ -78,10 +82,15 @@ void cli_print_run(const json_t *report, bool with_nodes, bool with_edits) {
     printf(": %lld layers in %.2f s on %s\n", cli_number(report, "layer_count"),
            json_number_value(json_object_get(report, "seconds")), cli_text(report, "backend"));
     const char *name;
-    json_t *node;
+    json_t *node, *last_repair = NULL;
     json_object_foreach(json_object_get(report, "nodes"), name, node) {
+        last_repair = json_object_get(node, "changes") ? node : last_repair;
+    }
+    json_object_foreach(json_object_get(report, "nodes"), name, node) {
+        /* Edits are a chain, so what an earlier repair leaves is for the last one to tell. */
+        bool is_superseded = with_edits && json_object_get(node, "changes") && node != last_repair;
         if (with_nodes && json_object_size(node) > 1) /* some give only their "op" */
-            print_node(name, node);
+            print_node(name, node, is_superseded);
     }
     if (json_object_get(report, "passed"))
         puts(json_is_true(json_object_get(report, "passed")) ? "  PASSED" : "  FAILED");

@@ -16,8 +16,9 @@ from goofile import LAYER_MM, Screen
 
 ROOT = Path(__file__).resolve().parents[2]
 SCREEN = Screen(120, 72, 6.0, 3.6)
+LARGE_SCREEN = Screen(400, 320, 20.0, 16.0)  # for edits that need several millimetres
 LAYERS = 48
-ZOOM = 2
+WIDTH = 240  # of each panel
 PAPER, INK, MORE, LESS = (255, 255, 255), (60, 60, 60), (255, 160, 40), (40, 110, 255)  # blue, green, red
 
 
@@ -34,6 +35,7 @@ PICTURES = {
     "edge-smoothing": Picture(6),
     "z-smoothing": Picture(44, ("below=3",)),
     "light-bleed": Picture(None, ("depth=3", "brightness=150")),
+    "z-compensation": Picture(None, ("depth=3",)),
     "interior-dimming": Picture(None, ("wall=0.2mm", "brightness=150")),
     "led-uniformity": Picture(4),
     "overhang-masks": Picture(None, ("reach=0.05mm",)),
@@ -59,11 +61,37 @@ def flawed_model() -> Array:
     return part
 
 
+def boulder() -> Array:
+    """It stands on the plate, and has a dip in its top."""
+    z, y, x = np.ogrid[:260, -160:160, -200:200]
+    inside = (x / 190) ** 2 + (y / 150) ** 2 + ((z - 90) / 170) ** 2 < 1
+    return (inside & (x**2 + y**2 + (z - 290) ** 2 > 80**2)).astype(np.uint8) * 255
+
+
+def supports_on_raft() -> Array:
+    z, y, x = np.ogrid[:60, -160:160, -200:200]
+    solid = (abs(x) < 190) & (abs(y) < 150) & (z < 16)
+    for across, down in (-110, -70), (-20, 80), (90, -40):
+        solid = solid | (np.hypot(x - across, y - down) < np.maximum(10, 46 - z))
+    return solid.astype(np.uint8) * 255
+
+
+def board() -> Array:
+    """20 x 16 mm, as it would be drawn."""
+    art = np.zeros((LARGE_SCREEN.height, LARGE_SCREEN.width), np.uint8)
+    cv2.putText(art, "Rev F", (30, 90), cv2.FONT_HERSHEY_SIMPLEX, 2.2, [255], 6, cv2.LINE_AA)
+    for pin in range(5):
+        cv2.line(art, (50 + 50 * pin, 160), (130 + 55 * pin, 290), [255], 6, cv2.LINE_AA)
+        cv2.circle(art, (50 + 50 * pin, 160), 16, [255], -1, cv2.LINE_AA)
+    return art
+
+
 def view(path: Path, picture: Picture) -> Array:
-    layers = [goofile.decode(data, np.empty((SCREEN.height, SCREEN.width), np.uint8)) for data in goofile.read(path)[1]]
+    screen, coded = goofile.read(path)
+    layers = [goofile.decode(data, np.empty((screen.height, screen.width), np.uint8)) for data in coded]
     if picture.layer is not None:
         return layers[picture.layer]
-    return np.pad(np.array(layers)[::-1, SCREEN.height // 2], ((4, 0), (0, 0)))
+    return np.pad(np.array(layers)[::-1, screen.height // 2], ((4, 0), (0, 0)))
 
 
 def write(image: Array, text: str, x: int, y: int, colour: tuple[int, int, int] = INK) -> None:
@@ -71,7 +99,8 @@ def write(image: Array, text: str, x: int, y: int, colour: tuple[int, int, int] 
 
 
 def panel(image: Array, title: str) -> Array:
-    large = cv2.resize(image, None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_NEAREST)
+    zoom = WIDTH / image.shape[1]
+    large = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST if zoom > 1 else cv2.INTER_AREA)
     framed = cv2.copyMakeBorder(large, 22, 4, 4, 4, cv2.BORDER_CONSTANT, value=PAPER)
     write(framed, title, 4, 15)
     return framed
@@ -104,6 +133,33 @@ def cook(program: Path, name: str, settings: tuple[str, ...], plate: Path) -> Pa
     return output
 
 
+def edit(program: Path, source: Path, *words: str) -> Path:
+    output = source.with_name("edited.goo")
+    subprocess.run([program, "edit", source, "-o", output, *words], check=True, capture_output=True)
+    return output
+
+
+def edit_pictures(program: Path, plate: Path) -> dict[str, Array]:
+    drawn = {}
+    for name, screen, part, layer, words in [
+        ("hollow", LARGE_SCREEN, boulder(), None, "hollow bars=4mm"),
+        ("infill", LARGE_SCREEN, boulder(), 50, "infill"),
+        ("raft-relief", LARGE_SCREEN, supports_on_raft(), 0, "raft-relief"),
+        ("rotate", SCREEN, model()[:20], 16, "rotate degrees=30"),
+        ("dither", SCREEN, np.array([cv2.blur(layer, (15, 15)) for layer in model()]), 6, "dither"),
+    ]:
+        goofile.write(plate, screen, len(part), map(goofile.encode, part))
+        before, after = (view(path, Picture(layer)) for path in (plate, edit(program, plate, *words.split())))
+        drawn[name] = comparison(before, after)
+    art = plate.with_name("board.png")
+    cv2.imwrite(str(art), board())
+    exposed = edit(program, art, "--printer", "Mars 4", "expose", "width=80mm", "exposure_s=90")
+    shown = cv2.resize(view(exposed, Picture(0)), (852, 432), interpolation=cv2.INTER_AREA)
+    pairs = (np.pad(board(), ((0, 0), (115, 116))), "the PNG"), (shown, "the file's one layer")
+    drawn["expose"] = np.hstack([panel(cv2.cvtColor(image, cv2.COLOR_GRAY2BGR), title) for image, title in pairs])
+    return drawn
+
+
 def led_mask() -> Array:
     y, x = np.ogrid[-1:1:36j, -1:1:64j]
     return np.rint(255 / (1.15 - 0.075 * (x * x + y * y))).astype(np.uint8)
@@ -128,6 +184,7 @@ def main() -> None:
         goofile.write(plate, SCREEN, LAYERS, map(goofile.encode, flawed_model()))
         mended = cook(program, "check-then-repair", (), plate)
         drawn["check-then-repair"] = comparison(view(plate, Picture(None)), view(mended, Picture(None)))
+        drawn |= edit_pictures(program, plate)
     target = ROOT / "docs" / "images" / "cookbook"
     target.mkdir(parents=True, exist_ok=True)
     for name, image in drawn.items():
