@@ -180,6 +180,21 @@ static void print_notes(const json_t *results, const char *indent) {
         puts(".");
 }
 
+/* Each different command of one kind's findings, once. */
+static void print_commands(const json_t *list, const char *kind, int indent) {
+    const char *shown[4];
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(list) && count < sizeof shown / sizeof *shown; i++) {
+        const json_t *finding = json_array_get(list, i);
+        const char *command = cli_text(finding, "command");
+        bool is_new = *command && strcmp(cli_text(finding, "kind"), kind) == 0;
+        for (size_t j = 0; is_new && j < count; j++)
+            is_new = strcmp(shown[j], command) != 0;
+        if (is_new)
+            printf("%*s  %s\n", indent, "", shown[count++] = command);
+    }
+}
+
 /* In the order in which the kinds were listed. */
 static void print_advice(const json_t *results, const char *indent) {
     const json_t *list = json_object_get(results, "findings");
@@ -190,8 +205,11 @@ static void print_advice(const json_t *results, const char *indent) {
         printf("\n%sWhat to do\n", indent);
     for (size_t i = 0; i < serious; i++) {
         const char *kind = cli_text(json_array_get(list, i), "kind");
-        if (*cli_text(advice, kind))
-            print_wrapped(cli_text(advice, kind), printf("%s  %-9s ", indent, kind), PAGE_WIDTH);
+        if (!*cli_text(advice, kind))
+            continue;
+        int column = printf("%s  %-9s ", indent, kind);
+        print_wrapped(cli_text(advice, kind), column, PAGE_WIDTH);
+        print_commands(list, kind, column);
         json_object_del(advice, kind);
     }
     json_decref(advice);

@@ -32,6 +32,11 @@ json_t *lp_kinds_json(uint32_t kinds) {
     return lp_json_names(lp_kind_names, kinds);
 }
 
+const char *lp_support_command(const lp_finding *finding) {
+    (void)finding;
+    return LP_REPAIR(" --support");
+}
+
 static lp_phrase volume_of(const lp_finding *finding) {
     return isnan(finding->volume_mm3) ? lp_counted(finding->voxels, "voxel")
                                       : lp_measured(finding->volume_mm3, "mm³");
@@ -89,14 +94,21 @@ static json_t *island_members(const lp_finding *island) {
 
 const lp_kind_def lp_kind_island = {
     .noun = "island",
-    .advice = "An island starts in mid-air, so it sticks to the film and not to the print. Put a "
-              "support under it in the slicer. `layerpipe repair` deletes the tiny ones.",
+    .advice =
+        "An island starts in mid-air, so it sticks to the film and not to the print. `layerpipe "
+        "repair` deletes the tiny ones, and with `support` it builds supports under the others.",
+    .command = lp_support_command,
     .traits = LP_GRADED_BY_VOLUME,
     .grade = grade_island,
     .describe = describe_island,
     .members = island_members};
 
 /* ---- Cup ---- */
+
+/* Whether the cavity is twice as wide as a hole of 2 mm. */
+static bool suits_wide_hole(const lp_finding *cavity) {
+    return cavity->area_mm2 >= 16;
+}
 
 /* A cup that becomes a trap is graded there. */
 static lp_severity grade_cup(const lp_check_rules *rules, const lp_finding *cup) {
@@ -118,10 +130,16 @@ static json_t *cup_members(const lp_finding *cup) {
                      "trap", or_null(cup->trap));
 }
 
+static const char *cup_command(const lp_finding *cup) {
+    return suits_wide_hole(cup) ? LP_REPAIR(" --vent 2mm") : LP_REPAIR(" --vent 1mm");
+}
+
 const lp_kind_def lp_kind_cup = {
     .noun = "cup",
     .advice = "A cup pulls a vacuum against the film at every lift, which can tear the wall or "
-              "pull the part off. Add a hole at its end nearest the plate, or tilt the part.",
+              "pull the part off. It needs a hole at its end nearest the plate, which `layerpipe "
+              "repair` drills with `vent_diameter`. Or tilt the part.",
+    .command = cup_command,
     .traits = LP_GRADED_BY_VOLUME | LP_NEEDS_VOIDS,
     .grade = grade_cup,
     .describe = describe_cup,
@@ -144,10 +162,20 @@ static json_t *trap_members(const lp_finding *trap) {
     return json_pack("{so}", "peak_area_mm2", peak_area(trap));
 }
 
+/* A repair fills up to 1 mm³ unasked. */
+static const char *trap_command(const lp_finding *trap) {
+    if (lp_reaches(1, trap->volume_mm3))
+        return LP_REPAIR("");
+    return suits_wide_hole(trap) ? LP_REPAIR(" --vent 2mm --drain")
+                                 : LP_REPAIR(" --vent 1mm --drain");
+}
+
 const lp_kind_def lp_kind_trap = {
     .noun = "trap",
-    .advice = "A trap seals in liquid resin, which can crack the part or leak later. Add two drain "
-              "holes, or make it solid. `layerpipe repair` fills the small ones.",
+    .advice = "A trap seals in liquid resin, which can crack the part or leak later. `layerpipe "
+              "repair` fills the small ones. With `vent_diameter` and `drain`, it drills two holes "
+              "into the others.",
+    .command = trap_command,
     .traits = LP_GRADED_BY_VOLUME | LP_NEEDS_VOIDS,
     .grade = grade_trap,
     .describe = describe_trap,
@@ -173,10 +201,17 @@ static json_t *choked_members(const lp_finding *cavity) {
                      "as", is_like_a_trap(cavity) ? "trap" : "cup");
 }
 
+static const char *choked_command(const lp_finding *cavity) {
+    (void)cavity;
+    return LP_REPAIR(" --vent-at X,Y,Z");
+}
+
 const lp_kind_def lp_kind_choked = {
     .noun = "choked void",
-    .advice = "A choked cavity has an opening, but one too narrow for resin to flow through. Widen "
-              "it, or add a drain hole.",
+    .advice = "A choked cavity has an opening, but one too narrow for resin to flow through. With "
+              "`vent_at`, `layerpipe repair` drills a hole at a place that you choose on its wall, "
+              "best at its end nearest the plate.",
+    .command = choked_command,
     .traits = LP_NEEDS_PIXEL_SIZE | LP_NEEDS_HEIGHTS | LP_NEEDS_VOIDS,
     .grade = grade_choked,
     .describe = describe_choked,
@@ -194,8 +229,9 @@ static void describe_overhang(const lp_finding *overhang, char *text, size_t siz
 
 const lp_kind_def lp_kind_overhang = {
     .noun = "overhang",
-    .advice = "An overhang reaches far beyond what is under it, and may curl or tear. Add supports "
-              "there, or tilt the part.",
+    .advice = "An overhang reaches far beyond what is under it, and may curl or tear. `layerpipe "
+              "repair` with `support` builds supports there. Or tilt the part.",
+    .command = lp_support_command,
     .traits = LP_NEEDS_PIXEL_SIZE | LP_NEEDS_HEIGHTS,
     .grade = grade_overhang,
     .describe = describe_overhang};
@@ -220,10 +256,17 @@ static json_t *weak_members(const lp_finding *weak) {
                      "hair", weak->is_hair);
 }
 
+static const char *weak_command(const lp_finding *weak) {
+    (void)weak;
+    return LP_REPAIR(" --support-at X,Y,Z");
+}
+
 const lp_kind_def lp_kind_weak = {
     .noun = "weak region",
-    .advice = "A weak region hangs on very little, and may break off at the lift. Use more "
-              "supports there, or thicker tips.",
+    .advice = "A weak region hangs on very little, and may break off at the lift. With "
+              "`support_at`, `layerpipe repair` adds a support at a place that you choose under "
+              "it. Or slice with thicker tips.",
+    .command = weak_command,
     .traits = LP_NEEDS_PIXEL_SIZE,
     .describe = describe_weak,
     .members = weak_members};
@@ -236,7 +279,8 @@ static void describe_edge(const lp_finding *edge, char *text, size_t size) {
 
 const lp_kind_def lp_kind_edge = {
     .noun = "edge",
-    .advice = "Solid at the edge of the screen may be cut off. Move the part inward.",
+    .advice = "Solid at the edge of the screen may be cut off. Move the part inward in the slicer: "
+              "what is cut off already cannot be restored.",
     .describe = describe_edge};
 
 static void describe_empty(const lp_finding *gap, char *text, size_t size) {
@@ -244,11 +288,18 @@ static void describe_empty(const lp_finding *gap, char *text, size_t size) {
                   gap->severity == LP_SEVERITY_ERROR ? ", under more of the print" : "");
 }
 
+static const char *empty_command(const lp_finding *gap) {
+    (void)gap;
+    return LP_REPAIR(" --drop-empty");
+}
+
 const lp_kind_def lp_kind_empty = {
     .noun = "empty end",
-    .advice = "Nothing cures in an empty layer, so all that comes after it falls off. Slice again, "
-              "with the part on the plate or on supports. Empty layers at the very end only waste "
-              "time.",
+    .advice =
+        "Nothing cures in an empty layer, so all that comes after it falls off. `layerpipe repair` "
+        "with `drop_empty` takes such layers out and lowers the rest. If parts of the model are "
+        "missing there, slice again. Empty layers at the very end only waste time.",
+    .command = empty_command,
     .describe = describe_empty};
 
 static void describe_height(const lp_finding *excess, char *text, size_t size) {

@@ -29,11 +29,19 @@ typedef struct {
     const lp_detector *detector;
     /* Grades a finding that has its `id`. NULL: its `severity` is set already. */
     lp_severity (*grade)(const lp_check_rules *rules, const lp_finding *finding);
+    /* Optional. The command line that would mend a warning or an error. Its words in capitals are
+     * for the user to fill in. */
+    const char *(*command)(const lp_finding *finding);
     /* What it is, in a few words. */
     void (*describe)(const lp_finding *finding, char *text, size_t size);
     /* Optional. An object of the JSON members that only this kind has; NULL if out of memory. */
     json_t *(*members)(const lp_finding *finding);
 } lp_kind_def;
+
+#define LP_REPAIR(options) "layerpipe repair FILE -o OUT" options
+
+/* The `command` of the kinds that supports mend. */
+const char *lp_support_command(const lp_finding *finding);
 
 /* Each is indexed by lp_kind. The names end with NULL. */
 extern const lp_kind_def *const lp_kinds[LP_KIND_COUNT];

@@ -85,11 +85,17 @@ static json_t *fault_members(const lp_finding *finding) {
 
 static const lp_detector detector = {.build = build_plan_check, .collect = collect_faults};
 
+static const char *edit_command(const lp_finding *fault) {
+    (void)fault;
+    return "layerpipe edit FILE -o OUT settings NAME=VALUE";
+}
+
 const lp_kind_def lp_kind_settings = {
     .noun = "print setting",
     .advice = "The printer will follow these settings as they are. Choose the right printer and "
-              "resin profile in the slicer and slice again, or change the values with a `settings` "
-              "job.",
+              "resin profile in the slicer and slice again, or change the values with the "
+              "`settings` step of `layerpipe edit`.",
+    .command = edit_command,
     .detector = &detector,
     .describe = describe_fault,
     .members = fault_members};

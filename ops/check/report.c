@@ -44,6 +44,8 @@ static lp_status add_finding(const lp_work *work, const lp_finding *finding, jso
     LP_TRY(lp_json_append(list, item, work->err));
     if (lp_is_tiny(finding))
         LP_TRY(lp_json_set(item, "tiny", json_true(), work->err));
+    if (kind->command && finding->severity != LP_SEVERITY_NOTE)
+        LP_TRY(lp_json_set(item, "command", json_string(kind->command(finding)), work->err));
     if (kind->members && json_object_update_new(item, kind->members(finding)))
         return lp_fail_memory(work->err);
     return LP_OK;

@@ -30,10 +30,31 @@ Test(check_command, says_what_where_and_what_to_do) {
     ASSERT_CONTAINS(out, "error    island    2          0.12, -0.12, 0.12");
     ASSERT_CONTAINS(out, "0.11 mm³ floats and never joins");
     ASSERT_CONTAINS(out, "What to do");
+    ASSERT_CONTAINS(out, "  layerpipe repair FILE -o OUT --support\n");
     cr_assert_null(strchr(out, '\033'));
     const char *speck = save("b.goo", 1);
     ASSERT_CONTAINS(test_shell("layerpipe check %s", speck).out, ": 1 island; 1 of a few voxels.");
     ASSERT_CONTAINS(test_shell("layerpipe check --all %s", speck).out, "note     island");
+}
+
+Test(check_command, the_commands_that_it_names_mend_cups_and_traps) {
+    const char *input = "samples/toy.goo", *out = test_path("out.goo");
+    json_t *report =
+        json_loads(test_shell("layerpipe check --json --only cup,trap %s", input).out, 0, NULL);
+    const json_t *findings = json_object_get(report, "findings");
+    for (size_t i = 0; i < 2; i++) {
+        const char *command, *kind;
+        cr_assert_eq(
+            json_unpack(json_array_get(findings, i), "{ss ss}", "command", &command, "kind", &kind),
+            0);
+        cr_assert_eq(test_shell("layerpipe repair %s -o %s --fail-on never %s", input, out,
+                                strstr(command, "OUT") + 3)
+                         .status,
+                     0);
+        cr_assert_eq(test_shell("layerpipe check --fail-on warning --only %s %s", kind, out).status,
+                     0, "%s", command);
+    }
+    json_decref(report);
 }
 
 Test(check_command, refuses_wrong_options_before_reading) {
