@@ -7,6 +7,14 @@
 /* Of each action. */
 enum { MOST_SHOWN = 8, MOST_LEFT_SHOWN = 4 };
 
+static void print_resin(const json_t *changed, const char *key, const char *words) {
+    double ml = cli_real(changed, key);
+    if (ml >= 0.1)
+        printf(", %.2f ml %s", ml, words);
+    else if (ml >= 0.0001)
+        printf(", %.1f mm³ %s", 1000 * ml, words);
+}
+
 void cli_print_change_count(const json_t *results) {
     const json_t *changed = json_object_get(results, "changed");
     long long total = cli_number(changed, "total"), pixels = cli_number(changed, "pixels");
@@ -20,8 +28,8 @@ void cli_print_change_count(const json_t *results) {
                cli_plural(layers));
     if (cli_real(results, "raised_mm") > 0)
         printf(", raised by %g mm", cli_real(results, "raised_mm"));
-    if (cli_real(changed, "added_ml") >= 0.005)
-        printf(", adding %.2f ml of resin", cli_real(changed, "added_ml"));
+    print_resin(changed, "added_ml", "of resin added");
+    print_resin(changed, "removed_ml", "removed");
     putchar('\n');
 }
 

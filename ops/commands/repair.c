@@ -37,6 +37,7 @@ static lp_status give_results(const lp_repair_params *params, const json_t *run,
         return lp_fail_memory(err);
     if (params->html) {
         LP_TRY(lp_page_make(lp_report_repair_js, line, params->html, err));
+        json_object_del(line, "views");
         const json_t *changes = json_object_get(line, "changes");
         for (size_t i = 0; i < json_array_size(changes); i++)
             json_object_del(json_array_get(changes, i), "pictures");

@@ -54,3 +54,45 @@ lp_status lp_draw_changes(const lp_work *work, const lp_draft *draft,
     return lp_spread_run(work, draft->layers.source,
                          (lp_spread){draw_one, &all, .count = LP_ARRAY_COUNT(changes)});
 }
+
+/* ---- The whole model ---- */
+
+static lp_status paint(const lp_work *work) {
+    lp_patch patch = lp_patch_of_layer(*(const lp_patch *)work->args, work->layer);
+    return lp_patch_paint(lp_work_layer(work, 0), patch, work->out, work->err);
+}
+
+static const lp_kernel paint_kernel = {.name = "paint-views", .cpu = paint};
+
+typedef struct {
+    lp_patch patch;
+    lp_ref before, after;
+} comparison;
+
+static lp_status build_comparison(const lp_build *build, void *user) {
+    comparison *views = user;
+    lp_ref painted;
+    lp_task_def def = {&paint_kernel,
+                       LP_GREY,
+                       {&views->patch, sizeof views->patch},
+                       build->from,
+                       .input_count = 1};
+    LP_TRY(lp_build_task(build, &def, &painted));
+    LP_TRY(lp_build_view_maps(build, build->from[0], &views->before));
+    return lp_build_view_maps(build, painted, &views->after);
+}
+
+/* Both show the source's layers, so that dropping some does not make all above them differ. */
+lp_status lp_draw_model(const lp_work *work, const lp_draft *draft, json_t *node) {
+    const lp_reader *source = draft->layers.source;
+    comparison views = {.patch = lp_patch_in(&draft->spans)};
+    json_t *into = json_object();
+    LP_TRY(lp_json_set(node, "views", into, work->err));
+    lp_nested *run;
+    lp_status status = lp_nested_run(work, source, build_comparison, &views, &run);
+    if (status == LP_OK)
+        status = lp_compare_views(work, &source->stack, lp_nested_state(run, views.before),
+                                  lp_nested_state(run, views.after), into);
+    lp_nested_release(run);
+    return status;
+}

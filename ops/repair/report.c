@@ -177,6 +177,8 @@ static lp_status add_lists(const lp_work *work, const lp_repair_loop *loop, json
         status = add_list(&lists, &loop->left, "left", node);
     if (status == LP_OK)
         status = lp_draw_changes(work, loop->draft, &lists.pictured);
+    if (status == LP_OK && loop->settings->pictures && loop->draft->spans.size)
+        status = lp_draw_model(work, loop->draft, node);
     lp_levels_release(&levels);
     lp_buffer_release(&lists.pictured.buffer);
     return status;

@@ -46,7 +46,7 @@ function choose(finding) {
     h("p", {}, h("strong", {}, finding.text)),
     finding.box[2] > 0 && h("p", { class: "quiet" }, `${place && `x, y, z: ${place} mm · `}pixel ${finding.point.join(", ")} of the stored image`),
     h("p", {}, withCode(data.advice[finding.kind] || "")),
-    finding.command && h("p", { class: "command" }, h("code", {}, finding.command)),
+    finding.command && commandLine(finding.command),
   ]);
 }
 

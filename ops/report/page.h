@@ -21,6 +21,14 @@ lp_status lp_picture_zoom(const lp_stack *stack, const lp_layer *layer, const lp
 enum { LP_VIEW_SIDE = 900 };
 lp_status lp_build_views(const lp_build *build, int32_t side);
 
+/* Tasks that make the depth maps of `from`. lp_compare_views() takes the states of two such `maps`,
+ * and sets `front`, `side` and `top`: each has a `before`, an `after` in which what was added is
+ * orange and what was removed is blue, and the `window` of the whole view that both show. It also
+ * sets `size`, `unit` and `mirror`, as `views` does. */
+lp_status lp_build_view_maps(const lp_build *build, lp_ref from, lp_ref *maps);
+lp_status lp_compare_views(const lp_work *work, const lp_stack *stack, const void *before,
+                           const void *after, json_t *node);
+
 /* The page of a check's report. It adds the pictures to `data`. */
 lp_status lp_page_of_check(lp_context *ctx, const lp_reader *input, const lp_run_params *params,
                            json_t *data, char **html, lp_error *err);

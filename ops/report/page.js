@@ -58,6 +58,10 @@ const legend = (both, upper, lower) =>
 /** @type {(text: string) => (string | HTMLElement)[]} Sets what stands in backquotes as code. */
 const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
 
+/** @type {(command: string) => HTMLElement} It wraps between words only, and not at their dashes. */
+const commandLine = (command) =>
+  h("p", { class: "command" }, h("code", {}, command.split(" ").flatMap((word, i) => [i > 0 && " ", h("span", {}, word)])));
+
 // A verdict must not seem to speak for what was not judged.
 function banner(title, facts) {
   const name = data.input.split("/").filter(Boolean).pop() || data.input;

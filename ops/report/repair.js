@@ -1,6 +1,6 @@
-// The page of a repair: each change before and after, what was left alone, and what remains.
-const { changed, changes, left, counts } = data;
-const MOST_ROWS = 1000;
+// The page of a repair: the model and each change before and after, what was left alone, and what remains.
+const { changed, changes, left, counts, views } = data;
+const MOST_ROWS = 1000, MOST_MARKS = 3000;
 const detail = h("section", { id: "detail", "aria-live": "polite" });
 const layersOf = (item) => span(item.first_layer, item.last_layer);
 const tag = (tone, word) => h("span", { class: `tag ${tone}` }, word);
@@ -26,24 +26,83 @@ function choose(index) {
       h("figure", { id: name }, closeUp(pictures[name], change.box, name), h("figcaption", {}, name)))),
     pictures && legend("unchanged", "added", "removed"),
     h("p", {}, h("strong", {}, `${change.text[0].toUpperCase()}${change.text.slice(1)}. `), change.why),
+    change.support && h("p", { class: "quiet" }, `It takes ${resin(change.support.resin_mm3 / 1000)} of resin.`),
   ]);
 }
+
+/** @type {(point: number[]) => number[]} From the stored image's corner to the views' corner. */
+const inHand = (point) => point.map((mm, axis) => (axis < 2 ? unmirrored(views.mirror, axis, mm, 0, views.size[axis]) : mm));
+
+/** @type {[string, string, (point: number[]) => number[]][]} Each view, and where a point lies in it. */
+const VIEWS = [
+  ["front", "from the front", ([x, , z]) => [x, views.size[2] - z]],
+  ["side", "from the right", ([, y, z]) => [views.size[1] - y, views.size[2] - z]],
+  ["top", "from above", ([x, y]) => [x, y]],
+];
+
+/** @type {(change: object) => number[][][]} The lines of a support or a hole; the first starts at its mark. */
+const linesOf = ({ support, hole }) =>
+  (support ? [support.path_mm, ...(support.braces_mm ?? [])] : hole ? [[hole.to_mm, hole.from_mm]] : []);
+
+/**
+ * A change's mark, which shows even where the change lies behind the model.
+ * @param {object} change
+ * @param {number} index in `changes`
+ * @param {(point: number[]) => number[]} project
+ * @param {number} radius of a dot
+ * @returns {SVGElement}
+ */
+function mark(change, index, project, radius) {
+  const lines = linesOf(change).map((line) => line.map((point) => project(inHand(point))));
+  const [cx, cy] = lines[0]?.[0] ?? project(inHand(change.position_mm));
+  return svg("g", { "data-id": index, class: `change ${change.hole ? "hole" : change.support ? "support" : "other"}`,
+      onclick: () => { choose(index); detail.scrollIntoView({ block: "nearest" }); } },
+    svg("title", {}, change.text), lines.map((line) => svg("polyline", { points: line.join(" ") })),
+    svg("circle", { cx, cy, r: change.hole ? Math.max(change.hole.diameter_mm / 2, 2 * radius) : radius }));
+}
+
+/** @type {(when: "before" | "after") => HTMLElement[]} */
+const modelFigures = (when) => VIEWS.map(([name, words, project]) => {
+  const [x, y, width, height] = views[name].window, label = `${when}, ${words}`;
+  const marks = when === "after" ? changes.slice(0, MOST_MARKS).map((change, index) =>
+    change.pixels > 0 && mark(change, index, project, Math.max(width, height) / 190)).reverse() : [];
+  return h("figure", { id: `${name}-${when}` },
+    svg("svg", { class: "view", viewBox: `${x} ${y} ${width} ${height}`, role: "img", "aria-label": label },
+      svg("image", { href: views[name][when], x, y, width, height, preserveAspectRatio: "none" }), marks),
+    h("figcaption", {}, label));
+});
+
+function model() {
+  const box = h("input", { type: "checkbox", id: "marks", checked: "", onchange: () => figures.classList.toggle("bare", !box.checked) });
+  const figures = h("div", { class: "model" }, modelFigures("before"), modelFigures("after"));
+  return h("section", { id: "model" }, h("h2", {}, "The model", h("label", {}, box, " Mark each change")), figures,
+    legend("unchanged", "added", "removed"),
+    h("p", { class: "quiet" }, "Rings are holes, orange dots the tips of supports, and grey dots other changes, also where they lie behind the model. Click one to see it.",
+      data.raised_mm > 0 && ` Both rows show the model raised by ${figure(data.raised_mm)} mm.`));
+}
+
+/** @type {(ml: number) => string} */
+const resin = (ml) => (ml < 0.1 ? `${figure(1000 * ml)} mm³` : `${figure(ml)} ml`);
 
 const changeRow = (change, index) =>
   h("tr", { "data-id": index, tabindex: 0, onclick: () => choose(index), onfocus: () => choose(index) },
     cells(tag("clean", change.action), layersOf(change), placeOf(change), change.pixels.toLocaleString("en"), change.text));
-const leftRow = (item) => h("tr", {}, cells(tag("note", item.kind), layersOf(item), placeOf(item), item.text));
+const leftRow = (item) => h("tr", {}, cells(tag("note", item.kind ?? item.action), layersOf(item), placeOf(item), item.text));
 const findingRow = (finding) =>
-  h("tr", {}, cells(tag(finding.severity, finding.severity), finding.kind, layersOf(finding), finding.text));
+  h("tr", {}, cells(tag(finding.severity, finding.severity), finding.kind, layersOf(finding),
+    [finding.text, finding.command && commandLine(finding.command)]));
 
 const serious = data.findings.filter((finding) => finding.severity !== "note");
 const made = changed.total ? count(changed.total, "change") : "No changes";
 document.body.append(
   banner(`${made}${data.dry_run ? " planned" : ""}. After the repair: ${data.headline}`,
     `${count(changed.pixels, "pixel")} in ${count(changed.layers, "layer")}` +
-      (changed.dropped_layers ? `, and ${count(changed.dropped_layers, "layer")} dropped` : "") +
+      (changed.added_ml > 0 ? ` · ${resin(changed.added_ml)} of resin added` : "") +
+      (changed.removed_ml > 0 ? ` · ${resin(changed.removed_ml)} removed` : "") +
+      (changed.dropped_layers ? ` · ${count(changed.dropped_layers, "layer")} dropped` : "") +
       (data.dry_run ? " · a dry run: nothing was written" : ` · written as ${data.output.split("/").pop()}`)),
   h("main", {},
+    views && model(),
     changes.length > 0 && [detail, h("section", {}, h("h2", {}, "Changes"),
       table("changes", ["Action", "Layers", "x, y, z in mm", "Pixels", "What"], changes.map(changeRow), changed.total))],
     changes.length + left.length > 0 && orientation(data.mirror),

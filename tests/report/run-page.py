@@ -147,5 +147,29 @@ class Page(unittest.TestCase):
             self.assertEqual([tuple(one[len(one) // 2, len(one[0]) // 2]) for one in pictures], colours)
         self.assertIn("Filled a sealed pocket", self.all("#detail")[0].text)
 
+    def test_a_repair_marks_each_hole_on_the_model_where_its_pixels_changed(self):
+        page = self.folder / "holes.html"
+        self.addCleanup(shutil.copy, "samples/toy.goo", self.sample)
+        with open(self.sample, "r+b") as file:
+            file.seek(MIRROR_X_OFFSET)
+            file.write(b"\1")
+        command = [PROGRAM, "repair", self.sample, "--dry-run", "--vent", "1", "--drain", "--html", page]
+        subprocess.run(command, capture_output=True, timeout=60)
+        self.browser.get(page.as_uri())
+        seen = 0
+        for view in "front", "side", "top":
+            before, after = (self.picture(f"#{view}-{when} image") for when in ("before", "after"))
+            self.assertFalse((before == (58, 110, 190)).all(axis=2).any())
+            left, top, width, _ = map(float, self.all(f"#{view}-after svg")[0].get_dom_attribute("viewBox").split())
+            rings = self.all(f"#{view}-after .hole circle")
+            self.assertEqual(len(rings), 3)
+            centres = np.array([[float(ring.get_dom_attribute(name)) for name in ("cx", "cy")] for ring in rings])
+            removed = np.argwhere((after == (58, 110, 190)).all(axis=2))[:, ::-1] * width / after.shape[1] + (left, top)
+            seen += len(removed)
+            self.assertTrue((np.linalg.norm(removed[:, None] - centres, axis=2).min(axis=1) < 2).all(), view)
+        self.assertGreater(seen, 100)
+        self.browser.execute_script("document.querySelector('#top-after [data-id=\"2\"]').onclick()")
+        self.assertIn("Drilled a second hole", self.all("#detail")[0].text)
+
 
 unittest.main()
