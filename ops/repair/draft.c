@@ -90,6 +90,13 @@ lp_status lp_draft_paint(const lp_draft *draft, uint32_t layer, const lp_layer *
     return status;
 }
 
+lp_status lp_draft_paint_task(const lp_draft *draft, const lp_work *work) {
+    LP_TRY(lp_draft_paint(draft, work->layer, lp_work_layer(work, 0), work->out, work->err));
+    if (!work->out->size)
+        *work->forward = 0;
+    return LP_OK;
+}
+
 static lp_status find_strut_spans(const lp_draft *draft, uint32_t layer, lp_buffer *scratch,
                                   lp_buffer *buffers, lp_buffer *spans, lp_error *err) {
     lp_strokes strokes;

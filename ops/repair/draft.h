@@ -64,6 +64,9 @@ static inline bool lp_draft_has_odd_z(const lp_draft *draft) {
 lp_status lp_draft_paint(const lp_draft *draft, uint32_t layer, const lp_layer *pixels,
                          lp_buffer *out, lp_error *err);
 
+/* Likewise as the body of a kernel, whose one input is the source. */
+lp_status lp_draft_paint_task(const lp_draft *draft, const lp_work *work);
+
 /* Any thread. Appends the spans in which the struts change the source's `layer`. */
 lp_status lp_draft_strut_spans(const lp_draft *draft, uint32_t layer, lp_buffer *scratch,
                                lp_buffer *spans, lp_error *err);

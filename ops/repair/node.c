@@ -96,11 +96,7 @@ static const lp_kernel keeping_kernel = {ROUNDS_KERNEL, .start = start_keeping, 
 
 static lp_status paint(const lp_work *work) {
     const repairing *self = work->prior;
-    LP_TRY(lp_draft_paint(self->loop.draft, work->layer, lp_work_layer(work, 0), work->out,
-                          work->err));
-    if (!work->out->size)
-        *work->forward = 0;
-    return LP_OK;
+    return lp_draft_paint_task(self->loop.draft, work);
 }
 
 static const lp_kernel paint_kernel = {.name = "paint-repair", .cpu = paint};

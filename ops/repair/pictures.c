@@ -10,8 +10,6 @@ typedef struct {
 
 /* The first layer from the middle of the change on in which it has pixels. */
 static uint32_t layer_to_show(lp_patch patch, const lp_change *change) {
-    if (change->support.struts)
-        return change->inside[2] - (change->inside[2] > change->bounds.first);
     const lp_patch_span *span =
         lp_patch_of_layer(patch, (change->bounds.first + change->bounds.last) / 2).first;
     while (span->change != change->number)
@@ -57,15 +55,18 @@ lp_status lp_draw_changes(const lp_work *work, const lp_draft *draft,
 
 /* ---- The whole model ---- */
 
+typedef struct {
+    const lp_draft *draft;
+} painting;
+
 static lp_status paint(const lp_work *work) {
-    lp_patch patch = lp_patch_of_layer(*(const lp_patch *)work->args, work->layer);
-    return lp_patch_paint(lp_work_layer(work, 0), patch, work->out, work->err);
+    return lp_draft_paint_task(((const painting *)work->args)->draft, work);
 }
 
 static const lp_kernel paint_kernel = {.name = "paint-views", .cpu = paint};
 
 typedef struct {
-    lp_patch patch;
+    painting painted;
     lp_ref before, after;
 } comparison;
 
@@ -74,7 +75,7 @@ static lp_status build_comparison(const lp_build *build, void *user) {
     lp_ref painted;
     lp_task_def def = {&paint_kernel,
                        LP_GREY,
-                       {&views->patch, sizeof views->patch},
+                       {&views->painted, sizeof views->painted},
                        build->from,
                        .input_count = 1};
     LP_TRY(lp_build_task(build, &def, &painted));
@@ -85,7 +86,7 @@ static lp_status build_comparison(const lp_build *build, void *user) {
 /* Both show the source's layers, so that dropping some does not make all above them differ. */
 lp_status lp_draw_model(const lp_work *work, const lp_draft *draft, json_t *node) {
     const lp_reader *source = draft->layers.source;
-    comparison views = {.patch = lp_patch_in(&draft->spans)};
+    comparison views = {.painted = {draft}};
     json_t *into = json_object();
     LP_TRY(lp_json_set(node, "views", into, work->err));
     lp_nested *run;

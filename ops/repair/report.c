@@ -160,7 +160,7 @@ static lp_status add_list(listing *lists, const lp_changes *changes, const char 
         LP_TRY(add_change(lists, change, list));
         lp_pictured_change shown = {change, json_array_get(list, json_array_size(list) - 1)};
         if (lists->settings->pictures && larger < MOST_PICTURES && !change->obstacle &&
-            change->pixels)
+            change->pixels && !change->support.struts)
             LP_TRY(LP_ARRAY_PUSH(&lists->pictured, &shown, lists->err));
     }
     return LP_OK;
@@ -177,7 +177,7 @@ static lp_status add_lists(const lp_work *work, const lp_repair_loop *loop, json
         status = add_list(&lists, &loop->left, "left", node);
     if (status == LP_OK)
         status = lp_draw_changes(work, loop->draft, &lists.pictured);
-    if (status == LP_OK && loop->settings->pictures && loop->draft->spans.size)
+    if (status == LP_OK && loop->settings->pictures && loop->totals.layers)
         status = lp_draw_model(work, loop->draft, node);
     lp_levels_release(&levels);
     lp_buffer_release(&lists.pictured.buffer);

@@ -16,7 +16,7 @@ function table(id, headings, rows, total) {
 const cells = (...values) => values.map((value) => h("td", {}, value));
 
 function choose(index) {
-  const change = changes[index], { pictures } = change;
+  const change = changes[index], isWhole = views && change.support, pictures = !isWhole && change.pictures;
   for (const row of document.querySelectorAll("[data-id]"))
     row.classList.toggle("chosen", Number(row.dataset.id) === index);
   detail.replaceChildren();
@@ -24,7 +24,8 @@ function choose(index) {
     h("h2", {}, tag("clean", change.action), pictures ? ` in layer ${pictures.layer}` : ` in layers ${layersOf(change)}`),
     pictures && h("div", { class: "pictures" }, ["before", "after", "difference"].map((name) =>
       h("figure", { id: name }, closeUp(pictures[name], change.box, name), h("figcaption", {}, name)))),
-    pictures && legend("unchanged", "added", "removed"),
+    isWhole && h("div", { class: "pictures" }, supportFigures(index)),
+    (pictures || isWhole) && legend("unchanged", "added", "removed"),
     h("p", {}, h("strong", {}, `${change.text[0].toUpperCase()}${change.text.slice(1)}. `), change.why),
     change.support && h("p", { class: "quiet" }, `It takes ${resin(change.support.resin_mm3 / 1000)} of resin.`),
   ]);
@@ -61,15 +62,40 @@ function mark(change, index, project, radius) {
     svg("circle", { cx, cy, r: change.hole ? Math.max(change.hole.diameter_mm / 2, 2 * radius) : radius }));
 }
 
-/** @type {(when: "before" | "after") => HTMLElement[]} */
-const modelFigures = (when) => VIEWS.map(([name, words, project]) => {
+/**
+ * @param {string} name of the view
+ * @param {string} words for it
+ * @param {"before" | "after"} when
+ * @param {number[]} shown x, y, width and height of the part of the view to show
+ * @param {(SVGElement | false)[]} marks
+ * @returns {HTMLElement}
+ */
+function viewFigure(name, words, when, shown, marks) {
   const [x, y, width, height] = views[name].window, label = `${when}, ${words}`;
-  const marks = when === "after" ? changes.slice(0, MOST_MARKS).map((change, index) =>
-    change.pixels > 0 && mark(change, index, project, Math.max(width, height) / 190)).reverse() : [];
-  return h("figure", { id: `${name}-${when}` },
-    svg("svg", { class: "view", viewBox: `${x} ${y} ${width} ${height}`, role: "img", "aria-label": label },
+  return h("figure", {},
+    svg("svg", { class: "view", viewBox: shown.join(" "), role: "img", "aria-label": label },
       svg("image", { href: views[name][when], x, y, width, height, preserveAspectRatio: "none" }), marks),
     h("figcaption", {}, label));
+}
+
+/** @type {(when: "before" | "after") => HTMLElement[]} */
+const modelFigures = (when) => VIEWS.map(([name, words, project]) => {
+  const whole = views[name].window, radius = Math.max(whole[2], whole[3]) / 190;
+  const marks = changes.slice(0, when === "after" ? MOST_MARKS : 0)
+    .map((change, index) => change.pixels > 0 && mark(change, index, project, radius)).reverse();
+  return fill(viewFigure(name, words, when, whole, marks), { id: `${name}-${when}` }, []);
+});
+
+/** @type {(index: number) => HTMLElement[]} One layer tells little of a support, so it is shown whole. */
+const supportFigures = (index) => [[VIEWS[0], "before"], [VIEWS[0], "after"], [VIEWS[1], "after"]].map(([[name, words, project], when]) => {
+  const points = changes[index].support.path_mm.map((point) => project(inHand(point)));
+  const [across, down] = [0, 1].map((axis) => points.map((point) => point[axis]))
+    .map((values) => [Math.min(...values), Math.max(...values)]);
+  const side = Math.max(across[1] - across[0], down[1] - down[0]) + 6;
+  const shown = [(across[0] + across[1] - side) / 2, (down[0] + down[1] - side) / 2, side, side];
+  const own = when === "after" && mark(changes[index], index, project, side / 80);
+  if (own) own.classList.add("chosen");
+  return viewFigure(name, words, when, shown, [own]);
 });
 
 function model() {

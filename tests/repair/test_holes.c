@@ -129,6 +129,21 @@ Test(repair_holes, a_place_on_the_floor_spares_its_cavity_another_hole) {
     cr_assert_eq(count_openings(&got.after, hollow[1]), 1, "%s", got.changes);
 }
 
+Test(repair_holes, a_place_rises_with_the_print) {
+    const char *settings = "raise=2 vent_at_diameter=0.8 vent_at=1.4,0,2";
+    test_stack stack = MEND_DRAW(80, {12, 12, 76, 76, 0, 79, 255}, hollow[1]);
+    json_t *report = mend(shape_save(&stack, "in.goo", 0.05, 0.05, NULL), NULL, settings);
+    size_t index = 0;
+    const json_t *changes = json_object_get(report, "changes");
+    while (index < json_array_size(changes) &&
+           !json_object_get(json_array_get(changes, index), "hole"))
+        index++;
+    cr_assert_lt(fabs(hole_of(report, index).to[2] - 4), 0.1, "%s",
+                 mend_summary(report, "changes"));
+    json_decref(report);
+    free(stack.pixels);
+}
+
 Test(repair_holes, a_place_where_no_hole_can_be_is_listed_with_the_reason) {
     static const char *const cases[][2] = {{"vent_at=9,0,1", "outside"},
                                            {"vent_at=0,0,-1", "outside"},

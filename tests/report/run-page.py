@@ -171,5 +171,16 @@ class Page(unittest.TestCase):
         self.browser.execute_script("document.querySelector('#top-after [data-id=\"2\"]').onclick()")
         self.assertIn("Drilled a second hole", self.all("#detail")[0].text)
 
+    def test_a_repair_shows_its_supports_and_their_resin(self):
+        page = self.folder / "supports.html"
+        command = [PROGRAM, "repair", self.sample, "--dry-run", "--support", "--only", "island", "--html", page]
+        subprocess.run(command, capture_output=True, timeout=60)
+        self.browser.get(page.as_uri())
+        self.assertIn("mm³ of resin added", self.all("header")[0].text)
+        pictures = (self.picture(f"#front-{when} image").astype(int) for when in ("before", "after"))
+        self.assertEqual([(one[..., 0] > one[..., 2] + 80).any() for one in pictures], [False, True])
+        self.assertEqual(len(self.all("#front-after .support")), len(self.all("#changes tbody tr")))
+        self.assertEqual(len(self.all("#detail .view .support")), 2)
+
 
 unittest.main()

@@ -5,19 +5,11 @@
 
 /* ---- Millimetres and voxels ---- */
 
-/* Levels are nearly always of one thickness, so the first guess is right or next to it. */
-uint32_t lp_level_at(const lp_levels *levels, double z) {
-    uint32_t last = levels->count - 1;
-    double guess = z / levels->tick_mm / (double)levels->levels[last].top * levels->count;
-    return lp_level_near(levels, (uint32_t)LP_CLAMP(guess, 0, last), 0, last, z);
-}
-
 void lp_voxel_middle(const lp_draft *draft, uint32_t x, uint32_t y, uint32_t level,
                      double point[3]) {
-    const lp_level *at = &draft->levels.levels[level];
     point[0] = (x + 0.5) * draft->stack->pixel_mm[0];
     point[1] = (y + 0.5) * draft->stack->pixel_mm[1];
-    point[2] = ((double)at->top - at->thickness / 2.0) * draft->levels.tick_mm;
+    point[2] = lp_levels_middle_mm(&draft->levels, level);
 }
 
 static uint32_t pixel_at(double mm, double pitch, uint32_t count) {
@@ -26,8 +18,8 @@ static uint32_t pixel_at(double mm, double pitch, uint32_t count) {
 
 lp_bounds lp_bounds_between(const lp_draft *draft, const double low[3], const double high[3]) {
     const lp_stack *stack = draft->stack;
-    return (lp_bounds){lp_level_at(&draft->levels, low[2]),
-                       lp_level_at(&draft->levels, high[2]),
+    return (lp_bounds){lp_levels_at(&draft->levels, low[2]),
+                       lp_levels_at(&draft->levels, high[2]),
                        pixel_at(low[0], stack->pixel_mm[0], stack->width),
                        pixel_at(low[1], stack->pixel_mm[1], stack->height),
                        pixel_at(high[0], stack->pixel_mm[0], stack->width) + 1,

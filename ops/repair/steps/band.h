@@ -47,9 +47,6 @@ static inline uint32_t lp_level_near(const lp_levels *levels, uint32_t level, ui
     return level;
 }
 
-/* The level that holds height `z`, or the nearest. */
-uint32_t lp_level_at(const lp_levels *levels, double z);
-
 /* The point in the middle of a pixel of a level. */
 void lp_voxel_middle(const lp_draft *draft, uint32_t x, uint32_t y, uint32_t level,
                      double point[3]);

@@ -118,7 +118,7 @@ static bool pierce_wall(const lp_drill *drill, lp_hole_path *path) {
 /* `dip` is the angle below the level. */
 static lp_hole_path line_from(const lp_drill *drill, const double point[3], double turn,
                               double dip) {
-    uint32_t level = lp_level_at(drill->band->levels, point[2]);
+    uint32_t level = lp_levels_at(drill->band->levels, point[2]);
     return (lp_hole_path){.level = LP_CLAMP(level, drill->window.first, drill->window.last),
                           .start = {point[0], point[1], point[2]},
                           .way = {cos(turn) * cos(dip), sin(turn) * cos(dip), -sin(dip)}};
@@ -179,7 +179,7 @@ static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
     memcpy(up, (double[]){-way[2] * across[1], way[2] * across[0], flat}, sizeof rays->up);
     advance(path->start, way, 0, axis);
     if (way[2] == 0 && rays->drill->start != LP_FROM_PLACE) {
-        const lp_level *level = &levels->levels[lp_level_at(levels, axis[2])];
+        const lp_level *level = &levels->levels[lp_levels_at(levels, axis[2])];
         axis[2] = rays->drill->start == LP_FROM_ROOF
                       ? (double)level->top * levels->tick_mm - radius
                       : (double)(level->top - level->thickness) * levels->tick_mm + radius;
@@ -421,6 +421,14 @@ static lp_status try_line(lp_drill *drill, lp_hole_path line) {
     return offer_placed(drill, &line);
 }
 
+/* Whether a place lies in void, less than `reach` above a floor, or below a roof if that is
+ * negative. */
+static bool is_near_floor(const lp_drill *drill, const double place[3], double reach) {
+    lp_hole_path down = line_from(drill, place, 0, copysign(M_PI / 2, reach));
+    return !is_solid(drill, place, &down.level) &&
+           stretch_of(drill, down, step_of(drill), fabs(reach)) < fabs(reach);
+}
+
 /* A place on a floor or at a roof leaves no room for a level hole around it, so those are also
  * tried with the place on their rim. */
 lp_status lp_drill_through(lp_drill *drill, const double place[3]) {
@@ -433,7 +441,7 @@ lp_status lp_drill_through(lp_drill *drill, const double place[3]) {
             for (int rim = row ? 0 : -1; rim <= (row ? 0 : 1); rim++) {
                 const double point[] = {place[0], place[1], place[2] + rim * radius};
                 lp_hole_path line = line_from(drill, point, i ? 2 * M_PI * i / turns : 0, dip);
-                line.penalty = rim ? radius : 0;
+                line.penalty = rim && !is_near_floor(drill, place, rim * radius) ? radius : 0;
                 if (point[2] > 0)
                     LP_TRY(try_line(drill, line));
             }

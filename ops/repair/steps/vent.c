@@ -95,14 +95,16 @@ static bool was_drilled(const lp_changes *made, uint32_t place) {
     return false;
 }
 
-/* A place is given in the source, whose `frame` may have layers that the draft has dropped. */
+/* A place is given before any raise, and in the source, whose `frame` may have layers that the
+ * draft has dropped. */
 static lp_change change_at(const lp_draft *draft, const lp_model_frame *frame, const double mm[3]) {
     lp_change change = {vent, .kind = LP_ASKED_FOR, .hole.start = LP_FROM_PLACE,
                         .place = {(float)mm[0], (float)mm[1], (float)mm[2]}};
     double top = frame->stack->layers[frame->stack->layer_count - 1].of[LP_Z];
-    const double lowered[] = {mm[0], mm[1], mm[2] > top + highest_above ? mm[2] : fmin(mm[2], top)};
+    double z = mm[2] + draft->settings->raised.mm;
+    const double placed[] = {mm[0], mm[1], z > top + highest_above ? z : fmin(z, top)};
     uint32_t at[3], layer = 0;
-    if (!lp_model_voxel(frame, lowered, at)) {
+    if (!lp_model_voxel(frame, placed, at)) {
         change.obstacle = LP_OUTSIDE;
         return change;
     }
