@@ -118,6 +118,8 @@ def try_case(case: Case, kind: str, source: str, second: str) -> None:
     assert len(got) == len(case.own), f"{len(got)} layers"
     for i, shown in enumerate(zip_longest(case.own, case.other)):
         parts = [solid_layers(path)[n] for path, n in zip((source, second), shown, strict=True) if n is not None]
+        if i == 0 and "dummy-layer" in case.steps:  # its one pixel is at the middle
+            parts = [[got.height // 2 * got.width + got.width // 2]]
         wanted = np.unique(np.concatenate([[], *parts]))
         assert np.array_equal(solid_pixels(got.layer(i)), wanted), f"the pixels of layer {i}"
     levels = np.array(case.levels or range(1, len(got) + 1))
