@@ -121,6 +121,19 @@ static lp_status check_rising_z(const lp_stack *stack, const lp_stack *stated, l
                    printer->model);
 }
 
+/* A job can make a print taller than its own printer, whose plate would then be driven against the
+ * top of its column. A limit that the input was already beyond is no guide. */
+static lp_status check_travel(const lp_stack *stack, const lp_stack *stated, lp_error *err) {
+    const lp_printer *printer = lp_stack_printer(stack);
+    double reach = fmax(printer ? printer->z_mm : 0, stack->machine_z_mm);
+    float top = stack->layers[stack->layer_count - 1].of[LP_Z];
+    float was = stated->layers[stated->layer_count - 1].of[LP_Z];
+    if (!(reach > 0 && top > reach + 0.001) || was > reach + 0.001)
+        return LP_OK;
+    return lp_fail(err, LP_ERR_REFUSED,
+                   "the print would be %.2f mm tall, and its printer reaches %g mm", top, reach);
+}
+
 lp_status lp_output_plan_settle(lp_output_plan *self, lp_writer *writer, const lp_target *target,
                                 const lp_destination *to, lp_error *err) {
     const lp_stack *stated = &target->input->stack;
@@ -141,8 +154,10 @@ lp_status lp_output_plan_settle(lp_output_plan *self, lp_writer *writer, const l
     LP_TRY(suit_vat(plan, writer, target->path, to->tilts, err));
     if (!self->container.before)
         LP_TRY(complete(self, writer, target->path, to, err));
-    if (!stores_all)
+    if (!stores_all) {
         LP_TRY(check_rising_z(&plan->stack, stated, err));
+        LP_TRY(check_travel(&plan->stack, stated, err));
+    }
     LP_TRY(lp_stack_copy(&self->wanted, &plan->stack, err));
     if (self->container.capacity.round) /* which could make a fault look like a choice */
         LP_TRY(validate_as_lit(self, err));

@@ -120,6 +120,19 @@ Test(layer_cases, nonsense_is_refused) {
                     "the top layer is 5");
 }
 
+Test(layer_cases, a_print_cannot_outgrow_its_printer) {
+    lp_stack about = usual(SIDE);
+    about.machine_z_mm = 0.9;
+    block("in.ctb", 4, about);
+    edit(0, "in.ctb -o out.ctb raise by=0.4mm extend=true");
+    ASSERT_CONTAINS(edit(3, "in.ctb -o out.ctb raise by=0.45mm extend=true").err,
+                    "0.95 mm tall, and its printer reaches 0.9 mm");
+    ASSERT_CONTAINS(edit(3, "in.ctb -o out.goo concat with=in.ctb").err, "1.00 mm tall");
+    about.machine_z_mm = 0.2;
+    block("beyond.ctb", 4, about);
+    edit(0, "beyond.ctb -o out.ctb range first=1");
+}
+
 Test(layer_cases, the_recipe_exposes_the_inside_again) {
     block("in.ctb", 4, usual(SIDE));
     edit(0, "in.ctb -o out.ctb double-exposure layers=8.. lift=false");
