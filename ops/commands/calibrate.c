@@ -48,8 +48,8 @@ static lp_status check_figure(const calibration *self, const char *name, double 
 }
 
 /* The usual settings were nobody's choice, so the writer need not warn that it changed them. */
-static void suit_format(lp_stack *header, const lp_capacity *can) {
-    if (can->ramp == LP_RAMP_FADE) {
+static void suit_format(lp_stack *header, const lp_capacity *can, bool has_usual_counts) {
+    if (can->ramp == LP_RAMP_FADE && has_usual_counts) {
         header->transition_layers = 2 * header->bottom_layers - 1;
         header->bottom_layers = 1;
     }
@@ -63,10 +63,15 @@ static void suit_format(lp_stack *header, const lp_capacity *can) {
     }
 }
 
+/* A file that is itself a test or a single exposure may have no bottom layers to lend. */
+static bool has_bottom(const lp_stack *stack) {
+    return stack->bottom_layers && stack->bottom.of[LP_EXPOSURE] > stack->normal.of[LP_EXPOSURE];
+}
+
 /* The user's figures, then those of the `like` file, then the usual ones. */
 static lp_status choose_settings(calibration *self) {
     const lp_calibrate_params *params = &self->params;
-    const lp_stack *machine = &self->to.machine;
+    lp_stack lender = self->to.machine, *machine = &lender;
     lp_stack *header = &self->header, bare;
     LP_TRY(check_figure(self, "exposure", params->exposure_s, 0.2, 60));
     LP_TRY(check_figure(self, "bottom-exposure", params->bottom_exposure_s, 1, 600));
@@ -81,10 +86,13 @@ static lp_status choose_settings(calibration *self) {
     header->layer_height_mm = params->layer_height_mm;
     LP_TRY(lp_stack_size(header, machine->width, machine->height, 1000, self->err));
     bare = *header;
-    header->transition_layers = self->to.like ? self->to.like->stack.transition_layers : 0;
+    bool lends_bottom = self->to.like && has_bottom(machine);
+    if (lends_bottom)
+        header->transition_layers = self->to.like->stack.transition_layers;
+    else
+        machine->bottom = lp_settings_unknown();
     lp_stack_complete(header, &bare, machine);
-    if (!self->to.like)
-        suit_format(header, &self->can);
+    suit_format(header, &self->can, !lends_bottom);
     if (params->exposure_s > 0)
         header->normal.of[LP_EXPOSURE] = (float)params->exposure_s;
     if (params->bottom_exposure_s > 0)

@@ -89,6 +89,35 @@ Test(calibrate, a_printer_that_cannot_repeat_a_height_gets_a_file_for_each_expos
         "exposes one height several times");
 }
 
+Test(calibrate, a_like_file_with_no_bottom_exposure_lends_none) {
+    save_like("own.ctb", LP_NO);
+    run(0, "layerpipe edit own.ctb -o none.ctb settings bottom_layers=0 &&"
+           "layerpipe edit own.ctb -o even.ctb settings exposure_s=3");
+    const char *cases[] = {"none.ctb", "even.ctb", "none.ctb --bottom-exposure 40"};
+    for (size_t i = 0; i < LP_COUNT(cases); i++) {
+        run(0, test_format("layerpipe calibrate size -o t.ctb --like %s", cases[i]));
+        json_t *info = ask(0, "info t.ctb --layers"), *layers = json_object_get(info, "layers");
+        cr_assert_eq(number(json_array_get(layers, 4), "exposure_s"), i < 2 ? 30 : 40);
+        cr_assert_eq(number(json_array_get(layers, 5), "exposure_s"), 3);
+        json_decref(info);
+    }
+}
+
+Test(calibrate, a_dummy_layer_of_the_like_file_is_no_bottom_layer) {
+    save_like("own.ctb", LP_NO);
+    run(0, "layerpipe edit own.ctb -o dummy.ctb dummy-layer &&"
+           "layerpipe calibrate size --like dummy.ctb -o t.ctb");
+    json_t *info = ask(0, "info t.ctb --layers"), *layers = json_object_get(info, "layers");
+    for (size_t i = 0; i < 3; i++)
+        cr_assert_eq(number(json_array_get(layers, i), "exposure_s"), i < 2 ? 25 : 3);
+    json_decref(info);
+}
+
+Test(calibrate, settings_that_the_like_files_format_lacks_give_no_warning) {
+    run(0, "layerpipe calibrate size --printer SL1S -o own.sl1s");
+    cr_assert_str_eq(run(0, "layerpipe calibrate size --like own.sl1s -o t.sl1s").err, "");
+}
+
 Test(calibrate, a_tips_label_is_the_strength_at_which_the_check_says_it_breaks) {
     run(0, "layerpipe calibrate tips --printer 'Saturn 3' -o t.goo --from 2 --to 11 --step 3");
     json_t *report = ask(1, "check t.goo --only overload --set strength=1");
