@@ -166,8 +166,8 @@ static const lp_param params[] = {
     {OWN("support_at", support_at), .type = LP_PARAM_TEXT, .initial = "",
      .help = "Build a support at each of these places, in `model_mm`: \"3,-12.5,8; 0,4,20\"."},
     {AMOUNT("raise", raise, "0", "mm", 100),
-     .help =
-         "First lift the print by this much, unless it stands on supports. It turns `support` on."},
+     .help = "First lift the print by this much, unless it stands on supports of that height. It "
+             "turns `support` on."},
     {AMOUNT("tip", tip, "0.4", "mm", 3), .min = 0.1,
      .help = "The width of a support's tip. Under flat faces and great loads it is up to half as "
              "much again."},

@@ -4,53 +4,75 @@
 #include "engine/layer/simd.h"
 #include "ops/layers/raise.h"
 
-/* Supports are no thicker than this on average, and at most, in mm². At the plate they have feet or
- * a raft, of so many times their area. */
-static const double mean_pillar = 3, largest_pillar = 25, least_spread = 1.25;
-/* They are looked for up to this height, in mm, where any slicer's supports are still pillars. */
-static const double pillar_height = 3;
+/* ---- Whether it has been raised before ---- */
 
-typedef struct {
-    double count, area, largest;
-} solids;
+/* Supports are no thicker than this on average, and at most, in mm². */
+static const double mean_support = 3, largest_support = 25;
+/* A cone is measured over up to this height, in mm, and its radius grows at least at this slope. */
+static const double taper_height = 0.6, least_taper = 0.05;
 
-/* `buffers` are the scratch, and then three more. */
-static lp_status measure_layer(const lp_build *build, uint32_t layer, lp_buffer *buffers,
-                               solids *out) {
+enum { GREY = LP_SCRATCH_COUNT, MASK, HIGH, LOW, BUFFERS };
+
+/* Puts the labels of the solid at height `z` in buffer `into`. */
+static lp_status label_at(const lp_build *build, const lp_heights *heights, double z,
+                          lp_buffer *buffers, int into) {
     const lp_repair_settings *settings = build->params;
-    const double pixel_mm2 = build->stack->pixel_mm[0] * build->stack->pixel_mm[1];
-    lp_buffer *grey = &buffers[LP_SCRATCH_COUNT], *mask = grey + 1, *room = grey + 2;
+    const lp_simd *simd = build->ctx->simd;
     uint8_t table[LP_JOIN_TABLE_BYTES] = {0};
     memset(table + settings->check.solid, 255, 256 - (size_t)settings->check.solid);
-    LP_TRY(lp_reader_decode(build->input, layer, buffers, grey, build->err));
-    LP_TRY(lp_join_layer(build->ctx->simd, lp_layer_in(grey), table, mask, build->err));
-    LP_TRY(build->ctx->simd->label(lp_layer_in(mask), (lp_label_rule){.diagonal = true}, room,
-                                   buffers, build->err));
-    const lp_labels *labels = (const lp_labels *)room->data;
-    *out = (solids){.count = labels->region_count};
-    for (uint32_t i = 0; i < labels->region_count; i++) {
-        out->area += lp_labels_regions(labels)[i].pixels * pixel_mm2;
-        out->largest = fmax(out->largest, lp_labels_regions(labels)[i].pixels * pixel_mm2);
+    LP_TRY(lp_reader_decode(build->input, lp_heights_find(heights, z), buffers, &buffers[GREY],
+                            build->err));
+    LP_TRY(lp_join_layer(simd, lp_layer_in(&buffers[GREY]), table, &buffers[MASK], build->err));
+    return simd->label(lp_layer_in(&buffers[MASK]), (lp_label_rule){.diagonal = true},
+                       &buffers[into], buffers, build->err);
+}
+
+static double radius_of(const lp_build *build, const lp_region *region) {
+    return sqrt(region->pixels * build->stack->pixel_mm[0] * build->stack->pixel_mm[1] / M_PI);
+}
+
+/* Whether a region is no wider than a tip, and lies over a wider one that is `drop` lower. */
+static bool is_tip(const lp_build *build, const lp_region *region, const lp_labels *low,
+                   double drop) {
+    const lp_repair_settings *settings = build->params;
+    const double *pitch = build->stack->pixel_mm, radius = radius_of(build, region);
+    const double across = drop / pitch[0], down = drop / pitch[1];
+    const double taper = settings->pillar > 1.5 * settings->tip ? least_taper : -least_taper;
+    for (uint32_t i = 0;
+         radius <= settings->tip + fmax(pitch[0], pitch[1]) && i < low->region_count; i++) {
+        const lp_region *under = &lp_labels_regions(low)[i];
+        if (under->left < region->right + across && region->left < under->right + across &&
+            under->top < region->bottom + down && region->top < under->bottom + down &&
+            radius_of(build, under) >= radius + taper * drop)
+            return true;
     }
+    return false;
+}
+
+/* Whether all that is just under that height is thin, and some of it ends there in a tip. */
+static lp_status stands_on_supports(const lp_build *build, const lp_heights *heights, double height,
+                                    lp_buffer *buffers, bool *does) {
+    const double z = height - heights->layer_mm / 2;
+    const double drop = fmin(taper_height, height - heights->layer_mm);
+    if (!(drop > 0) || height >= lp_heights_total(heights))
+        return LP_OK;
+    LP_TRY(label_at(build, heights, z, buffers, HIGH));
+    LP_TRY(label_at(build, heights, z - drop, buffers, LOW));
+    const lp_labels *high = (const lp_labels *)buffers[HIGH].data;
+    double sum = 0, largest = 0;
+    bool has_tip = false;
+    for (uint32_t i = 0; i < high->region_count; i++) {
+        const lp_region *region = &lp_labels_regions(high)[i];
+        double area = M_PI * pow(radius_of(build, region), 2);
+        sum += area;
+        largest = fmax(largest, area);
+        has_tip = has_tip || is_tip(build, region, (const lp_labels *)buffers[LOW].data, drop);
+    }
+    *does = has_tip && sum <= mean_support * high->region_count && largest <= largest_support;
     return LP_OK;
 }
 
-/* Whether nothing but thin pillars on wider feet reaches up to about the height asked for. */
-static lp_status stands_on_supports(const lp_build *build, const lp_heights *heights, bool *does) {
-    const lp_repair_settings *settings = build->params;
-    const double z = fmin(settings->raise - heights->layer_mm, pillar_height);
-    const uint32_t layer = lp_heights_find(heights, z);
-    lp_buffer buffers[LP_SCRATCH_COUNT + 3];
-    lp_buffers_start(buffers, LP_COUNT(buffers), build->ctx->pool);
-    solids low = {0}, high = {0};
-    lp_status status = measure_layer(build, heights->first, buffers, &low);
-    if (status == LP_OK && layer < heights->end)
-        status = measure_layer(build, layer, buffers, &high);
-    lp_buffers_release(buffers, LP_COUNT(buffers));
-    *does = high.count > 0 && high.area <= mean_pillar * high.count &&
-            high.largest <= largest_pillar && low.area >= least_spread * high.area;
-    return status;
-}
+/* ---- The lift ---- */
 
 static lp_status list_layers(const lp_build *build, lp_layer_list *list) {
     const lp_repair_settings *settings = build->params;
@@ -58,15 +80,20 @@ static lp_status list_layers(const lp_build *build, lp_layer_list *list) {
     if (!(build->stack->pixel_mm[0] > 0 && build->stack->pixel_mm[1] > 0))
         return lp_fail(build->err, LP_ERR_USAGE, "%s gives no pixel size; give `pixel-size`", path);
     lp_heights heights;
-    bool is_supported;
+    bool is_supported = false;
     LP_TRY(lp_heights_read(build, build->input, &heights));
     LP_TRY(lp_heights_require_known(&heights, build->err));
-    LP_TRY(stands_on_supports(build, &heights, &is_supported));
+    const uint64_t added = lp_whole_layers(settings->raise, heights.layer_mm);
+    lp_buffer buffers[BUFFERS];
+    lp_buffers_start(buffers, BUFFERS, build->ctx->pool);
+    lp_status status = stands_on_supports(build, &heights, (double)added * heights.layer_mm,
+                                          buffers, &is_supported);
+    lp_buffers_release(buffers, BUFFERS);
+    LP_TRY(status);
     if (is_supported)
-        lp_warn(build->ctx, "%s stands on supports already, so it is not raised", path);
-    return lp_list_raised(build, &heights,
-                          is_supported ? 0 : lp_whole_layers(settings->raise, heights.layer_mm),
-                          false, list);
+        lp_warn(build->ctx, "%s stands on supports of %g mm already, so it is not raised again",
+                path, settings->raise);
+    return lp_list_raised(build, &heights, is_supported ? 0 : added, false, list);
 }
 
 static const lp_op prelude = {
@@ -92,6 +119,8 @@ lp_raised lp_repair_raised(const lp_repair_settings *settings, const lp_reader *
     }
     return raised;
 }
+
+/* ---- Its promise ---- */
 
 static const char *harm_of(const lp_draft *draft, uint32_t first_layer) {
     if (lp_draft_has_odd_z(draft))

@@ -29,6 +29,12 @@ enum {
         1U << LP_KIND_ISLAND | 1U << LP_KIND_OVERHANG | 1U << LP_KIND_OVERLOAD | 1U << LP_KIND_SWAY
 };
 
+/* Places that settings list are those of the print before it is raised. That holds too where an earlier
+ * repair has raised it, so that the same settings mean the same places. */
+static inline double lp_place_lift(const lp_repair_settings *settings) {
+    return settings->raised.first_layer ? settings->raised.mm : settings->raise;
+}
+
 static inline bool lp_has_support_places(const lp_repair_settings *settings) {
     return settings->support_at && *settings->support_at;
 }

@@ -24,6 +24,7 @@ def write_stack(path):
     stack[:30, 8:56, 8:100] = 255
     stack[5:25, 14:50, 14:50] = stack[5:8, 20:24, 60:64] = 0  # to vent, and to fill
     stack[5:10, 30:35, 80:85], stack[7, 32, 82] = 90, 255  # a speck in dimming
+    stack[12:20, 30:40, 122:132] = 255  # to support
     stack[1:9, 10:20, 120:130] = stack[20, 40, 140] = 255  # to bridge, and to delete
     goofile.write(path, goofile.Screen(160, 64, 8.0, 3.2), len(stack), [goofile.encode(layer) for layer in stack])
 
@@ -39,7 +40,8 @@ with tempfile.TemporaryDirectory() as folder:
     plate = Path(folder) / "plate.goo"
     assert "error" in repair(plate)
     write_stack(plate)
-    report = repair(plate, "--vent", "0.6", "--drain", "--bridge", "0.05", "--drop-empty", "--set", "pictures=true")
+    everything = "--support --vent 0.6 --drain --bridge 0.05 --drop-empty --set pictures=true"
+    report = repair(plate, *everything.split())
     assert [change["action"] for change in report["changes"]] == SCHEMA["$defs"]["action"]["enum"]
     refused = repair(plate, "--vent", "0.6", "--vent-length", "0.1", "--vent-at", "-99,0,0")["left"]
     members = {member for change in report["changes"] + report["left"] + refused for member in change}

@@ -119,7 +119,7 @@ static lp_status lay_tips(covering *cover, size_t cause, sample_kind first, samp
             lp_points_near(&scaffold->tips, one->at, spacing) ||
             lp_points_near(&scaffold->tried, one->at, retry_distance))
             continue;
-        double scale = one->kind <= RIM ? rim_scale : one->kind == AT_EDGE ? 1 : inner_scale;
+        double scale = one->kind == ON_ROW || one->kind == INSIDE ? inner_scale : rim_scale;
         lp_tip tip = {one->at, lp_tip_radius(scaffold, scale), .may_land_on_part = true};
         bool added;
         LP_TRY(lp_add_support(scaffold, cause, &tip, &added));
@@ -134,6 +134,8 @@ static lp_status cover_face(covering *cover, size_t cause, const uint32_t box[4]
     LP_TRY(take_samples(cover, box, gap));
     LP_TRY(lay_tips(cover, cause, CORNER, CORNER, 0.9 * rim_spacing));
     LP_TRY(lay_tips(cover, cause, CORNER, RIM, 0.99 * rim_spacing));
+    LP_TRY(
+        lay_tips(cover, cause, CORNER, RIM, 0.7 * rim_spacing)); /* where two rows of them meet */
     LP_TRY(lay_tips(cover, cause, ON_ROW, ON_ROW, cover->reach));
     return lay_tips(cover, cause, CORNER, INSIDE, held);
 }

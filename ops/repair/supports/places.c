@@ -101,7 +101,7 @@ lp_status lp_support_places(lp_scaffold *scaffold) {
     for (const char *rest = proposal->settings->support_at; lp_next_place(&rest, mm);) {
         lp_change asked = {&lp_support_action, .kind = LP_ASKED_FOR,
                            .place = {(float)mm[0], (float)mm[1], (float)mm[2]}};
-        mm[2] += proposal->settings->raised.mm;
+        mm[2] += lp_place_lift(proposal->settings);
         uint32_t voxel[3] = {0};
         bool is_inside = lp_model_voxel(&frame, mm, voxel);
         lp_xyz at = {(voxel[0] + 0.5) * pitch[0], (voxel[1] + 0.5) * pitch[1],

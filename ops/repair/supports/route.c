@@ -232,7 +232,7 @@ static void try_part(search *at, way down) {
     route one = {
         {cone(at, point, high), shaft(at, high, low, LP_STRUT_SHAFT), cone(at, ground, low)},
         3,
-        drop + 2 * lp_xy_distance(point, ground),
+        drop + 4 * lp_xy_distance(point, ground),
         LP_ON_PART};
     if (height < cone_height)
         one.struts[--one.count - 1] = one.struts[2];
