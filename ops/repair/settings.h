@@ -29,8 +29,8 @@ enum {
         1U << LP_KIND_ISLAND | 1U << LP_KIND_OVERHANG | 1U << LP_KIND_OVERLOAD | 1U << LP_KIND_SWAY
 };
 
-/* Places that settings list are those of the print before it is raised. That holds too where an earlier
- * repair has raised it, so that the same settings mean the same places. */
+/* Places that settings list are those of the print before it is raised. That holds too where an
+ * earlier repair has raised it, so that the same settings mean the same places. */
 static inline double lp_place_lift(const lp_repair_settings *settings) {
     return settings->raised.first_layer ? settings->raised.mm : settings->raise;
 }

@@ -101,7 +101,7 @@ static lp_change change_at(const lp_draft *draft, const lp_model_frame *frame, c
     lp_change change = {vent, .kind = LP_ASKED_FOR, .hole.start = LP_FROM_PLACE,
                         .place = {(float)mm[0], (float)mm[1], (float)mm[2]}};
     double top = frame->stack->layers[frame->stack->layer_count - 1].of[LP_Z];
-    double z = mm[2] + draft->settings->raised.mm;
+    double z = mm[2] + lp_place_lift(draft->settings);
     const double placed[] = {mm[0], mm[1], z > top + highest_above ? z : fmin(z, top)};
     uint32_t at[3], layer = 0;
     if (!lp_model_voxel(frame, placed, at)) {

@@ -34,7 +34,10 @@ typedef struct {
     LP_ARRAY(face) faces;
     lp_section upper, lower;
     LP_ARRAY(sample) samples;
-    lp_points weak; /* the weak tips of one face */
+    /* For a face on weak tips: what is built on them, and where they meet it. */
+    lp_node_set above;
+    lp_points weak;
+    bool keeps_to_weak;
 } covering;
 
 /* ---- Samples ---- */
@@ -115,7 +118,7 @@ static lp_status lay_tips(covering *cover, size_t cause, sample_kind first, samp
     for (size_t i = 0; i < LP_ARRAY_COUNT(&cover->samples); i++) {
         const sample *one = &cover->samples.items[i];
         if (one->kind < first || one->kind > last ||
-            (cover->weak.all.buffer.size && !lp_points_near(&cover->weak, one->at, relief_reach)) ||
+            (cover->keeps_to_weak && !lp_points_near(&cover->weak, one->at, relief_reach)) ||
             lp_points_near(&scaffold->tips, one->at, spacing) ||
             lp_points_near(&scaffold->tried, one->at, retry_distance))
             continue;
@@ -163,25 +166,36 @@ static lp_status support_overhang(covering *cover, size_t cause, const lp_findin
                     lp_unsupported(cover->scaffold, cause) ? cover->reach : 1.5 * cover->reach);
 }
 
-/* If the face is covered already, the weak tips get neighbours on the rim, ever closer. */
+/* The finding gives the narrowest place of each weak post, which may be far below the face. This
+ * notes where they meet it, and gives the face's box. */
+static lp_status find_face(covering *cover, const lp_finding *overload, uint32_t box[4]) {
+    const lp_draft *draft = cover->upper.draft;
+    const double *pitch = draft->stack->pixel_mm;
+    const uint32_t level = cover->upper.level;
+    LP_TRY(lp_follow_contacts(cover->scaffold, overload, &cover->above));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&cover->above.nodes); i++) {
+        const lp_region_node *node = &draft->graph->nodes.items[cover->above.nodes.items[i]];
+        lp_xyz middle = {(node->left + node->right) * pitch[0] / 2,
+                         (node->top + node->bottom) * pitch[1] / 2,
+                         lp_levels_middle_mm(&draft->levels, level)};
+        const uint32_t own[] = {node->left, node->top, node->right - node->left,
+                                node->bottom - node->top};
+        if (node->level + 1 == level)
+            LP_TRY(lp_points_add(&cover->weak, middle, cover->scaffold->err));
+        if (node->level == level && own[2] * own[3] > box[2] * box[3])
+            memcpy(box, own, sizeof own);
+    }
+    return LP_OK;
+}
+
+/* If the face is covered already, the weak tips get neighbours on the rim, ever closer. If none has
+ * room, loads.c takes it for any other overload. */
 static lp_status support_underside(covering *cover, size_t cause, const lp_finding *overload) {
     lp_scaffold *scaffold = cover->scaffold;
-    const lp_draft *draft = scaffold->proposal->draft;
-    const double *pitch = draft->stack->pixel_mm;
-    uint32_t found =
-        lp_region_node_at(draft->graph, cover->upper.level, overload->point[0], overload->point[1]);
-    if (found == LP_NO_NODE)
-        return LP_OK;
-    const lp_region_node *node = &draft->graph->nodes.items[found];
-    const uint32_t box[] = {node->left, node->top, node->right - node->left,
-                            node->bottom - node->top};
+    uint32_t box[4] = {0};
+    LP_TRY(find_face(cover, overload, box));
     LP_TRY(cover_face(cover, cause, box, cover->reach));
-    for (uint32_t i = 0; i < overload->contact_count; i++) {
-        const uint32_t *point = overload->contacts[i].point;
-        lp_xyz at = {point[0] * pitch[0], point[1] * pitch[1],
-                     lp_levels_middle_mm(&draft->levels, cover->upper.level)};
-        LP_TRY(lp_points_add(&cover->weak, at, scaffold->err));
-    }
+    cover->keeps_to_weak = true;
     static const struct {
         double gap;
         sample_kind last;
@@ -191,6 +205,7 @@ static lp_status support_underside(covering *cover, size_t cause, const lp_findi
         LP_TRY(lay_tips(cover, cause, CORNER, tries[i].last,
                         tries[i].gap + lp_tip_radius(scaffold, rim_scale)));
     }
+    cover->keeps_to_weak = false;
     lp_points_clear(&cover->weak);
     return LP_OK;
 }
@@ -251,7 +266,7 @@ lp_status lp_support_faces(lp_scaffold *scaffold) {
     const lp_stack *stack = proposal->draft->stack;
     const lp_buffer empty = {.pool = proposal->work->ctx->pool};
     const lp_length reach = proposal->settings->check.reach;
-    covering cover = {scaffold, .faces = {empty}, .samples = {empty}};
+    covering cover = {scaffold, .faces = {empty}, .samples = {empty}, .above = {{empty}, {empty}}};
     cover.reach = LP_CLAMP(
         reach.value * (reach.in_mm ? 1 : fmin(stack->pixel_mm[0], stack->pixel_mm[1])), 0.6, 3);
     cover.step = cover.reach / STEPS_TO_REACH;
@@ -261,6 +276,7 @@ lp_status lp_support_faces(lp_scaffold *scaffold) {
     if (status == LP_OK)
         status = cover_faces(&cover);
     lp_points_release(&cover.weak);
+    lp_node_set_release(&cover.above);
     lp_section_release(&cover.upper);
     lp_section_release(&cover.lower);
     lp_buffer_release(&cover.faces.buffer);

@@ -117,22 +117,31 @@ static lp_status count_new_tips(holding *hold, int *count) {
     return LP_OK;
 }
 
+lp_status lp_follow_contacts(const lp_scaffold *scaffold, const lp_finding *overload,
+                             lp_node_set *above) {
+    const lp_draft *draft = scaffold->proposal->draft;
+    const uint32_t *level_of = draft->levels.of_layer;
+    LP_TRY(lp_node_set_clear(above, draft->graph, scaffold->err));
+    for (const lp_contact *at = overload->contacts;
+         at < overload->contacts + overload->contact_count; at++)
+        LP_TRY(lp_node_set_add(
+            above, lp_region_node_at(draft->graph, level_of[at->layer], at->point[0], at->point[1]),
+            scaffold->err));
+    return lp_node_set_follow(above, draft->graph, LP_UPWARD, level_of[overload->load_layer],
+                              scaffold->err);
+}
+
 static lp_status relieve(holding *hold, const lp_finding *overload) {
     lp_scaffold *scaffold = hold->scaffold;
     const lp_draft *draft = scaffold->proposal->draft;
     const double *pitch = draft->stack->pixel_mm;
-    for (uint32_t i = 0; i < overload->contact_count; i++) {
-        const uint32_t level = draft->levels.of_layer[overload->contacts[i].layer];
-        const uint32_t *point = overload->contacts[i].point;
-        lp_xyz at = {point[0] * pitch[0], point[1] * pitch[1],
-                     lp_levels_middle_mm(&draft->levels, level)};
-        LP_TRY(lp_points_add(&hold->held, at, scaffold->err));
-        LP_TRY(lp_node_set_add(&hold->piece,
-                               lp_region_node_at(draft->graph, level, point[0], point[1]),
-                               scaffold->err));
+    for (const lp_contact *at = overload->contacts;
+         at < overload->contacts + overload->contact_count; at++) {
+        lp_xyz place = {at->point[0] * pitch[0], at->point[1] * pitch[1],
+                        lp_levels_middle_mm(&draft->levels, draft->levels.of_layer[at->layer])};
+        LP_TRY(lp_points_add(&hold->held, place, scaffold->err));
     }
-    LP_TRY(lp_node_set_follow(&hold->piece, draft->graph, LP_UPWARD,
-                              draft->levels.of_layer[overload->load_layer], scaffold->err));
+    LP_TRY(lp_follow_contacts(scaffold, overload, &hold->piece));
     /* The ratio is of pull and bending, and more tips lessen both. One more, well away from the
      * others, does far more against bending than its area does. */
     const double excess = overload->graded_ratio / draft->settings->check.loads.overload_warning;
@@ -156,6 +165,7 @@ static lp_status steady(holding *hold, const lp_finding *sway) {
     const lp_levels *levels = &draft->levels;
     const double top =
         lp_levels_middle_mm(levels, levels->of_layer[sway->first_layer]) - sway_margin;
+    LP_TRY(lp_node_set_clear(&hold->piece, draft->graph, scaffold->err));
     LP_TRY(lp_node_set_add(&hold->piece,
                            lp_region_node_at(draft->graph, levels->of_layer[sway->show_layer],
                                              sway->point[0], sway->point[1]),
@@ -182,11 +192,10 @@ static lp_status hold_all(holding *hold, lp_kind kind) {
     lp_proposal *proposal = hold->scaffold->proposal;
     for (size_t i = 0; i < proposal->draft->chosen_count; i++) {
         const lp_finding *finding = lp_unsupported(hold->scaffold, i);
-        if (!finding || finding->kind != kind || finding->is_underside)
+        if (!finding || finding->kind != kind)
             continue;
         hold->cause = i;
         lp_points_clear(&hold->held);
-        LP_TRY(lp_node_set_clear(&hold->piece, proposal->draft->graph, hold->scaffold->err));
         LP_TRY(kind == LP_KIND_OVERLOAD ? relieve(hold, finding) : steady(hold, finding));
     }
     return LP_OK;

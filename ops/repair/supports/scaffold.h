@@ -87,6 +87,11 @@ lp_status lp_support_faces(lp_scaffold *scaffold);
 lp_status lp_support_loads(lp_scaffold *scaffold);
 lp_status lp_brace_pillars(lp_scaffold *scaffold);
 
+/* Fills `above` with the regions that are built on an overload's contacts, up to its worst layer.
+ */
+lp_status lp_follow_contacts(const lp_scaffold *scaffold, const lp_finding *overload,
+                             lp_node_set *above);
+
 /* ---- step.c ---- */
 
 extern const lp_action lp_support_action;
