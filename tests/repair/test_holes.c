@@ -176,6 +176,15 @@ Test(repair_holes, seeded_places_on_a_ball_open_it_once) {
     }
 }
 
+Test(repair_holes, the_cells_of_a_block_are_opened_from_the_outside_in) {
+    test_stack stack = MEND_DRAW(32, {12, 12, 78, 78, 0, 31, 255});
+    for (int i = 0; i < 9; i++)
+        shape_draw(&stack, (shape_box){15 + i % 3 * 25, 15 + i / 3 * 25, 22, 22, 3, 28, 0});
+    mend_result got =
+        mend_stack(stack, NULL, "vent_severity=note vent_diameter=0.6 vent_length=0.4");
+    cr_assert(!*got.left && !strstr(got.remains, "trap"), "%s", got.left);
+}
+
 Test(repair_holes, no_hole_is_wider_than_its_part) {
     /* A cup and a trap, 2 mm wide, on the plate and on a post. */
     for (int i = 0; i < 4; i++) {

@@ -137,3 +137,14 @@ lp_status lp_band_crop(const lp_band *band, uint32_t level, lp_bounds box, lp_bu
     }
     return LP_OK;
 }
+
+bool lp_band_has_open(const lp_band *band, lp_bounds box) {
+    for (uint32_t level = box.first; level <= box.last; level++)
+        for (uint32_t y = box.top; y < box.bottom; y++) {
+            const lp_run *run = lp_layer_find(lp_band_layer(band, level), box.left, y);
+            for (uint32_t x = box.left; x < box.right; x = lp_run_end(*run++))
+                if (lp_run_grey(*run) == LP_BAND_OPEN)
+                    return true;
+        }
+    return false;
+}

@@ -36,6 +36,9 @@ static inline const lp_layer *lp_band_layer(const lp_band *band, uint32_t level)
 lp_status lp_band_crop(const lp_band *band, uint32_t level, lp_bounds box, lp_buffer *out,
                        lp_error *err);
 
+/* Whether any void in `box` is open. Its `first` and `last` are levels. */
+bool lp_band_has_open(const lp_band *band, lp_bounds box);
+
 /* Walks from `level` to the one that holds height `z`, but not beyond `first` or `last`. */
 static inline uint32_t lp_level_near(const lp_levels *levels, uint32_t level, uint32_t first,
                                      uint32_t last, double z) {

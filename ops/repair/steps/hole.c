@@ -120,6 +120,35 @@ static lp_status cuts_something_off(venting *at, const lp_hole *hole, bool *cuts
 
 /* ---- One site ---- */
 
+/* The box of a site's cavity, or its place, and all within `reach` of its level there. */
+static lp_bounds bounds_around(const lp_draft *draft, const lp_site *site, lp_drill_reach reach) {
+    const lp_hole *hole = &site->change->hole;
+    const uint32_t pixel[] = {hole->x, hole->y, 1, 1};
+    const uint32_t *box =
+        hole->start == LP_FROM_PLACE ? pixel : draft->chosen[hole->index].finding.box;
+    double low[3], high[3];
+    lp_voxel_middle(draft, box[0], box[1], site->level, low);
+    lp_voxel_middle(draft, box[0] + box[2], box[1] + box[3], site->level, high);
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] -= axis < 2 ? reach.sideways : reach.down;
+        high[axis] += axis < 2 ? reach.sideways : reach.up;
+    }
+    return lp_bounds_between(draft, low, high);
+}
+
+/* Whether no open void is near enough for a path to end in. The cells deep in a foam are so for
+ * many rounds, until those around them have been opened. */
+static bool is_buried(const venting *at) {
+    const lp_draft *draft = at->section->draft;
+    bool is_roof = at->drill.start == LP_FROM_ROOF;
+    double far = at->drill.settings->vent_length + close_by;
+    lp_bounds box =
+        bounds_around(draft, at->site, (lp_drill_reach){far, is_roof ? 0 : far, is_roof ? far : 0});
+    bool meets_border = !box.left || !box.top || box.right == draft->stack->width ||
+                        box.bottom == draft->stack->height || box.last == draft->levels.count - 1;
+    return !meets_border && !lp_band_has_open(at->drill.band, box);
+}
+
 /* From the place, or from both ends and the middle of runs all over the floor or the roof. */
 static lp_status find_paths(venting *at) {
     const lp_site *site = at->site;
@@ -129,7 +158,9 @@ static lp_status find_paths(venting *at) {
         lp_voxel_middle(at->section->draft, hole->x, hole->y, hole->level, point);
         return lp_drill_through(&at->drill, point);
     }
-    size_t count = LP_ARRAY_COUNT(&site->runs), taken = LP_MIN(count, MOST_STARTS + 1);
+    /* A buried cavity has no path, and a few starts are enough to tell why. */
+    size_t count = LP_ARRAY_COUNT(&site->runs),
+           taken = LP_MIN(count, is_buried(at) ? 2 : MOST_STARTS + 1);
     for (size_t i = 0; i < taken; i++) {
         const lp_stroke *run = site->runs.items + (i ? i * (count - 1) / (taken - 1) : 0);
         const uint32_t columns[] = {(run->start + run->end) / 2, run->start, run->end - 1};
@@ -225,23 +256,13 @@ static lp_site site_of(const lp_proposal *proposal, const lp_repair_settings *se
     const lp_draft *draft = proposal->draft;
     const lp_hole *hole = &change->hole;
     lp_site site = {change, .level = hole->level, .runs = {lp_buffer_like(&proposal->spans)}};
-    const uint32_t pixel[] = {hole->x, hole->y, 1, 1}, *box = pixel;
-    const uint32_t *of_layer = draft->levels.of_layer;
     if (hole->start != LP_FROM_PLACE) {
         const lp_finding *cavity = &draft->chosen[hole->index].finding;
         site.level =
-            of_layer[hole->start == LP_FROM_ROOF ? cavity->last_layer : cavity->first_layer];
-        box = cavity->box;
+            draft->levels
+                .of_layer[hole->start == LP_FROM_ROOF ? cavity->last_layer : cavity->first_layer];
     }
-    double low[3], high[3];
-    lp_drill_reach reach = lp_drill_reach_of(settings, hole->start);
-    lp_voxel_middle(draft, box[0], box[1], site.level, low);
-    lp_voxel_middle(draft, box[0] + box[2], box[1] + box[3], site.level, high);
-    for (int axis = 0; axis < 3; axis++) {
-        low[axis] -= axis < 2 ? reach.sideways : reach.down;
-        high[axis] += axis < 2 ? reach.sideways : reach.up;
-    }
-    site.window = lp_bounds_between(draft, low, high);
+    site.window = bounds_around(draft, &site, lp_drill_reach_of(settings, hole->start));
     site.window.first -= site.window.first > 0;
     site.window.last = LP_MIN(site.window.last + 1, draft->levels.count - 1);
     return site;
