@@ -9,8 +9,10 @@ static int64_t ticks_of(double mm) {
     return isfinite(mm) ? llround(LP_CLAMP(mm, -1e4, 1e4) * TICKS_PER_MM) : 0;
 }
 
+/* A dummy layer cures nothing, so the layer after it cures down to the plate, whatever their Z. */
 static int64_t z_of(const lp_stack *stack, uint32_t layer) {
-    return ticks_of(stack->layers[layer].of[LP_Z]);
+    bool is_dummy = layer == 0 && stack->has_dummy_layer && stack->layer_count > 1;
+    return ticks_of(stack->layers[layer + is_dummy].of[LP_Z]);
 }
 
 /* Stands in where Z gives no thickness: the header's layer height, or else the first rise. */

@@ -1,4 +1,5 @@
-/* Physical layers, here called levels: consecutive layers at one Z are exposures of one level. */
+/* Physical layers, here called levels: consecutive layers at one Z are exposures of one level.
+ * A dummy layer belongs to the level of the layer after it. */
 #pragma once
 
 #include "engine/stack.h"

@@ -11,14 +11,14 @@ static const double film_kpa[] = {15, 18, 13, 12};
 lp_load_model lp_load_model_of(const lp_load_rules *rules, const lp_stack *stack,
                                const lp_levels *levels) {
     double kpa = isnan(rules->peel) ? film_kpa[rules->film] : rules->peel;
-    bool has_dummy = stack->has_dummy_layer || lp_print_looks_like_dummy(stack);
     /* A tilting vat's lift speeds are placeholders. */
     uint32_t unknown = (uint32_t)lp_print_tilts(stack) << LP_TERM_SPEED;
     return (lp_load_model){.stack = stack,
                            .levels = levels,
                            .pitch = {stack->pixel_mm[0], stack->pixel_mm[1]},
                            .pixel_mm2 = stack->pixel_mm[0] * stack->pixel_mm[1],
-                           .first_level = has_dummy && levels->levels[0].last == 0,
+                           .first_level =
+                               lp_print_looks_like_dummy(stack) && levels->levels[0].last == 0,
                            .terms = rules->load_terms & ~unknown,
                            .peel = kpa / 1000,
                            .outline_pull = 0.14 * kpa / film_kpa[0],

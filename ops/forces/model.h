@@ -13,7 +13,7 @@ typedef struct {
     const lp_levels *levels;
     lp_pitch pitch;
     double pixel_mm2;
-    uint32_t first_level; /* 1 if level 0 is a dummy layer, which holds nothing */
+    uint32_t first_level; /* 1 if level 0 gets next to no light, and so holds nothing */
     uint32_t terms;       /* a bit for each lp_load_term that counts */
     double peel;          /* the pull on a disc at the reference speed, over its area */
     double outline_pull;  /* on the outline of a thin underside, in N/mm */

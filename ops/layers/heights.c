@@ -59,8 +59,11 @@ lp_status lp_heights_read(const lp_build *build, const lp_reader *reader, lp_hei
     heights->tops = lp_build_alloc(build, stack->layer_count, sizeof *heights->tops);
     if (!heights->tops)
         return lp_fail_memory(build->err);
+    /* The height that a dummy layer has to itself is not the part's. */
+    lp_stack stated = *stack;
+    stated.has_dummy_layer = false;
     lp_levels levels;
-    lp_status status = lp_levels_init(&levels, stack, build->err);
+    lp_status status = lp_levels_init(&levels, &stated, build->err);
     if (status == LP_OK)
         status = measure(heights, &levels, build->err);
     lp_levels_release(&levels);

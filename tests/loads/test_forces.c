@@ -50,12 +50,8 @@ Test(forces, count_a_cup_until_it_is_vented) {
                 0.03);
 }
 
-/* A 10 mm slab on a pin, after a dummy layer of one pixel if that is asked for. */
-static char *pinned_slab(double pin, float lift, float speed, bool has_dummy) {
-    solid_scene scene = solid_scene_new(12, 12, 1, 0.05, 0.05);
-    solid_block(&scene, 6, 6, 0, 0.05, has_dummy ? 0.05 : pin, has_dummy ? 0.05 : pin, 255);
-    solid_block(&scene, 6, 6, 0.05, 0.5, pin, pin, 255);
-    solid_block(&scene, 6, 6, 0.5, 1, 10, 10, 255);
+/* The scene is 12 mm square and 1 mm high. */
+static char *save_with_settings(solid_scene *scene, float lift, float speed, bool has_dummy) {
     lp_stack about;
     lp_stack_init(&about);
     ASSERT_OK(lp_stack_size(&about, 240, 240, 20, &err));
@@ -69,10 +65,19 @@ static char *pinned_slab(double pin, float lift, float speed, bool has_dummy) {
     }
     about.bottom = about.normal = about.layers[1];
     about.per_layer_flag = has_dummy ? LP_YES : LP_NO;
-    char *path = test_stack_save(&scene.stack, "in.lpz", &about);
+    char *path = test_stack_save(&scene->stack, "in.lpz", &about);
     lp_stack_release(&about);
-    free(scene.stack.pixels);
+    free(scene->stack.pixels);
     return path;
+}
+
+/* A 10 mm slab on a pin, after a dummy layer of one pixel if that is asked for. */
+static char *pinned_slab(double pin, float lift, float speed, bool has_dummy) {
+    solid_scene scene = solid_scene_new(12, 12, 1, 0.05, 0.05);
+    solid_block(&scene, 6, 6, 0, 0.05, has_dummy ? 0.05 : pin, has_dummy ? 0.05 : pin, 255);
+    solid_block(&scene, 6, 6, 0.05, 0.5, pin, pin, 255);
+    solid_block(&scene, 6, 6, 0.5, 1, 10, 10, 255);
+    return save_with_settings(&scene, lift, speed, has_dummy);
 }
 
 Test(forces, follow_the_lift_speed_unless_the_vat_tilts) {
@@ -87,6 +92,19 @@ Test(forces, follow_the_lift_speed_unless_the_vat_tilts) {
 
 Test(forces, nothing_hangs_from_a_dummy_layer) {
     cr_assert_null(loads_worst(loads_check(pinned_slab(4, 6, 60, true), ""), "overload"));
+}
+
+/* A ring on the plate is a cup, although the dummy layer under it has a height of its own. */
+Test(forces, the_layer_after_a_dummy_lies_on_the_plate) {
+    solid_scene scene = solid_scene_new(12, 12, 1, 0.05, 0.05);
+    solid_block(&scene, 0.5, 0.5, 0, 0.05, 0.1, 0.1, 255);
+    solid_block(&scene, 6, 6, 0.05, 1, 10, 10, 255);
+    solid_block(&scene, 6, 6, 0.05, 1, 8, 8, 0);
+    const char *path = save_with_settings(&scene, 6, 60, true);
+    ASSERT_NEAR(force_at(loads_check(path, "areas=true"), 10), shaped(100, 40), 0.03);
+    const char *out = test_shell("layerpipe check --only island,cup,overhang %s", path).out;
+    ASSERT_CONTAINS(out, "(1 warning)");
+    ASSERT_CONTAINS(out, "suction on up to 64.0 mm², 1.00 mm deep");
 }
 
 Test(forces, a_finding_says_what_to_add) {
