@@ -37,6 +37,9 @@ struct lp_detector {
     /* After the last layer: gives each finding to lp_findings_add(), in an order that is the same
      * on every run. `work` is the check's, for its stack and its error. */
     lp_status (*collect)(void *state, const lp_work *work, lp_findings *findings);
+    /* Optional. Appends a sentence to `reasons` for each thing that it could not judge, which makes
+     * the check incomplete. */
+    lp_status (*add_reasons)(const void *state, json_t *reasons, lp_error *err);
     /* Optional. Adds members to the check's results, which are otherwise complete. */
     lp_status (*report)(const void *state, const lp_work *work, json_t *results);
 };

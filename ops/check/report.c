@@ -136,6 +136,9 @@ static lp_status add_reasons(const lp_check_plan *plan, const lp_stack *stack, j
     for (size_t i = 0; i < LP_COUNT(cases); i++)
         if (cases[i].holds)
             LP_TRY(lp_json_append(reasons, json_string(cases[i].text), err));
+    for (uint32_t i = 0; i < plan->detector_count; i++)
+        if (plan->detectors[i].hooks->add_reasons)
+            LP_TRY(plan->detectors[i].hooks->add_reasons(plan->detectors[i].state, reasons, err));
     return LP_OK;
 }
 

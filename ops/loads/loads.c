@@ -258,17 +258,6 @@ static void describe_sway(const lp_levels *levels, const lp_spot *spot, lp_findi
     finding->depth_mm = (double)(top - first->top + first->thickness) * levels->tick_mm;
 }
 
-static void warn_of_limit(const loads *state, const lp_work *work, uint32_t level,
-                          const char *consequence) {
-    char text[240];
-    if (level == LP_NONE)
-        return;
-    lp_text_print(text, sizeof text,
-                  "at layer %u the print is too intricate to follow whole, so %s",
-                  state->model.levels->levels[level].first, consequence);
-    lp_work_warn(work, text);
-}
-
 static lp_status collect(void *object, const lp_work *work, lp_findings *findings) {
     loads *state = object;
     const lp_level *levels = state->model.levels->levels;
@@ -290,9 +279,26 @@ static lp_status collect(void *object, const lp_work *work, lp_findings *finding
             describe_sway(state->model.levels, spot, &finding);
         LP_TRY(lp_findings_add(findings, &finding));
     }
-    warn_of_limit(state, work, state->structure.forgot_at,
-                  "what lies below is not judged against the pull of later layers");
-    warn_of_limit(state, work, state->structure.unsolved_at, "some sway may be missed");
+    return LP_OK;
+}
+
+static lp_status add_reasons(const void *object, json_t *reasons, lp_error *err) {
+    const loads *state = object;
+    const struct {
+        uint32_t level;
+        const char *consequence;
+    } limits[] = {{state->structure.forgot_at,
+                   "what lies below is not judged against the pull of later layers"},
+                  {state->structure.unsolved_at, "some sway may be missed"}};
+    for (size_t i = 0; i < LP_COUNT(limits); i++) {
+        if (limits[i].level == LP_NONE)
+            continue;
+        char text[240];
+        lp_text_print(text, sizeof text,
+                      "At layer %u the print is too intricate to follow its loads, so %s.",
+                      state->model.levels->levels[limits[i].level].first, limits[i].consequence);
+        LP_TRY(lp_json_append(reasons, json_string(text), err));
+    }
     return LP_OK;
 }
 
@@ -314,4 +320,5 @@ static lp_status report(const void *object, const lp_work *work, json_t *results
     return areas ? lp_pulls_report(&state->pulls, areas, work->err) : LP_OK;
 }
 
-const lp_detector lp_loads_detector = {.build = build, .collect = collect, .report = report};
+const lp_detector lp_loads_detector = {
+    .build = build, .collect = collect, .add_reasons = add_reasons, .report = report};

@@ -176,9 +176,15 @@ Test(forces, judging_goes_on_above_a_layer_of_noise) {
         *test_pixel(&scene.stack, i % 250 * 2, i / 250 * 2, 1) = 255;
     solid_block(&scene, 12, 12, 0, 0.25, 0.3, 0.3, 255);
     solid_block(&scene, 12, 12, 0.25, 0.3, 10, 10, 255);
-    test_result result = test_shell("layerpipe check --only overload,sway %s", solid_save(&scene));
-    ASSERT_CONTAINS(result.err, "at layer 1 the print is too intricate");
+    const char *run = test_format("layerpipe check --only overload,sway %s", solid_save(&scene));
+    test_result result = test_shell("%s", run);
+    ASSERT_CONTAINS(result.out, "not fully checked\n");
+    ASSERT_CONTAINS(result.out, "At layer 1 the print is too intricate");
     ASSERT_CONTAINS(result.out, "layer 5 starts a flat face");
+    /* What was forgotten is never called clean. */
+    result = test_shell("%s --set strength=1000 --set sway_warning=1000 --json", run);
+    cr_assert_eq(result.status, 1);
+    ASSERT_CONTAINS(result.out, "\"incomplete\"");
 }
 
 Test(forces, the_recipe_slows_only_the_layers_that_pull_hard) {
