@@ -74,10 +74,18 @@ void cli_print_verdict(const json_t *results) {
     puts(is_complete(results) || strcmp(verdict, "incomplete") == 0 ? "" : ", not fully checked");
 }
 
+/* The bytes up to the first space at which a line may end. A number stays with its unit. */
+static int unbroken_length(const char *text) {
+    size_t length = strcspn(text, " ");
+    while (length && text[length] && text[length - 1] >= '0' && text[length - 1] <= '9')
+        length += 1 + strcspn(text + length + 1, " ");
+    return (int)length;
+}
+
 /* Starts at column `indent`, and goes on there on each new line. */
 static void print_wrapped(const char *text, int indent, int width) {
     for (int column = indent; *text; text += strspn(text, " ")) {
-        int length = (int)strcspn(text, " ");
+        int length = unbroken_length(text);
         if (column > indent && column + 1 + length > width)
             column = printf("\n%*s", indent, "") - 1;
         column += printf("%s%.*s", column > indent ? " " : "", length, text);

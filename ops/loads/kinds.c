@@ -14,7 +14,8 @@ static const double usual_tip = 0.4;
 /* Two digits, since the figures are estimates. */
 static lp_phrase roughly(double value, const char *unit) {
     lp_phrase phrase;
-    int decimals = (int)LP_CLAMP(1 - floor(log10(value)), -9, 9);
+    /* From 9.95 it rounds up to 10, which has no decimal. */
+    int decimals = (int)LP_CLAMP(1 - floor(log10(value / 0.995)), -9, 9);
     double scale = pow(10, decimals);
     lp_text_print(phrase.text, sizeof phrase.text, "%.*f %s", LP_MAX(decimals, 0),
                   round(value * scale) / scale, unit);
@@ -24,6 +25,8 @@ static lp_phrase roughly(double value, const char *unit) {
 static lp_phrase share_of_strength(double ratio) {
     return ratio >= 100   ? (lp_phrase){"over 100 times"}
            : ratio > 1.05 ? roughly(ratio, "times")
+           : ratio > 1    ? (lp_phrase){"just over"}
+           : ratio > 0.99 ? (lp_phrase){"nearly all"}
                           : roughly(100 * ratio, "% of");
 }
 

@@ -121,6 +121,39 @@ Test(forces, a_finding_says_what_to_add) {
     cr_assert_str_eq(loads_text(worst, "severity"), "note");
 }
 
+/* The pin bears 1.5 N on 0.09 mm². */
+Test(forces, a_ratio_near_one_says_which_side_it_is_on) {
+    const struct {
+        double ratio;
+        const char *words;
+    } cases[] = {{0.96, "N, 96 % of its"},
+                 {0.998, "N, nearly all its"},
+                 {1.04, "N, just over its"},
+                 {1.06, "N, 1.1 times its"},
+                 {9.97, "N, 10 times its"}};
+    const char *path = pinned_slab(0.3, 6, 60, false);
+    for (size_t i = 0; i < LP_COUNT(cases); i++) {
+        const json_t *report = loads_check(
+            path, test_format("load_terms=area strength=%g", 1.5 / 0.09 / cases[i].ratio));
+        ASSERT_CONTAINS(loads_text(loads_worst(report, "overload"), "text"), cases[i].words);
+    }
+}
+
+/* Each pull gives figures of other lengths, so the lines end in other places. */
+Test(forces, the_terminal_keeps_a_number_with_its_unit) {
+    const char *path = pinned_slab(0.3, 6, 60, false);
+    const char *peels[] = {"2", "4", "15", "150", "1000"};
+    for (size_t i = 0; i < LP_COUNT(peels); i++) {
+        const char *out = test_shell("layerpipe check --only overload %s --set peel=%s --set "
+                                     "load_terms=area",
+                                     path, peels[i])
+                              .out;
+        ASSERT_CONTAINS(out, "pulls on 1 contact");
+        for (const char *end = strchr(out + 1, '\n'); end; end = strchr(end + 1, '\n'))
+            cr_assert(end[-1] < '0' || end[-1] > '9', "%s", out);
+    }
+}
+
 Test(forces, weak_places_are_found_apart) {
     solid_scene scene = solid_scene_new(36, 12, 1, 0.05, 0.05);
     for (int i = 0; i < 3; i++) {
