@@ -153,7 +153,7 @@ static const lp_param params[] = {
     {OWN("vent_severity", vent_severity), .type = LP_PARAM_CHOICE, .choices = lp_severity_names,
      .initial = "warning", .help = "The least severity of a cavity to vent."},
     {AMOUNT("vent_volume", vent_volume, "1", "mm3", 1e9), .help = "The smallest cavity to vent."},
-    {AMOUNT("vent_depth", vent_depth, "0.5", "mm", 1e4), .help = "The shallowest cavity to vent."},
+    {AMOUNT("vent_depth", vent_depth, "0.5", "mm", 1e4), .help = "The shallowest cup to vent."},
     {OWN("drain", drain), .type = LP_PARAM_BOOL, .initial = "false",
      .help = "Give each trap that is vented a second hole, to wash it through."},
     {OWN("vent_at", vent_at), .type = LP_PARAM_TEXT, .initial = "",

@@ -126,6 +126,14 @@ Test(repair_vents, a_dimple_that_is_only_a_note_gets_no_hole) {
     ASSERT_CONTAINS(got.changes, "vent 4-");
 }
 
+Test(repair_vents, a_flat_trap_that_is_too_large_to_fill_is_vented) {
+    mend_result got =
+        mend_stack(MEND_DRAW(20, {12, 12, 76, 76, 0, 19, 255}, {16, 16, 68, 68, 6, 13, 0}), NULL,
+                   "vent_diameter=0.6");
+    ASSERT_CONTAINS(got.changes, "vent 6-");
+    cr_assert_null(strstr(got.remains, "trap"), "%s", got.remains);
+}
+
 Test(repair_vents, a_hollow_print_gets_holes_in_its_hollow_alone) {
     const char *input = test_path("spot.goo");
     test_shell("xz -dc '%s' > '%s'", test_shared("prints/spot-hollow-sup.goo.xz"), input);

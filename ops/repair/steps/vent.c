@@ -26,7 +26,7 @@ static bool wants_vent(const lp_repair_settings *settings, const lp_found *found
     return lp_drills(settings) && is_cavity && found->has_black &&
            (int32_t)cavity->severity >= settings->vent_severity &&
            lp_reaches(cavity->volume_mm3, settings->vent_volume) &&
-           lp_reaches(cavity->depth_mm, settings->vent_depth);
+           (cavity->kind == LP_KIND_TRAP || lp_reaches(cavity->depth_mm, settings->vent_depth));
 }
 
 static const lp_action actions[] = {
