@@ -129,6 +129,14 @@ Test(repair_holes, a_place_on_the_floor_spares_its_cavity_another_hole) {
     cr_assert_eq(count_openings(&got.after, hollow[1]), 1, "%s", got.changes);
 }
 
+Test(repair_holes, a_place_at_a_choked_opening_widens_it) {
+    const shape_box boxes[] = {hollow[0], hollow[1], {72, 47, 8, 3, 16, 18, 0}};
+    ASSERT_CONTAINS(mend_stack(mend_draw(80, boxes, 3), NULL, "").remains, "choked");
+    mend_result got =
+        mend_stack(mend_draw(80, boxes, 3), NULL, "vent_at_diameter=0.9 vent_at=1.6,0,0.87");
+    cr_assert(*got.changes && !strstr(got.remains, "choked"), "%s; %s", got.left, got.remains);
+}
+
 Test(repair_holes, a_place_rises_with_the_print) {
     const char *settings = "raise=2 vent_at_diameter=0.8 vent_at=1.4,0,2";
     test_stack stack = MEND_DRAW(80, {12, 12, 76, 76, 0, 79, 255}, hollow[1]);

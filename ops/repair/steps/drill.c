@@ -366,18 +366,22 @@ static double stretch_of(const lp_drill *drill, lp_hole_path line, double step, 
 
 /* Adds the hole that a line through void leaves by, if it does: solid rings the line, and then
  * falls away. A hole that was drilled for a place is nearer than any other that could be, so a
- * second repair finds it first, and changes nothing. */
+ * second repair finds it first, and changes nothing. One under half as wide does not count. */
 static lp_status offer_existing(lp_drill *drill, lp_hole_path line) {
     const lp_repair_settings *settings = drill->settings;
     double step = step_of(drill), through = settings->vent_length + settings->vent_diameter;
     double from = stretch_of(drill, line, -step, longest_approach + through);
     double to = stretch_of(drill, line, step, deepest_place + through + clearance);
     double nearest = INFINITY;
+    bool is_wide = false; /* the core has been clear within the wall, and ever since */
     ray_bundle rays = {.drill = drill, .way = line.way};
     aim(&rays, &line, settings->vent_diameter / 2);
     for (int i = 1, solid; from + i * step < to - 2 * least_gap; i++) {
         double along = from + i * step;
-        if (!is_ringed(&rays, along, &solid) || count_solid(&rays, CORE_RAYS, along))
+        bool ringed = is_ringed(&rays, along, &solid);
+        is_wide =
+            !count_solid(&rays, CORE_RAYS, along) && (is_wide || 2 * solid > RAYS - INNER_RAYS);
+        if (!ringed || !is_wide)
             continue;
         nearest = fmin(nearest, fabs(along));
         advance(line.start, line.way, along, line.exit);
