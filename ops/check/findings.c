@@ -30,8 +30,6 @@ lp_found lp_found_from(const lp_check_plan *plan, lp_kind kind, const lp_cluster
                     .box = {cluster->left, cluster->top, cluster->right - cluster->left,
                             cluster->bottom - cluster->top},
                     .show_layer = levels[cluster->peak_level].first,
-                    .exposures =
-                        levels[cluster->peak_level].last - levels[cluster->peak_level].first + 1,
                     .point = {cluster->peak_point[0], cluster->peak_point[1]},
                     .pixels = cluster->peak_area,
                     .volume_mm3 = (double)cluster->volume * plan->pixel_mm2 * plan->levels.tick_mm,
@@ -98,7 +96,9 @@ static lp_status record(lp_findings *findings, lp_finding *finding) {
     const lp_check_plan *plan = findings->plan;
     const lp_run_params *params = findings->work->params;
     const lp_kind_def *kind = lp_kinds[finding->kind];
+    const lp_level *shown = &plan->levels.levels[plan->levels.of_layer[finding->show_layer]];
     finding->id = ++findings->last_id;
+    finding->exposures = shown->last - finding->show_layer + 1;
     lp_model_place(&plan->frame, finding->point[0], finding->point[1], finding->show_layer,
                    finding->model_mm);
     if (!finding->box[2]) /* it concerns whole layers */

@@ -1,5 +1,4 @@
 /* The kind `settings`: the faults of the file's print plan, as findings. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "engine/base/text.h"
@@ -28,10 +27,9 @@ static const lp_kernel empty_layers_kernel = {
 
 static lp_status build_plan_check(const lp_build *build, const lp_detector_input *input,
                                   void **state) {
-    plan_check *self = *state = calloc(1, sizeof *self + build->stack->layer_count);
+    plan_check *self = *state = lp_build_alloc(build, 1, sizeof *self + build->stack->layer_count);
     if (!self)
         return lp_fail_memory(build->err);
-    LP_TRY(lp_build_own(build, self, free));
     self->levels = input->levels;
     self->printer = input->printer;
     self->extension = lp_extension_of(build->input->file.path);
@@ -53,7 +51,6 @@ static lp_finding finding_of(const lp_levels *levels, const lp_print_fault *faul
                         .first_layer = fault->first_layer,
                         .last_layer = fault->last_layer,
                         .show_layer = fault->first_layer,
-                        .exposures = first->last - fault->first_layer + 1,
                         .depth_mm = lp_levels_depth_mm(levels, first, last),
                         .rule = fault->rule,
                         .fault = fault->text};

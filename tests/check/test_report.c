@@ -131,6 +131,15 @@ Test(detect_report, exposures_within_a_micrometre_are_one_layer) {
                    "warning island 1-3 32; note island 2-3 16");
 }
 
+Test(detect_report, a_finding_counts_the_exposures_that_show_it) {
+    const char *path = save(alternating, 4, 0.05, 0.05, (double[]){0.05, 0.052, 0.1, 0.1});
+    json_t *report = shape_check(path, "only=island");
+    assert_near(member(report, 0, "exposures"), 1);
+    assert_near(member(report, 1, "show_layer"), 2);
+    assert_near(member(report, 1, "exposures"), 2);
+    json_decref(report);
+}
+
 Test(detect_report, warns_of_a_z_that_never_rises_or_falls) {
     const double z_mm[2][4] = {{0.05, 0.05, 0.05, 0.05}, {0.05, 0.1, 0.05, 0.1}};
     for (int falls = 0; falls < 2; falls++) {
