@@ -18,10 +18,10 @@
  * Three things make that fast.
  *
  * 1. A match must find the run that holds its first byte, and a search would cost more than the
- *    copy. So the output is divided into cells of 256 bytes, and each cell has a hint: a run that
- * is not after the one that holds the cell's first byte. From there, ends are compared eight at a
- *    time. Output is added in pieces, and before each the last run becomes the hint of the next
- *    eight cells, in one vector store.
+ *    copy. So the output is divided into cells of 256 bytes, and each cell has a hint: the run
+ *    that holds its first byte, or an earlier one. From there, ends are compared eight at a time.
+ *    Output is added in pieces, and before each the last run becomes the hint of the next eight
+ *    cells, in one vector store.
  *
  * 2. Most symbols are literals or matches at distance 1, in an order that no processor can predict.
  *    Both add `length` bytes of one value, so one table, indexed by the next 11 bits of the stream,
@@ -38,8 +38,7 @@
  * - Run i covers the bytes from ends[i - 1] up to ends[i]. No match reaches into run 0.
  * - Runs are maximal: none is empty, and neighbours differ in value. A row's runs are therefore
  *   those of a layer as they stand.
- * - No piece is longer than LONGEST_PIECE, so every cell that it reaches has just been given a
- * hint.
+ * - No piece is longer than LONGEST_PIECE, so every cell that it reaches has a fresh hint.
  * - The window slides only between rows, and has room for a row of single pixels, for what one
  *   symbol makes beyond it, and for a vector. */
 #include <assert.h>

@@ -16,7 +16,7 @@
  *    finds no room starves until a step retires, and meanwhile no new one starts. So a job fits if
  *    one step's work fits in half.
  * 4. A failure lowers `end` to its step, and the steps below go on. So the error that is kept is
- * the lowest step's, at any thread count.
+ *    the lowest step's, at any thread count.
  * 5. A running step belongs to its worker, which takes no lock between stages: on sixteen cores
  *    that would cost more than a small layer does.
  *

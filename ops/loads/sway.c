@@ -12,7 +12,7 @@
  * When an estimate is worth a finding, a frame is solved, and that result is what is reported:
  *   1. none, if nearly all of the estimate comes from the strand's own link, which is exact;
  *   2. that of the nearest nodes, held fixed beyond them. This can only be too stiff, so if it
- * comes near the estimate, it is right;
+ *      comes near the estimate, it is right;
  *   3. else that of twice as many, if they add little;
  *   4. else that of all that is not plainly firm.
  * The last two also scale the estimates of the regions in them down, so that those do not ask again
