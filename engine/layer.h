@@ -93,6 +93,10 @@ static inline void lp_layer_close_row(lp_buffer *out, uint32_t y, const lp_row *
     out->size += sizeof(lp_run) * row->count;
 }
 
+/* Adds rows `first` up to `end`, each of one grey. */
+lp_status lp_layer_add_flat_rows(lp_buffer *out, uint32_t first, uint32_t end, uint8_t grey,
+                                 lp_error *err);
+
 /* A layer of one grey. */
 lp_status lp_layer_flat(lp_buffer *out, uint32_t width, uint32_t height, uint8_t grey,
                         lp_error *err);

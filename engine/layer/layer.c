@@ -15,16 +15,25 @@ lp_status lp_layer_start(lp_buffer *out, uint32_t width, uint32_t height, size_t
     return LP_OK;
 }
 
+lp_status lp_layer_add_flat_rows(lp_buffer *out, uint32_t first, uint32_t end, uint8_t grey,
+                                 lp_error *err) {
+    const size_t count = end - first;
+    LP_TRY(lp_buffer_reserve(out, sizeof(lp_run) * count, err));
+    lp_layer *layer = (lp_layer *)out->data;
+    const uint32_t start = layer->words[first];
+    const lp_run run = lp_run_make(layer->width, grey);
+    for (size_t i = 0; i < count; i++) {
+        layer->words[first + 1 + i] = start + 1 + (uint32_t)i;
+        layer->words[start + i] = run;
+    }
+    out->size += sizeof(lp_run) * count;
+    return LP_OK;
+}
+
 lp_status lp_layer_flat(lp_buffer *out, uint32_t width, uint32_t height, uint8_t grey,
                         lp_error *err) {
     LP_TRY(lp_layer_start(out, width, height, height, err));
-    for (uint32_t y = 0; y < height; y++) {
-        lp_row row;
-        LP_TRY(lp_layer_open_row(out, &row, err));
-        lp_row_put(&row, width, grey);
-        lp_layer_close_row(out, y, &row);
-    }
-    return LP_OK;
+    return lp_layer_add_flat_rows(out, 0, height, grey, err);
 }
 
 bool lp_layer_is_valid(const lp_layer *layer) {

@@ -2,6 +2,10 @@
  * of runs gives one, a vector at a time. In what follows, solid is the grey that spreads. */
 #include "engine/layer/patterns.h"
 
+#ifndef LP_OWN_PAIR_RUNS
+enum { LP_PAIR_LANES = LP_RUN_LANES };
+#endif
+
 /* Whole rows, in which greys alternate. */
 typedef struct {
     const lp_run *next, *end;
@@ -18,7 +22,7 @@ static run_list list_of(const lp_layer *mask) {
 
 /* Whether a vector can be read, with the run after it. */
 static inline bool has_lanes(run_list list) {
-    return list.end - list.next > LP_RUN_LANES;
+    return list.end - list.next > LP_PAIR_LANES;
 }
 
 /* ---- Uniting two lists. The next run of each holds the result's next pixel. ---- */
@@ -37,28 +41,50 @@ static inline lp_run *merge_one(run_list *a, run_list *b, mask_rule rule, lp_run
     return to + (nearer >= rule.row_end || united_grey(*a->next, *b->next, rule) != grey);
 }
 
+/* The commonest end of a pattern is a piece that only one list has, within a run of the other. The
+ * result has that piece if it is solid. Returns false if the lists differ in another way. */
+LP_INLINE bool pass_piece(run_list *a, run_list *b, mask_rule rule, lp_run **to) {
+    const lp_run ours = *a->next, theirs = *b->next;
+    /* Which list has the piece cannot be predicted, so it is chosen by arithmetic. */
+    const uint32_t is_ours = (uint32_t)((int32_t)(ours - theirs) >> 31);
+    const lp_run before = LP_MIN(ours, theirs), around = LP_MAX(ours, theirs);
+    const lp_run piece = (a->next[1] & is_ours) | (b->next[1] & ~is_ours);
+    if ((ours ^ theirs) & 1 || before >= rule.row_end || (piece | 255) >= around)
+        return false;
+    (*to)[0] = before;
+    (*to)[1] = piece;
+    *to += (ours ^ rule.spreads) & 2;
+    a->next += is_ours & 2;
+    b->next += ~is_ours & 2;
+    return true;
+}
+
 /* While the lists keep one pattern, solid reaches to the farther end, and void to the nearer.
  * Returns for how many lanes they do. */
 LP_INLINE uint32_t pair_lanes(const lp_run *a, const lp_run *b, mask_rule rule, lp_run *to) {
+#ifdef LP_OWN_PAIR_RUNS
+    return lp_pair_runs(a, b, rule.row_end, rule.spreads, to);
+#else
     lp_run_lanes broken = {0}, ours = LP_LANES_AT(a, 0), theirs = LP_LANES_AT(b, 0);
     lp_compare_patterns(a, b, lp_run_end(rule.row_end), &broken);
     lp_run_lanes is_void = (ours ^ (int32_t)rule.spreads) << 31;
     lp_run_lanes take_theirs = ((ours - theirs) ^ is_void) >> 31;
     LP_LANES_AT(to, 0) = ours ^ ((ours ^ theirs) & take_theirs);
     return lp_lanes_before_negative(&broken);
+#endif
 }
 
 /* Gives as many rows as `b` has, and returns their end. `a` has at least as many. */
 static lp_run *unite(run_list a, run_list b, mask_rule rule, lp_run *to) {
     while (has_lanes(a) && has_lanes(b)) {
         uint32_t paired = pair_lanes(a.next, b.next, rule, to);
-        if (paired == LP_RUN_LANES) { /* a branch, so that the next load need not wait */
-            a.next += LP_RUN_LANES, b.next += LP_RUN_LANES, to += LP_RUN_LANES;
+        if (paired == LP_PAIR_LANES) { /* a branch, so that the next load need not wait */
+            a.next += LP_PAIR_LANES, b.next += LP_PAIR_LANES, to += LP_PAIR_LANES;
             continue;
         }
         a.next += paired, b.next += paired, to += paired;
-        to = merge_one(&a, &b, rule, to);
-        to = merge_one(&a, &b, rule, to); /* a piece that only one list has takes two */
+        if (!pass_piece(&a, &b, rule, &to))
+            to = merge_one(&a, &b, rule, merge_one(&a, &b, rule, to));
     }
     while (b.next < b.end)
         to = merge_one(&a, &b, rule, to);
@@ -142,7 +168,7 @@ static mask_rule rule_for(const lp_layer *mask, lp_mask_work work) {
 
 static lp_status make_room(lp_buffer *buffer, size_t runs, lp_run **to, lp_error *err) {
     buffer->size = 0; /* so that growing copies nothing */
-    return LP_ARRAY_IN(buffer, runs + LP_RUN_LANES, to, err);
+    return LP_ARRAY_IN(buffer, runs + LP_PAIR_LANES, to, err);
 }
 
 static lp_status unite_into(run_list a, run_list b, mask_rule rule, lp_mask_work work,
@@ -207,7 +233,28 @@ static lp_status mask_box(const lp_layer *mask, const uint32_t before[2], const 
     return make_layer(list, mask->width, mask->height, work, out);
 }
 
+static uint32_t mask_skip_near(const lp_layer *a, const lp_layer *b, uint32_t y, uint32_t reach) {
+    const lp_run *ours = lp_layer_row(a, y), *theirs = lp_layer_row(b, y);
+    const int32_t row_end = (int32_t)lp_run_make(a->width, 0);
+    const int32_t most = (int32_t)lp_run_make(LP_MIN(reach, a->width), 0);
+    size_t count = LP_MIN(lp_runs_with_slack(a, ours), lp_runs_with_slack(b, theirs)), near = 0;
+    for (; near < count; near += LP_RUN_LANES) {
+        lp_run_lanes own = LP_LANES_AT(ours, near), other = LP_LANES_AT(theirs, near);
+        lp_run_lanes moved = own - other, one_ends_row = (own - row_end) ^ (other - row_end);
+        lp_run_lanes broken = (most - moved) | (most + moved) | one_ends_row | -(moved & 1);
+        uint32_t lanes = lp_lanes_before_negative(&broken);
+        if (lanes < LP_RUN_LANES) {
+            near += lanes;
+            break;
+        }
+    }
+    while (y < a->height && lp_layer_row(a, y + 1) <= ours + near)
+        y++;
+    return y;
+}
+
 void LP_SIMD_FILL(lp_simd *simd) {
+    simd->mask_skip_near = mask_skip_near;
     simd->mask_unite = mask_unite;
     simd->mask_subtract = mask_subtract;
     simd->mask_box = mask_box;

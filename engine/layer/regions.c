@@ -213,6 +213,8 @@ LP_INLINE void spread_labels(const labeller *at) {
         size_t count = lp_layer_row_runs(at->mask, y);
         for (size_t i = 0; i < count; i++)
             pattern[i] = at->set.parents[to[i]];
+        for (; count == 1 && to + LP_RUN_LANES <= end; to += LP_RUN_LANES)
+            LP_LANES_AT(to, 0) = (lp_run_lanes){0} + (int32_t)*pattern;
         for (; to + count + LP_RUN_LANES <= end; to += count)
             for (size_t i = 0; i < count; i += LP_RUN_LANES)
                 LP_LANES_AT(to, i) = LP_LANES_AT(pattern, i);

@@ -39,6 +39,9 @@ struct lp_simd {
      * ignored. The time grows with the logarithm of the box's height, and not with its width. */
     lp_status (*mask_box)(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
                           lp_mask_work work, lp_buffer *out);
+    /* Passes over the rows, from y on, in which `b` has the runs of `a` with no end moved by more
+     * than `reach`. Returns the next row, which may be such a row too. */
+    uint32_t (*mask_skip_near)(const lp_layer *a, const lp_layer *b, uint32_t y, uint32_t reach);
 
     /* Puts the lp_labels of `mask` in `out`, working in one scratch buffer. */
     lp_status (*label)(const lp_layer *mask, lp_label_rule rule, lp_buffer *out, lp_buffer *scratch,

@@ -1,5 +1,6 @@
 /* What lies beyond the reach of a cover, on the CPU. Nearly every row of a print is plainly covered
  * by the layers below it, and needs no sweep. */
+#include "engine/layer/simd.h"
 #include "ops/neighbourhood/kernels.h"
 #include "ops/neighbourhood/sweep.h"
 
@@ -37,17 +38,35 @@ static inline bool is_plainly_covered(const lp_sweep *sweep, const lp_layer *cov
     return true;
 }
 
-static inline void uncovered_row(const lp_rows *rows, uint32_t y, lp_row *out) {
-    const lp_sweep *sweep = rows->args;
-    if (!sweep->skew && sweep->up == sweep->down &&
-        is_plainly_covered(sweep, lp_rows_layer(rows, 0), lp_rows_layer(rows, 1), y))
-        lp_row_put(out, rows->width, 0);
-    else
-        lp_sweep_result_row(rows, y, out);
+/* The first row from y on that needs a sweep. */
+static uint32_t skip_covered(const lp_work *work, uint32_t y) {
+    const lp_sweep *sweep = work->args;
+    const lp_layer *cover = lp_work_layer(work, 0), *mask = lp_work_layer(work, 1);
+    if (sweep->skew || sweep->up != sweep->down)
+        return y;
+    for (;; y++) {
+        y = work->ctx->simd->mask_skip_near(mask, cover, y, sweep->half_widths[0]);
+        if (y == mask->height || !is_plainly_covered(sweep, cover, mask, y))
+            return y;
+    }
 }
 
 static lp_status uncovered_cpu(const lp_work *work) {
-    return lp_rows_cpu(work, uncovered_row, (lp_rows_options){0});
+    lp_rows rows;
+    LP_TRY(lp_rows_start(work, 0, &rows));
+    for (uint32_t first = 0, swept = 1;; swept++) {
+        uint32_t y = skip_covered(work, first);
+        LP_TRY(lp_layer_add_flat_rows(work->out, first, y, 0, work->err));
+        if (y == rows.height)
+            return LP_OK;
+        if (swept % 64 == 0)
+            LP_TRY(lp_work_go_on(work));
+        lp_row row;
+        LP_TRY(lp_layer_open_row(work->out, &row, work->err));
+        lp_sweep_result_row(&rows, y, &row);
+        lp_layer_close_row(work->out, y, &row);
+        first = y + 1;
+    }
 }
 
 const lp_kernel lp_uncovered_kernel = {
