@@ -92,8 +92,18 @@ static lp_status plan_overhang(planning *at) {
     return plan_set(at, LP_SET_OVERHANG, far, false);
 }
 
+/* In most layers the regions' boxes show that the margin is empty. */
 static lp_status margin_cpu(const lp_work *work) {
-    return lp_rows_cpu(work, lp_margin_row, (lp_rows_options){0});
+    const uint32_t *margin = work->args, width = work->stack->width, height = work->stack->height;
+    const lp_labels *labels = work->in[1].data;
+    for (uint32_t i = 0; i < labels->region_count; i++) {
+        const lp_region *region = &lp_labels_regions(labels)[i];
+        if (region->solid &&
+            (region->left < margin[0] || region->top < margin[1] ||
+             region->right + margin[0] > width || region->bottom + margin[1] > height))
+            return lp_rows_cpu(work, lp_margin_row, (lp_rows_options){0});
+    }
+    return lp_layer_flat(work->out, width, height, 0, work->err);
 }
 
 static const lp_kernel margin_kernel = {
@@ -107,8 +117,8 @@ static lp_status plan_edge(planning *at) {
     lp_task_def def = {&margin_kernel,
                        LP_MASK,
                        {margin, sizeof margin},
-                       &sets[LP_SET_PLAIN].mask,
-                       .input_count = 1};
+                       (lp_ref[]){sets[LP_SET_PLAIN].mask, sets[LP_SET_PLAIN].labels},
+                       .input_count = 2};
     LP_TRY(lp_build_task(at->build, &def, &within));
     return plan_set(at, LP_SET_EDGE, within, false);
 }
