@@ -105,8 +105,15 @@ static lp_status add_stage(draft *pass, uint32_t id, lp_pass *out, lp_error *err
     return LP_OK;
 }
 
+enum { SOURCES, DEVICE, HOST, ORDERED, GROUP_COUNT };
+
+static int group_of(const lp_stage *stage) {
+    if (stage->task->def.kernel->ordered)
+        return ORDERED;
+    return stage->on_device ? DEVICE : is_source(stage) ? SOURCES : HOST;
+}
+
 static lp_status order_stages(draft *pass, lp_pass *out, lp_error *err) {
-    enum { SOURCES, DEVICE, HOST, GROUP_COUNT };
     uint32_t count = 0;
     for (uint32_t id = 1; id < pass->plan->task_count; id++)
         count += runs(&pass->drafts[id]);
@@ -115,12 +122,10 @@ static lp_status order_stages(draft *pass, lp_pass *out, lp_error *err) {
         return lp_fail_memory(err);
     for (int group = SOURCES; group < GROUP_COUNT; group++) {
         out->device_first = group == DEVICE ? out->stage_count : out->device_first;
-        out->device_end = out->stage_count;
+        out->device_end = group == HOST ? out->stage_count : out->device_end;
         for (uint32_t id = 1; id < pass->plan->task_count; id++) {
             const lp_stage *stage = &pass->drafts[id];
-            if (runs(stage) && group == (stage->on_device   ? DEVICE
-                                         : is_source(stage) ? SOURCES
-                                                            : HOST))
+            if (runs(stage) && group == group_of(stage))
                 LP_TRY(add_stage(pass, id, out, err));
         }
     }

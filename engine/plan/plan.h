@@ -41,7 +41,8 @@ typedef struct {
 } lp_stage;
 
 /* One trip through the stack, from the plate up. Stages are in order: sources, then those that the
- * GPU can run, from `device_first` to `device_end`, then the rest. */
+ * GPU can run, from `device_first` to `device_end`, then the rest. The ordered ones come last, so
+ * that a step which waits for its turn has nothing else left to do. */
 typedef struct {
     lp_stage *stages;
     uint32_t stage_count, device_first, device_end;
