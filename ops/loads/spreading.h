@@ -30,8 +30,8 @@ LP_SHARED bool lp_region_spreads(const lp_regions *regions, uint32_t index, lp_p
     return contact && 3 * contact < region->pixels;
 }
 
-/* The GPU's entry: mask, labels, overlaps; an lp_pitch -> a uint32_t of the mask's bytes, then the
- * mask, then the labels. If no region spreads, the uint32_t is 0 and nothing follows. */
+/* The GPU's entry: mask, labels, overlaps; an lp_pitch -> the mask and then the labels, or nothing
+ * if no region spreads. */
 lp_status lp_spreading_cuda(lp_device_work *work);
 
 LP_END_C

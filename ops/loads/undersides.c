@@ -19,12 +19,10 @@ static const double speck = 0.03;
 
 static lp_status spreading_cpu(const lp_work *work) {
     const lp_regions *regions = work->in[2].data;
-    uint32_t size = 0, first, end;
-    for (uint32_t i = 0; i < regions->count && !size; i++)
-        if (lp_region_spreads(regions, i, *(const lp_pitch *)work->args, &first, &end))
-            size = (uint32_t)work->in[0].size;
-    LP_TRY(lp_buffer_append(work->out, &size, sizeof size, work->err));
-    for (int input = 0; input < 2 && size; input++)
+    bool spreads = false;
+    for (uint32_t i = 0, first, end; i < regions->count && !spreads; i++)
+        spreads = lp_region_spreads(regions, i, *(const lp_pitch *)work->args, &first, &end);
+    for (int input = 0; input < 2 && spreads; input++)
         LP_TRY(lp_buffer_append(work->out, work->in[input].data, work->in[input].size, work->err));
     return LP_OK;
 }
@@ -213,12 +211,13 @@ static lp_status share_region(underside *at, uint32_t first, uint32_t end, const
 }
 
 static lp_status undersides_cpu(const lp_work *work) {
-    const uint32_t *words = work->in[IN_SPREADING].data;
+    if (!work->in[IN_SPREADING].size)
+        return LP_OK;
+    const lp_layer *mask = lp_work_layer(work, IN_SPREADING);
     const lp_regions *regions = work->in[IN_REGIONS].data;
-    lp_labelled layer = {(const lp_layer *)(words + 1),
-                         (const lp_labels *)(words + 1 + *words / sizeof *words)};
+    lp_labelled layer = {mask, (const lp_labels *)lp_layer_row(mask, mask->height)};
     lp_pitch pitch = *(const lp_pitch *)work->args;
-    for (uint32_t i = 0, first, end; *words && i < regions->count; i++)
+    for (uint32_t i = 0, first, end; i < regions->count; i++)
         if (lp_region_spreads(regions, i, pitch, &first, &end))
             LP_TRY(share_region(&(underside){.layer = layer, .pitch = pitch, .label = i}, first,
                                 end, work));
