@@ -125,15 +125,37 @@ static lp_status compute_values(batch_state *run, const lp_batch_stage *stage, l
     return stage->kernel->cuda(work);
 }
 
-static lp_status download_stage(batch_state *run, uint32_t index) {
-    const lp_batch_stage *stage = &run->batch->stages[index];
-    uint32_t count = lp_range_size(stage->wanted);
-    const lp_bytes *values =
-        run->stages[index].values + (stage->wanted.first - stage->layers.first);
-    for (uint32_t i = 0; i < count; i++)
-        LP_TRY(lp_buffer_resize(&stage->results[i], values[i].size, run->work.err));
-    return lp_bus_copy(run->work.lane, LP_DOWNLOADING, stage->results, values, count,
-                       run->work.err);
+/* Calls `visit(value, buffer)` for each result that the host wants. */
+template <typename Visit> static lp_status visit_wanted(const batch_state *run, Visit visit) {
+    for (uint32_t index = 0; index < run->batch->stage_count; index++) {
+        const lp_batch_stage *stage = &run->batch->stages[index];
+        for (int32_t layer = stage->wanted.first; layer < stage->wanted.end; layer++)
+            LP_TRY(visit(run->stages[index].values[layer - stage->layers.first],
+                         &stage->results[layer - stage->wanted.first]));
+    }
+    return LP_OK;
+}
+
+static lp_status download(batch_state *run) {
+    lp_lane *lane = run->work.lane;
+    lp_error *err = run->work.err;
+    size_t count = 0;
+    for (uint32_t i = 0; i < run->batch->stage_count; i++)
+        count += lp_range_size(run->batch->stages[i].wanted);
+    LP_TRY(lp_bundle_start(&run->work, count, &lane->bundle));
+    LP_TRY(visit_wanted(run, [&](lp_bytes value, lp_buffer *result) {
+        result->crosses_bus = value.size > LP_MOST_BUNDLED_BYTES;
+        LP_TRY(lp_buffer_resize(result, value.size, err));
+        if (!result->crosses_bus)
+            lp_bundle_add(&lane->bundle, value, result->data);
+        return LP_OK;
+    }));
+    LP_TRY(lp_bundle_send(&run->work, &lane->bundle));
+    LP_TRY(visit_wanted(run, [&](lp_bytes value, lp_buffer *result) {
+        return result->crosses_bus ? lp_bus_copy(lane, LP_DOWNLOADING, result, &value, 1, err)
+                                   : LP_OK;
+    }));
+    return lp_interval_close(&lane->intervals[LP_DOWNLOADING], lane->stream, err);
 }
 
 static lp_status queue_batch(lp_lane *lane, const lp_batch *batch, lp_error *err) {
@@ -156,11 +178,13 @@ static lp_status queue_batch(lp_lane *lane, const lp_batch *batch, lp_error *err
                               : compute_values(&run, stage, values));
         keep_values(&run, i);
     }
-    LP_TRY(lp_interval_close(&lane->intervals[LP_COMPUTING], lane->stream, err));
-    for (uint32_t i = 0; i < batch->stage_count; i++)
-        if (lp_range_size(batch->stages[i].wanted))
-            LP_TRY(download_stage(&run, i));
-    return lp_interval_close(&lane->intervals[LP_DOWNLOADING], lane->stream, err);
+    return download(&run);
+}
+
+static lp_status await_results(lp_lane *lane, lp_error *err) {
+    LP_TRY(lp_lane_wait(lane, err));
+    lp_bundle_unpack(&lane->bundle);
+    return LP_OK;
 }
 
 static lp_status submit(lp_device *device, lp_lane *lane, const lp_batch *batch, lp_error *err) {
@@ -168,7 +192,7 @@ static lp_status submit(lp_device *device, lp_lane *lane, const lp_batch *batch,
     LP_TRY(lp_lane_start(lane, device, err));
     LP_TRY(queue_batch(lane, batch, err));
     /* The reserve goes back at once: this thread's own next batch may be the one to wait for it. */
-    return lane->holds_reserve ? lp_lane_wait(lane, err) : LP_OK;
+    return lane->holds_reserve ? await_results(lane, err) : LP_OK;
 }
 
 lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *batch,
@@ -185,7 +209,7 @@ lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *b
 lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err) {
     lp_stream_lanes *pair = &device->streams[stream];
     lp_lane *lane = &pair->lanes[pair->collected++ % LP_LANES_PER_STREAM];
-    lp_status status = lp_lane_wait(lane, err);
+    lp_status status = await_results(lane, err);
     lp_lane_stop(lane);
     return status;
 }

@@ -35,6 +35,7 @@ void lp_lane_stop(lp_lane *lane) {
     cudaGetLastError(); /* or CUB would take this batch's failure for the next one's */
     for (lp_interval &interval : lane->intervals)
         interval.open = interval.closed = false;
+    lane->bundle = {};
     lp_arena_reset(&lane->tables);
     lp_arena_reset(&lane->memory);
     if (lane->holds_reserve) {

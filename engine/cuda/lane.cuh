@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/cuda/arena.cuh"
+#include "engine/cuda/bundle.cuh"
 #include "engine/cuda/bus.cuh"
 
 /* All that one batch needs: a CUDA stream and memory. Made on first use. */
@@ -11,6 +12,7 @@ struct lp_lane {
     cudaStream_t stream;
     lp_arena memory, tables;
     lp_interval intervals[LP_ACTIVITY_COUNT];
+    lp_bundle bundle;
     bool holds_reserve;
 };
 

@@ -53,8 +53,7 @@ lp_status lp_batch_form(lp_step_batch *batch, const lp_plan *plan, const lp_pass
         lp_batch_stage *stage = &stages[i];
         stage->given = stage->results = next;
         for (uint32_t k = 0; k < lp_range_size(stage->wanted); k++)
-            *next++ = (lp_buffer){
-                .pool = plan->ctx->pool, .headroom = batch->headroom, .crosses_bus = true};
+            *next++ = (lp_buffer){.pool = plan->ctx->pool, .headroom = batch->headroom};
         for (int32_t layer = stage->layers.first; !stage->kernel && layer < stage->layers.end;
              layer++) {
             const lp_value *source = *lp_value_table_at(values, i, layer);
