@@ -7,13 +7,13 @@ enum { LP_MOST_COUPONS = 24 };
 
 typedef struct {
     double from, to, step;
-} lp_series;
+} lp_coupon_series;
 
 typedef struct {
     const char *name;
-    const char *unit;   /* of its coupons' values; NULL if it has no series of them */
-    lp_series series;   /* unless the user gives another */
-    double least, most; /* that a value can be */
+    const char *unit;        /* of its coupons' values; NULL if it has no series of them */
+    lp_coupon_series series; /* unless the user gives another */
+    double least, most;      /* that a value can be */
     bool varies_exposure;
     double cell_mm[2]; /* the room that a coupon takes */
     /* Adds a coupon at the scene's origin. Nothing that is read lies below `base`, which is above

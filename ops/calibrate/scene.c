@@ -26,7 +26,7 @@ double lp_scene_whole(const lp_scene *scene, int axis, double mm) {
     return fmax(round(mm / pitch), 1) * pitch;
 }
 
-void lp_scene_add(lp_scene *scene, lp_shape shape) {
+void lp_scene_add(lp_scene *scene, lp_scene_shape shape) {
     const lp_stack *stack = scene->stack;
     if (shape.diameter == 0) {
         shape.width = lp_scene_whole(scene, 0, shape.width);
@@ -65,9 +65,10 @@ void lp_scene_add_text(lp_scene *scene, const char *text, double x, double y, do
         for (int i = 0; name && i < 35; i++) {
             int row = i / 5, own = i % 5;
             if (glyphs[name - glyph_names][row] << own & 16)
-                lp_scene_add(scene, (lp_shape){x + (column + own - (cells - 1) / 2.0) * cell[0],
-                                               y + (3 - row) * cell[1], stroke, stroke,
-                                               .z = {z, z + relief}});
+                lp_scene_add(scene,
+                             (lp_scene_shape){x + (column + own - (cells - 1) / 2.0) * cell[0],
+                                              y + (3 - row) * cell[1], stroke, stroke,
+                                              .z = {z, z + relief}});
         }
     }
 }
@@ -108,8 +109,8 @@ static uint32_t pixel_from(double place, uint32_t size) {
     return (uint32_t)LP_CLAMP(ceil(place - 0.5), 0, size);
 }
 
-static lp_status add_edges(const lp_stack *stack, const lp_shape *shape, double z, edge_list *edges,
-                           lp_error *err) {
+static lp_status add_edges(const lp_stack *stack, const lp_scene_shape *shape, double z,
+                           edge_list *edges, lp_error *err) {
     lp_model_frame frame = lp_model_frame_of(stack, NULL);
     double x = lp_model_pixel(&frame, 0, shape->x), y = lp_model_pixel(&frame, 1, shape->y);
     double share = shape->top > 0 ? (z - shape->z[0]) / (shape->z[1] - shape->z[0]) : 0;
@@ -157,7 +158,7 @@ lp_status lp_scene_draw(const lp_scene *scene, uint32_t level, int32_t coupon, l
     edge_list edges = {.buffer = lp_buffer_like(out)};
     lp_status status = LP_OK;
     for (size_t i = 0; status == LP_OK && i < LP_ARRAY_COUNT(&scene->shapes); i++) {
-        const lp_shape *shape = &scene->shapes.items[i];
+        const lp_scene_shape *shape = &scene->shapes.items[i];
         if (z >= shape->z[0] && z < shape->z[1] &&
             (coupon == LP_ALL_COUPONS || (uint32_t)coupon == shape->coupon))
             status = add_edges(scene->stack, shape, z, &edges, err);

@@ -14,11 +14,11 @@ typedef struct {
     double z[2];
     bool cuts;       /* it takes away from all the others */
     uint32_t coupon; /* set by lp_scene_add() */
-} lp_shape;
+} lp_scene_shape;
 
 typedef struct {
     const lp_stack *stack; /* for the screen, its mirroring and the layer height */
-    LP_ARRAY(lp_shape) shapes;
+    LP_ARRAY(lp_scene_shape) shapes;
     double origin[2]; /* of the shapes that are added next, */
     uint32_t coupon;  /* and their coupon */
     lp_status status; /* the first failure to add one */
@@ -33,7 +33,7 @@ double lp_scene_whole(const lp_scene *scene, int axis, double mm);
 
 /* Moves the shape by under a pixel, so that equal shapes get equal pixels wherever they are, and a
  * box of whole pixels gets just those. */
-void lp_scene_add(lp_scene *scene, lp_shape shape);
+void lp_scene_add(lp_scene *scene, lp_scene_shape shape);
 
 /* Raised digits, points, X and Y, 4.3 mm high and centred on (x, y). */
 void lp_scene_add_text(lp_scene *scene, const char *text, double x, double y, double z);

@@ -108,13 +108,13 @@ static lp_status choose_settings(calibration *self) {
 /* ---- Values ---- */
 
 /* Seven exposures around one that is known, in steps that are easy to type. */
-static lp_series around(double exposure) {
+static lp_coupon_series around(double exposure) {
     double step = exposure < 1.6 ? 0.1 : exposure < 4 ? 0.25 : exposure < 8 ? 0.5 : 1;
     double from = fmax(round(exposure / step) - 3, 2) * step;
-    return (lp_series){from, from + 6 * step, step};
+    return (lp_coupon_series){from, from + 6 * step, step};
 }
 
-static lp_status choose_series(const calibration *self, lp_series *series) {
+static lp_status choose_series(const calibration *self, lp_coupon_series *series) {
     const lp_calibrate_params *params = &self->params;
     const lp_design *design = self->design;
     *series = design->series;
@@ -130,9 +130,9 @@ static lp_status choose_series(const calibration *self, lp_series *series) {
     if (design->varies_exposure && params->from == 0 && params->to == 0 &&
         (params->exposure_s > 0 || self->to.machine.normal.of[LP_EXPOSURE] > 0))
         *series = around(self->header.normal.of[LP_EXPOSURE]);
-    *series = (lp_series){params->from > 0 ? params->from : series->from,
-                          params->to > 0 ? params->to : series->to,
-                          params->step > 0 ? params->step : series->step};
+    *series = (lp_coupon_series){params->from > 0 ? params->from : series->from,
+                                 params->to > 0 ? params->to : series->to,
+                                 params->step > 0 ? params->step : series->step};
     double steps = (series->to - series->from) / series->step + 1e-6;
     if (steps >= 0 && steps < LP_MOST_COUPONS)
         return LP_OK;
@@ -144,7 +144,7 @@ static lp_status choose_series(const calibration *self, lp_series *series) {
 /* A label gives what the printer will really do, so an exposure is first rounded as the format
  * rounds it. All the labels have as many decimals as the longest needs. */
 static lp_status choose_values(calibration *self) {
-    lp_series series;
+    lp_coupon_series series;
     LP_TRY(choose_series(self, &series));
     int decimals = self->design->varies_exposure;
     for (int i = 0; series.from + i * series.step <= series.to + 1e-9; i++) {

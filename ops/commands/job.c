@@ -21,8 +21,8 @@ lp_status lp_job_set_literal(lp_job *job, const char *key, const char *text, lp_
     return lp_job_set(job, key, reference, err);
 }
 
-lp_status lp_node_set(lp_job *job, const lp_op *op, const char *name, const char *text,
-                      lp_error *err) {
+lp_status lp_node_job_set(lp_job *job, const lp_op *op, const char *name, const char *text,
+                          lp_error *err) {
     char key[64];
     lp_text_print(key, sizeof key, "node.%s.%s", op->name, name);
     return lp_job_set_literal(job, key, text, err);
@@ -39,7 +39,7 @@ static lp_status apply_setting(const lp_op *op, lp_job *job, const lp_check_sett
     for (size_t i = 0; i < op->param_count; i++) {
         lp_guess_offer(&guess, op->params[i].name);
         if (strcmp(op->params[i].name, setting->name) == 0)
-            return lp_node_set(job, op, setting->name, setting->value, err);
+            return lp_node_job_set(job, op, setting->name, setting->value, err);
     }
     if (guess.best)
         return lp_fail(err, LP_ERR_USAGE, "a %s has no setting '%s'; did you mean '%s'?", op->name,
@@ -51,8 +51,8 @@ static lp_status apply_setting(const lp_op *op, lp_job *job, const lp_check_sett
 lp_status lp_node_job(const lp_op *op, const lp_check_setting *settings, size_t count, lp_job **job,
                       lp_error *err) {
     LP_TRY(lp_job_create(job, err));
-    LP_TRY(lp_node_set(*job, op, "op", op->name, err));
-    LP_TRY(lp_node_set(*job, op, "from", "input", err));
+    LP_TRY(lp_node_job_set(*job, op, "op", op->name, err));
+    LP_TRY(lp_node_job_set(*job, op, "from", "input", err));
     for (size_t i = 0; i < count; i++)
         LP_TRY(apply_setting(op, *job, &settings[i], err));
     return lp_job_validate(*job, err);

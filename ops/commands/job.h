@@ -13,8 +13,8 @@ lp_status lp_node_job(const lp_op *op, const lp_check_setting *settings, size_t 
                       lp_error *err);
 
 /* Sets a parameter of that node, literally. */
-lp_status lp_node_set(lp_job *job, const lp_op *op, const char *name, const char *text,
-                      lp_error *err);
+lp_status lp_node_job_set(lp_job *job, const lp_op *op, const char *name, const char *text,
+                          lp_error *err);
 
 /* That node's results without their `op`, borrowed from the run's report. */
 json_t *lp_node_results(const json_t *run, const lp_op *op);

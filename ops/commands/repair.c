@@ -10,9 +10,9 @@
 static lp_status make_job(const lp_repair_params *params, const char *path, lp_job **job,
                           lp_error *err) {
     LP_TRY(lp_node_job(&lp_op_repair, params->settings, params->setting_count, job, err));
-    LP_TRY(lp_node_set(*job, &lp_op_repair, "guard", "true", err));
+    LP_TRY(lp_node_job_set(*job, &lp_op_repair, "guard", "true", err));
     if (params->html)
-        LP_TRY(lp_node_set(*job, &lp_op_repair, "pictures", "true", err));
+        LP_TRY(lp_node_job_set(*job, &lp_op_repair, "pictures", "true", err));
     if (!path || params->dry_run)
         return LP_OK;
     LP_TRY(lp_job_set(*job, "output.from", lp_op_repair.name, err));

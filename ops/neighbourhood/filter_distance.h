@@ -13,12 +13,12 @@ enum { LP_NO_TARGET = LP_MAX_RADIUS + 1 };
 /* A column whose target is the nearest for the pixels from `start` to the next site's. */
 typedef struct {
     int32_t column, start;
-} lp_site;
+} lp_distance_site;
 
 /* The result comes first, then the rows to each column's nearest target, then a row of sites for
  * each member of the team that gets a row. */
 LP_SHARED size_t lp_distance_scratch(const lp_tile *tile) {
-    return 3 * tile->area + sizeof(lp_site) * (LP_LANES > 1 ? tile->stride : tile->area);
+    return 3 * tile->area + sizeof(lp_distance_site) * (LP_LANES > 1 ? tile->stride : tile->area);
 }
 
 /* The greys that are measured to. */
@@ -96,7 +96,7 @@ LP_TEAM int64_t lp_overtakes(const lp_metric *metric, const uint16_t *nearest, i
 /* Lists which of the columns `first` to `last` are nearest to some pixel among them: the lower
  * envelope of their parabolas. Gives the count. */
 LP_TEAM int32_t lp_list_sites(const lp_stencil *stencil, const uint16_t *nearest, int32_t first,
-                              int32_t last, lp_site *sites) {
+                              int32_t last, lp_distance_site *sites) {
     int32_t count = 0;
     for (int32_t column = first; column <= last; column++) {
         if (nearest[column] > stencil->halo[1])
@@ -139,7 +139,7 @@ LP_TEAM int32_t lp_skip_targets(const uint16_t *nearest, int32_t x, int32_t end)
 /* Nothing beyond a target in the row can be nearer than it, so each stretch between two is worked
  * out by itself. Column `halo` of `nearest` is the first of `greys`. */
 LP_TEAM void lp_distance_row(const lp_stencil *stencil, const uint16_t *nearest, int32_t width,
-                             lp_site *sites, uint8_t *greys) {
+                             lp_distance_site *sites, uint8_t *greys) {
     const lp_metric *metric = &stencil->metric;
     int32_t halo = (int32_t)stencil->halo[0], end = halo + width;
     float scale = 255.0F / (float)metric->range;
@@ -167,7 +167,7 @@ LP_TEAM void lp_distance_row(const lp_stencil *stencil, const uint16_t *nearest,
 
 LP_TEAM const uint8_t *lp_filter_distance(const lp_stencil *stencil, const lp_tile *tile) {
     uint16_t *nearest = (uint16_t *)(tile->scratch + tile->area);
-    lp_site *sites = (lp_site *)(nearest + tile->area);
+    lp_distance_site *sites = (lp_distance_site *)(nearest + tile->area);
     lp_nearest_in_columns(stencil, tile, tile->in, stencil->metric.to_solid, nearest);
     for (size_t y = lp_team_rank(); y < tile->height; y += lp_team_size())
         lp_distance_row(stencil, nearest + y * tile->stride, (int32_t)tile->width,
