@@ -222,18 +222,17 @@ static lp_severity grade(const lp_load_rules *rules, const lp_load_model *model,
                     lp_reaches(ratio, rules->overload_warning));
 }
 
-static void describe_overload(loads *state, const lp_spot *spot, const lp_work *work,
+static void describe_overload(loads *state, const lp_spot *spot, const lp_model_frame *frame,
                               lp_finding *finding) {
     const lp_load_model *model = &state->model;
     const lp_spot_load *load = &spot->worst;
-    lp_model_frame frame = lp_model_frame_of(work->stack, model->levels);
     lp_contact *contacts = &state->contacts.items[spot->first_joint];
     for (uint32_t i = 0; i < spot->joint_count; i++) {
         const lp_joint *joint = &state->structure.spots.joints.items[spot->first_joint + i];
         contacts[i] = (lp_contact){.layer = model->levels->levels[joint->level].first,
                                    .point = {joint->middle[0], joint->middle[1]},
                                    .area_mm2 = joint->pixels * model->pixel_mm2};
-        lp_model_place(&frame, joint->middle[0], joint->middle[1], contacts[i].layer,
+        lp_model_place(frame, joint->middle[0], joint->middle[1], contacts[i].layer,
                        contacts[i].model_mm);
     }
     finding->contacts = contacts;
@@ -262,6 +261,7 @@ static lp_status collect(void *object, const lp_work *work, lp_findings *finding
     loads *state = object;
     const lp_level *levels = state->model.levels->levels;
     const lp_spots *spots = &state->structure.spots;
+    const lp_model_frame frame = lp_model_frame_of(work->stack, state->model.levels);
     LP_TRY(LP_ARRAY_RESIZE(&state->contacts, LP_ARRAY_COUNT(&spots->joints), work->err));
     for (uint32_t i = 0; i < LP_ARRAY_COUNT(&spots->all); i++) {
         const lp_spot *spot = &spots->all.items[i];
@@ -274,7 +274,7 @@ static lp_status collect(void *object, const lp_work *work, lp_findings *finding
         finding.force_n = spot->worst.force;
         finding.load_layer = levels[spot->worst.level].last;
         if (finding.kind == LP_KIND_OVERLOAD)
-            describe_overload(state, spot, work, &finding);
+            describe_overload(state, spot, &frame, &finding);
         else
             describe_sway(state->model.levels, spot, &finding);
         LP_TRY(lp_findings_add(findings, &finding));
