@@ -143,18 +143,20 @@ static lp_status download(batch_state *run) {
     for (uint32_t i = 0; i < run->batch->stage_count; i++)
         count += lp_range_size(run->batch->stages[i].wanted);
     LP_TRY(lp_bundle_start(&run->work, count, &lane->bundle));
-    LP_TRY(visit_wanted(run, [&](lp_bytes value, lp_buffer *result) {
+    auto make_room = [&](lp_bytes value, lp_buffer *result) {
         result->crosses_bus = value.size > LP_MOST_BUNDLED_BYTES;
         LP_TRY(lp_buffer_resize(result, value.size, err));
         if (!result->crosses_bus)
             lp_bundle_add(&lane->bundle, value, result->data);
         return LP_OK;
-    }));
-    LP_TRY(lp_bundle_send(&run->work, &lane->bundle));
-    LP_TRY(visit_wanted(run, [&](lp_bytes value, lp_buffer *result) {
+    };
+    auto copy_if_large = [&](lp_bytes value, lp_buffer *result) {
         return result->crosses_bus ? lp_bus_copy(lane, LP_DOWNLOADING, result, &value, 1, err)
                                    : LP_OK;
-    }));
+    };
+    LP_TRY(visit_wanted(run, make_room));
+    LP_TRY(lp_bundle_send(&run->work, &lane->bundle));
+    LP_TRY(visit_wanted(run, copy_if_large));
     return lp_interval_close(&lane->intervals[LP_DOWNLOADING], lane->stream, err);
 }
 
