@@ -316,7 +316,7 @@ lp_status lp_find_holes(const lp_proposal *proposal, const lp_repair_settings *s
         return LP_OK;
     LP_TRY(LP_ARRAY_RESIZE(&sites, count, proposal->work->err));
     for (size_t i = 0; i < count; i++)
-        sites.items[i] = site_of(proposal, settings, changes->items[i]);
+        sites.items[i] = site_of(proposal, settings, changes->items[i].change);
     qsort(sites.items, count, sizeof *sites.items, lowest_first);
     lp_status status = search_bands(proposal, settings, sites.items, count);
     lp_buffer_release(&sites.buffer);

@@ -3,7 +3,11 @@
 
 #include "ops/repair/level.h"
 
-typedef LP_ARRAY(lp_change *) lp_change_list;
+typedef struct {
+    lp_change *change;
+} lp_listed_change;
+
+typedef LP_ARRAY(lp_listed_change) lp_change_list;
 
 /* Seeks a hole for each change, from where its `hole` says, and passes over one good hole for each
  * of its `attempts`. It sets the change's `obstacle`, or else the hole's shape. No two may be for

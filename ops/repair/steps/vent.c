@@ -168,7 +168,7 @@ static lp_status search_places(const lp_proposal *proposal, lp_change_list *list
         settings.vent_diameter = usual_diameter;
     for (lp_change *change = changes; change < end; change++)
         if (change->kind == LP_ASKED_FOR && needs_search(change))
-            LP_TRY(LP_ARRAY_PUSH(list, &change, proposal->work->err));
+            LP_TRY(LP_ARRAY_PUSH(list, &(lp_listed_change){change}, proposal->work->err));
     LP_TRY(lp_find_holes(proposal, &settings, list));
     for (const lp_change *change = changes; change < end; change++)
         *any |= change->kind == LP_ASKED_FOR && lp_change_is_active(change);
@@ -181,7 +181,7 @@ static lp_status search_floors(const lp_proposal *proposal, lp_change_list *list
         lp_change *first = &proposal->changes.items[i], *second = second_of(proposal, i);
         if (!needs_search(first))
             continue;
-        LP_TRY(LP_ARRAY_PUSH(list, &first, proposal->work->err));
+        LP_TRY(LP_ARRAY_PUSH(list, &(lp_listed_change){first}, proposal->work->err));
         if (second && second->obstacle != LP_HARMS) {
             second->obstacle = LP_NO_OBSTACLE;
             second->hole.searches = 0;
@@ -198,13 +198,13 @@ static lp_status search_drains(const lp_proposal *proposal, lp_change_list *list
         if (!second || !needs_search(second) || !lp_change_is_active(&proposal->changes.items[i]))
             continue;
         second->hole.start = LP_FROM_ROOF;
-        LP_TRY(LP_ARRAY_PUSH(list, &second, proposal->work->err));
+        LP_TRY(LP_ARRAY_PUSH(list, &(lp_listed_change){second}, proposal->work->err));
     }
     LP_TRY(lp_find_holes(proposal, proposal->settings, list));
     size_t failed = 0;
     for (size_t i = 0; i < LP_ARRAY_COUNT(list); i++)
-        if (list->items[i]->obstacle) {
-            list->items[i]->hole.start = LP_FROM_FLOOR;
+        if (list->items[i].change->obstacle) {
+            list->items[i].change->hole.start = LP_FROM_FLOOR;
             list->items[failed++] = list->items[i];
         }
     LP_TRY(LP_ARRAY_RESIZE(list, failed, proposal->work->err));
@@ -240,7 +240,7 @@ static bool is_near_any(const lp_proposal *proposal, const lp_change *change,
     const double *pitch = proposal->draft->stack->pixel_mm;
     uint32_t near = (uint32_t)fmin(change->hole.diameter / fmin(pitch[0], pitch[1]), LP_MAX_SIDE);
     for (size_t i = 0; i < LP_ARRAY_COUNT(others); i++)
-        if (lp_bounds_touch(change->bounds, others->items[i]->bounds, near, 1))
+        if (lp_bounds_touch(change->bounds, others->items[i].change->bounds, near, 1))
             return true;
     return false;
 }
@@ -257,9 +257,9 @@ static lp_status keep_apart(const lp_proposal *proposal, lp_change_list *kept) {
             first->obstacle = LP_WAITS;
             continue;
         }
-        LP_TRY(LP_ARRAY_PUSH(kept, &first, proposal->work->err));
+        LP_TRY(LP_ARRAY_PUSH(kept, &(lp_listed_change){first}, proposal->work->err));
         if (second && !second->obstacle)
-            LP_TRY(LP_ARRAY_PUSH(kept, &second, proposal->work->err));
+            LP_TRY(LP_ARRAY_PUSH(kept, &(lp_listed_change){second}, proposal->work->err));
     }
     return LP_OK;
 }
@@ -329,7 +329,8 @@ static lp_status try_settings(const lp_proposal *proposal, double diameter, doub
     other.vent_diameter = diameter;
     other.vent_length = length;
     bool is_longer = length > proposal->settings->vent_length;
-    lp_change trials[MOST_ADVISED], *pointers[MOST_ADVISED];
+    lp_change trials[MOST_ADVISED];
+    lp_listed_change listed[MOST_ADVISED];
     size_t count = 0;
     for (size_t i = 0, cavities = count_cavities(proposal); i < cavities; i++) {
         const lp_change *change = &proposal->changes.items[i];
@@ -337,10 +338,10 @@ static lp_status try_settings(const lp_proposal *proposal, double diameter, doub
             (change->obstacle == LP_NO_THIN_WALL && !is_longer))
             continue;
         trials[count] = (lp_change){.hole = change->hole};
-        pointers[count] = &trials[count];
+        listed[count].change = &trials[count];
         count++;
     }
-    lp_change_list list = {{.data = (uint8_t *)pointers, .size = count * sizeof *pointers}};
+    lp_change_list list = {{.data = (uint8_t *)listed, .size = count * sizeof *listed}};
     LP_TRY(lp_find_holes(proposal, &other, &list));
     for (size_t i = 0; i < count; i++)
         if (trials[i].obstacle == LP_NO_OBSTACLE) {
