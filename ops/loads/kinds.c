@@ -31,12 +31,14 @@ static lp_phrase share_of_strength(double ratio) {
 }
 
 static void describe_underside(const lp_finding *overload, char *text, size_t size) {
+    bool is_one = overload->contact_count == 1;
     lp_text_print(
         text, size,
-        "layer %u starts a flat face on %s; the worst is pulled with about %s, %s its strength. "
-        "Add tips near the face's edge, or make them %s wide",
+        "layer %u starts a flat face on %s%s is pulled with about %s, %s its strength. "
+        "Add tips near the face's edge, or make %s %s wide",
         overload->load_layer, lp_counted(overload->contact_count, "weak tip").text,
-        roughly(overload->force_n, "N").text, share_of_strength(overload->ratio).text,
+        is_one ? ", which" : "; the worst", roughly(overload->force_n, "N").text,
+        share_of_strength(overload->ratio).text, is_one ? "this one" : "them",
         roughly(sqrt(4 * LP_MAX(overload->needed_mm2, overload->contact_mm2) / M_PI), "mm").text);
 }
 

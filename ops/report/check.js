@@ -43,7 +43,7 @@ function choose(finding) {
     h("h2", {}, h("span", { class: `tag ${finding.severity}` }, finding.severity), ` ${finding.kind} in layer ${finding.show_layer}`),
     finding.picture && closeUp(finding, finding.box, `${finding.kind} in layer ${finding.show_layer}`),
     finding.picture && legend("on the layer below", "over nothing", "only the layer below"),
-    h("p", {}, h("strong", {}, finding.text)),
+    h("p", {}, h("strong", {}, withAmounts(finding.text))),
     finding.box[2] > 0 && h("p", { class: "quiet" }, `${place && `x, y, z: ${place} mm · `}pixel ${finding.point.join(", ")} of the stored image`),
     h("p", {}, withCode(data.advice[finding.kind] || "")),
     finding.command && commandLine(finding.command),
@@ -56,7 +56,7 @@ function row(finding) {
       onclick: () => choose(finding), onfocus: () => choose(finding) },
     h("td", {}, h("span", { class: `tag ${finding.severity}` }, finding.severity)),
     h("td", {}, finding.kind), h("td", {}, span(finding.first_layer, finding.last_layer)),
-    h("td", {}, finding.voxels && !("load_layer" in finding) ? size : ""), h("td", {}, finding.text));
+    h("td", {}, finding.voxels && !("load_layer" in finding) ? size : ""), h("td", {}, withAmounts(finding.text)));
 }
 
 function drawList() {

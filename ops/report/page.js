@@ -58,6 +58,9 @@ const legend = (both, upper, lower) =>
 /** @type {(text: string) => (string | HTMLElement)[]} Sets what stands in backquotes as code. */
 const withCode = (text) => text.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
 
+/** @type {(text: string) => (string | HTMLElement)[]} No line ends between a number and its unit. */
+const withAmounts = (text) => text.split(/(\S*\d \S+)/).map((part, i) => (i % 2 ? h("span", { class: "amount" }, part) : part));
+
 /** @type {(command: string) => HTMLElement} It wraps between words only, and not at their dashes. */
 const commandLine = (command) =>
   h("p", { class: "command" }, h("code", {}, command.split(" ").flatMap((word, i) => [i > 0 && " ", h("span", {}, word)])));

@@ -189,7 +189,7 @@ Test(forces, repair_reports_what_check_does_and_is_not_refused) {
     cr_assert_eq(repaired.status, 1, "%s", repaired.err);
     ASSERT_CONTAINS(repaired.out, "filled");
     ASSERT_CONTAINS(repaired.out, "starts a flat face on 1 weak tip");
-    ASSERT_CONTAINS(test_shell("layerpipe check %s", out).out, "starts a flat face on 1 weak tip");
+    ASSERT_CONTAINS(test_shell("layerpipe check %s", out).out, "on 1 weak tip, which");
 }
 
 Test(forces, a_mask_shows_the_weak_contacts) {
