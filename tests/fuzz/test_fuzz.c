@@ -293,6 +293,10 @@ Test(fuzz, job_seeds) {
             "node.f = {op = 'checksum', from = 'e'}\n"
             "report.path = 'report.json'\n",
             (lp_bytes){table, strlen(table)});
+    static const char places[] = "3,-12.5,8; 0 mm, 4e0 ,20mm;";
+    sow_job("node.a = {op = 'repair', from = 'input', vent_at = '0,0,0.1; -0.2mm, 1e-1 ,0', "
+            "support_at = '0.1,0,0.2;9,9,9'}\n",
+            (lp_bytes){places, sizeof places - 1});
     sow_job("node.a = {op = 'settings', from = 'input', exposure_s = [2, 3], layers = '1..2'}\n"
             "node.b = {op = 'compare', from = 'a', path = 'input.lpz'}\n"
             "node.c = {op = 'stack', path = 'input.lpz'}\nnode.d = {op = 'views', from = 'c'}\n"
