@@ -219,3 +219,13 @@ Test(repair_holes, lists_of_places_are_read_whole_or_refused) {
         cr_assert_eq(lp_places_validate("vent_at", bad[i], &err), LP_ERR_USAGE, "%s", bad[i]);
     ASSERT_CONTAINS(err.message, "not '4'");
 }
+
+Test(repair_holes, a_hole_too_wide_for_a_small_part_does_not_break_through_its_top) {
+    const shape_box boxes[] = {{14, 14, 70, 70, 0, 69, 255}, {34, 34, 30, 30, 20, 49, 0}};
+    const char *settings = "vent_severity=note vent_diameter=3";
+    mend_result got = mend_stack(mend_draw(70, boxes, 2), NULL, settings);
+    cr_assert_str_empty(got.changes);
+    ASSERT_TEXT(got.left, "vent 20-49 crowded");
+    got = mend_stack(mend_draw(70, boxes, 2), NULL, "vent_severity=note vent_diameter=1.5");
+    cr_assert_eq(count_openings(&got.after, boxes[1]), 1);
+}

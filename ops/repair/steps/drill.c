@@ -279,9 +279,25 @@ static bool has_wall(const ray_bundle *rays, double aside, double from, double t
     return false;
 }
 
+/* Whether a level hole from a floor has solid above it, or one from a roof has solid below it. */
+static bool has_far_rim(const ray_bundle *rays, double from, double to) {
+    const lp_drill *drill = rays->drill;
+    double outer = drill->settings->vent_diameter / 2 + margin, step = step_of(drill);
+    uint32_t level = rays->levels[0];
+    for (int i = 0; to - i * step >= from; i++) {
+        double point[3];
+        advance(rays->starts[0], rays->up, drill->start == LP_FROM_ROOF ? -outer : outer, point);
+        advance(point, rays->way, to - i * step, point);
+        if (point[2] < 0 || is_solid(drill, point, &level))
+            return true;
+    }
+    return false;
+}
+
 /* Whether the part is wider than the hole, which comes out `last` along. A level hole from a floor
- * or a roof may be a notch in a low wall, so that wall need only reach past its two sides. Any
- * other hole needs solid all around. */
+ * or a roof needs a wall that reaches past its two sides. It may be a notch in a low wall, unless
+ * it is wider than its trap: that would cut a small part open. Any other hole needs solid all
+ * around. */
 static bool is_framed(ray_bundle *rays, double mouth, double last) {
     const lp_drill *drill = rays->drill;
     double outer = drill->settings->vent_diameter / 2 + margin, step = step_of(drill);
@@ -291,7 +307,7 @@ static bool is_framed(ray_bundle *rays, double mouth, double last) {
             if (!has_wall(rays, outer * i / count, face, last + overrun) ||
                 !has_wall(rays, -outer * i / count, face, last + overrun))
                 return false;
-        return true;
+        return !drill->is_small_trap || has_far_rim(rays, mouth - outer, last + overrun);
     }
     for (int ray = INNER_RAYS; ray < RAYS; ray++)
         rays->last_solid[ray] = NAN;

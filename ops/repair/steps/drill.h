@@ -28,6 +28,7 @@ typedef struct {
     const lp_band *band;
     lp_bounds window; /* `first` and `last` are levels */
     lp_hole_start start;
+    bool is_small_trap;   /* it is narrower than the hole */
     const lp_hole *other; /* optional: the cavity's first hole, to keep far away from */
     double cavity_mm;     /* with `other`: the diagonal of the cavity's box */
     LP_ARRAY(lp_hole_path) paths;

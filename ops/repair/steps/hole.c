@@ -214,6 +214,13 @@ static lp_status find_hole(venting *at, lp_change *change) {
     return lp_work_go_on(at->section->work);
 }
 
+static bool is_small_trap(const lp_draft *draft, const lp_change *change, double diameter) {
+    const double *pitch = draft->stack->pixel_mm;
+    const lp_bounds box = change->cause;
+    return change->kind == LP_KIND_TRAP &&
+           fmin((box.right - box.left) * pitch[0], (box.bottom - box.top) * pitch[1]) < diameter;
+}
+
 /* The sites of one band. */
 typedef struct {
     lp_proposal proposal; /* first, so that a visit finds the rest */
@@ -230,6 +237,8 @@ static lp_status search_site(const lp_proposal *proposal, lp_section *section, u
     venting at = {
         section, site,
         .drill = {section->work, all->settings, &all->band, site->window, hole->start,
+                  .is_small_trap =
+                      is_small_trap(section->draft, site->change, all->settings->vent_diameter),
                   .obstacle = hole->start == LP_FROM_PLACE ? LP_NO_WALL : LP_NO_THIN_WALL}};
     if (hole->is_second) {
         const lp_finding *cavity = &section->draft->chosen[hole->index].finding;
