@@ -32,6 +32,7 @@ typedef enum {
     LP_WAITS, /* for another change; it is looked at again in the next round */
     LP_ODD_Z,
     LP_OUTSIDE,
+    LP_NOT_RAISED,
     LP_CARRIES,
     LP_IN_DIMMING,
     LP_CELLS,

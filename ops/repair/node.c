@@ -11,6 +11,9 @@
  * file. */
 enum { USUAL_PASSES = 5 };
 
+/* In mm. Lower supports merge with their feet, so a second repair could not tell them either. */
+static const double least_raise = 1.5;
+
 typedef struct {
     const lp_repair_settings *settings;
     const lp_reader *input;
@@ -112,6 +115,10 @@ static lp_status validate_holes(const lp_repair_settings *settings, lp_error *er
 static lp_status build_repair(const lp_build *build, lp_ref *result) {
     LP_TRY(validate_holes(build->params, build->err));
     const lp_repair_settings *settings = build->params;
+    if (settings->raise > 0 && settings->raise < least_raise)
+        return lp_fail(build->err, LP_ERR_USAGE,
+                       "`raise` must be %g mm or more, since lower supports could not be cut off",
+                       least_raise);
     LP_TRY(lp_places_validate("support_at", settings->support_at, build->err));
     lp_ref from = build->from[0], rounds;
     bool is_file = from.task == lp_build_input(build).task && !from.offset &&
@@ -166,7 +173,7 @@ static const lp_param params[] = {
     {OWN("support_at", support_at), .type = LP_PARAM_TEXT, .initial = "",
      .help = "Build a support at each of these places, in `model_mm`: \"3,-12.5,8; 0,4,20\"."},
     {AMOUNT("raise", raise, "0", "mm", 100),
-     .help = "First lift the print by this much, unless it stands on supports of that height. It "
+     .help = "First lift the print by this much, unless it stands on supports that high. It "
              "turns `support` on."},
     {AMOUNT("tip", tip, "0.4", "mm", 3), .min = 0.1,
      .help = "The width of a support's tip. Under flat faces and great loads it is up to half as "

@@ -10,6 +10,8 @@
 static const double mean_support = 3, largest_support = 25;
 /* A cone is measured over up to this height, in mm, and its radius grows at least at this slope. */
 static const double taper_height = 0.6, least_taper = 0.05;
+/* The area of what tips carry grows by this factor at least, somewhere within that height. */
+static const double least_widening = 1.2;
 
 enum { GREY = LP_SCRATCH_COUNT, MASK, HIGH, LOW, BUFFERS };
 
@@ -31,44 +33,87 @@ static double radius_of(const lp_build *build, const lp_region *region) {
     return sqrt(region->pixels * build->stack->pixel_mm[0] * build->stack->pixel_mm[1] / M_PI);
 }
 
-/* Whether a region is no wider than a tip, and lies over a wider one that is `drop` lower. */
+/* The region `drop` lower that one leaning up to 45° may stand on, or NULL. Of several it is the
+ * one whose middle is nearest. */
+static const lp_region *find_under(const lp_build *build, const lp_region *region,
+                                   const lp_labels *low, double drop) {
+    const double *pitch = build->stack->pixel_mm;
+    const double across = drop / pitch[0], down = drop / pitch[1];
+    const lp_region *nearest = NULL;
+    double least = INFINITY;
+    for (uint32_t i = 0; i < low->region_count; i++) {
+        const lp_region *under = &lp_labels_regions(low)[i];
+        if (under->left >= region->right + across || region->left >= under->right + across ||
+            under->top >= region->bottom + down || region->top >= under->bottom + down)
+            continue;
+        double apart =
+            hypot(((double)under->left + under->right - region->left - region->right) * pitch[0],
+                  ((double)under->top + under->bottom - region->top - region->bottom) * pitch[1]);
+        nearest = apart < least ? under : nearest;
+        least = fmin(least, apart);
+    }
+    return nearest;
+}
+
+/* Whether a region is no wider than a tip, and stands on a wider one that is `drop` lower. */
 static bool is_tip(const lp_build *build, const lp_region *region, const lp_labels *low,
                    double drop) {
     const lp_repair_settings *settings = build->params;
     const double *pitch = build->stack->pixel_mm, radius = radius_of(build, region);
-    const double across = drop / pitch[0], down = drop / pitch[1];
+    if (radius > settings->tip + fmax(pitch[0], pitch[1]))
+        return false;
     const double taper = settings->pillar > 1.5 * settings->tip ? least_taper : -least_taper;
-    for (uint32_t i = 0;
-         radius <= settings->tip + fmax(pitch[0], pitch[1]) && i < low->region_count; i++) {
-        const lp_region *under = &lp_labels_regions(low)[i];
-        if (under->left < region->right + across && region->left < under->right + across &&
-            under->top < region->bottom + down && region->top < under->bottom + down &&
-            radius_of(build, under) >= radius + taper * drop)
-            return true;
-    }
-    return false;
+    const lp_region *under = find_under(build, region, low, drop);
+    return under && radius_of(build, under) >= radius + taper * drop;
 }
 
-/* Whether all that is just under that height is thin, and some of it ends there in a tip. */
+/* What the print is like at one height. */
+typedef struct {
+    bool is_thin, has_tip; /* all of it could be supports; some of it ends in a tip */
+    double largest;        /* region, in mm² */
+} cross_section;
+
+static lp_status read_section(const lp_build *build, const lp_heights *heights, double z,
+                              double drop, lp_buffer *buffers, cross_section *out) {
+    LP_TRY(label_at(build, heights, z, buffers, HIGH));
+    const lp_labels *high = (const lp_labels *)buffers[HIGH].data;
+    double sum = 0;
+    *out = (cross_section){0};
+    for (uint32_t i = 0; i < high->region_count; i++) {
+        double area = M_PI * pow(radius_of(build, &lp_labels_regions(high)[i]), 2);
+        sum += area;
+        out->largest = fmax(out->largest, area);
+    }
+    out->is_thin = high->region_count && sum <= mean_support * high->region_count &&
+                   out->largest <= largest_support;
+    if (!out->is_thin)
+        return LP_OK;
+    LP_TRY(label_at(build, heights, z - drop, buffers, LOW));
+    for (uint32_t i = 0; i < high->region_count && !out->has_tip; i++)
+        out->has_tip =
+            is_tip(build, &lp_labels_regions(high)[i], (const lp_labels *)buffers[LOW].data, drop);
+    return LP_OK;
+}
+
+/* Whether all that is just under that height is thin, and some of it ends there in a tip. A part
+ * that floated before it was raised has its tips higher up, so thin things are followed upward.
+ * There a tip counts only if something wider comes after it, which the point of a spear has not. */
 static lp_status stands_on_supports(const lp_build *build, const lp_heights *heights, double height,
                                     lp_buffer *buffers, bool *does) {
-    const double z = height - heights->layer_mm / 2;
+    const double z = height - heights->layer_mm / 2, total = lp_heights_total(heights);
     const double drop = fmin(taper_height, height - heights->layer_mm);
-    if (!(drop > 0) || height >= lp_heights_total(heights))
+    if (!(drop > 0) || height >= total)
         return LP_OK;
-    LP_TRY(label_at(build, heights, z, buffers, HIGH));
-    LP_TRY(label_at(build, heights, z - drop, buffers, LOW));
-    const lp_labels *high = (const lp_labels *)buffers[HIGH].data;
-    double sum = 0, largest = 0;
+    cross_section last, next;
+    LP_TRY(read_section(build, heights, z, drop, buffers, &last));
+    *does = last.has_tip;
     bool has_tip = false;
-    for (uint32_t i = 0; i < high->region_count; i++) {
-        const lp_region *region = &lp_labels_regions(high)[i];
-        double area = M_PI * pow(radius_of(build, region), 2);
-        sum += area;
-        largest = fmax(largest, area);
-        has_tip = has_tip || is_tip(build, region, (const lp_labels *)buffers[LOW].data, drop);
+    for (int i = 1; !*does && last.is_thin && z + i * taper_height < total; i++) {
+        LP_TRY(read_section(build, heights, z + i * taper_height, taper_height, buffers, &next));
+        *does = has_tip && next.largest > least_widening * last.largest;
+        has_tip |= next.has_tip;
+        last = next;
     }
-    *does = has_tip && sum <= mean_support * high->region_count && largest <= largest_support;
     return LP_OK;
 }
 
@@ -91,8 +136,9 @@ static lp_status list_layers(const lp_build *build, lp_layer_list *list) {
     lp_buffers_release(buffers, BUFFERS);
     LP_TRY(status);
     if (is_supported)
-        lp_warn(build->ctx, "%s stands on supports of %g mm already, so it is not raised again",
-                path, settings->raise);
+        lp_warn(build->ctx,
+                "%s stands on supports of %g mm or more already, so it is not raised again", path,
+                settings->raise);
     return lp_list_raised(build, &heights, is_supported ? 0 : added, false, list);
 }
 

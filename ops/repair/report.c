@@ -16,6 +16,8 @@ static const struct {
     [LP_WAITS] = {"waits", "it depends on a change that could not be made"},
     [LP_ODD_Z] = {"heights", "Z falls or never rises, so what rests on what is not known"},
     [LP_OUTSIDE] = {"outside", "that place is off the screen, or above or below the print"},
+    [LP_NOT_RAISED] = {"not_raised", "the print was not raised, so the height of that place is "
+                                     "unclear; give the place without raising"},
     [LP_CARRIES] = {"carries", "more of the print is built on it"},
     [LP_IN_DIMMING] = {"dimming", "it lies within deliberate dimming"},
     [LP_CELLS] =

@@ -29,10 +29,10 @@ enum {
         1U << LP_KIND_ISLAND | 1U << LP_KIND_OVERHANG | 1U << LP_KIND_OVERLOAD | 1U << LP_KIND_SWAY
 };
 
-/* Places that settings list are those of the print before it is raised. That holds too where an
- * earlier repair has raised it, so that the same settings mean the same places. */
-static inline double lp_place_lift(const lp_repair_settings *settings) {
-    return settings->raised.first_layer ? settings->raised.mm : settings->raise;
+/* Places that settings list rise with the print. If it stands on supports already, they may have
+ * been taken before it got those or after, so their height is not known. */
+static inline bool lp_places_are_unclear(const lp_repair_settings *settings) {
+    return settings->raise > 0 && !settings->raised.first_layer;
 }
 
 static inline bool lp_has_support_places(const lp_repair_settings *settings) {

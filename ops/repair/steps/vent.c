@@ -101,13 +101,15 @@ static lp_change change_at(const lp_draft *draft, const lp_model_frame *frame, c
     lp_change change = {vent, .kind = LP_ASKED_FOR, .hole.start = LP_FROM_PLACE,
                         .place = {(float)mm[0], (float)mm[1], (float)mm[2]}};
     double top = frame->stack->layers[frame->stack->layer_count - 1].of[LP_Z];
-    double z = mm[2] + lp_place_lift(draft->settings);
+    double z = mm[2] + draft->settings->raised.mm;
     const double placed[] = {mm[0], mm[1], z > top + highest_above ? z : fmin(z, top)};
     uint32_t at[3], layer = 0;
-    if (!lp_model_voxel(frame, placed, at)) {
+    if (lp_places_are_unclear(draft->settings))
+        change.obstacle = LP_NOT_RAISED;
+    else if (!lp_model_voxel(frame, placed, at))
         change.obstacle = LP_OUTSIDE;
+    if (change.obstacle)
         return change;
-    }
     while (layer + 1 < draft->stack->layer_count && lp_draft_origin(draft, layer) < at[2])
         layer++;
     memcpy(change.inside, at, sizeof at);

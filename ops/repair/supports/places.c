@@ -97,20 +97,21 @@ lp_status lp_support_places(lp_scaffold *scaffold) {
     const lp_draft *draft = proposal->draft;
     const double *pitch = draft->stack->pixel_mm;
     const lp_model_frame frame = lp_model_frame_of(draft->stack, &draft->levels);
+    const bool is_unclear = lp_places_are_unclear(proposal->settings);
     double mm[3];
     for (const char *rest = proposal->settings->support_at; lp_next_place(&rest, mm);) {
         lp_change asked = {&lp_support_action, .kind = LP_ASKED_FOR,
                            .place = {(float)mm[0], (float)mm[1], (float)mm[2]}};
-        mm[2] += lp_place_lift(proposal->settings);
+        mm[2] += proposal->settings->raised.mm;
         uint32_t voxel[3] = {0};
-        bool is_inside = lp_model_voxel(&frame, mm, voxel);
+        bool is_inside = !is_unclear && lp_model_voxel(&frame, mm, voxel);
         lp_xyz at = {(voxel[0] + 0.5) * pitch[0], (voxel[1] + 0.5) * pitch[1],
                      lp_levels_middle_mm(&draft->levels, draft->levels.of_layer[voxel[2]])};
         if (is_inside && (was_served(proposal->made, &asked) || has_tip(scaffold, at)))
             continue;
         uint32_t layer = lp_draft_origin(draft, is_inside ? voxel[2] : 0);
         asked.cause = (lp_bounds){layer, layer, voxel[0], voxel[1], voxel[0] + 1, voxel[1] + 1};
-        asked.met = is_inside ? 0 : 1U << LP_OUTSIDE;
+        asked.met = is_inside ? 0 : 1U << (is_unclear ? LP_NOT_RAISED : LP_OUTSIDE);
         LP_TRY(LP_ARRAY_PUSH(&proposal->changes, &asked, scaffold->err));
         if (is_inside)
             LP_TRY(support_place(scaffold, LP_ARRAY_COUNT(&proposal->changes) - 1, at));
