@@ -109,6 +109,17 @@ static inline const lp_settings *lp_writer_old_settings(const lp_writer *writer,
     return origin == LP_NO_ORIGIN ? NULL : &writer->base->stack.layers[origin];
 }
 
+/* One layer of a reader; or with no reader, none. */
+typedef struct {
+    const lp_reader *reader;
+    uint32_t layer;
+} lp_origin;
+
+/* Whether `from` is the layer of `base` whose record layer `index` inherits. */
+static inline bool lp_writer_is_own(const lp_writer *writer, uint32_t index, lp_origin from) {
+    return from.reader == writer->base && from.layer == lp_writer_origin(writer, index);
+}
+
 struct lp_codec {
     const char *name;
     const char *const *extensions; /* lower case, without the dot; "" is a folder; ends with NULL */
@@ -139,9 +150,12 @@ struct lp_codec {
     lp_status (*begin)(lp_writer *writer, lp_error *err);
     lp_status (*encode)(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                         lp_buffer *scratch, lp_buffer *out, lp_error *err);
-    /* Optional. In place of `encode` when `base` is the input and the pixels are unchanged. */
+    /* Whether `copy` can take a layer of this codec's that is not lp_writer_is_own(), such as one
+     * of a second file. NULL: it always can. */
+    bool (*can_copy)(const lp_writer *writer, lp_origin from);
+    /* Optional. In place of `encode` when `base` is the input and `from` holds these pixels. */
     lp_status (*copy)(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                      lp_buffer *scratch, lp_buffer *out, lp_error *err);
+                      lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err);
     lp_status (*append)(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err);
     lp_status (*finish)(lp_writer *writer, lp_error *err);
     void (*discard)(void *state); /* whatever happened */
@@ -176,12 +190,13 @@ lp_status lp_writer_knows(const char *path, lp_error *err);
 /* Whether a printer could print the file. Only `path`, `input` and `keep_format` are read. */
 bool lp_target_is_print(const lp_target *target);
 
-/* The engine's side of writing; these add the target's name to errors. `unchanged`: the pixels
- * equal the input's. lp_writer_finish() leaves a whole, flushed file at `output.temporary`, for
- * lp_output_commit(); lp_writer_close() removes it if that was not called. */
+/* The engine's side of writing; these add the target's name to errors. `same` is a layer
+ * with these very pixels, if one is known. lp_writer_finish() leaves a whole, flushed file at
+ * `output.temporary`, for lp_output_commit(); lp_writer_close() removes it if that was not called.
+ */
 lp_status lp_writer_open(lp_context *ctx, const lp_target *target, lp_writer **out, lp_error *err);
 lp_status lp_writer_encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                           bool unchanged, lp_buffer *scratch, lp_buffer *out, lp_error *err);
+                           lp_origin same, lp_buffer *scratch, lp_buffer *out, lp_error *err);
 lp_status lp_writer_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err);
 lp_status lp_writer_finish(lp_writer *writer, lp_error *err);
 void lp_writer_close(lp_writer *writer);

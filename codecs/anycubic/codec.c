@@ -77,6 +77,7 @@ const lp_codec lp_codec_anycubic = {
     .capacity = capacity,
     .begin = begin,
     .encode = lp_pw_encode,
+    .can_copy = lp_pw_can_copy,
     .copy = lp_pw_copy,
     .append = lp_pw_append,
     .finish = lp_pw_finish,

@@ -133,7 +133,8 @@ typedef struct {
 lp_status lp_pw_begin(lp_writer *writer, uint32_t version, bool has_planes, lp_error *err);
 lp_status lp_pw_encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                        lp_buffer *scratch, lp_buffer *out, lp_error *err);
-lp_status lp_pw_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
+bool lp_pw_can_copy(const lp_writer *writer, lp_origin from);
+lp_status lp_pw_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer, lp_origin from,
                      lp_buffer *scratch, lp_buffer *out, lp_error *err);
 lp_status lp_pw_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err);
 void lp_pw_discard(void *state);

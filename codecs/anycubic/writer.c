@@ -140,15 +140,22 @@ lp_status lp_pw_encode(const lp_writer *writer, uint32_t index, const lp_layer *
     return LP_OK;
 }
 
-lp_status lp_pw_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
+/* Greys from a file with more levels would have to be declared, which `encode` sees to. */
+bool lp_pw_can_copy(const lp_writer *writer, lp_origin from) {
+    const pw_file *own = writer->base->state, *other = from.reader->state;
+    return own->planes.count == other->planes.count && own->has_checksums == other->has_checksums &&
+           own->header.anti_alias >= other->header.anti_alias;
+}
+
+lp_status lp_pw_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer, lp_origin from,
                      lp_buffer *scratch, lp_buffer *out, lp_error *err) {
     (void)scratch;
-    const pw_row *row = pw_row_of(writer->base, writer->origin[index]);
+    const pw_row *row = pw_row_of(from.reader, from.layer);
     note about = measure(writer, layer);
     about.lit_pixels = row->lit_pixels;
-    about.is_copy = true;
+    about.is_copy = lp_writer_is_own(writer, index, from);
     LP_TRY(lp_buffer_append(out, &about, sizeof about, err));
-    return lp_file_load(&writer->base->file, row->address, row->size, out, err);
+    return lp_file_load(&from.reader->file, row->address, row->size, out, err);
 }
 
 static lp_status write_image(pw_writer *self, const pw_row *old, bool is_copy, lp_bytes image,

@@ -168,8 +168,9 @@ void lp_archive_close(void *state);
 lp_status lp_archive_begin(lp_writer *writer, lp_error *err);
 lp_status lp_archive_encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                             lp_buffer *scratch, lp_buffer *out, lp_error *err);
+bool lp_archive_can_copy(const lp_writer *writer, lp_origin from);
 lp_status lp_archive_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                          lp_buffer *scratch, lp_buffer *out, lp_error *err);
+                          lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err);
 lp_status lp_archive_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err);
 lp_status lp_archive_finish(lp_writer *writer, lp_error *err);
 void lp_archive_discard(void *state);
@@ -184,5 +185,5 @@ extern const lp_format *const lp_formats[];
     .reader_size = sizeof(lp_archive), .open = lp_archive_open, .decode = lp_archive_decode,       \
     .preview = lp_archive_preview, .close = lp_archive_close,                                      \
     .writer_size = sizeof(lp_archive_writer), .begin = lp_archive_begin,                           \
-    .encode = lp_archive_encode, .copy = lp_archive_copy, .append = lp_archive_append,             \
-    .finish = lp_archive_finish, .discard = lp_archive_discard
+    .encode = lp_archive_encode, .can_copy = lp_archive_can_copy, .copy = lp_archive_copy,         \
+    .append = lp_archive_append, .finish = lp_archive_finish, .discard = lp_archive_discard

@@ -109,16 +109,27 @@ lp_status lp_archive_encode(const lp_writer *writer, uint32_t index, const lp_la
     return add_record(writer, layer, record, scratch, encoded, err);
 }
 
+/* A new layer is named as a PNG or as the format's own bitmap, so it must be one. */
+bool lp_archive_can_copy(const lp_writer *writer, lp_origin from) {
+    const lp_archive *own = writer->base->state, *other = from.reader->state;
+    const char *dot = strrchr(lp_archive_image(other, from.layer)->name, '.');
+    return own->layout.channels == other->layout.channels &&
+           own->layout.packing == other->layout.packing &&
+           own->entries.is_zip == other->entries.is_zip && dot &&
+           strcasecmp(dot, own->format->series.suffix) == 0;
+}
+
 /* A vector layer is encoded here, on any thread, in case an edit calls for its bitmap. */
 lp_status lp_archive_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                          lp_buffer *scratch, lp_buffer *encoded, lp_error *err) {
-    const lp_archive *base = writer->base->state;
-    const lp_entry *entry = lp_archive_image(base, writer->origin[index]);
+                          lp_origin from, lp_buffer *scratch, lp_buffer *encoded, lp_error *err) {
+    const lp_archive *source = from.reader->state;
+    const lp_entry *entry = lp_archive_image(source, from.layer);
     lp_written record = {.packing = entry->packing,
-                         .is_copy = true,
-                         .was_vector = base->format->is_vector && base->format->is_vector(entry)};
+                         .is_copy = lp_writer_is_own(writer, index, from),
+                         .was_vector =
+                             source->format->is_vector && source->format->is_vector(entry)};
     LP_TRY(record.was_vector ? pack_image(writer, layer, scratch, &record.packing, encoded, err)
-                             : lp_entry_load_packed(&base->entries, entry, encoded, err));
+                             : lp_entry_load_packed(&source->entries, entry, encoded, err));
     return add_record(writer, layer, record, scratch, encoded, err);
 }
 

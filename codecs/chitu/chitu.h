@@ -250,6 +250,7 @@ typedef struct {
 
 lp_status lp_chitu_encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                           lp_buffer *scratch, lp_buffer *out, lp_error *err);
+bool lp_chitu_can_copy(const lp_writer *writer, lp_origin from);
 lp_status lp_chitu_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                        lp_buffer *scratch, lp_buffer *out, lp_error *err);
+                        lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err);
 lp_status lp_chitu_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err);

@@ -191,6 +191,7 @@ const lp_codec lp_codec_chitu = {
     .capacity = capacity,
     .begin = begin,
     .encode = lp_chitu_encode,
+    .can_copy = lp_chitu_can_copy,
     .copy = lp_chitu_copy,
     .append = lp_chitu_append,
     .finish = finish,

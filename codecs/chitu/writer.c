@@ -40,30 +40,38 @@ lp_status lp_chitu_encode(const lp_writer *writer, uint32_t index, const lp_laye
     return lp_buffer_append(out, area, sizeof area, err);
 }
 
+bool lp_chitu_can_copy(const lp_writer *writer, lp_origin from) {
+    const chitu_file *own = writer->base->state, *other = from.reader->state;
+    return own->variant == other->variant && own->planes.count == other->planes.count &&
+           own->has_areas == other->has_areas;
+}
+
 /* The mask depends on the layer's number, so a layer that moves is masked anew. */
 lp_status lp_chitu_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                        lp_buffer *scratch, lp_buffer *out, lp_error *err) {
+                        lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err) {
     (void)scratch;
     const chitu_writer *self = writer->state;
-    const lp_reader *base = writer->base;
-    uint32_t origin = writer->origin[index], seed = self->header.seed;
+    uint32_t seed = self->header.seed;
+    bool is_masked = self->variant->coding != CHITU_PLANES;
     chitu_note note = {.mm3 = lp_totals_mm3(writer, layer),
-                       .area = chitu_place_of(base, origin, 0)->area,
-                       .same_bytes =
-                           origin == index || !seed || self->variant->coding == CHITU_PLANES};
+                       .area = chitu_place_of(from.reader, from.layer, 0)->area,
+                       .same_bytes = lp_writer_is_own(writer, index, from) &&
+                                     (from.layer == index || !seed || !is_masked)};
     LP_TRY(lp_buffer_resize(out, sizeof note, err));
     for (uint32_t plane = 0; plane < self->planes.count; plane++) {
-        lp_file_part data = chitu_place_of(base, origin, plane)->data;
+        lp_file_part data = chitu_place_of(from.reader, from.layer, plane)->data;
         note.sizes[plane] = (uint32_t)data.size;
         if (note.same_bytes) {
-            LP_TRY(lp_file_load(&base->file, data.at, data.size, out, err));
+            LP_TRY(lp_file_load(&from.reader->file, data.at, data.size, out, err));
         } else {
-            LP_TRY(lp_chitu_load_runs(base, origin, plane, out, err));
-            lp_chitu_mask(self->variant->cipher, seed, index, out->data + out->size - data.size,
-                          data.size);
+            LP_TRY(lp_chitu_load_runs(from.reader, from.layer, plane, out, err));
+            if (is_masked)
+                lp_chitu_mask(self->variant->cipher, seed, index, out->data + out->size - data.size,
+                              data.size);
         }
         if (self->has_areas)
-            LP_TRY(lp_file_load(&base->file, data.at + data.size, CHITU_AREA_BYTES, out, err));
+            LP_TRY(
+                lp_file_load(&from.reader->file, data.at + data.size, CHITU_AREA_BYTES, out, err));
     }
     memcpy(out->data, &note, sizeof note);
     return LP_OK;

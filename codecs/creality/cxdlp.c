@@ -328,12 +328,12 @@ static lp_status encode(const lp_writer *writer, uint32_t index, const lp_layer 
 }
 
 static lp_status copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                      lp_buffer *scratch, lp_buffer *out, lp_error *err) {
-    (void)layer, (void)scratch;
-    const cxdlp_file *base = writer->base->state;
-    uint64_t area = base->areas + AREA_BYTES * writer->origin[index];
-    LP_TRY(carry(writer, area, area + AREA_BYTES, out, err));
-    return load_layer(writer->base, writer->origin[index], out, err);
+                      lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err) {
+    (void)writer, (void)index, (void)layer, (void)scratch;
+    const cxdlp_file *file = from.reader->state;
+    LP_TRY(lp_file_load(&from.reader->file, file->areas + (uint64_t)AREA_BYTES * from.layer,
+                        AREA_BYTES, out, err));
+    return load_layer(from.reader, from.layer, out, err);
 }
 
 static lp_status append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err) {

@@ -237,6 +237,7 @@ const lp_codec lp_codec_cxdlpv4 = {
     .capacity = capacity,
     .begin = begin,
     .encode = encode,
+    .can_copy = lp_chitu_can_copy,
     .copy = lp_chitu_copy,
     .append = lp_chitu_append,
     .finish = finish,

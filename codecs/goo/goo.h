@@ -87,8 +87,9 @@ lp_capacity lp_goo_capacity(const lp_writer *writer);
 lp_status lp_goo_begin(lp_writer *writer, lp_error *err);
 lp_status lp_goo_encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                         lp_buffer *scratch, lp_buffer *out, lp_error *err);
+bool lp_goo_can_copy(const lp_writer *writer, lp_origin from);
 lp_status lp_goo_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                      lp_buffer *scratch, lp_buffer *out, lp_error *err);
+                      lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err);
 lp_status lp_goo_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err);
 lp_status lp_goo_finish(lp_writer *writer, lp_error *err);
 void lp_goo_discard(void *state);

@@ -141,6 +141,7 @@ const lp_codec lp_codec_goo = {
     .capacity = lp_goo_capacity,
     .begin = lp_goo_begin,
     .encode = lp_goo_encode,
+    .can_copy = lp_goo_can_copy,
     .copy = lp_goo_copy,
     .append = lp_goo_append,
     .finish = lp_goo_finish,

@@ -104,19 +104,24 @@ lp_status lp_goo_encode(const lp_writer *writer, uint32_t index, const lp_layer 
     return LP_OK;
 }
 
+bool lp_goo_can_copy(const lp_writer *writer, lp_origin from) {
+    const goo_file *own = writer->base->state, *other = from.reader->state;
+    return own->is_v5 == other->is_v5 && own->extension.strips == other->extension.strips &&
+           own->extension.bits == other->extension.bits;
+}
+
 lp_status lp_goo_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                      lp_buffer *scratch, lp_buffer *out, lp_error *err) {
-    const lp_reader *base = writer->base;
-    const goo_file *goo = base->state;
+                      lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err) {
+    const goo_file *goo = from.reader->state;
     LP_TRY(start_layer(writer, index, layer, out, err));
     for (uint32_t strip = 0; strip < goo->extension.strips; strip++) {
-        lp_file_part image = goo_image(goo, writer->origin[index], strip);
+        lp_file_part image = goo_image(goo, from.layer, strip);
         if (image.size < GOO_FRAME_BYTES)
             return lp_fail(err, LP_ERR_CORRUPT, "the input's image is damaged");
         size_t start = out->size;
         LP_TRY(lp_buffer_resize(out, start + SIZE_BYTES, err));
-        LP_TRY(lp_file_load(&base->file, image.at, image.size, out, err));
-        lp_bytes codes = seal_image(out, start, base->params.ignore_checksums);
+        LP_TRY(lp_file_load(&from.reader->file, image.at, image.size, out, err));
+        lp_bytes codes = seal_image(out, start, from.reader->params.ignore_checksums);
         if (!goo->is_v5 && strcmp(writer->extension, "prz") == 0 &&
             writer->ctx->simd->codecs->goo3_has_steps(writer->ctx->simd, codes))
             return lp_goo_encode(writer, index, layer, scratch, out, err);

@@ -214,9 +214,9 @@ static lp_status encode(const lp_writer *writer, uint32_t index, const lp_layer 
 }
 
 static lp_status copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                      lp_buffer *scratch, lp_buffer *out, lp_error *err) {
-    (void)layer, (void)scratch;
-    return load_frame(writer->base, writer->origin[index], out, err);
+                      lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err) {
+    (void)writer, (void)index, (void)layer, (void)scratch;
+    return load_frame(from.reader, from.layer, out, err);
 }
 
 static void mark_offset(const lp_writer *writer, uint32_t index) {

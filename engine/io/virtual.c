@@ -56,3 +56,13 @@ void lp_virtual_add(lp_virtual *self, lp_origin origin, lp_settings settings) {
     self->origins[stack->layer_count] = origin;
     stack->layers[stack->layer_count++] = settings;
 }
+
+lp_origin lp_virtual_trace(lp_origin layer, const lp_reader *stop) {
+    while (layer.reader && layer.reader != stop && layer.reader->codec == &virtual_codec) {
+        const lp_virtual *self = layer.reader->state;
+        if (self->decode)
+            break;
+        layer = self->origins[layer.layer];
+    }
+    return layer;
+}

@@ -7,12 +7,6 @@
 
 #include "engine/codec.h"
 
-/* Where a layer comes from. With no reader, it is black. */
-typedef struct {
-    const lp_reader *reader;
-    uint32_t layer;
-} lp_origin;
-
 typedef struct lp_virtual lp_virtual;
 
 /* Makes layer `index`. The rules are those of a codec's `decode`. */
@@ -35,9 +29,13 @@ lp_status lp_virtual_open(lp_virtual *self, const lp_reader *source, uint64_t mo
                           lp_virtual_decode *decode, lp_error *err);
 void lp_virtual_close(lp_virtual *self);
 
-/* Puts a layer on top. Its settings hold its Z in the new stack. */
+/* Puts a layer on top, which is black if `origin` has no reader. Its settings hold its new Z. */
 void lp_virtual_add(lp_virtual *self, lp_origin origin, lp_settings settings);
 
 /* For a `decode`: the pixels of any layer of any reader. */
 lp_status lp_virtual_read(const lp_virtual *self, lp_origin origin, lp_buffer *scratch,
                           lp_buffer *layer, lp_error *err);
+
+/* Follows a layer down through the virtual readers that pass it on as it is, but not past `stop`.
+ */
+lp_origin lp_virtual_trace(lp_origin layer, const lp_reader *stop);

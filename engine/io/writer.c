@@ -6,6 +6,7 @@
 #include "engine/context.h"
 #include "engine/io/draw_preview.h"
 #include "engine/io/output_plan.h"
+#include "engine/io/virtual.h"
 #include "engine/print/defaults.h"
 
 /* The codecs see only the first member. */
@@ -175,8 +176,18 @@ static lp_status fit_and_encode(writing *self, uint32_t index, const lp_layer *l
     return status;
 }
 
+static bool can_copy(const writing *self, uint32_t index, lp_origin from) {
+    const lp_writer *writer = &self->writer;
+    const lp_codec *codec = writer->codec;
+    if (!codec->copy || !lp_writer_patches(writer) || self->fit.flip.x || self->fit.flip.y ||
+        !from.reader || from.reader->codec != codec)
+        return false;
+    return lp_writer_is_own(writer, index, from) || !codec->can_copy ||
+           codec->can_copy(writer, from);
+}
+
 lp_status lp_writer_encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                           bool unchanged, lp_buffer *scratch, lp_buffer *out, lp_error *err) {
+                           lp_origin same, lp_buffer *scratch, lp_buffer *out, lp_error *err) {
     writing *self = (writing *)writer;
     for (int i = 0; i < LP_SCRATCH_COUNT; i++)
         scratch[i].size = 0;
@@ -187,14 +198,15 @@ lp_status lp_writer_encode(const lp_writer *writer, uint32_t index, const lp_lay
     if (self->is_empty)
         self->is_empty[index] =
             lp_layer_runs(layer) == layer->height && !lp_layer_lit_pixels(layer);
-    bool copies = unchanged && writer->codec->copy &&
-                  lp_writer_origin(writer, index) != LP_NO_ORIGIN && !self->fit.flip.x &&
-                  !self->fit.flip.y;
+    same = lp_virtual_trace(same, writer->input);
+    bool copies = can_copy(self, index, same);
+    bool unchanged =
+        same.reader && same.reader == writer->input && same.layer == writer->origin[index];
     if (copies && self->samples)
         lp_layer_samples_add(self->samples, index, layer);
-    lp_status status = copies ? writer->codec->copy(writer, index, layer, scratch, out, err)
+    lp_status status = copies ? writer->codec->copy(writer, index, layer, same, scratch, out, err)
                               : fit_and_encode(self, index, layer, scratch, out, err);
-    if (status == LP_OK && (!unchanged || writer->origin[index] == LP_NO_ORIGIN))
+    if (status == LP_OK && !unchanged)
         __atomic_fetch_add(&self->writer.redrawn, 1, __ATOMIC_RELAXED);
     if (status != LP_OK)
         lp_error_place(err, "%s: layer %u", self->path, index + self->settled.skipped);

@@ -32,9 +32,9 @@ static lp_status encode(const lp_work *work) {
     if (position < 0)
         return LP_OK;
     const lp_layer *layer = lp_work_layer(work, 0);
-    bool unchanged = lp_phase_is_verbatim(outlet->phase, work->layer) &&
-                     lp_layer_equal(layer, lp_work_layer(work, 1));
-    return lp_writer_encode(outlet->writer, (uint32_t)position, layer, unchanged, work->scratch,
+    lp_origin same = {lp_layer_equal(layer, lp_work_layer(work, 1)) ? outlet->phase->input : NULL,
+                      work->layer};
+    return lp_writer_encode(outlet->writer, (uint32_t)position, layer, same, work->scratch,
                             work->out, work->err);
 }
 

@@ -96,8 +96,7 @@ static lp_status trace_origins(const lp_build *build, lp_phase *phase, const lp_
                                const uint32_t *numbers) {
     uint32_t count = list->result->reader.stack.layer_count, next = 0;
     phase->origin = lp_plan_alloc(build->planner, count, sizeof *phase->origin);
-    phase->is_verbatim = lp_plan_alloc(build->planner, count, sizeof *phase->is_verbatim);
-    if (!phase->origin || !phase->is_verbatim)
+    if (!phase->origin)
         return lp_fail_memory(build->err);
     for (uint32_t i = 0; i < count; i++) {
         lp_origin from = list->result->origins[i];
@@ -105,10 +104,7 @@ static lp_status trace_origins(const lp_build *build, lp_phase *phase, const lp_
         if (from.reader != list->from[0] || from.layer < next)
             continue;
         next = from.layer + 1;
-        uint32_t earlier = numbers[from.layer];
-        phase->origin[i] = lp_phase_origin(phase->earlier, earlier);
-        phase->is_verbatim[i] = !list->result->decode && !phase->sources[0]->is_kept[earlier] &&
-                                lp_phase_is_verbatim(phase->earlier, earlier);
+        phase->origin[i] = lp_phase_origin(phase->earlier, numbers[from.layer]);
     }
     return LP_OK;
 }

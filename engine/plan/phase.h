@@ -39,15 +39,10 @@ struct lp_phase {
     const lp_reader *input;
     lp_print_plan print; /* its stack is borrowed from `input` */
     uint32_t *origin;    /* for each layer, its number in the job's input, or LP_NO_ORIGIN */
-    bool *is_verbatim;   /* for each layer: its pixels are those of that origin */
 };
 
 static inline uint32_t lp_phase_origin(const lp_phase *phase, uint32_t layer) {
     return phase->origin ? phase->origin[layer] : layer;
-}
-
-static inline bool lp_phase_is_verbatim(const lp_phase *phase, uint32_t layer) {
-    return !phase->is_verbatim || phase->is_verbatim[layer];
 }
 
 /* The print plan of the phase's input. Release it even if this fails. */

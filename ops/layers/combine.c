@@ -34,7 +34,9 @@ static lp_status list_concat(const lp_build *build, lp_layer_list *list) {
     lp_listing *upper, *self;
     LP_TRY(lp_heights_read(build, build->input, &ours));
     LP_TRY(lp_second_file_open(build, &ours, &theirs));
-    LP_TRY(lp_listing_reslice(build, &theirs, ours.layer_mm, false, &upper));
+    /* Layers that need no mean are passed on as they are, so that their bytes can be copied. */
+    LP_TRY(lp_listing_reslice(build, &theirs, ours.layer_mm,
+                              lp_heights_are_even(&theirs, ours.layer_mm), &upper));
     const lp_reader *added = &upper->layers.reader;
     uint32_t end = added->stack.layer_count;
     LP_TRY(lp_listing_open(build, &ours, ours.end - ours.first + end - theirs.first, NULL, &self));

@@ -85,6 +85,13 @@ lp_status lp_heights_require_single(const lp_heights *heights, lp_error *err) {
                    heights->reader->file.path);
 }
 
+bool lp_heights_are_even(const lp_heights *heights, double layer_mm) {
+    for (uint32_t i = heights->first; i < heights->end; i++)
+        if (fabs(heights->tops[i] - (i + 1 - heights->first) * layer_mm) > same_mm)
+            return false;
+    return true;
+}
+
 uint32_t lp_heights_find(const lp_heights *heights, double mm) {
     uint32_t low = heights->first, high = heights->end;
     while (low < high) {

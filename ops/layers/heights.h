@@ -20,6 +20,9 @@ lp_status lp_heights_read(const lp_build *build, const lp_reader *reader, lp_hei
 lp_status lp_heights_require_known(const lp_heights *heights, lp_error *err);
 lp_status lp_heights_require_single(const lp_heights *heights, lp_error *err);
 
+/* Whether each layer is `layer_mm` above the one before. */
+bool lp_heights_are_even(const lp_heights *heights, double layer_mm);
+
 static inline double lp_heights_total(const lp_heights *heights) {
     return heights->tops[heights->end - 1];
 }

@@ -376,8 +376,8 @@ Test(archives, prusaslicers_own_files_are_no_smaller_than_ours) {
         lp_buffer work[LP_SCRATCH_COUNT + 2] = {0};
         for (uint32_t layer = 0; layer < reader->stack.layer_count; layer++) {
             ASSERT_OK(lp_reader_decode(reader, layer, &work[2], &work[0], &err));
-            ASSERT_OK(lp_writer_encode(writer, layer, lp_layer_in(work), false, &work[2], &work[1],
-                                       &err));
+            ASSERT_OK(lp_writer_encode(writer, layer, lp_layer_in(work), (lp_origin){0}, &work[2],
+                                       &work[1], &err));
             ASSERT_OK(lp_writer_append(writer, layer, lp_buffer_bytes(&work[1]), &err));
         }
         ASSERT_OK(lp_writer_finish(writer, &err));

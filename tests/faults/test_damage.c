@@ -228,7 +228,8 @@ Test(damage, goo_and_lpz_may_pass_4_gib) {
     for (uint32_t i = 0; i < stack.layer_count; i++) {
         ASSERT_OK(test_layer_from_pixels(layer, test_pixel(&print.pixels, 0, 0, i), stack.width,
                                          stack.height, stack.width, &err));
-        ASSERT_OK(lp_writer_encode(writer, i, lp_layer_in(layer), false, own, bytes, &err));
+        ASSERT_OK(
+            lp_writer_encode(writer, i, lp_layer_in(layer), (lp_origin){0}, own, bytes, &err));
         ASSERT_OK(lp_writer_append(writer, i, lp_buffer_bytes(bytes), &err));
     }
     ASSERT_OK(lp_writer_finish(writer, &err));

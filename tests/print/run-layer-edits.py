@@ -7,9 +7,11 @@ Usage: run-layer-edits.py BUILD_FOLDER [FORMAT...]
 
 import math
 import os
+import re
 import struct
 import sys
 import tempfile
+import zipfile
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import zip_longest
@@ -24,6 +26,13 @@ GOO_TIME_AT = 195446
 # Formats that give no layer a height of its own, and those that cannot keep a dummy layer dark.
 ONE_Z_EACH = {"cxdlp", "sl1", "nanodlp", "pwc", "pw0", "pwmo", "pm7m"}
 NO_DUMMY = ONE_Z_EACH | {"cbddlp", "phz", "fdg"}
+COPIED = [
+    "converted/steps.goo",
+    "real/anycubic-photon1-photon-smilie.photon",
+    "real/chitubox-zip-elfin2mono-test.zip",
+    "real/prusaslicer21-sl1-calibration.sl1",
+    "real/unnamed-pwmb516-m3plus-crc-cube.pwmb",
+]
 
 
 @dataclass
@@ -156,6 +165,33 @@ def try_format(kind: str) -> int:
     return wrong
 
 
+def stored_top_layer(path: Path) -> bytes:
+    """The last image of an archive. Of a binary file, a stretch near its end, which lies among its layers."""
+    if not zipfile.is_zipfile(path):
+        return path.read_bytes()[-600:-400]
+    with zipfile.ZipFile(path) as archive:
+        return archive.read(max(name for name in archive.namelist() if re.fullmatch(r"[^/]*\d\.png", name)))
+
+
+def count_stored(path: Path, piece: bytes) -> int:
+    if not zipfile.is_zipfile(path):
+        return path.read_bytes().count(piece)
+    with zipfile.ZipFile(path) as archive:
+        return sum(archive.read(name) == piece for name in archive.namelist())
+
+
+def try_copying(name: str) -> None:
+    """Other programs code the same pixels in other ways, so a layer that was encoded anew would not be found twice."""
+    source = SHARED / name
+    if not source.exists():
+        print(f"skipped copying the layers of {source}, which is not there")
+        return
+    output = Path(f"twice{source.suffix}")
+    done(edit(str(source), str(output), f"concat with={source}"))
+    piece = stored_top_layer(source)
+    assert count_stored(output, piece) == 2 * count_stored(source, piece), f"{name}: its layers were not copied"
+
+
 def main() -> int:
     if not (SHARED / "oracle").is_dir():
         print(f"skipped the layer edits against the independent readers: {SHARED} is not there")
@@ -165,6 +201,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         wrong = sum(map(try_format, kinds))
+        for name in COPIED:
+            try_copying(name)
     print(f"{len(kinds) * len(CASES)} layer edits, {wrong} wrong")
     return wrong > 0
 

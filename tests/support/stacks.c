@@ -86,7 +86,8 @@ char *test_stack_save(const test_stack *stack, const char *name, const lp_stack 
     for (uint32_t i = 0; i < stack->layers; i++) {
         ASSERT_OK(test_layer_from_pixels(&layer, test_pixel(stack, 0, 0, i), stack->width,
                                          stack->height, stack->width, &err));
-        ASSERT_OK(lp_writer_encode(writer, i, lp_layer_in(&layer), false, scratch, &encoded, &err));
+        ASSERT_OK(lp_writer_encode(writer, i, lp_layer_in(&layer), (lp_origin){0}, scratch,
+                                   &encoded, &err));
         ASSERT_OK(lp_writer_append(writer, i, lp_buffer_bytes(&encoded), &err));
         lp_buffers_release(scratch, LP_SCRATCH_COUNT);
         lp_buffer_release(&encoded);

@@ -55,7 +55,8 @@ void every_write(lp_context *ctx, const lp_target *target, test_stack *pixels) {
             ASSERT_OK(
                 lp_reader_decode(target->input, writer->origin[i], own, &own[OLD_LAYER], &err));
         bool unchanged = is_old && lp_layer_equal(layer, lp_layer_in(&own[OLD_LAYER]));
-        ASSERT_OK(lp_writer_encode(writer, i, layer, unchanged, own, &own[ENCODED], &err));
+        lp_origin same = {unchanged ? target->input : NULL, writer->origin[i]};
+        ASSERT_OK(lp_writer_encode(writer, i, layer, same, own, &own[ENCODED], &err));
         ASSERT_OK(lp_writer_append(writer, i, lp_buffer_bytes(&own[ENCODED]), &err));
         release_all(own, BUFFER_COUNT);
     }

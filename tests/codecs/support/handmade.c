@@ -362,7 +362,7 @@ static lp_status write_with_padding(lp_writer *writer, const handmade_print *pri
         if (i + 1 == print->pixels.layers)
             writer->output.size += UINT64_C(1) << 32;
         LP_TRY(test_layer_from_pixels(layer, pixels_of(print, i), WIDTH, HEIGHT, WIDTH, err));
-        LP_TRY(lp_writer_encode(writer, i, lp_layer_in(layer), false, own, encoded, err));
+        LP_TRY(lp_writer_encode(writer, i, lp_layer_in(layer), (lp_origin){0}, own, encoded, err));
         LP_TRY(lp_writer_append(writer, i, lp_buffer_bytes(encoded), err));
     }
     LP_TRY(lp_writer_finish(writer, err));

@@ -93,7 +93,10 @@ static void write_layers(lp_context *ctx, const lp_target *target, bool redraw, 
         layers[i] =
             lp_layer_in(&own[LAYERS + (unchanged[i] ? target->origin[i]
                                                     : target->input->stack.layer_count - 1)]);
-        status = lp_writer_encode(writer, i, layers[i], unchanged[i], own, &own[ENCODED], &err);
+        status =
+            lp_writer_encode(writer, i, layers[i],
+                             (lp_origin){unchanged[i] ? writer->input : NULL, writer->origin[i]},
+                             own, &own[ENCODED], &err);
         if (status == LP_OK)
             status = lp_writer_append(writer, i, lp_buffer_bytes(&own[ENCODED]), &err);
     }

@@ -27,7 +27,7 @@ static void write_stack(lp_context *ctx, const char *path) {
     bool done = !lp_writer_open(ctx, &(lp_target){.path = path, .stack = &stack}, &writer, NULL);
     for (uint32_t i = 0; done && i < LAYERS; i++)
         done = !test_layer_from_pixels(layer, pixels[i], WIDTH, HEIGHT, WIDTH, NULL) &&
-               !lp_writer_encode(writer, i, lp_layer_in(layer), false, own, bytes, NULL) &&
+               !lp_writer_encode(writer, i, lp_layer_in(layer), (lp_origin){0}, own, bytes, NULL) &&
                !lp_writer_append(writer, i, lp_buffer_bytes(bytes), NULL);
     FUZZ_REQUIRE(done && !lp_writer_finish(writer, NULL) &&
                      !lp_output_commit(&writer->output, NULL),
