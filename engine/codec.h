@@ -72,8 +72,10 @@ typedef struct {
     /* A file of this codec whose container is kept, and patched only where `stack` differs from
      * its own: the input itself, or a file to imitate. NULL: make a new container. */
     const lp_reader *base;
-    bool
-        keeps_part; /* it is patched, and its figures for the resin and the part's box still hold */
+    /* `keeps_part`: it is patched, and its figures for the resin and the part's box still hold.
+     * Unless that is sure from the start, it `measures` them, and knows only in `finish`. */
+    bool keeps_part, measures;
+    double mm3;            /* of resin, in `finish`, if it `measures` */
     const lp_reader *like; /* the file to imitate, or NULL; the run confirms its checksum */
     bool keeps_previews;   /* those of `base` stay as they are, and `preview` is not used */
     bool sets_preview; /* the job gave one or asked for a new one, and the file has room for it */
@@ -181,6 +183,7 @@ typedef struct {
     const char *printer;    /* a name in the printer table, or NULL */
     const char *mirror;     /* how to flip the image: "none", "x", "y" or "xy"; NULL: as needed */
     bool resample;          /* allow another resolution or pixel size */
+    bool same_pixels;       /* no layer can differ from its origin, so none need be measured */
     bool keep_format;       /* write the input's format if `path` has no format's extension */
 } lp_target;
 

@@ -243,7 +243,7 @@ lp_status lp_pw_finish(lp_writer *writer, lp_error *err) {
     if (writer->base)
         describe(&self->file, &writer->base->stack, &was);
     describe(&self->file, stack, &now);
-    lp_totals_follow(&now.totals, writer, self->mm3);
+    lp_totals_follow(&now.totals, writer);
     if (lp_writer_changes_exposure(writer))
         now.automatic_exposure = 0;
     if (starts_stages(old, &was, &now)) {

@@ -124,7 +124,6 @@ typedef struct {
     lp_splice splice;
     lp_buffer lists[PW_LISTS]; /* the rows as bytes */
     uint64_t old_first_image, first_image;
-    double mm3;
     pw_box box;
     bool has_greys;
 } pw_writer;

@@ -8,7 +8,6 @@
 
 /* How each encoded layer begins. Its image follows. */
 typedef struct {
-    double mm3;
     pw_box box;
     uint32_t lit_pixels;
     bool is_copy, has_greys;
@@ -104,9 +103,8 @@ static pw_box box_of(const lp_layer *layer) {
 
 static note measure(const lp_writer *writer, const lp_layer *layer) {
     const pw_writer *self = writer->state;
-    bool needs_box = self->file.header.at[PW_MODEL] && !writer->keeps_part;
-    return (note){.mm3 = lp_totals_mm3(writer, layer),
-                  .box = needs_box ? box_of(layer) : (pw_box){0}};
+    bool needs_box = self->file.header.at[PW_MODEL] && writer->measures;
+    return (note){.box = needs_box ? box_of(layer) : (pw_box){0}};
 }
 
 /* Whether any run is stored as neither black nor white. */
@@ -175,7 +173,6 @@ lp_status lp_pw_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_e
     pw_writer *self = writer->state;
     note about;
     memcpy(&about, encoded.data, sizeof about);
-    self->mm3 += about.mm3;
     self->has_greys |= about.has_greys;
     widen(&self->box, about.box);
 

@@ -68,11 +68,9 @@ static lp_values describe(const lp_writer *writer, const lp_stack *stack) {
 /* Weight and price follow the volume. */
 static void describe_pixels(const lp_writer *writer, const lp_archive_writer *out, double *of) {
     const lp_stack *stack = &writer->stack;
-    double mm3 = 0, bounds[4];
-    for (uint32_t i = 0; i < stack->layer_count; i++)
-        mm3 += out->layers[i].mm3;
+    double bounds[4];
     if (stack->pixel_mm[0] > 0 && stack->layer_height_mm > 0)
-        of[LP_VOLUME_ML] = round(mm3 * 1000) / 1e6;
+        of[LP_VOLUME_ML] = round(writer->mm3 * 1000) / 1e6;
     for (int i = LP_WEIGHT; out->base && i <= LP_PRICE; i++) {
         const double *stated = out->base->stated.of;
         of[i] = round(1e6 * stated[i] * of[LP_VOLUME_ML] / stated[LP_VOLUME_ML]) / 1e6;

@@ -223,7 +223,6 @@ typedef struct {
     bool has_areas;
     lp_splice splice;
     lp_buffer rows, previews[CHITU_PREVIEWS];
-    double mm3;
     uint32_t largest_layer;
 } chitu_writer;
 
@@ -242,7 +241,6 @@ void lp_chitu_discard(void *state);
 
 /* How each encoded layer begins. The data of its planes follows. */
 typedef struct {
-    double mm3;
     uint32_t area;
     bool same_bytes;
     uint32_t sizes[LP_MAX_PLANES];

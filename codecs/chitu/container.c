@@ -212,7 +212,7 @@ lp_status lp_chitu_finish(lp_writer *writer, lp_error *err) {
     chitu_header now = self->header, was = writer->base ? describe_base(writer) : now;
     describe(&now, &writer->stack);
     now.largest_layer = self->largest_layer;
-    lp_totals_follow(&now.totals, writer, self->mm3);
+    lp_totals_follow(&now.totals, writer);
     follow_flag(writer, &now);
     for (int part = CHITU_SETTINGS; part < CHITU_SIGNATURE; part++)
         LP_TRY(lp_splice_follow(&self->splice, &now.at[part], err));

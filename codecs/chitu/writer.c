@@ -23,7 +23,7 @@ lp_status lp_chitu_encode(const lp_writer *writer, uint32_t index, const lp_laye
                           lp_buffer *scratch, lp_buffer *out, lp_error *err) {
     (void)scratch;
     const chitu_writer *self = writer->state;
-    chitu_note note = {.mm3 = lp_totals_mm3(writer, layer)};
+    chitu_note note = {0};
     LP_TRY(lp_buffer_resize(out, sizeof note, err));
     for (uint32_t plane = 0; plane < self->planes.count; plane++) {
         size_t start = out->size;
@@ -49,12 +49,11 @@ bool lp_chitu_can_copy(const lp_writer *writer, lp_origin from) {
 /* The mask depends on the layer's number, so a layer that moves is masked anew. */
 lp_status lp_chitu_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                         lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err) {
-    (void)scratch;
+    (void)layer, (void)scratch;
     const chitu_writer *self = writer->state;
     uint32_t seed = self->header.seed;
     bool is_masked = self->variant->coding != CHITU_PLANES;
-    chitu_note note = {.mm3 = lp_totals_mm3(writer, layer),
-                       .area = chitu_place_of(from.reader, from.layer, 0)->area,
+    chitu_note note = {.area = chitu_place_of(from.reader, from.layer, 0)->area,
                        .same_bytes = lp_writer_is_own(writer, index, from) &&
                                      (from.layer == index || !seed || !is_masked)};
     LP_TRY(lp_buffer_resize(out, sizeof note, err));
@@ -180,7 +179,6 @@ lp_status lp_chitu_append(lp_writer *writer, uint32_t index, lp_bytes encoded, l
     const chitu_layers *layers = self->variant->layers;
     chitu_note note;
     memcpy(&note, encoded.data, sizeof note);
-    self->mm3 += note.mm3;
     const uint8_t *data = (const uint8_t *)encoded.data + sizeof note;
     for (uint32_t plane = 0; plane < self->planes.count; data += note.sizes[plane++]) {
         size_t row = (size_t)plane * writer->stack.layer_count + index;

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "engine/layer/estimate.h"
 #include "engine/print/plan.h"
 
 static const float grams_per_ml = 1.1F;
@@ -35,8 +34,8 @@ static void patch_totals(lp_totals *totals, const lp_writer *writer, float ml) {
     totals->volume_ml = ml;
 }
 
-void lp_totals_follow(lp_totals *totals, const lp_writer *writer, double mm3) {
-    float ml = (float)(mm3 / 1000);
+void lp_totals_follow(lp_totals *totals, const lp_writer *writer) {
+    float ml = (float)(writer->mm3 / 1000);
     if (lp_writer_patches(writer))
         patch_totals(totals, writer, ml);
     else
@@ -46,10 +45,6 @@ void lp_totals_follow(lp_totals *totals, const lp_writer *writer, double mm3) {
                         .weight_g = ml * grams_per_ml,
                         .cost = totals->volume_ml > 0 ? totals->cost * ml / totals->volume_ml : 0,
                         .seconds = (uint32_t)lp_totals_seconds(writer, 0)};
-}
-
-double lp_totals_mm3(const lp_writer *writer, const lp_layer *layer) {
-    return writer->keeps_part ? 0 : lp_estimate_mm3(writer->ctx->simd, &writer->stack, layer);
 }
 
 lp_status lp_writer_kept_layers(const lp_writer *writer, lp_buffer *is_kept, lp_error *err) {

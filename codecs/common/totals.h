@@ -10,15 +10,12 @@ typedef struct {
 
 /* `totals` are the base's, or zero. In the input's own container, time and height move only as far
  * as the settings did, and the resin stays the slicer's estimate if the writer `keeps_part`. All
- * else is worked out anew, with `mm3` of resin. */
-void lp_totals_follow(lp_totals *totals, const lp_writer *writer, double mm3);
+ * else is worked out anew. */
+void lp_totals_follow(lp_totals *totals, const lp_writer *writer);
 
 /* The print time, in whole seconds. Whatever a patched file's `stated` time adds to ours, such as
  * the tilt of a vat, is added to each layer again. */
 double lp_totals_seconds(const lp_writer *writer, double stated);
-
-/* A layer's share of `mm3`; not measured where it is not needed. */
-double lp_totals_mm3(const lp_writer *writer, const lp_layer *layer);
 
 /* For each of the base's layers, a byte that is 1 if it is to be written. */
 lp_status lp_writer_kept_layers(const lp_writer *writer, lp_buffer *is_kept, lp_error *err);

@@ -53,7 +53,7 @@ lp_status lp_goo_read_record(const uint8_t *record, lp_order order, lp_stack *st
 lp_status lp_goo_make_header(const lp_writer *writer, bool is_v5, lp_buffer *header, lp_error *err);
 lp_status lp_goo_set_previews(const lp_writer *writer, lp_order order, uint8_t *bytes,
                               lp_error *err);
-lp_status lp_goo_set_totals(const lp_writer *writer, lp_order order, double mm3, lp_buffer *header,
+lp_status lp_goo_set_totals(const lp_writer *writer, lp_order order, lp_buffer *header,
                             lp_error *err);
 lp_status lp_goo_make_record(const lp_writer *writer, lp_order order, uint32_t index,
                              uint8_t *record, lp_error *err);
@@ -80,7 +80,6 @@ typedef struct {
     lp_order order;
     goo_front front;
     uint8_t levels[256];
-    double mm3;
 } goo_writer;
 
 lp_capacity lp_goo_capacity(const lp_writer *writer);

@@ -275,12 +275,12 @@ lp_status lp_goo_set_previews(const lp_writer *writer, lp_order order, uint8_t *
                                order, bytes + GOO_LARGE_PREVIEW_AT, err);
 }
 
-lp_status lp_goo_set_totals(const lp_writer *writer, lp_order order, double mm3, lp_buffer *header,
+lp_status lp_goo_set_totals(const lp_writer *writer, lp_order order, lp_buffer *header,
                             lp_error *err) {
     lp_totals was = {0};
     LP_TRY(lp_fields_read(totals_fields, order, lp_buffer_bytes(header), &was, err));
     lp_totals now = was;
-    lp_totals_follow(&now, writer, mm3);
+    lp_totals_follow(&now, writer);
     return lp_fields_write(totals_fields, order, header->data, header->size, &now, &was, err);
 }
 

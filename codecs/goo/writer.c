@@ -1,8 +1,7 @@
-/* Writing goo files. An encoded layer is its volume as a double; then, in V3.0, its record; then
- * each strip's size word and image. A V3.0 file holds all but the volume just as it is. */
+/* Writing goo files. An encoded layer is, in V3.0, its record; then each strip's size word and
+ * image. A V3.0 file holds it just as it is. */
 #include <string.h>
 
-#include "codecs/common/totals.h"
 #include "codecs/goo/codes.h"
 #include "codecs/goo/goo.h"
 #include "engine/context.h"
@@ -35,16 +34,14 @@ lp_status lp_goo_begin(lp_writer *writer, lp_error *err) {
     return lp_output_append(&writer->output, self->front.front.data, self->front.front.size, err);
 }
 
-static lp_status start_layer(const lp_writer *writer, uint32_t index, const lp_layer *layer,
-                             lp_buffer *out, lp_error *err) {
+static lp_status start_layer(const lp_writer *writer, uint32_t index, lp_buffer *out,
+                             lp_error *err) {
     const goo_writer *self = writer->state;
-    double mm3 = lp_totals_mm3(writer, layer);
     out->size = 0;
-    LP_TRY(lp_buffer_append(out, &mm3, sizeof mm3, err));
     if (self->is_v5)
         return LP_OK;
-    LP_TRY(lp_buffer_resize(out, sizeof mm3 + GOO_RECORD_BYTES, err));
-    return lp_goo_make_record(writer, self->order, index, out->data + sizeof mm3, err);
+    LP_TRY(lp_buffer_resize(out, GOO_RECORD_BYTES, err));
+    return lp_goo_make_record(writer, self->order, index, out->data, err);
 }
 
 /* Sets the size word at `start`, and the checksum, of the image that ends `out`. */
@@ -94,7 +91,7 @@ lp_status lp_goo_encode(const lp_writer *writer, uint32_t index, const lp_layer 
                         lp_buffer *scratch, lp_buffer *out, lp_error *err) {
     const goo_writer *self = writer->state;
     uint32_t strips = self->front.extension.strips, width = layer->width / strips;
-    LP_TRY(start_layer(writer, index, layer, out, err));
+    LP_TRY(start_layer(writer, index, out, err));
     if (strips == 1)
         return encode_strip(writer->ctx->simd, self, layer, out, err);
     for (uint32_t strip = 0; strip < strips; strip++) {
@@ -113,7 +110,7 @@ bool lp_goo_can_copy(const lp_writer *writer, lp_origin from) {
 lp_status lp_goo_copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                       lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *err) {
     const goo_file *goo = from.reader->state;
-    LP_TRY(start_layer(writer, index, layer, out, err));
+    LP_TRY(start_layer(writer, index, out, err));
     for (uint32_t strip = 0; strip < goo->extension.strips; strip++) {
         lp_file_part image = goo_image(goo, from.layer, strip);
         if (image.size < GOO_FRAME_BYTES)
@@ -131,12 +128,9 @@ lp_status lp_goo_copy(const lp_writer *writer, uint32_t index, const lp_layer *l
 
 lp_status lp_goo_append(lp_writer *writer, uint32_t index, lp_bytes encoded, lp_error *err) {
     goo_writer *self = writer->state;
-    double mm3;
-    memcpy(&mm3, encoded.data, sizeof mm3);
-    self->mm3 += mm3;
-    const uint8_t *at = (const uint8_t *)encoded.data + sizeof mm3;
+    const uint8_t *at = encoded.data;
     if (!self->is_v5)
-        return lp_output_append(&writer->output, at, encoded.size - sizeof mm3, err);
+        return lp_output_append(&writer->output, at, encoded.size, err);
     size_t strips = self->front.extension.strips;
     for (size_t strip = 0; strip < strips; strip++) {
         lp_file_part image = {writer->output.size, lp_load(at, SIZE_BYTES, LP_BIG) + 2};
@@ -161,7 +155,7 @@ lp_status lp_goo_finish(lp_writer *writer, lp_error *err) {
     goo_writer *self = writer->state;
     if (!writer->keeps_previews)
         LP_TRY(lp_goo_set_previews(writer, self->order, self->front.front.data, err));
-    LP_TRY(lp_goo_set_totals(writer, self->order, self->mm3, &self->front.front, err));
+    LP_TRY(lp_goo_set_totals(writer, self->order, &self->front.front, err));
     if (self->is_v5)
         return lp_goo5_finish(writer, &self->front, err);
     LP_TRY(lp_output_patch(&writer->output, 0, self->front.front.data, GOO_HEADER_BYTES, err));

@@ -6,6 +6,7 @@
 #include "engine/context.h"
 #include "engine/io/draw_preview.h"
 #include "engine/io/output_plan.h"
+#include "engine/io/resin.h"
 #include "engine/io/virtual.h"
 #include "engine/print/defaults.h"
 
@@ -18,8 +19,9 @@ typedef struct {
     lp_fit fit;
     lp_layer_samples *samples; /* if the writer `draws_preview` */
     lp_output_plan settled;
-    bool *is_empty;      /* for each layer, if the finished file is to be read back */
-    bool may_lose_greys; /* and none has been lost yet; the encoding threads clear it */
+    lp_resin_gauge resin; /* if the writer `measures` */
+    bool *is_empty;       /* for each layer, if the finished file is to be read back */
+    bool may_lose_greys;  /* and none has been lost yet; the encoding threads clear it */
 } writing;
 
 static lp_status placed(const char *path, lp_status status, lp_error *err) {
@@ -76,6 +78,18 @@ static lp_status plan_preview(writing *self, const lp_print_plan *plan, lp_error
     return writer->draws_preview && !self->samples ? lp_fail_memory(err) : LP_OK;
 }
 
+static lp_status plan_measuring(writing *self, const lp_target *target, lp_error *err) {
+    lp_writer *writer = &self->writer;
+    writer->keeps_part =
+        lp_writer_patches(writer) && !(target->plan && target->plan->is_other_part);
+    writer->measures = !writer->keeps_part || !target->same_pixels || self->fit.flip.x ||
+                       self->fit.flip.y ||
+                       writer->stack.layer_count != writer->input->stack.layer_count;
+    return writer->measures
+               ? lp_resin_gauge_init(&self->resin, writer->ctx->simd, &writer->stack, err)
+               : LP_OK;
+}
+
 /* Only a patched file whose plan is as it was need not be read back. */
 static lp_status settle_plan(writing *self, const lp_target *target, lp_error *err) {
     lp_writer *writer = &self->writer;
@@ -94,8 +108,6 @@ static lp_status begin(writing *self, const lp_target *target, lp_error *err) {
     LP_TRY(lp_destination_find(writer->ctx, target, &self->to, err));
     writer->codec = to->codec;
     writer->base = to->base;
-    writer->keeps_part =
-        lp_writer_patches(writer) && !(target->plan && target->plan->is_other_part);
     writer->like = to->like;
     writer->variant = to->printer ? lp_printer_variant(to->printer, writer->extension) : "";
     writer->model_code = to->printer && to->printer->model_code ? to->printer->model_code : "";
@@ -108,6 +120,7 @@ static lp_status begin(writing *self, const lp_target *target, lp_error *err) {
     else if (!lp_writer_patches(writer) && !writer->codec->keeps_unknowns)
         lp_stack_complete(&writer->stack, target->stack, NULL);
     LP_TRY(plan_preview(self, target->plan, err));
+    LP_TRY(plan_measuring(self, target, err));
     writer->state = calloc(1, writer->codec->writer_size + 1);
     if (!writer->state)
         return lp_fail_memory(err);
@@ -160,6 +173,13 @@ static void state_lost_greys(writing *self, const lp_layer *layer) {
             self->path, levels);
 }
 
+/* Takes what the header and the preview need of a layer as it is written. */
+static lp_status note_layer(writing *self, uint32_t index, const lp_layer *layer, lp_error *err) {
+    if (self->samples)
+        lp_layer_samples_add(self->samples, index, layer);
+    return self->writer.measures ? lp_resin_gauge_add(&self->resin, index, layer, err) : LP_OK;
+}
+
 static lp_status fit_and_encode(writing *self, uint32_t index, const lp_layer *layer,
                                 lp_buffer *scratch, lp_buffer *out, lp_error *err) {
     const lp_writer *writer = &self->writer;
@@ -169,8 +189,8 @@ static lp_status fit_and_encode(writing *self, uint32_t index, const lp_layer *l
         status = writer->codec->encode(writer, index, layer, scratch, out, err);
     if (status == LP_OK)
         state_lost_greys(self, layer);
-    if (status == LP_OK && self->samples)
-        lp_layer_samples_add(self->samples, index, layer);
+    if (status == LP_OK)
+        status = note_layer(self, index, layer, err);
     lp_buffer_release(&fitted[0]);
     lp_buffer_release(&fitted[1]);
     return status;
@@ -202,10 +222,10 @@ lp_status lp_writer_encode(const lp_writer *writer, uint32_t index, const lp_lay
     bool copies = can_copy(self, index, same);
     bool unchanged =
         same.reader && same.reader == writer->input && same.layer == writer->origin[index];
-    if (copies && self->samples)
-        lp_layer_samples_add(self->samples, index, layer);
     lp_status status = copies ? writer->codec->copy(writer, index, layer, same, scratch, out, err)
                               : fit_and_encode(self, index, layer, scratch, out, err);
+    if (status == LP_OK && copies)
+        status = note_layer(self, index, layer, err);
     if (status == LP_OK && !unchanged)
         __atomic_fetch_add(&self->writer.redrawn, 1, __ATOMIC_RELAXED);
     if (status != LP_OK)
@@ -224,6 +244,8 @@ lp_status lp_writer_append(lp_writer *writer, uint32_t index, lp_bytes encoded, 
 
 lp_status lp_writer_finish(lp_writer *writer, lp_error *err) {
     const writing *self = (const writing *)writer;
+    writer->keeps_part &= !writer->redrawn;
+    writer->mm3 = lp_resin_gauge_mm3(&self->resin);
     lp_status status =
         self->samples ? lp_preview_draw(self->samples, &writer->preview, err) : LP_OK;
     if (status == LP_OK)
@@ -249,6 +271,7 @@ void lp_writer_close(lp_writer *writer) {
     lp_buffer_release(&self->origin);
     lp_reader_close(self->to.like);
     lp_output_plan_release(&self->settled);
+    lp_resin_gauge_release(&self->resin);
     free(self->is_empty);
     free(self->samples);
     free(self->path);

@@ -44,6 +44,13 @@ lp_status lp_runner_plan_phase(lp_runner *run, lp_error *err) {
     return status;
 }
 
+/* Whether only settings are edited between the input and here. */
+static bool is_input_itself(const lp_source *source) {
+    while (source->kind == LP_FROM_NODE && !source->offset && source->node->op->edits_settings)
+        source = source->node->from;
+    return source->kind == LP_FROM_INPUT && !source->offset;
+}
+
 lp_status lp_outlet_open(lp_runner *run, lp_outlet *outlet, lp_error *err) {
     const lp_phase *phase = outlet->phase;
     uint32_t count = phase->input->stack.layer_count, kept = 0;
@@ -67,6 +74,7 @@ lp_status lp_outlet_open(lp_runner *run, lp_outlet *outlet, lp_error *err) {
                         .like = outlet->spec->like,
                         .printer = outlet->spec->printer,
                         .resample = outlet->spec->resample,
+                        .same_pixels = is_input_itself(&outlet->spec->from),
                         .keep_format = outlet->spec->keep_format,
                         .mirror =
                             outlet->spec->mirror ? lp_mirror_names[outlet->spec->mirror] : NULL};

@@ -120,6 +120,29 @@ Test(layer_cases, nonsense_is_refused) {
                     "the top layer is 5");
 }
 
+Test(layer_cases, the_stated_resin_follows_the_pixels_and_counts_a_height_once) {
+    const struct {
+        const char *steps;
+        double pixels; /* in each layer */
+    } cases[] = {{"erode radius=1px", 10 * 14},
+                 {"repeat times=2 per_layer_flag=true", 12 * 16},
+                 {"move x=6px repeat with=input per_layer_flag=true", 18 * 16},
+                 {"settings layers=normal exposure_s=3", 12 * 16}};
+    const char *endings[] = {"goo", "ctb", "pwc"};
+    for (size_t i = 0; i < LP_COUNT(endings); i++) {
+        const char *in = test_format("in.%s", endings[i]), *out = test_format("out.%s", endings[i]);
+        block(in, 4, usual(SIDE));
+        for (size_t j = 0; j < LP_COUNT(cases); j++) {
+            if (strcmp(endings[i], "pwc") == 0 && strstr(cases[j].steps, "repeat"))
+                continue; /* it cannot repeat a height */
+            edit(0, test_format("%s -o %s %s", in, out, cases[j].steps));
+            cr_assert_float_eq(job_settings_of(test_path(out)).resin_ml * 1000,
+                               cases[j].pixels * LAYERS * 0.05 * 0.05 * 0.05, 1e-3, "%s %s", in,
+                               cases[j].steps);
+        }
+    }
+}
+
 Test(layer_cases, a_print_cannot_outgrow_its_printer) {
     lp_stack about = usual(SIDE);
     about.machine_z_mm = 0.9;
