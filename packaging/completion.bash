@@ -29,6 +29,8 @@ _layerpipe() {
     elif [[ $before == --* ]]; then
         words=$("$program" help "${COMP_WORDS[1]}" 2>/dev/null |
             awk -v option="$before" '$1 == option && $2 ~ /\|/ { gsub(/\|/, " ", $2); print $2 }')
+    elif [[ $before == calibrate ]]; then
+        words=$("$program" help calibrate | sed -n '1{s/.* //;s/|/ /g;p;}')
     elif [[ $before == ops ]]; then
         words=$(_layerpipe_steps "$program")
     elif [[ ${COMP_WORDS[1]} == edit && $before != -o && $before != = && $word != = ]]; then

@@ -27,6 +27,7 @@ completes() {
     [ "${COMPREPLY[*]}" = "$1" ] || { echo "completed '${*:2}' as '${COMPREPLY[*]}'"; exit 1; }
 }
 completes convert con
+completes 'tips tolerance' calibrate t
 completes --dry-run run --dr
 completes 'cpu cuda' run --backend c
 
