@@ -122,13 +122,15 @@ static lp_status check_rising_z(const lp_stack *stack, const lp_stack *stated, l
 }
 
 /* A job can make a print taller than its own printer, whose plate would then be driven against the
- * top of its column. A limit that the input was already beyond is no guide. */
+ * top of its column. A limit that the input was already beyond is no guide, nor is one that no
+ * printer could have. */
 static lp_status check_travel(const lp_stack *stack, const lp_stack *stated, lp_error *err) {
+    const double least_reach_mm = 20;
     const lp_printer *printer = lp_stack_printer(stack);
     double reach = fmax(printer ? printer->z_mm : 0, stack->machine_z_mm);
     float top = stack->layers[stack->layer_count - 1].of[LP_Z];
     float was = stated->layers[stated->layer_count - 1].of[LP_Z];
-    if (!(reach > 0 && top > reach + 0.001) || was > reach + 0.001)
+    if (!(reach >= least_reach_mm && top > reach + 0.001) || was > reach + 0.001)
         return LP_OK;
     return lp_fail(err, LP_ERR_REFUSED,
                    "the print would be %.2f mm tall, and its printer reaches %g mm", top, reach);

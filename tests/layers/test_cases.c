@@ -145,15 +145,15 @@ Test(layer_cases, the_stated_resin_follows_the_pixels_and_counts_a_height_once) 
 
 Test(layer_cases, a_print_cannot_outgrow_its_printer) {
     lp_stack about = usual(SIDE);
-    about.machine_z_mm = 0.9;
+    about.machine_z_mm = 20;
     block("in.ctb", 4, about);
-    edit(0, "in.ctb -o out.ctb raise by=0.4mm extend=true");
-    ASSERT_CONTAINS(edit(3, "in.ctb -o out.ctb raise by=0.45mm extend=true").err,
-                    "0.95 mm tall, and its printer reaches 0.9 mm");
-    ASSERT_CONTAINS(edit(3, "in.ctb -o out.goo concat with=in.ctb").err, "1.00 mm tall");
-    about.machine_z_mm = 0.2;
-    block("beyond.ctb", 4, about);
-    edit(0, "beyond.ctb -o out.ctb range first=1");
+    edit(0, "in.ctb -o full.ctb raise by=19.5mm extend=true");
+    ASSERT_CONTAINS(edit(3, "in.ctb -o out.ctb raise by=19.55mm extend=true").err,
+                    "20.05 mm tall, and its printer reaches 20 mm");
+    ASSERT_CONTAINS(edit(3, "full.ctb -o out.goo concat with=in.ctb").err, "20.50 mm tall");
+    about.machine_z_mm = 0.6;
+    block("placeholder.ctb", 4, about);
+    edit(0, "placeholder.ctb -o out.ctb raise by=1mm extend=true");
 }
 
 Test(layer_cases, the_recipe_exposes_the_inside_again) {
