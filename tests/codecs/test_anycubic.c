@@ -57,8 +57,8 @@ static void add_header(lp_buffer *file, const handmade_kind *kind, const handmad
                     : kind->version == 516 ? 84
                                            : 92 + 4 * (kind->version - 517);
     size_t at = add_table(file, 20, "HEADER", 16 + length, length);
-    const float reals[] = {50, 0.05F, print->exposure, 0.5F, 30, 2, kind->version < 516 ? 5 : 7,
-                           1,  3};
+    const float reals[] = {50, 0.05F, print->exposure, 0.5F, 30, 2, kind->version < 516 ? 5 : 7, 1,
+                           3,  0 /* no resin, which an edit would restate */};
     for (size_t i = 0; i < LP_COUNT(reals); i++)
         handmade_real(file, at + 16 + 4 * i, reals[i]);
     handmade_word(file, at + 56, kind->planes ? kind->planes : kind->quirks & ONE_LEVEL ? 1 : 16);
@@ -71,6 +71,22 @@ static void add_header(lp_buffer *file, const handmade_kind *kind, const handmad
         handmade_word(file, at + 96, 1);
     if (kind->version >= 518) /* automatic exposure, which an edit of exposures turns off */
         handmade_word(file, at + 108, print->exposure == 2.5F && !print->per_layer_flag);
+}
+
+/* The X and Y of two corners of what is lit, in mm from the middle of the screen. */
+static void fill_box(lp_buffer *file, size_t at, const test_stack *pixels) {
+    const uint32_t size[] = {pixels->width, pixels->height};
+    uint32_t low[] = {size[0], size[1]}, high[] = {0, 0};
+    for (uint32_t i = 0; i < size[0] * size[1] * pixels->layers; i++)
+        for (size_t axis = 0; pixels->pixels[i] && axis < 2; axis++) {
+            uint32_t place = axis ? i / size[0] % size[1] : i % size[0];
+            low[axis] = LP_MIN(low[axis], place);
+            high[axis] = LP_MAX(high[axis], place + 1);
+        }
+    for (size_t axis = 0; axis < 2; axis++) {
+        handmade_real(file, at + 4 * axis, (float)((low[axis] - size[axis] / 2.0) * 0.05));
+        handmade_real(file, at + 12 + 4 * axis, (float)((high[axis] - size[axis] / 2.0) * 0.05));
+    }
 }
 
 /* They lie behind the list of layers, and so move when it shrinks. */
@@ -94,6 +110,7 @@ static void add_later_tables(lp_buffer *file, const handmade_kind *kind,
     handmade_word(file, 24, handmade_junk(file, 164, 1));
     at = add_table(file, 52, "MODEL", 48, 0);
     handmade_real(file, at + 36, print->layers[print->pixels.layers - 1].z);
+    fill_box(file, at + 16, &print->pixels);
 }
 
 static size_t add_list(lp_buffer *file, size_t slot, const handmade_print *print) {

@@ -178,6 +178,7 @@ static lp_buffer build_v4(const handmade_kind *kind, const handmade_print *print
     handmade_real(&file, head + 8, 0.05F * (float)pixels->height);
     handmade_real(&file, head + 16, print->layers[pixels->layers - 1].z);
     handmade_real(&file, head + 20, 0.05F);
+    handmade_real(&file, parameters + 20, 0); /* no resin, which an edit would restate */
     handmade_real(&file, parameters + 44, print->exposure);
     handmade_real(&file, slicer + 52, print->exposure);
     handmade_word(&file, slicer + 28, print->per_layer_flag);

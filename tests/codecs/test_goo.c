@@ -26,7 +26,8 @@ static void add_word(draft *file, size_t value) {
     file->size += 4;
 }
 
-/* The previews are noise, and so are texts and figures that no edit concerns. */
+/* The previews are noise, and so are texts and figures that no edit concerns. It states
+ * a weight but no volume, so neither follows an edit of pixels. */
 static draft start_file(const char *version, uint32_t width, uint32_t height, uint32_t layers) {
     draft file = {test_alloc(HEADER + 1000 + 200 * layers), HEADER, version[1] == '3'};
     test_dice dice = {7};
@@ -47,7 +48,7 @@ static draft start_file(const char *version, uint32_t width, uint32_t height, ui
                                 {195389, 60},
                                 {195405, 60},
                                 {RETRACT_AT, 1.95F},
-                                {195450, 77}};
+                                {195454, 77}};
     for (size_t i = 0; i < LP_COUNT(figures); i++)
         lp_store_f32(file.bytes + (size_t)figures[i][0], file.order, figures[i][1]);
     lp_store(file.bytes + 195443, 2, file.order, 255);

@@ -91,10 +91,12 @@ typedef struct {
     size_t large_preview, small_preview, table, machine, motion;
 } offsets;
 
-/* Junk there would read as the placeholders of a tilting vat. */
+/* Junk there would read as the placeholders of a tilting vat. The resin follows them, and 0 there
+ * stays 0 in an edit. */
 static void fill_lifts(lp_buffer *file, size_t motion) {
     for (size_t i = 0; i < 5; i++)
         handmade_real(file, motion + 4 * i, i == 0 || i == 2 ? 5 : 65);
+    handmade_real(file, motion + 20, 0);
 }
 
 static void fill_header(lp_buffer *file, const offsets *at, const handmade_kind *kind,
@@ -182,6 +184,8 @@ lp_buffer handmade_plain_chitu(const handmade_kind *kind, const handmade_print *
     handmade_word(&file, 0, kind->magic);
     handmade_word(&file, 4, kind->version);
     fill_header(&file, at, kind, print);
+    if (kind->magic == CHITU_FDG) /* it has the resin elsewhere */
+        handmade_real(&file, 104, 0);
     handmade_word(&file, at->large_preview, add_preview(&file, 32));
     size_t v4 = 0, largest = 0, table = 0;
     if (kind->version > 1)
