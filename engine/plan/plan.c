@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "engine/job/params.h"
+#include "engine/plan/first_layer.h"
 
 static lp_status resolve(const lp_build *build, const lp_source *source, lp_product *product) {
     lp_plan *plan = build->planner;
@@ -59,6 +60,15 @@ static lp_status join_pieces(const lp_build *build, const pieces *all, lp_ref *r
         if (lp_build_peek(build, all->refs[i])->type != LP_MASK)
             def.type = LP_GREY;
     return lp_plan_task(build, &def, all->when, result);
+}
+
+lp_status lp_build_first_apart(const lp_build *build, lp_ref first, lp_ref rest, lp_ref *out) {
+    lp_ref refs[2];
+    lp_range when[2];
+    pieces both = {refs, when, 0};
+    add_piece(&both, first, 0, 1);
+    add_piece(&both, rest, 1, (int32_t)build->stack->layer_count);
+    return join_pieces(build, &both, out);
 }
 
 lp_range lp_stated_layers(const lp_stack *stack, const lp_layers *layers) {

@@ -1,11 +1,14 @@
 /* The minimum, maximum and mean over a window of layers. */
 #include "ops/window/window.h"
 
+#include "engine/plan/first_layer.h"
 #include "ops/window/mean.h"
 
 enum { MOST_REACH = 128 };
 
-#define BEYOND_THE_STACK "Below the plate layer 0 repeats, and above the last layer it is black."
+#define BEYOND_THE_STACK                                                                           \
+    "Below the plate layer 0 repeats, and above the last layer it is black. A dummy layer is "     \
+    "passed over, and stays as it is."
 
 typedef struct {
     int32_t below, above;
@@ -53,22 +56,45 @@ lp_status lp_build_window(const lp_build *build, lp_pixel_rule rule, lp_ref from
     return lp_pixel_fold(build, rule, parts + first, last - first + 1, out);
 }
 
-static lp_status build_extreme(const lp_build *build, lp_ref *result) {
+typedef lp_status window_builder(const lp_build *build, lp_ref from, lp_ref *result);
+
+/* The part stands on the plate and not on its dummy layer, which would count as a gap under it. */
+static lp_status pass_over_dummy(const lp_build *build, window_builder *window, lp_ref *result) {
+    lp_ref from = build->from[0], standing;
+    if (!build->stack->has_dummy_layer || from.fixed)
+        return window(build, from, result);
+    from.shared = true;
+    lp_ref source = shifted(from, -from.offset);
+    LP_TRY(lp_build_first_apart(build, shifted(source, 1), source, &standing));
+    standing.shared = true;
+    *result = standing = shifted(standing, from.offset);
+    LP_TRY(window(build, standing, result));
+    return lp_build_first_apart(build, from, *result, result);
+}
+
+static lp_status take_extreme(const lp_build *build, lp_ref from, lp_ref *result) {
     const window_params *params = build->params;
-    return lp_build_window(build, build->op->variant, build->from[0], params->below, params->above,
-                           result);
+    return lp_build_window(build, build->op->variant, from, params->below, params->above, result);
+}
+
+static lp_status build_extreme(const lp_build *build, lp_ref *result) {
+    return pass_over_dummy(build, take_extreme, result);
 }
 
 static const lp_kernel mean_kernel = {
     .name = "mean", .cpu = lp_mean_cpu, .cuda = LP_IF_CUDA(lp_mean_cuda)};
 
-static lp_status build_z_mean(const lp_build *build, lp_ref *result) {
+static lp_status take_mean(const lp_build *build, lp_ref from, lp_ref *result) {
     const window_params *params = build->params;
     lp_ref window[2 * MOST_REACH + 1];
     lp_task_def task = {.kernel = &mean_kernel, .type = LP_GREY, .inputs = window};
     for (int32_t offset = -params->below; offset <= params->above; offset++)
-        window[task.input_count++] = shifted(build->from[0], offset);
+        window[task.input_count++] = shifted(from, offset);
     return task.input_count == 1 ? LP_OK : lp_build_task(build, &task, result);
+}
+
+static lp_status build_z_mean(const lp_build *build, lp_ref *result) {
+    return pass_over_dummy(build, take_mean, result);
 }
 
 const lp_op lp_op_z_min = {

@@ -143,6 +143,21 @@ Test(layer_cases, the_stated_resin_follows_the_pixels_and_counts_a_height_once) 
     }
 }
 
+Test(layer_cases, a_dummy_layer_is_no_gap_under_the_part) {
+    block("in.ctb", 4, usual(SIDE));
+    edit(0, "in.ctb -o dummy.ctb dummy-layer");
+    const char *steps[] = {"z-compensation", "light-bleed", "z-min below=3 above=0",
+                           "z-mean below=2 above=0", "z-max"};
+    for (size_t i = 0; i < LP_COUNT(steps); i++) {
+        edit(0, test_format("dummy.ctb -o out.ctb %s", steps[i]));
+        test_stack got = test_stack_load(test_path("out.ctb"));
+        for (uint32_t layer = 0; layer <= LAYERS; layer++)
+            cr_assert_float_eq(job_light(&got, layer), layer ? 12 * 16 : 1, 0.5, "%s: layer %u",
+                               steps[i], layer);
+        free(got.pixels);
+    }
+}
+
 Test(layer_cases, a_print_cannot_outgrow_its_printer) {
     lp_stack about = usual(SIDE);
     about.machine_z_mm = 20;
