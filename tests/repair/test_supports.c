@@ -315,6 +315,24 @@ Test(repair_supports, a_pin_on_a_base_is_not_taken_for_a_support) {
     cr_assert_eq(support(scene, "raise=5mm").raised, 100);
 }
 
+Test(repair_supports, a_strip_that_is_narrower_than_a_tip_is_held_all_along) {
+    solid_scene scene = solid_scene_new(30, 8, 1, 0.05, 0.05);
+    solid_block(&scene, 15, 4, 0, 1, 24, 0.4, 255);
+    supported got = support(scene, "raise=3mm");
+    ASSERT_SOUND(got.report);
+    cr_assert_geq(count_supports(got.report, NULL), 12);
+}
+
+Test(repair_supports, a_face_that_cannot_be_reached_is_listed_and_not_ringed_with_tips) {
+    solid_scene scene = solid_scene_new(32, 32, 4, 0.1, 0.1);
+    solid_block(&scene, 16, 16, 0, 3, 22, 22, 255);
+    solid_block(&scene, 16, 16, 3, 3.2, 2, 2, 255);
+    solid_block(&scene, 16, 16, 3.2, 4, 22, 22, 255);
+    supported got = support(scene, "support=true");
+    cr_assert_str_not_empty(mend_summary(got.report, "left"));
+    cr_assert_leq(count_supports(got.report, NULL), 4 * 22 / 1.4 * 2);
+}
+
 Test(repair_supports, a_raise_that_would_harm_is_refused) {
     solid_scene scene = flat_block();
     const char *input = solid_save(&scene), *output = test_path("out.goo");

@@ -10,7 +10,9 @@
 /* The lattice has so many steps to `reach`. Rows of tips at these steps leave nothing beyond it. */
 enum { STEPS_TO_REACH = 6, COLUMN_STEPS = 11, ROW_STEPS = 10 };
 
-static const double least_face = 3;                      /* mm²; a smaller island gets one tip */
+static const double least_face = 3; /* mm²; a smaller island gets one tip */
+/* If more of a face than this, in mm², has no room for tips, more on its rim cannot save it. */
+static const double most_bare = 50;
 static const double rim_scale = 1.5, inner_scale = 1.25; /* times the setting `tip` */
 /* In mm: between tips on a rim; from a weak tip to those that relieve it; from a place that failed
  * to the next that is tried. */
@@ -101,7 +103,8 @@ static lp_status take_samples(covering *cover, const uint32_t box[4], double gap
         for (int column = 0; column * across < box[2]; column++) {
             lp_xyz at = {(box[0] + floor(column * across) + 0.5) * pitch[0],
                          (box[1] + floor(row * down) + 0.5) * pitch[1], z};
-            if (is_solid(&cover->upper, at.x, at.y) && !has_solid_within(&cover->lower, at, gap))
+            if ((!cover->keeps_to_weak || lp_points_near(&cover->weak, at, relief_reach)) &&
+                is_solid(&cover->upper, at.x, at.y) && !has_solid_within(&cover->lower, at, gap))
                 LP_TRY(LP_ARRAY_PUSH(&cover->samples,
                                      &((sample){at, kind_of(cover, at, column, row)}),
                                      cover->scaffold->err));
@@ -118,7 +121,6 @@ static lp_status lay_tips(covering *cover, size_t cause, sample_kind first, samp
     for (size_t i = 0; i < LP_ARRAY_COUNT(&cover->samples); i++) {
         const sample *one = &cover->samples.items[i];
         if (one->kind < first || one->kind > last ||
-            (cover->keeps_to_weak && !lp_points_near(&cover->weak, one->at, relief_reach)) ||
             lp_points_near(&scaffold->tips, one->at, spacing) ||
             lp_points_near(&scaffold->tried, one->at, retry_distance))
             continue;
@@ -140,7 +142,8 @@ static lp_status cover_face(covering *cover, size_t cause, const uint32_t box[4]
     LP_TRY(
         lay_tips(cover, cause, CORNER, RIM, 0.7 * rim_spacing)); /* where two rows of them meet */
     LP_TRY(lay_tips(cover, cause, ON_ROW, ON_ROW, cover->reach));
-    return lay_tips(cover, cause, CORNER, INSIDE, held);
+    LP_TRY(lay_tips(cover, cause, CORNER, INSIDE, held));
+    return lay_tips(cover, cause, AT_EDGE, AT_EDGE, held); /* strips that are narrower than a tip */
 }
 
 static lp_status support_island(covering *cover, size_t cause, const lp_finding *island) {
@@ -160,10 +163,13 @@ static lp_status support_island(covering *cover, size_t cause, const lp_finding 
     return lp_unsupported(scaffold, cause) ? lp_add_support(scaffold, cause, &tip, &added) : LP_OK;
 }
 
-static lp_status support_overhang(covering *cover, size_t cause, const lp_finding *overhang) {
-    LP_TRY(cover_face(cover, cause, overhang->box, cover->reach));
-    return lay_tips(cover, cause, AT_EDGE, AT_EDGE,
-                    lp_unsupported(cover->scaffold, cause) ? cover->reach : 1.5 * cover->reach);
+/* Of the samples that are still out of every tip's reach. */
+static double bare_area(const covering *cover) {
+    double area = 0;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&cover->samples); i++)
+        if (!lp_points_near(&cover->scaffold->tips, cover->samples.items[i].at, 2 * cover->reach))
+            area += cover->step * cover->step;
+    return area;
 }
 
 /* The finding gives the narrowest place of each weak post, which may be far below the face. This
@@ -189,18 +195,20 @@ static lp_status find_face(covering *cover, const lp_finding *overload, uint32_t
 }
 
 /* If the face is covered already, the weak tips get neighbours on the rim, ever closer. If none has
- * room, loads.c takes it for any other overload. */
+ * room, loads.c supports the posts themselves. */
 static lp_status support_underside(covering *cover, size_t cause, const lp_finding *overload) {
     lp_scaffold *scaffold = cover->scaffold;
     uint32_t box[4] = {0};
     LP_TRY(find_face(cover, overload, box));
     LP_TRY(cover_face(cover, cause, box, cover->reach));
     cover->keeps_to_weak = true;
+    const bool is_hopeless = bare_area(cover) > most_bare;
     static const struct {
         double gap;
         sample_kind last;
     } tries[] = {{1, RIM}, {0.6, RIM}, {0.6, AT_EDGE}};
-    for (size_t i = 0; i < LP_COUNT(tries) && lp_unsupported(scaffold, cause); i++) {
+    for (size_t i = 0; i < LP_COUNT(tries) && !is_hopeless && lp_unsupported(scaffold, cause);
+         i++) {
         LP_TRY(take_samples(cover, box, tries[i].gap));
         LP_TRY(lay_tips(cover, cause, CORNER, tries[i].last,
                         tries[i].gap + lp_tip_radius(scaffold, rim_scale)));
@@ -254,7 +262,7 @@ static lp_status cover_faces(covering *cover) {
             LP_TRY(read_once(&cover->upper, one.level));
             LP_TRY(read_once(&cover->lower, lp_levels_lower(&draft->levels, one.level, drop)));
         }
-        LP_TRY(overhangs               ? support_overhang(cover, one.cause, finding)
+        LP_TRY(overhangs               ? cover_face(cover, one.cause, finding->box, cover->reach)
                : finding->is_underside ? support_underside(cover, one.cause, finding)
                                        : support_island(cover, one.cause, finding));
     }

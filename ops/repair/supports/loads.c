@@ -15,7 +15,7 @@ enum {
 static const double thick_scale = 1.5;
 /* In mm. */
 static const double spacings[] = {5, 3.2, 2, 1.3};
-static const double sway_margin = 1, sway_window = 10;
+static const double sway_margin = 1, sway_window = 10, shortest_post = 1;
 
 typedef struct {
     lp_scaffold *scaffold;
@@ -117,6 +117,20 @@ static lp_status count_new_tips(holding *hold, int *count) {
     return LP_OK;
 }
 
+/* Leaves in the piece only the regions between two heights. */
+static void keep_between(holding *hold, double low, double high) {
+    const lp_draft *draft = hold->scaffold->proposal->draft;
+    size_t kept = 0;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&hold->piece.nodes); i++) {
+        uint32_t node = hold->piece.nodes.items[i];
+        double z = lp_levels_middle_mm(&draft->levels, draft->graph->nodes.items[node].level);
+        hold->piece.holds.items[node] = z >= low && z <= high;
+        if (hold->piece.holds.items[node])
+            hold->piece.nodes.items[kept++] = node;
+    }
+    hold->piece.nodes.buffer.size = kept * sizeof *hold->piece.nodes.items;
+}
+
 lp_status lp_follow_contacts(const lp_scaffold *scaffold, const lp_finding *overload,
                              lp_node_set *above) {
     const lp_draft *draft = scaffold->proposal->draft;
@@ -142,6 +156,12 @@ static lp_status relieve(holding *hold, const lp_finding *overload) {
         LP_TRY(lp_points_add(&hold->held, place, scaffold->err));
     }
     LP_TRY(lp_follow_contacts(scaffold, overload, &hold->piece));
+    /* A thin face does not share its load, so more tips help only on the posts under it. */
+    if (overload->is_underside)
+        keep_between(
+            hold, 0,
+            lp_levels_middle_mm(&draft->levels, draft->levels.of_layer[overload->load_layer]) -
+                shortest_post);
     /* The ratio is of pull and bending, and more tips lessen both. One more, well away from the
      * others, does far more against bending than its area does. */
     const double excess = overload->graded_ratio / draft->settings->check.loads.overload_warning;
@@ -173,15 +193,7 @@ static lp_status steady(holding *hold, const lp_finding *sway) {
     LP_TRY(lp_node_set_follow(&hold->piece, draft->graph, LP_DOWNWARD, 0, scaffold->err));
     int placed;
     LP_TRY(count_new_tips(hold, &placed));
-    size_t kept = 0;
-    for (size_t i = 0; i < LP_ARRAY_COUNT(&hold->piece.nodes); i++) {
-        uint32_t node = hold->piece.nodes.items[i];
-        double z = lp_levels_middle_mm(levels, draft->graph->nodes.items[node].level);
-        hold->piece.holds.items[node] = z <= top && z >= top - sway_window;
-        if (hold->piece.holds.items[node])
-            hold->piece.nodes.items[kept++] = node;
-    }
-    hold->piece.nodes.buffer.size = kept * sizeof *hold->piece.nodes.items;
+    keep_between(hold, top - sway_window, top);
     /* Other new tips may well have ended the sway. */
     hold->wanted = placed ? 0 : 2;
     hold->tip = (lp_tip){.radius = lp_tip_radius(scaffold, 1), .not_on = &hold->piece};
