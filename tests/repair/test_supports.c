@@ -330,6 +330,7 @@ Test(repair_supports, a_face_that_cannot_be_reached_is_listed_and_not_ringed_wit
     solid_block(&scene, 16, 16, 3.2, 4, 22, 22, 255);
     supported got = support(scene, "support=true");
     cr_assert_str_not_empty(mend_summary(got.report, "left"));
+    cr_assert_eq(count_supports(got.report, "part"), 0);
     cr_assert_leq(count_supports(got.report, NULL), 4 * 22 / 1.4 * 2);
 }
 

@@ -27,7 +27,7 @@ static const double cone_height = 2;
 static const double bare_height = 0.6; /* of a cone's end, which cannot keep clear of the part */
 static const double shaft_step = 1.3;  /* sideways */
 static const double longest_join = 8;
-static const double tallest_on_part = 25, widest_on_part = 6;
+static const double least_on_part = 1.2, tallest_on_part = 25, widest_on_part = 6;
 /* A route's cost is its length, and these. */
 static const double foot_cost = 2, crowding_cost = 30;
 
@@ -46,6 +46,9 @@ typedef struct {
     const lp_tip *tip;
     route best;
     bool met_cavity;
+    /* A shorter support on the part could not be cut, and would close a gap that may be meant. It
+     * is made only under an island, which cannot print without it. */
+    bool may_weld;
 } search;
 
 /* How far it goes in X and Y for each millimetre down. */
@@ -224,7 +227,7 @@ static void try_part(search *at, way down) {
     const lp_space *space = at->scaffold->space;
     const lp_xyz point = at->tip->at;
     lp_xyz ground;
-    if (!find_ground(at, down, &ground))
+    if (!find_ground(at, down, &ground) || (!at->may_weld && point.z - ground.z < least_on_part))
         return;
     const double drop = point.z - ground.z, height = fmin(cone_height, drop / 2);
     const lp_xyz high = lp_xyz_at(point, ground, point.z - height);
@@ -294,7 +297,8 @@ static lp_status add_route(lp_scaffold *scaffold, size_t cause, const lp_tip *ti
 
 lp_status lp_add_support(lp_scaffold *scaffold, size_t cause, const lp_tip *tip, bool *added) {
     LP_TRY(lp_work_go_on(scaffold->proposal->work));
-    search at = {scaffold, tip, .best.cost = INFINITY, .met_cavity = false};
+    search at = {scaffold, tip, .best.cost = INFINITY,
+                 .may_weld = scaffold->proposal->changes.items[cause].kind == LP_KIND_ISLAND};
     way ways[WAYS];
     list_ways(&at, ways);
     try_cones(&at, ways);
