@@ -11,7 +11,8 @@
 enum { STEPS_TO_REACH = 6, COLUMN_STEPS = 11, ROW_STEPS = 10 };
 
 static const double least_face = 3; /* mm²; a smaller island gets one tip */
-/* If more of a face than this, in mm², has no room for tips, more on its rim cannot save it. */
+static const double same_tip = 0.5; /* mm between a contact and the tip that makes it */
+/* While more of a face than this, in mm², is out of reach, more tips on its rim cannot save it. */
 static const double most_bare = 50;
 static const double rim_scale = 1.5, inner_scale = 1.25; /* times the setting `tip` */
 /* In mm: between tips on a rim; from a weak tip to those that relieve it; from a place that failed
@@ -163,13 +164,28 @@ static lp_status support_island(covering *cover, size_t cause, const lp_finding 
     return lp_unsupported(scaffold, cause) ? lp_add_support(scaffold, cause, &tip, &added) : LP_OK;
 }
 
-/* Of the samples that are still out of every tip's reach. */
-static double bare_area(const covering *cover) {
-    double area = 0;
-    for (size_t i = 0; i < LP_ARRAY_COUNT(&cover->samples); i++)
-        if (!lp_points_near(&cover->scaffold->tips, cover->samples.items[i].at, 2 * cover->reach))
-            area += cover->step * cover->step;
-    return area;
+/* A weak contact that is one thin tip of this repair gets a thick one in the same place. */
+static lp_status thicken_tips(lp_scaffold *scaffold, size_t cause, const lp_finding *overload) {
+    const lp_draft *draft = scaffold->proposal->draft;
+    const double *pitch = draft->stack->pixel_mm;
+    lp_tip tip = {.radius = lp_tip_radius(scaffold, rim_scale)};
+    for (const lp_contact *at = overload->contacts;
+         at < overload->contacts + overload->contact_count; at++) {
+        lp_xyz place = {at->point[0] * pitch[0], at->point[1] * pitch[1],
+                        lp_levels_middle_mm(&draft->levels, draft->levels.of_layer[at->layer])};
+        uint32_t near[8];
+        size_t count = lp_points_around(&scaffold->tips, place, same_tip, near, LP_COUNT(near)),
+               tips = 0;
+        for (size_t i = 0; i < count; i++)
+            if (fabs(scaffold->tips.all.items[near[i]].at.z - place.z) <= same_tip) {
+                tip.at = scaffold->tips.all.items[near[i]].at;
+                tips++;
+            }
+        bool added;
+        if (tips == 1 && at->area_mm2 < 0.6 * M_PI * tip.radius * tip.radius)
+            LP_TRY(lp_add_support(scaffold, cause, &tip, &added));
+    }
+    return LP_OK;
 }
 
 /* The finding gives the narrowest place of each weak post, which may be far below the face. This
@@ -194,21 +210,23 @@ static lp_status find_face(covering *cover, const lp_finding *overload, uint32_t
     return LP_OK;
 }
 
-/* If the face is covered already, the weak tips get neighbours on the rim, ever closer. If none has
- * room, loads.c supports the posts themselves. */
+/* If the face is covered already, the weak tips get thicker, or else get neighbours on the rim. If
+ * none has room, loads.c supports the posts themselves. */
 static lp_status support_underside(covering *cover, size_t cause, const lp_finding *overload) {
     lp_scaffold *scaffold = cover->scaffold;
     uint32_t box[4] = {0};
     LP_TRY(find_face(cover, overload, box));
     LP_TRY(cover_face(cover, cause, box, cover->reach));
     cover->keeps_to_weak = true;
-    const bool is_hopeless = bare_area(cover) > most_bare;
+    const bool is_bare =
+        (double)LP_ARRAY_COUNT(&cover->samples) * cover->step * cover->step > most_bare;
+    if (!is_bare && lp_unsupported(scaffold, cause))
+        LP_TRY(thicken_tips(scaffold, cause, overload));
     static const struct {
         double gap;
         sample_kind last;
     } tries[] = {{1, RIM}, {0.6, RIM}, {0.6, AT_EDGE}};
-    for (size_t i = 0; i < LP_COUNT(tries) && !is_hopeless && lp_unsupported(scaffold, cause);
-         i++) {
+    for (size_t i = 0; i < LP_COUNT(tries) && !is_bare && lp_unsupported(scaffold, cause); i++) {
         LP_TRY(take_samples(cover, box, tries[i].gap));
         LP_TRY(lay_tips(cover, cause, CORNER, tries[i].last,
                         tries[i].gap + lp_tip_radius(scaffold, rim_scale)));
