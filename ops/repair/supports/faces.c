@@ -218,8 +218,8 @@ static lp_status support_underside(covering *cover, size_t cause, const lp_findi
     LP_TRY(find_face(cover, overload, box));
     LP_TRY(cover_face(cover, cause, box, cover->reach));
     cover->keeps_to_weak = true;
-    const bool is_bare =
-        (double)LP_ARRAY_COUNT(&cover->samples) * cover->step * cover->step > most_bare;
+    const size_t bare = LP_ARRAY_COUNT(&cover->samples);
+    const bool is_bare = (double)bare * cover->step * cover->step > most_bare;
     if (!is_bare && lp_unsupported(scaffold, cause))
         LP_TRY(thicken_tips(scaffold, cause, overload));
     static const struct {
