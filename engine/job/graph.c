@@ -63,10 +63,10 @@ static lp_status parse_nodes(lp_graph *graph, json_t *tables, lp_error *err) {
             return lp_job_fail(job, &node->key, err, "write each node as [node.NAME]");
         LP_TRY(check_name(job, node, err));
     }
-    for (lp_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (lp_node *node = graph->nodes; node < graph->nodes + count; node++) {
         LP_TRY(lp_node_parse(graph, node, json_object_get(tables, node->name), err));
-    for (size_t i = 0; i < count; i++)
-        LP_TRY(add_prelude(graph, &graph->nodes[i], err));
+        LP_TRY(add_prelude(graph, node, err));
+    }
     return LP_OK;
 }
 
