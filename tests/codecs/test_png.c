@@ -266,5 +266,5 @@ Test(png, a_picture_comes_back_as_a_preview) {
     cr_assert(preview.width == 1 && preview.height == 2);
     cr_assert_arr_eq(preview.rgb.data, rgb, sizeof rgb);
     lp_buffer_release(&preview.rgb);
-    lp_free(png);
+    free(png);
 }

@@ -200,7 +200,7 @@ Test(pixel, a_png_is_a_source) {
     size_t size;
     ASSERT_OK(lp_png_encode(rgb, 8, 8, &png, &size, &err));
     const char *path = test_write("Light Mask.PNG", png, size), *ops[] = {"image", "tile"};
-    lp_free(png);
+    free(png);
     for (size_t op = 0; op < LP_COUNT(ops); op++) {
         test_stack got = job_layers(
             test_format("node.last = {op = '%s', path = '%s'}", ops[op], path), blank_input());
