@@ -21,8 +21,8 @@ SHARED = Path(os.environ.get("LP_SHARED", "../shared"))
 EXTENSIONS = "goo prz ctb cbddlp photon phz fdg cxdlp cxdlpv4 sl1 zip cws nanodlp uvj"
 OF_ONE_PRINTER = "pws pwmo pwmx pm3n pm5s pwsz sl1s"
 PRINTERS = {"Jupiter 2": "goo", "Saturn": "ctb", "Elfin2 Mono SE": "cws", "Athena 8K": "nanodlp"}
-# Summaries that an archive works out from its pixels, and the entries that hold them.
-FOLLOW_PIXELS = {"volume", "usedMaterial"}
+# Summaries that a file works out from its pixels, and the entries of an archive that hold them.
+FOLLOW_PIXELS = {"volume", "volume_ml", "volume_mm3", "usedMaterial", "weight_g", "price"}
 SUMMARIES = {
     "config.ini",
     "run.gcode",

@@ -1,4 +1,5 @@
 /* The recipes that take material away, which must leave a print that works. */
+/* They run on the CPU, since `auto` would hand a long job to the emulated GPU, which is slow. */
 #include <math.h>
 #include <unistd.h>
 
@@ -15,8 +16,8 @@ static char *save(test_stack *part) {
 }
 
 static test_stack cook(const char *input, const char *words) {
-    test_result run =
-        test_shell("layerpipe edit '%s' -o '%s' %s", input, test_path("out.lpz"), words);
+    test_result run = test_shell("layerpipe edit --backend cpu '%s' -o '%s' %s", input,
+                                 test_path("out.lpz"), words);
     cr_assert_eq(run.status, 0, "%s: %s%s", words, run.out, run.err);
     const char *verdict = strstr(run.out, "After the repair");
     cr_assert(!verdict || !strstr(verdict + 1, "After the repair"), "%s", run.out);
@@ -24,7 +25,7 @@ static test_stack cook(const char *input, const char *words) {
 }
 
 static void assert_none(const char *kinds, const char *level) {
-    test_result run = test_shell("layerpipe check '%s' --only %s --fail-on %s",
+    test_result run = test_shell("layerpipe check --backend cpu '%s' --only %s --fail-on %s",
                                  test_path("out.lpz"), kinds, level);
     cr_assert_eq(run.status, 0, "%s", run.out);
 }
@@ -110,10 +111,10 @@ Test(shaping, sound_prints_stay_sound) {
     if (access("../shared/prints", R_OK) != 0)
         cr_skip_test("../shared/prints is missing");
     for (size_t i = 0; i < LP_COUNT(prints); i++) {
-        test_result run =
-            test_shell("xz -dc ../shared/prints/%s.goo.xz > '%s' && cd '%s' && "
-                       "layerpipe edit in.goo -o out.goo %s && layerpipe check out.goo",
-                       prints[i], test_path("in.goo"), test_path(""), recipes[i]);
+        test_result run = test_shell("xz -dc ../shared/prints/%s.goo.xz > '%s' && cd '%s' && "
+                                     "layerpipe edit --backend cpu in.goo -o out.goo %s && "
+                                     "layerpipe check --backend cpu out.goo",
+                                     prints[i], test_path("in.goo"), test_path(""), recipes[i]);
         cr_expect_eq(run.status, 0, "%s: %s%s", prints[i], run.out, run.err);
     }
 }
