@@ -65,7 +65,7 @@ def check_copy(path, copy):
     assert content(copy) == content(path), "a conversion with no edit changed it"
 
 
-def check_untouched(path, edited, layer_count):
+def check_untouched(path, edited, stack):
     """Only the last layer was edited."""
     if zipfile.is_zipfile(path):
         kept = dict(entries(edited))  # which may hold one more: layers can share an image
@@ -73,10 +73,11 @@ def check_untouched(path, edited, layer_count):
         assert len(changed) <= 1, f"the edit changed {changed}"
         return
     before, after = (np.fromfile(file, np.uint8) for file in (path, edited))
-    if layer_count >= 8:  # so the first half holds none of the last layer, but may hold sizes and offsets
+    if len(stack) >= 8:  # so the first half holds none of the last layer, but may hold sizes and offsets
         half = len(before) // 2
         changed = np.count_nonzero(before[:half] != after[:half])
-        assert changed <= 64, f"the edit changed {changed} bytes in the first half"
+        chained = 288 if stack.format.startswith("ctbaes") else 0  # a new resin figure alters the encrypted header
+        assert changed <= 64 + chained, f"the edit changed {changed} bytes in the first half"
 
 
 def check_edit(path, stack, edited, read):
@@ -92,7 +93,7 @@ def check_edit(path, stack, edited, read):
     wanted = cv2.erode(np.ascontiguousarray(stack.layer(last)), np.ones((3, 3), np.uint8))
     assert np.array_equal(result.layer(last), wanted), "the edited layer is wrong"
     assert last == 0 or np.array_equal(result.layer(last - 1), stack.layer(last - 1)), "the layer below changed"
-    check_untouched(path, edited, len(stack))
+    check_untouched(path, edited, stack)
 
 
 def check_sample(path, expected, folder, read):
