@@ -51,7 +51,7 @@ static inline const lp_layer *lp_work_layer(const lp_work *work, uint32_t input)
 static inline lp_status lp_work_go_on(const lp_work *work) {
     if (work->poll)
         work->poll(work->poll_user);
-    if (work->cancelled && __atomic_load_n(work->cancelled, __ATOMIC_RELAXED))
+    if (work->cancelled != NULL && __atomic_load_n(work->cancelled, __ATOMIC_RELAXED))
         return lp_fail(work->err, LP_ERR_CANCELLED, "cancelled");
     return LP_OK;
 }
