@@ -14,6 +14,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Compiler.cmake)
+include(cmake/System.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -23,15 +24,17 @@ pkg_check_modules(LP_LIBS REQUIRED IMPORTED_TARGET liblz4 libpng libdeflate zlib
 find_path(LP_TOML_INCLUDE toml++/toml.h REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS engine/*.c engine/*.cpp ops/*.c codecs/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/x86/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/x86/[^/]*$|/engine/os/[^/]*/[^/]*$")
+lp_system_sources(library_sources engine/os/%/*.c)
 add_library(layerpipe_static STATIC ${library_sources})
 set_target_properties(layerpipe_static PROPERTIES OUTPUT_NAME layerpipe)
 target_include_directories(layerpipe_static
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>
   PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(layerpipe_static SYSTEM PRIVATE ${LP_TOML_INCLUDE})
 target_compile_definitions(layerpipe_static PRIVATE LP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(layerpipe_static
-  PRIVATE PkgConfig::LP_JSON PkgConfig::LP_LIBS Threads::Threads ${CMAKE_DL_LIBS} m stdc++)
+  PRIVATE PkgConfig::LP_JSON PkgConfig::LP_LIBS Threads::Threads ${LP_RUNTIME})
 include(cmake/Simd.cmake)
 
 include(cmake/Embed.cmake)
@@ -42,6 +45,13 @@ endforeach()
 
 include(cmake/Cuda.cmake)
 
+add_library(layerpipe::static ALIAS layerpipe_static)
+
+# A page links the static library into a module of its own, and installs nothing.
+if(EMSCRIPTEN)
+  return()
+endif()
+
 # The shared library is the static one, with only the public calls exported.
 file(CONFIGURE OUTPUT shared.c CONTENT "#include <layerpipe.h>\n")
 add_library(layerpipe_shared SHARED ${PROJECT_BINARY_DIR}/shared.c)
@@ -49,12 +59,8 @@ set_target_properties(layerpipe_shared PROPERTIES OUTPUT_NAME layerpipe EXPORT_N
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_include_directories(layerpipe_shared
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/engine/include>)
-target_link_libraries(layerpipe_shared
-  PRIVATE -Wl,--whole-archive layerpipe_static -Wl,--no-whole-archive)
-target_link_options(layerpipe_shared
-  PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/packaging/exports.map)
+lp_export_archive(layerpipe_shared layerpipe_static)
 add_library(layerpipe::layerpipe ALIAS layerpipe_shared)
-add_library(layerpipe::static ALIAS layerpipe_static)
 
 include(GNUInstallDirs)
 if(LP_PROGRAM)

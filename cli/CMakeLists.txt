@@ -1,6 +1,7 @@
 # The command line sees the public header only.
 file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
-list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+list(FILTER cli_sources EXCLUDE REGEX "/(main|os_[^/]*)\\.c$")
+lp_system_sources(cli_sources os_%*.c)
 # An archive, from which the service takes the option parser.
 add_library(layerpipe_commands STATIC ${cli_sources})
 target_link_libraries(layerpipe_commands PUBLIC layerpipe_static PkgConfig::LP_JSON m)

@@ -30,8 +30,10 @@ void *lp_aligned_alloc(size_t size, size_t alignment) {
     void *block;
     if (posix_memalign(&block, size >= SMALLEST_HUGE ? HUGE_PAGE : alignment, size) != 0)
         return NULL;
+#ifdef MADV_HUGEPAGE
     if (size >= SMALLEST_HUGE)
         madvise(block, size, MADV_HUGEPAGE); /* a hint */
+#endif
     return block;
 }
 
