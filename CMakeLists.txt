@@ -38,6 +38,7 @@ target_link_libraries(layerpipe_static
 include(cmake/Simd.cmake)
 
 include(cmake/Embed.cmake)
+include(cmake/Page.cmake)
 foreach(part page.css page.js check.js repair.js)
   string(MAKE_C_IDENTIFIER lp_report_${part} name)
   lp_embed(layerpipe_static ${name} ${PROJECT_SOURCE_DIR}/ops/report/${part})

@@ -1,3 +1,5 @@
+add_subdirectory(view/page)
+
 # The command line sees the public header only.
 file(GLOB cli_sources CONFIGURE_DEPENDS *.c)
 list(FILTER cli_sources EXCLUDE REGEX "/(main|os_[^/]*)\\.c$")
