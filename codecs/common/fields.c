@@ -53,7 +53,8 @@ static void copy_text(char *to, size_t size, size_t room, const char *from, size
     memset(to + length, 0, size - length);
 }
 
-/* Holds every 64-bit integer and every double. */
+/* Holds every double, and every integer that is a size or an offset. Its precision depends on the
+ * processor, so arithmetic is done on doubles. */
 typedef long double number;
 
 static number load_number(const lp_field *field, lp_order order, const uint8_t *data) {
@@ -81,7 +82,7 @@ static lp_status read_field(const lp_field *field, lp_order order, const uint8_t
     if (field->is_flag)
         value = value != 0 ? LP_YES : LP_NO;
     if (field->scale != 0)
-        value *= field->scale;
+        value = (double)value * field->scale;
     if (field->type == LP_AS_FLOAT) /* a NAN in a file is damage, and must not pass for unstated */
         *(float *)member = isnan(value) ? INFINITY : (float)value;
     else if (field->type == LP_AS_DOUBLE)
@@ -131,7 +132,7 @@ static lp_status write_field(const lp_field *field, lp_order order, uint8_t *dat
     if (field->is_flag)
         value = value == LP_YES;
     if (field->scale != 0)
-        value /= field->scale;
+        value = (double)value / field->scale;
     if (field->form == LP_F32) {
         lp_store_f32(data, order, (float)value);
     } else if (field->form == LP_F64) {
