@@ -6,6 +6,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#ifndef RENAME_EXCHANGE /* musl has no renameat2() */
+#include <sys/syscall.h>
+#define RENAME_EXCHANGE 2
+#define renameat2(...) syscall(SYS_renameat2, __VA_ARGS__)
+#endif
+
 bool lp_fs_sync_contents(int fd) {
     return syncfs(fd) == 0 || errno == EINVAL;
 }

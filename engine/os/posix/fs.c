@@ -11,6 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __APPLE__
+#include <sys/random.h>
+#define st_mtim st_mtimespec
+#define secure_getenv(name) (issetugid() ? NULL : getenv(name))
+#endif
+
 static lp_fs_info info_of(int failed, const struct stat *about) {
     if (failed)
         return (lp_fs_info){0};
@@ -122,15 +128,32 @@ bool lp_fs_close(int fd) {
     return close(fd) == 0;
 }
 
+/* Linux shortens a larger transfer, but macOS refuses it. */
+static size_t at_once(size_t size) {
+    return size < 1 << 30 ? size : 1 << 30;
+}
+
 int64_t lp_fs_read(int fd, uint64_t offset, void *data, size_t size) {
-    return TEMP_FAILURE_RETRY(pread(fd, data, size, (off_t)offset));
+    ssize_t done;
+    do
+        done = pread(fd, data, at_once(size), (off_t)offset);
+    while (done < 0 && errno == EINTR);
+    return done;
 }
 
 int64_t lp_fs_write(int fd, uint64_t offset, const void *data, size_t size) {
-    return TEMP_FAILURE_RETRY(pwrite(fd, data, size, (off_t)offset));
+    ssize_t done;
+    do
+        done = pwrite(fd, data, at_once(size), (off_t)offset);
+    while (done < 0 && errno == EINTR);
+    return done;
 }
 
 bool lp_fs_sync(int fd) {
+#ifdef F_FULLFSYNC /* on macOS, fsync() leaves the bytes in the drive's cache */
+    if (fcntl(fd, F_FULLFSYNC) == 0)
+        return true;
+#endif
     return fsync(fd) == 0 || errno == EINVAL;
 }
 
