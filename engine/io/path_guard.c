@@ -98,7 +98,8 @@ static bool add_new_name(lp_path_guard *guard, const char *path, char key[KEY_BY
         return true;
     char folded[KEY_BYTES];
     memcpy(folded, key, length);
-    lp_name_fold(name, folded + length, KEY_BYTES - length);
+    if (!lp_name_fold(name, folded + length, KEY_BYTES - length))
+        return false;
     const char *first = json_string_value(json_object_get(guard->by_folded, folded));
     if (!first)
         return json_object_set_new_nocheck(guard->by_folded, folded, json_string_nocheck(key)) == 0;

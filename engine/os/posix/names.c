@@ -1,13 +1,17 @@
 #include "engine/os/names.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <locale.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
 
-void lp_name_fold(const char *name, char *folded, size_t size) {
-    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0), before = uselocale(utf8);
+bool lp_name_fold(const char *name, char *folded, size_t size) {
+    locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (!utf8 && errno == ENOMEM)
+        return false;
+    locale_t before = uselocale(utf8);
     for (const char *end = folded + size; *name && end - folded > MB_LEN_MAX;) {
         wchar_t letter;
         size_t length = mbrtowc(&letter, name, strnlen(name, MB_LEN_MAX), &(mbstate_t){0});
@@ -25,4 +29,5 @@ void lp_name_fold(const char *name, char *folded, size_t size) {
     uselocale(before);
     if (utf8)
         freelocale(utf8);
+    return true;
 }

@@ -4,9 +4,11 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <locale.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* These run before a sanitizer has started. */
 #define UNCHECKED __attribute__((no_sanitize("address", "thread", "undefined")))
@@ -75,6 +77,19 @@ STAND_IN int posix_memalign(void **block, size_t alignment, size_t size) {
         return ENOMEM;
     *block = (__interceptor_memalign ? __interceptor_memalign : __libc_memalign)(alignment, size);
     return *block ? 0 : ENOMEM;
+}
+
+/* glibc leaks if memory runs out while it loads a locale, so that fails as a whole or not at all.
+ * The locale "C" needs no memory. */
+STAND_IN locale_t newlocale(int categories, const char *name, locale_t base) {
+    if (strcmp(name, "C") != 0 && fails(SHORT_OF_MEMORY))
+        return (locale_t)0;
+    bool was_exposed = exposed;
+    exposed = false;
+    __typeof__(newlocale) *load = (__typeof__(newlocale) *)dlsym(RTLD_NEXT, "newlocale");
+    locale_t locale = load(categories, name, base);
+    exposed = was_exposed;
+    return locale;
 }
 
 typedef struct {
