@@ -19,6 +19,17 @@ lp_status lp_nested_run(const lp_work *work, const lp_reader *input, lp_nested_b
                         void *user, lp_nested **out);
 void lp_nested_release(lp_nested *nested);
 
+/* For a series of runs with the same tasks, on stacks that differ only in some layers' pixels. */
+typedef struct {
+    const lp_nested *earlier; /* a finished run of the series, or NULL for the first */
+    const bool *changed;      /* for each layer: whether it may differ from that run's */
+} lp_rerun;
+
+/* lp_nested_run(), with the same results. If `rerun` is given, it computes only what depends on the
+ * changed layers, and takes the rest from a record that the earlier run has kept. */
+lp_status lp_nested_rerun(const lp_work *work, const lp_reader *input, lp_nested_build *build,
+                          void *user, const lp_rerun *rerun, lp_nested **out);
+
 const void *lp_nested_state(const lp_nested *nested, lp_ref task);
 
 /* What the tasks reported, borrowed. */

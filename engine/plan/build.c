@@ -131,6 +131,7 @@ static lp_status add_task(const lp_build *build, const lp_task_def *def, const l
     if (!task || !inputs || !edges || !args || !state)
         return lp_fail_memory(build->err);
     *task = (lp_task){.def = *def,
+                      .kernel = def->kernel,
                       .id = plan->task_count,
                       .node = plan->node,
                       .phase = plan->phase,

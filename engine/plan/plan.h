@@ -11,8 +11,9 @@ typedef struct lp_task lp_task;
 
 struct lp_task {
     lp_task_def def;
-    uint32_t id;         /* its place in the plan; inputs have lower ones */
-    const lp_node *node; /* the first that asked for it; NULL for reading and writing */
+    const lp_kernel *kernel; /* that of `def`, until a replay wraps it there */
+    uint32_t id;             /* its place in the plan; inputs have lower ones */
+    const lp_node *node;     /* the first that asked for it; NULL for reading and writing */
     const lp_phase *phase;
     lp_edge *edges;  /* one for each input */
     lp_range layers; /* of an ordered task: those that it sees */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/run/replay.h"
 #include "engine/run/run.h"
 
 /* A graph of one node, whose operation is the caller's function. */
@@ -10,6 +11,7 @@ struct lp_nested {
     lp_op op; /* first, so that `build->op` leads here */
     lp_nested_build *build;
     void *user;
+    const lp_rerun *rerun; /* NULL if nothing is recorded */
     lp_source source;
     lp_node node, *order;
     lp_graph graph;
@@ -19,8 +21,12 @@ struct lp_nested {
 
 static lp_status build_node(const lp_build *build, lp_ref *result) {
     (void)result;
-    const lp_nested *nested = (const lp_nested *)build->op;
-    return nested->build(build, nested->user);
+    lp_nested *nested = (lp_nested *)build->op;
+    const lp_rerun *rerun = nested->rerun;
+    LP_TRY(nested->build(build, nested->user));
+    return rerun ? lp_replay_attach(build, rerun->earlier ? rerun->earlier->run.replay : NULL,
+                                    rerun->changed, &nested->run.replay)
+                 : LP_OK;
 }
 
 static bool tell_progress(void *user, uint64_t done, uint64_t total) {
@@ -87,11 +93,17 @@ static lp_status execute(lp_nested *nested, lp_context *ctx, const lp_reader *in
 
 lp_status lp_nested_run(const lp_work *work, const lp_reader *input, lp_nested_build *build,
                         void *user, lp_nested **out) {
+    return lp_nested_rerun(work, input, build, user, NULL, out);
+}
+
+lp_status lp_nested_rerun(const lp_work *work, const lp_reader *input, lp_nested_build *build,
+                          void *user, const lp_rerun *rerun, lp_nested **out) {
     /* The tasks of a run that is itself nested name no node, but its graph has only one. */
     const lp_node *parent = work->run->plan.tasks[work->task]->node;
     parent = parent ? parent : work->run->plan.graph->nodes;
     LP_TRY(create(parent->name, parent->op->name, build, user, out, work->err));
     lp_nested *nested = *out;
+    nested->rerun = rerun;
     lp_runner *outer = nested->run.outer = (lp_runner *)work->run;
     nested->steps = input->stack.layer_count;
     uint64_t counted = LP_MIN(outer->expected, nested->steps);

@@ -115,7 +115,7 @@ static void add_task_times(lp_runner *run) {
     lp_usage *usage = &run->usage;
     for (uint32_t id = 1; id < run->plan.task_count; id++) {
         const lp_task *task = run->plan.tasks[id];
-        const lp_kernel *kernel = task->def.kernel;
+        const lp_kernel *kernel = task->kernel;
         *(kernel == &lp_kernel_read     ? &usage->decode
           : kernel == &lp_kernel_encode ? &usage->encode
           : kernel == &lp_kernel_write  ? &usage->write

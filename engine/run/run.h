@@ -19,9 +19,10 @@ struct lp_runner {
     json_t *report;
     lp_graph graph;
     lp_plan plan;
-    uint64_t done, total; /* steps, over all passes */
-    uint64_t expected;    /* of `total`: those of nested runs yet to start */
-    lp_usage usage;       /* that of the runs nested in it included */
+    struct lp_replay *replay; /* the plan's, or NULL */
+    uint64_t done, total;     /* steps, over all passes */
+    uint64_t expected;        /* of `total`: those of nested runs yet to start */
+    lp_usage usage;           /* that of the runs nested in it included */
 };
 
 /* Plans the job; after that it is no longer needed. Release the runner even if this fails. */

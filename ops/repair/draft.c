@@ -247,6 +247,46 @@ static lp_status build_check(const lp_build *build, void *user) {
     return lp_build_report(build, waits);
 }
 
+static bool is_same_patch(lp_patch a, lp_patch b) {
+    return a.end - a.first == b.end - b.first &&
+           (a.first == a.end || !memcmp(a.first, b.first, sizeof *a.first * (a.end - a.first)));
+}
+
+/* Marks the draft's layers whose pixels may differ from those of `earlier`, which has the same. */
+static void mark_changed(const lp_draft *draft, const lp_draft *earlier, bool *changed) {
+    for (uint32_t i = 0; i < draft->stack->layer_count; i++) {
+        uint32_t layer = lp_draft_origin(draft, i);
+        changed[i] = !is_same_patch(lp_patch_of_layer(lp_patch_in(&draft->spans), layer),
+                                    lp_patch_of_layer(lp_patch_in(&earlier->spans), layer));
+    }
+    const lp_levels *levels = &draft->levels;
+    for (size_t i = LP_ARRAY_COUNT(&earlier->struts); i < LP_ARRAY_COUNT(&draft->struts); i++) {
+        const lp_strut *strut = &draft->struts.items[i];
+        uint32_t first = levels->levels[lp_levels_at(levels, strut->bottom.z)].first,
+                 last = levels->levels[lp_levels_at(levels, strut->top.z)].last;
+        memset(changed + first, true, last + 1 - first);
+    }
+}
+
+/* The checks that choose findings are those of the rounds, which build on each other. Dropping a
+ * layer moves all that lie above it, and so begins a new series. */
+static lp_status run_check(lp_draft *draft, const lp_work *work, lp_draft_request request,
+                           check_tasks *tasks) {
+    const uint32_t count = draft->stack->layer_count;
+    lp_rerun rerun = {0};
+    bool *changed = NULL;
+    if (request.earlier && request.earlier->stack->layer_count == count) {
+        if (!(changed = malloc(count)))
+            return lp_fail_memory(work->err);
+        mark_changed(draft, request.earlier, changed);
+        rerun = (lp_rerun){request.earlier->run, changed};
+    }
+    lp_status status = lp_nested_rerun(work, &draft->layers.reader, build_check, tasks,
+                                       request.choose ? &rerun : NULL, &draft->run);
+    free(changed);
+    return status;
+}
+
 lp_status lp_draft_check(lp_draft *draft, const lp_work *work, lp_draft_request request) {
     lp_check_rules rules = draft->settings->check;
     rules.only = draft->kinds = request.kinds;
@@ -265,7 +305,8 @@ lp_status lp_draft_check(lp_draft *draft, const lp_work *work, lp_draft_request 
                              (draft->settings->support || lp_has_support_places(draft->settings))};
     draft->errors.buffer.size = draft->empties.buffer.size = 0;
     lp_nested_release(draft->run);
-    LP_TRY(lp_nested_run(work, &draft->layers.reader, build_check, &tasks, &draft->run));
+    draft->run = NULL;
+    LP_TRY(run_check(draft, work, request, &tasks));
     draft->check = lp_nested_state(draft->run, tasks.check.task);
     draft->chosen = lp_check_chosen(draft->check, &draft->chosen_count);
     draft->bodies = tasks.links_bodies ? lp_nested_state(draft->run, tasks.bodies) : NULL;

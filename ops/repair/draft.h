@@ -82,6 +82,9 @@ typedef struct {
      * regions of dimmed traps are then marked LP_FLAGGED. */
     bool (*choose)(const void *settings, const lp_found *found);
     json_t **report; /* optional; it gets the check's results, to be released by the caller */
+    /* Optional, with `choose`. A draft that was checked with the same request, and to which this
+     * one only adds changes. Just the layers that those reach are looked at again. */
+    const lp_draft *earlier;
 } lp_draft_request;
 
 /* Checks it, in a run nested within that of `work`. */

@@ -157,8 +157,8 @@ static lp_status run_trial(const lp_repair_loop *loop, const lp_repair_step *ste
                           &(*trial)->spans, work->err));
     lp_buffer_release(&proposal->spans);
     LP_TRY(gather_struts(proposal, *trial));
-    LP_TRY(
-        lp_draft_check(*trial, work, (lp_draft_request){loop->draft->kinds, .choose = is_chosen}));
+    lp_draft_request request = {loop->draft->kinds, .choose = is_chosen, .earlier = loop->draft};
+    LP_TRY(lp_draft_check(*trial, work, request));
     if (step->confirm)
         LP_TRY(step->confirm(proposal, *trial, failed));
     return *failed ? LP_OK : lp_verify_trial(proposal, *trial, step->splits, failed);
