@@ -51,9 +51,30 @@ static uint32_t skip_covered(const lp_work *work, uint32_t y) {
     }
 }
 
+/* A sweep looks at the whole element for each piece of the mask, or else for each piece of the
+ * result before the mask is applied. Those are about an element's width apart at the least. */
+static bool is_finer_than_element(const lp_rows *rows, uint32_t y) {
+    const lp_sweep *sweep = rows->args;
+    return lp_layer_row_runs(lp_rows_layer(rows, 1), y) * (uint64_t)sweep->half_widths[0] >
+           2 * (uint64_t)rows->width;
+}
+
+static void sweep_then_mask(lp_rows rows, uint32_t y, lp_row *out) {
+    const lp_run *own = lp_layer_row(lp_rows_layer(&rows, 1), y), *far = rows.scratch;
+    lp_row unmasked = lp_row_start(rows.scratch);
+    rows.in_count = 1;
+    lp_sweep_result_row(&rows, y, &unmasked);
+    for (uint32_t end = 0; end < rows.width;) {
+        end = LP_MIN(lp_run_end(*own), lp_run_end(*far));
+        lp_row_put(out, end, lp_run_grey(*own & *far));
+        own += lp_run_end(*own) == end;
+        far += lp_run_end(*far) == end;
+    }
+}
+
 static lp_status uncovered_cpu(const lp_work *work) {
     lp_rows rows;
-    LP_TRY(lp_rows_start(work, 0, &rows));
+    LP_TRY(lp_rows_start(work, sizeof(lp_run) * work->stack->width, &rows));
     for (uint32_t first = 0, swept = 1;; swept++) {
         uint32_t y = skip_covered(work, first);
         LP_TRY(lp_layer_add_flat_rows(work->out, first, y, 0, work->err));
@@ -63,7 +84,10 @@ static lp_status uncovered_cpu(const lp_work *work) {
             LP_TRY(lp_work_go_on(work));
         lp_row row;
         LP_TRY(lp_layer_open_row(work->out, &row, work->err));
-        lp_sweep_result_row(&rows, y, &row);
+        if (is_finer_than_element(&rows, y))
+            sweep_then_mask(rows, y, &row);
+        else
+            lp_sweep_result_row(&rows, y, &row);
         lp_layer_close_row(work->out, y, &row);
         first = y + 1;
     }
