@@ -79,9 +79,9 @@ static int set_output(const cli_call *call, lp_job *job, bool is_batch) {
     char path[4096];
     bool is_folder = given && is_batch && !strchr(given, '{') && !lp_is_slice_name(given);
     snprintf(path, sizeof path, "%s%s", given ? given : "{input}",
-             !is_folder                                  ? ""
-             : *given && given[strlen(given) - 1] == '/' ? "{name}.{ext}"
-                                                         : "/{name}.{ext}");
+             !is_folder                        ? ""
+             : *given && !*lp_path_name(given) ? "{name}.{ext}"
+                                               : "/{name}.{ext}");
     lp_error err;
     lp_status status = given || in_place ? lp_job_set(job, "output.path", path, &err) : LP_OK;
     if (status == LP_OK && (is_folder || (in_place && !given)))

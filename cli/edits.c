@@ -36,11 +36,11 @@ static const char *label_of(const char *const (*labels)[2], const char *key) {
 }
 
 void cli_print_duration(double seconds) {
-    long whole = lround(seconds);
+    long long whole = llround(seconds);
     if (whole < 3600)
-        printf("%ld min %02ld s", whole / 60, whole % 60);
+        printf("%lld min %02lld s", whole / 60, whole % 60);
     else
-        printf("%ld h %02ld min", (whole + 30) / 3600, (whole + 30) / 60 % 60);
+        printf("%lld h %02lld min", (whole + 30) / 3600, (whole + 30) / 60 % 60);
 }
 
 static void print_value(const char *name, const json_t *value) {

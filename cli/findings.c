@@ -11,8 +11,8 @@ static const char *const severity_colours[] = {
 
 static void print_coloured(const char *colour, const char *text, int width) {
     const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    if (cli_terminal_columns(stdout) && !(refusal && *refusal) && terminal &&
-        strcmp(terminal, "dumb") != 0)
+    if (cli_terminal_columns(stdout) && !(refusal && *refusal) &&
+        !(terminal && strcmp(terminal, "dumb") == 0))
         printf("\033[%sm%-*s\033[0m", colour, width, text);
     else
         printf("%-*s", width, text);

@@ -1,6 +1,5 @@
 /* The files that a command's operands stand for. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli.h"
 
@@ -19,7 +18,7 @@ static void add_entry(void *user, const char *name) {
     if (!lp_is_slice_name(name))
         return;
     char *path;
-    const char *slash = list->folder[strlen(list->folder) - 1] == '/' ? "" : "/";
+    const char *slash = *lp_path_name(list->folder) ? "/" : "";
     if (asprintf(&path, "%s%s%s", list->folder, slash, name) < 0)
         path = NULL;
     add_path(list, path);
@@ -29,7 +28,8 @@ static void add_entry(void *user, const char *name) {
 
 int cli_add_inputs(json_t *inputs, const char *operand) {
     listing list = {.inputs = inputs, .folder = operand};
-    cli_list_folder(operand, add_entry, &list);
+    if (lp_list_folder(operand, add_entry, &list, NULL) == LP_ERR_MEMORY)
+        return cli_out_of_memory();
     if (!list.has_files)
         add_path(&list, operand);
     return list.failed ? cli_out_of_memory() : EXIT_DONE;

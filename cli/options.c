@@ -48,7 +48,7 @@ bool cli_parse_size(const char *text, uint64_t *bytes) {
 bool cli_parse_count(const cli_call *call, const char *name, uint32_t *count) {
     const char *text = cli_value(call, name);
     char *end = NULL;
-    long number = text ? strtol(text, &end, 10) : 0;
+    long long number = text ? strtoll(text, &end, 10) : 0;
     *count = (uint32_t)number;
     if (!text || (!*end && number >= 1 && number <= INT32_MAX))
         return true;
@@ -151,7 +151,8 @@ static int parse_options(const cli_command *command, int argc, char **argv, cli_
     }
     call->operands = argv + optind;
     call->operand_count = argc - optind;
-    return EXIT_DONE;
+    return cli_expand_wildcards(&call->operands, &call->operand_count) ? EXIT_DONE
+                                                                       : cli_out_of_memory();
 }
 
 static int run_command(const cli_command *command, cli_call *call) {
@@ -212,18 +213,16 @@ static int dispatch(const cli_command *const *commands, int argc, char **argv) {
 }
 
 int cli_main(const cli_command *const *commands, int argc, char **argv) {
+    if (!cli_start(&argc, &argv))
+        return cli_finish(cli_out_of_memory());
     if (argc < 2) {
         cli_print_help(stderr, commands);
-        return EXIT_USAGE;
+        return cli_finish(EXIT_USAGE);
     }
-    /* CUDA starts and stops sooner with two hardware queues than with its eight, and runs as fast.
-     */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
     int status = dispatch(commands, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("layerpipe: cannot write to standard output");
         status = EXIT_FAILED;
     }
-    cli_obey_signal();
-    return status;
+    return cli_finish(status);
 }

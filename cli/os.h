@@ -1,14 +1,22 @@
-/* All that the commands ask of the system, beyond the library. A port replaces os_posix.c. */
+/* All that the commands ask of the system, beyond the library. Each system has its os_*.c. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
 
+/* Readies the standard streams, and gives the arguments in UTF-8, in which a system may have put a
+ * command for the user. False: out of memory. */
+bool cli_start(int *argc, char ***argv);
+
+/* Ends the program by the signal that came, if one did, or else returns `status`. */
+int cli_finish(int status);
+
+/* Replaces operands that have wildcards with their matches, where no shell has done that. The new
+ * list lasts as long as the program. False: out of memory. */
+bool cli_expand_wildcards(char ***operands, int *count);
+
 /* From here on, Ctrl-C and SIGTERM only ask to stop. */
 void cli_catch_signals(void);
-
-/* Ends the program by the signal that came, if one did. */
-void cli_obey_signal(void);
 
 /* Whether Ctrl-C or SIGTERM has come: a batch stops, and the program then ends by that signal. */
 bool cli_interrupted(void);
@@ -26,7 +34,8 @@ void cli_unlock_stderr(void);
 /* The folder that holds this program, without a closing slash. False: it is not known. */
 bool cli_program_folder(char *folder, size_t size);
 
-bool cli_is_folder(const char *path);
+/* Likewise for the folder in which programs keep this user's settings. */
+bool cli_settings_folder(char *folder, size_t size);
 
-/* Calls `visit` with the name of each entry of `folder` that is not a folder, in order of name. */
-void cli_list_folder(const char *folder, void (*visit)(void *user, const char *name), void *user);
+/* Copies a variable of the environment. False: it is not set, is empty or does not fit. */
+bool cli_environment(const char *name, char *value, size_t size);

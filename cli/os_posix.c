@@ -1,15 +1,24 @@
-#include <dirent.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "os.h"
 
 static atomic_int caught_signal;
+
+bool cli_start(int *argc, char ***argv) {
+    (void)argc, (void)argv;
+    /* CUDA starts and stops sooner with two hardware queues than with eight, and runs as fast. */
+    return setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0) == 0;
+}
+
+bool cli_expand_wildcards(char ***operands, int *count) {
+    (void)operands, (void)count;
+    return true;
+}
 
 static void on_signal(int number) {
     caught_signal = number;
@@ -28,11 +37,12 @@ bool cli_interrupted(void) {
     return caught_signal != 0;
 }
 
-void cli_obey_signal(void) {
-    if (!caught_signal)
-        return;
-    signal(caught_signal, SIG_DFL);
-    raise(caught_signal);
+int cli_finish(int status) {
+    if (caught_signal) {
+        signal(caught_signal, SIG_DFL);
+        raise(caught_signal);
+    }
+    return status;
 }
 
 double cli_now(void) {
@@ -64,18 +74,13 @@ bool cli_program_folder(char *folder, size_t size) {
     return length > 0;
 }
 
-bool cli_is_folder(const char *path) {
-    struct stat about;
-    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+bool cli_settings_folder(char *folder, size_t size) {
+    const char *home = getenv("HOME");
+    return cli_environment("XDG_CONFIG_HOME", folder, size) ||
+           (home && (size_t)snprintf(folder, size, "%s/.config", home) < size);
 }
 
-void cli_list_folder(const char *folder, void (*visit)(void *user, const char *name), void *user) {
-    struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        if (entries[i]->d_type != DT_DIR)
-            visit(user, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free((void *)entries);
+bool cli_environment(const char *name, char *value, size_t size) {
+    const char *found = getenv(name);
+    return found && *found && (size_t)snprintf(value, size, "%s", found) < size;
 }

@@ -14,8 +14,7 @@ static void draw(const cli_progress *progress, uint64_t done, uint64_t total, do
     memset(bar, '-', CELLS);
     memset(bar, '#', CELLS * done / total);
     int room = cli_terminal_columns(stderr) - FIGURES_WIDTH;
-    const char *slash = strrchr(progress->label, '/');
-    snprintf(label, sizeof label, "%.*s", room > 0 ? room : 0, slash ? slash + 1 : progress->label);
+    snprintf(label, sizeof label, "%.*s", room > 0 ? room : 0, lp_path_name(progress->label));
     double rate = (double)done / seconds;
     cli_lock_stderr();
     fputs("\r", stderr);
@@ -29,8 +28,10 @@ static void draw(const cli_progress *progress, uint64_t done, uint64_t total, do
 bool cli_on_progress(void *user, uint64_t done, uint64_t total) {
     cli_progress *progress = user;
     double now = cli_now();
-    if (progress->started == 0)
+    if (progress->started == 0) {
         progress->started = now;
+        fflush(stdout); /* the results of a batch's earlier files */
+    }
     if (done && done <= total && now - progress->started > quiet_seconds &&
         now - progress->drawn > redraw_seconds && cli_terminal_columns(stderr)) {
         progress->drawn = now;
@@ -40,6 +41,9 @@ bool cli_on_progress(void *user, uint64_t done, uint64_t total) {
 }
 
 void cli_progress_end(void) {
-    if (atomic_exchange(&bar_shown, false))
-        fputs("\r\033[K", stderr);
+    if (!atomic_exchange(&bar_shown, false))
+        return;
+    cli_lock_stderr();
+    fputs("\r\033[K", stderr);
+    cli_unlock_stderr();
 }

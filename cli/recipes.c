@@ -1,6 +1,5 @@
 #include "recipes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -21,22 +20,20 @@ static void add_recipe(void *user, const char *file) {
 }
 
 static void search_in(search *self, const char *base, const char *below) {
-    if (!base || !*base)
-        return;
     snprintf(self->folder, sizeof self->folder, "%s%s", base, below);
-    cli_list_folder(self->folder, add_recipe, self);
+    lp_list_folder(self->folder, add_recipe, self, NULL);
 }
 
 json_t *cli_recipe_paths(void) {
     search self = {.paths = json_object()};
     char own[sizeof self.folder / 2];
-    const char *config = getenv("XDG_CONFIG_HOME");
-    search_in(&self, getenv("LAYERPIPE_RECIPES"), "");
-    search_in(&self, config ? config : getenv("HOME"),
-              config ? "/layerpipe/recipes" : "/.config/layerpipe/recipes");
+    if (cli_environment("LAYERPIPE_RECIPES", own, sizeof own))
+        search_in(&self, own, "");
+    if (cli_settings_folder(own, sizeof own))
+        search_in(&self, own, "/layerpipe/recipes");
     if (cli_program_folder(own, sizeof own)) {
         search_in(&self, own, "/" LP_RECIPES_FROM_PROGRAM);
-        search_in(&self, own, "/samples"); /* where it was built */
+        search_in(&self, own, "/samples"); /* where it was built, or unzipped */
     }
     return self.paths;
 }

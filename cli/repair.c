@@ -10,12 +10,11 @@
 
 /* A file that is sent to a folder keeps its name. */
 static char *output_for(const char *given, const char *input) {
-    bool has_slash = *given && given[strlen(given) - 1] == '/';
-    if (cli_is_folder(input) || !(has_slash || cli_is_folder(given)))
+    bool has_slash = *given && !*lp_path_name(given);
+    if (lp_is_folder(input) || !(has_slash || lp_is_folder(given)))
         return strdup(given);
-    const char *slash = strrchr(input, '/');
     char *path;
-    int length = asprintf(&path, "%s%s%s", given, has_slash ? "" : "/", slash ? slash + 1 : input);
+    int length = asprintf(&path, "%s%s%s", given, has_slash ? "" : "/", lp_path_name(input));
     return length < 0 ? NULL : path;
 }
 

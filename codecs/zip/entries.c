@@ -72,7 +72,7 @@ lp_status lp_entries_open(lp_entries *entries, const lp_file *file, bool is_zip,
     LP_TRY(is_zip ? lp_entries_list_zip(entries, err)
            : file->is_folder
                ? list_folder(entries, err)
-               : lp_entries_add(entries, leaf_of(file->path), plain_entry(file->size), err));
+               : lp_entries_add(entries, lp_path_name(file->path), plain_entry(file->size), err));
     entries->sorted = malloc((entries->count + 1) * sizeof(lp_entry *));
     if (!entries->sorted)
         return lp_fail_memory(err);

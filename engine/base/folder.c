@@ -1,9 +1,10 @@
-/* Outputs that are folders, and telling them from folders that hold the user's own files. */
+/* Folders: listing them, outputs that are folders, and telling those from the user's own. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "engine/base/file.h"
+#include "engine/base/path.h"
 
 /* One name on each line. */
 #define LIST_NAME ".layerpipe-files"
@@ -23,7 +24,7 @@ static lp_status write_in(const lp_output *folder, const char *name, lp_bytes da
 }
 
 lp_status lp_output_add_file(lp_output *output, const char *name, lp_bytes data, lp_error *err) {
-    if (strpbrk(name, "/\n"))
+    if (lp_path_name(name) != name || lp_path_fault(name) || strchr(name, '\n'))
         return lp_fail(err, LP_ERR_IO, "a file in it cannot be named %s", name);
     LP_TRY(write_in(output, name, data, err));
     output->size += data.size;
@@ -87,4 +88,45 @@ lp_status lp_folder_is_ours(const char *path, lp_error *err) {
     lp_buffer_release(&text);
     lp_buffer_release(&list.names);
     return list.status;
+}
+
+typedef struct {
+    lp_buffer names; /* pointers, each to be freed */
+    lp_status status;
+} name_list;
+
+static bool keep_name(void *user, const char *name, lp_fs_info info) {
+    name_list *list = user;
+    if (info.kind == LP_FS_FOLDER)
+        return true;
+    char *copy = strdup(name);
+    list->status = copy ? lp_buffer_append(&list->names, &copy, sizeof copy, NULL) : LP_ERR_MEMORY;
+    if (list->status != LP_OK)
+        free(copy);
+    return list->status == LP_OK;
+}
+
+bool lp_is_folder(const char *path) {
+    return lp_fs_stat(path).kind == LP_FS_FOLDER;
+}
+
+lp_status lp_list_folder(const char *path, lp_path_callback *on_name, void *user, lp_error *err) {
+    name_list list = {0};
+    if (!lp_fs_list(path, keep_name, &list))
+        return lp_fail_system(err, "%s: cannot list it", path);
+    char **names = (char **)list.names.data;
+    size_t count = list.names.size / sizeof *names;
+    if (count)
+        qsort((void *)names, count, sizeof *names, compare_names);
+    for (size_t i = 0; i < count; i++) {
+        if (list.status == LP_OK)
+            on_name(user, names[i]);
+        free(names[i]);
+    }
+    lp_buffer_release(&list.names);
+    return list.status == LP_OK ? LP_OK : lp_fail_memory(err);
+}
+
+lp_status lp_glob(const char *pattern, lp_path_callback *on_path, void *user, lp_error *err) {
+    return lp_fs_glob(pattern, on_path, user) ? LP_OK : lp_fail_memory(err);
 }

@@ -6,13 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/path.h"
+
 /* Write-back starts after this many bytes, so that the final flush finds little to do. */
 enum { WRITE_BACK_BYTES = 8 << 20 };
 
 /* The length of the folder part of `path`, with its slash. */
 static int folder_length(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
+    return (int)(lp_path_name(path) - path);
 }
 
 static const char *folder_of(const char *path, char folder[LP_PATH_BYTES]) {
@@ -34,13 +35,16 @@ bool lp_sync_name(const char *path) {
 }
 
 static lp_status make_parents(char *path, lp_error *err) {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (char *slash = path + lp_path_root_length(path); *slash; slash++) {
+        char separator = *slash;
+        if (!lp_path_is_separator(separator))
+            continue;
         *slash = '\0';
         lp_status status = LP_OK;
         if (lp_fs_stat(path).kind == LP_FS_MISSING &&
             !(lp_fs_make_folder(path) ? lp_sync_name(path) : errno == EEXIST))
             status = lp_fail_system(err, "cannot make the folder %s", path);
-        *slash = '/';
+        *slash = separator;
         LP_TRY(status);
     }
     return LP_OK;
@@ -89,8 +93,9 @@ lp_status lp_output_open(lp_output *output, const char *path, bool is_folder, lp
     if (!*path)
         return lp_fail(err, LP_ERR_USAGE, "the output's name is empty");
     char *name = output->name, real[LP_PATH_BYTES];
-    for (size_t end = strlen(name); end > 1 && name[end - 1] == '/'; end--)
-        name[end - 1] = '\0';
+    name[lp_path_trimmed_length(name)] = '\0';
+    if (lp_path_fault(name))
+        return lp_fail(err, LP_ERR_USAGE, "%s", lp_path_fault(name));
     LP_TRY(make_parents(name, err));
     LP_TRY(lp_output_check_target(output, name, err));
     /* Through a symbolic link, the file that it names is replaced. */

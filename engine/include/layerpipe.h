@@ -6,7 +6,8 @@
  * - to check or write layers as they are sliced, push them into a stream.
  *
  * Rules for every call, unless its own comment says otherwise:
- * - Pointer arguments are borrowed for the call only. Text is UTF-8; a path may be any bytes.
+ * - Pointer arguments are borrowed for the call only. Text is UTF-8. A path may be any bytes,
+ *   except on Windows, where it is UTF-8 too.
  * - Text that is returned is the caller's, to be released with lp_free().
  * - Every call that releases something allows NULL.
  * - On failure, out-parameters are NULL and `err` (which may be NULL) names file, place and cause.
@@ -519,6 +520,19 @@ LP_API lp_status lp_job_add_op(lp_job *job, const lp_custom_op *op, lp_error *er
 /* `pattern` with the stem of `input` for {name}, its extension for .{ext}, and all of it for
  * {input}. NULL: out of memory. */
 LP_API char *lp_path_for(const char *pattern, const char *input);
+
+/* The last name in `path`, as this system spells paths. It points into `path`, and is empty if that
+ * ends in a separator or is only a drive. */
+LP_API const char *lp_path_name(const char *path);
+
+LP_API bool lp_is_folder(const char *path);
+
+/* Each calls back on this thread, in the order of the bytes: with the name of each entry of a
+ * folder that is no folder itself, or with each path that matches a pattern of *, ? and [...]. */
+typedef void lp_path_callback(void *user, const char *path);
+LP_API lp_status lp_list_folder(const char *path, lp_path_callback *on_name, void *user,
+                                lp_error *err);
+LP_API lp_status lp_glob(const char *pattern, lp_path_callback *on_path, void *user, lp_error *err);
 
 /* The one of `count` words that `typed` is most likely a misspelling of; NULL if none is near. */
 LP_API const char *lp_nearest_word(const char *typed, const char *const *words, size_t count);

@@ -5,8 +5,7 @@
 #include "engine/codec.h"
 
 bool lp_is_slice_name(const char *path) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.');
+    const char *name = lp_path_name(path), *dot = strrchr(name, '.');
     if (!dot || name[0] == '.' || !dot[1] || strcasecmp(dot, ".png") == 0)
         return false;
     for (const lp_codec *const *codec = lp_codecs; *codec; codec++)

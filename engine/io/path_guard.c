@@ -14,6 +14,7 @@
 
 #include "engine/base/file.h"
 #include "engine/os/names.h"
+#include "engine/os/path.h"
 
 typedef struct claim {
     lp_path_use use;
@@ -237,11 +238,13 @@ lp_status lp_path_guard_add(lp_path_guard *guard, lp_path_use use, const char *p
     memcpy(added->path, path, size);
     guard->claims = added;
 
-    char real[LP_PATH_BYTES], key[KEY_BYTES] = "";
+    char real[LP_PATH_BYTES], key[KEY_BYTES];
     if (!*path || !lp_fs_resolve(path, real)) /* the call that opens it will say what is wrong */
         snprintf(real, sizeof real, "%s", path);
     file_claims *folder = NULL;
-    for (char *slash = real; *slash && (slash = strchr(slash + 1, '/'));) {
+    size_t root = lp_path_root_length(real);
+    snprintf(key, sizeof key, "%.*s", (int)root, real);
+    for (char *slash = strchr(real + root, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (!(folder = find_file(guard, real, key)))
             return lp_fail_memory(err);

@@ -14,8 +14,8 @@
 
 lp_extension lp_extension_of(const char *path) {
     lp_extension found = {0};
-    const char *dot = strrchr(path, '.');
-    if (!dot || strchr(dot, '/') || lp_fs_stat(path).kind == LP_FS_FOLDER)
+    const char *dot = strrchr(lp_path_name(path), '.');
+    if (!dot || lp_fs_stat(path).kind == LP_FS_FOLDER)
         return found;
     for (size_t i = 0; dot[i + 1] && i + 1 < sizeof found.text; i++)
         found.text[i] = (char)tolower((unsigned char)dot[i + 1]);

@@ -4,16 +4,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/path.h"
 #include "engine/job/params.h"
 #include "engine/os/fs.h"
 
+/* Appends a letter so that a glob matches only that letter. */
+static lp_status append_literal(lp_buffer *glob, char letter, lp_error *err) {
+    if (strchr("*?[", letter))
+        return lp_buffer_append(glob, (char[]){'[', letter, ']'}, 3, err);
+    bool is_escape = letter == '\\' && !lp_path_is_separator(letter);
+    return lp_buffer_append(glob, (char[]){letter, letter}, is_escape ? 2 : 1, err);
+}
+
 static lp_status join(const char *job_file, const char *path, bool for_glob, lp_buffer *out,
                       lp_error *err) {
-    const char *slash = job_file ? strrchr(job_file, '/') : NULL;
-    for (const char *at = job_file; slash && *path != '/' && at <= slash; at++) {
-        if (for_glob && strchr("*?[\\", *at))
-            LP_TRY(lp_buffer_append(out, "\\", 1, err));
-        LP_TRY(lp_buffer_append(out, at, 1, err));
+    if (job_file && !lp_path_root_length(path)) {
+        size_t root = lp_path_root_length(job_file);
+        for (const char *at = job_file, *name = lp_path_name(job_file); at < name; at++)
+            LP_TRY(for_glob && at >= job_file + root ? append_literal(out, *at, err)
+                                                     : lp_buffer_append(out, at, 1, err));
     }
     for (; *path; path++)
         LP_TRY(lp_buffer_append(out, *path == '\\' ? "/" : path, 1, err));
@@ -31,7 +40,7 @@ lp_status lp_path_resolve(lp_job *job, const lp_job_key *key, json_t *value, boo
         return lp_job_fail(job, key, err,
                            "a backslash in this path made a control character; write the path "
                            "with / or in single quotes");
-    if (path[1] == ':' && (path[2] == '\\' || path[2] == '/'))
+    if (path[1] == ':' && (path[2] == '\\' || path[2] == '/') && !lp_path_root_length(path))
         return lp_job_fail(job, key, err, "'%s' is on a Windows drive, which this system lacks",
                            path);
     lp_buffer full = {0};
@@ -45,11 +54,7 @@ lp_status lp_path_resolve(lp_job *job, const lp_job_key *key, json_t *value, boo
 /* The part of the input's path that a mark stands for, or else the one letter at `at`. The path of
  * a folder may end in slashes. */
 static lp_bytes part_for(const char *at, const char *input, size_t *mark_size) {
-    size_t end = strlen(input), start;
-    while (end > 1 && input[end - 1] == '/')
-        end--;
-    for (start = end; start && input[start - 1] != '/';)
-        start--;
+    size_t end = lp_path_trimmed_length(input), start = lp_path_name_start(input, end);
     size_t dot = end;
     while (dot > start && input[--dot] != '.')
         continue;

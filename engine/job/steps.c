@@ -110,7 +110,8 @@ static const lp_param *param_named(const lp_op *op, const char *name) {
 /* A further source: a grey, a node, or a file, which gets a node of its own. */
 static lp_status add_source(const chain *self, json_t *from, const char *source) {
     node_name name;
-    if (source[0] == '[' || !strpbrk(source, "./")) { /* "[-1]" is the step before, a layer down */
+    bool is_path = strchr(source, '.') || lp_path_name(source) != source;
+    if (source[0] == '[' || !is_path) { /* "[-1]" is the step before, a layer down */
         lp_text_print(name.text, sizeof name.text, "%s%s",
                       source[0] == '[' ? self->latest.text : "", source);
         return lp_json_append(from, json_string_nocheck(name.text), self->err);
