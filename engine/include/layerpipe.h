@@ -26,7 +26,11 @@
 extern "C" {
 #endif
 
+#ifdef _WIN32
+#define LP_API /* the DLL lists its calls, and any compiler may read this header */
+#else
 #define LP_API __attribute__((visibility("default")))
+#endif
 #define LP_INIT(type) .size = sizeof(type)
 
 /* The version of the library in use, such as "0.1.0". The string is static. */
