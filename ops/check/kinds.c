@@ -94,9 +94,8 @@ static json_t *island_members(const lp_finding *island) {
 
 const lp_kind_def lp_kind_island = {
     .noun = "island",
-    .advice =
-        "An island starts in mid-air, so it sticks to the film and not to the print. `layerpipe "
-        "repair` deletes the tiny ones, and with `support` it builds supports under the others.",
+    .advice = "An island starts in mid-air, so it sticks to the film and not to the print. A "
+              "repair deletes the tiny ones, and can build supports under the others.",
     .command = lp_support_command,
     .traits = LP_GRADED_BY_VOLUME,
     .grade = grade_island,
@@ -137,8 +136,8 @@ static const char *cup_command(const lp_finding *cup) {
 const lp_kind_def lp_kind_cup = {
     .noun = "cup",
     .advice = "A cup pulls a vacuum against the film at every lift, which can tear the wall or "
-              "pull the part off. It needs a hole at its end nearest the plate, which `layerpipe "
-              "repair` drills with `vent_diameter`. Or tilt the part.",
+              "pull the part off. It needs a hole at its end nearest the plate, which a repair can "
+              "drill. Or tilt the part.",
     .command = cup_command,
     .traits = LP_GRADED_BY_VOLUME | LP_NEEDS_VOIDS,
     .grade = grade_cup,
@@ -172,9 +171,8 @@ static const char *trap_command(const lp_finding *trap) {
 
 const lp_kind_def lp_kind_trap = {
     .noun = "trap",
-    .advice = "A trap seals in liquid resin, which can crack the part or leak later. `layerpipe "
-              "repair` fills the small ones. With `vent_diameter` and `drain`, it drills two holes "
-              "into the others.",
+    .advice = "A trap seals in liquid resin, which can crack the part or leak later. A repair "
+              "fills the small ones, and can drill two holes into each of the others.",
     .command = trap_command,
     .traits = LP_GRADED_BY_VOLUME | LP_NEEDS_VOIDS,
     .grade = grade_trap,
@@ -208,9 +206,9 @@ static const char *choked_command(const lp_finding *cavity) {
 
 const lp_kind_def lp_kind_choked = {
     .noun = "choked void",
-    .advice = "A choked cavity has an opening, but one too narrow for resin to flow through. With "
-              "`vent_at`, `layerpipe repair` drills a hole at a place that you choose on its wall, "
-              "best at its end nearest the plate.",
+    .advice = "A choked cavity has an opening, but one too narrow for resin to flow through. A "
+              "repair can drill a hole at a place that you choose on its wall, best at its end "
+              "nearest the plate.",
     .command = choked_command,
     .traits = LP_NEEDS_PIXEL_SIZE | LP_NEEDS_HEIGHTS | LP_NEEDS_VOIDS,
     .grade = grade_choked,
@@ -229,8 +227,8 @@ static void describe_overhang(const lp_finding *overhang, char *text, size_t siz
 
 const lp_kind_def lp_kind_overhang = {
     .noun = "overhang",
-    .advice = "An overhang reaches far beyond what is under it, and may curl or tear. `layerpipe "
-              "repair` with `support` builds supports there. Or tilt the part.",
+    .advice = "An overhang reaches far beyond what is under it, and may curl or tear. A repair can "
+              "build supports there. Or tilt the part.",
     .command = lp_support_command,
     .traits = LP_NEEDS_PIXEL_SIZE | LP_NEEDS_HEIGHTS,
     .grade = grade_overhang,
@@ -263,9 +261,8 @@ static const char *weak_command(const lp_finding *weak) {
 
 const lp_kind_def lp_kind_weak = {
     .noun = "weak region",
-    .advice = "A weak region hangs on very little, and may break off at the lift. With "
-              "`support_at`, `layerpipe repair` adds a support at a place that you choose under "
-              "it. Or slice with thicker tips.",
+    .advice = "A weak region hangs on very little, and may break off at the lift. A repair can add "
+              "a support at a place that you choose under it. Or slice with thicker tips.",
     .command = weak_command,
     .traits = LP_NEEDS_PIXEL_SIZE,
     .describe = describe_weak,
@@ -295,10 +292,9 @@ static const char *empty_command(const lp_finding *gap) {
 
 const lp_kind_def lp_kind_empty = {
     .noun = "empty end",
-    .advice =
-        "Nothing cures in an empty layer, so all that comes after it falls off. `layerpipe repair` "
-        "with `drop_empty` takes such layers out and lowers the rest. If parts of the model are "
-        "missing there, slice again. Empty layers at the very end only waste time.",
+    .advice = "Nothing cures in an empty layer, so all that comes after it falls off. A repair can "
+              "take such layers out and lower the rest. If parts of the model are missing there, "
+              "slice again. Empty layers at the very end only waste time.",
     .command = empty_command,
     .describe = describe_empty};
 

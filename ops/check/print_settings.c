@@ -90,8 +90,7 @@ static const char *edit_command(const lp_finding *fault) {
 const lp_kind_def lp_kind_settings = {
     .noun = "print setting",
     .advice = "The printer will follow these settings as they are. Choose the right printer and "
-              "resin profile in the slicer and slice again, or change the values with the "
-              "`settings` step of `layerpipe edit`.",
+              "resin profile in the slicer and slice again, or change the values in this file.",
     .command = edit_command,
     .detector = &detector,
     .describe = describe_fault,

@@ -110,11 +110,10 @@ static const char *overload_command(const lp_finding *overload) {
 const lp_kind_def lp_kind_overload = {
     .noun = "overload",
     .caveat = "Loads are estimates, and leave out the part's weight and level beams.",
-    .advice =
-        "Each layer sticks to the film, and the contacts named here take the pull when it is "
-        "peeled off. If they break, all that is printed after them stays in the vat. `layerpipe "
-        "repair` with `support` adds supports; hollowing, tilting and a slower lift lessen the "
-        "pull. The figures are estimates, and may be out by two or three times.",
+    .advice = "Each layer sticks to the film, and the contacts named here take the pull when it is "
+              "peeled off. If they break, all that is printed after them stays in the vat. A "
+              "repair can add supports; hollowing, tilting and a slower lift lessen the pull. The "
+              "figures are estimates, and may be out by two or three times.",
     .command = overload_command,
     .traits = TRAITS,
     .detector = &lp_loads_detector,
@@ -136,8 +135,8 @@ static json_t *sway_members(const lp_finding *sway) {
 const lp_kind_def lp_kind_sway = {
     .noun = "swaying part",
     .advice = "A slender part bends as its newest layer is peeled, so later layers may land out of "
-              "place or miss it. `layerpipe repair` with `support` ties it to supports partway up. "
-              "Or stand it more upright. The distance is an estimate.",
+              "place or miss it. A repair can tie it to supports partway up. Or stand it more "
+              "upright. The distance is an estimate.",
     .command = lp_support_command,
     .traits = TRAITS,
     .detector = &lp_loads_detector,
