@@ -24,7 +24,7 @@ pkg_check_modules(LP_LIBS REQUIRED IMPORTED_TARGET liblz4 libpng libdeflate zlib
 find_path(LP_TOML_INCLUDE toml++/toml.h REQUIRED)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS engine/*.c engine/*.cpp ops/*.c codecs/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/x86/[^/]*$|/engine/os/[^/]*/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/(x86|v128)/[^/]*$|/engine/os/[^/]*/[^/]*$")
 lp_system_sources(library_sources engine/os/%/*.c)
 add_library(layerpipe_static STATIC ${library_sources})
 set_target_properties(layerpipe_static PROPERTIES OUTPUT_NAME layerpipe)

@@ -1,8 +1,9 @@
-# Vector code; docs/architecture.md explains it. Each source named here, and each in a folder x86/,
-# defines a function LP_SIMD_FILL that puts its functions in the table of engine/layer/simd.h.
+# Vector code; docs/architecture.md explains it. Each source named here, and each in a folder x86/
+# or v128/, defines a function LP_SIMD_FILL that puts its functions in the table of
+# engine/layer/simd.h.
 option(LP_SIMD "Use the processor's own vector code, and not only the portable C" ON)
 
-# Portable C that is compiled once. The files in x86/ overwrite its entries.
+# Portable C that is compiled once. The files in v128/ and x86/ overwrite its entries.
 set(portable_once
   engine/layer/join.c codecs/anycubic/pw0.c codecs/common/codes.c codecs/common/planes.c
   codecs/common/spans.c codecs/common/span_ends.c)
@@ -43,8 +44,16 @@ endmacro()
 set(fills "")
 set_target_properties(layerpipe_static PROPERTIES LP_LEVEL PLAIN)
 lp_list_fills(PLAIN ${portable_once} ${portable_256})
-if(LP_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+if(LP_SIMD AND EMSCRIPTEN)
+  target_compile_definitions(layerpipe_static PRIVATE LP_WASM)
+  target_compile_options(layerpipe_static PRIVATE -msimd128)
+  lp_add_level(V128 none *_v128.c -msimd128)
+elseif(LP_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
+  target_compile_definitions(layerpipe_static PRIVATE LP_ARM)
+  lp_add_level(V128 none *_v128.c)
+elseif(LP_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   target_compile_definitions(layerpipe_static PRIVATE LP_X86)
+  lp_add_level(V128 none *_v128.c -msse4.1)
   set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
   lp_add_level(AVX2 portable_256 *_avx2.c ${avx2})
   lp_add_level(AVX512 portable_512 *_avx512.c ${avx2}

@@ -8,7 +8,7 @@
 #include "engine/layer/regions.h"
 
 /* Each level includes those before it. */
-typedef enum { LP_PLAIN, LP_AVX2, LP_AVX512 } lp_simd_level;
+typedef enum { LP_PLAIN, LP_V128, LP_AVX2, LP_AVX512 } lp_simd_level;
 
 /* The grey that `spreads` is 255 for a union or a dilation, and 0 for an intersection or an
  * erosion. */

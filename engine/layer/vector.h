@@ -18,15 +18,35 @@ static inline uint64_t lp_first_bits(uint32_t left) {
     return left < 64 ? (UINT64_C(1) << left) - 1 : UINT64_MAX;
 }
 
-#ifdef LP_X86
-#include "engine/layer/x86/vector.h"
-#else
-enum { LP_VECTOR_BYTES = 16 };
+typedef uint8_t lp_u8x16 __attribute__((vector_size(16), aligned(1), may_alias));
+typedef int32_t lp_i32x4 __attribute__((vector_size(16), aligned(4), may_alias));
 
+#define LP_BYTES_AT(place) (*(lp_u8x16 *)(place))
+#define LP_WORDS_AT(place) (*(lp_i32x4 *)(place))
+
+/* An architecture gives lp_processor_level(), and these four steps on 128 bits:
+ *
+ *   lp_byte_signs(bytes), lp_word_signs(words)   a bit for each lane whose top bit is set
+ *   lp_pick_bytes(table, places)                 the table's byte at each place, or 0 from 16 on
+ *   lp_greater_bytes(a, b)                       the greater in each lane */
+#if defined LP_X86
+#include "engine/layer/x86/vector.h"
+#elif defined LP_ARM
+#include "engine/layer/arm/vector.h"
+#elif defined LP_WASM
+#include "engine/layer/wasm/vector.h"
+#else
+#define LP_PLAIN_ONLY
 static inline lp_simd_level lp_processor_level(void) {
     return LP_PLAIN;
 }
+#endif
 
+#ifndef LP_WIDE_VECTORS
+enum { LP_VECTOR_BYTES = 16 };
+#endif
+
+#ifdef LP_PLAIN_ONLY
 /* Bit i of 64 is set where a[i] and b[i] differ. */
 LP_INLINE uint64_t lp_differences(const uint8_t *a, const uint8_t *b) {
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first byte is its lowest");
@@ -49,6 +69,20 @@ LP_INLINE uint32_t lp_lanes_before_negative(const lp_run_lanes *lanes) {
     for (uint32_t lane = 0; lane < LP_RUN_LANES; lane++)
         signs |= (uint32_t)((*lanes)[lane] < 0) << lane;
     return (uint32_t)__builtin_ctz(signs);
+}
+#elif !defined LP_WIDE_VECTORS
+LP_INLINE uint64_t lp_differences(const uint8_t *a, const uint8_t *b) {
+    uint64_t same = 0;
+    for (int i = 0; i < 64; i += 16)
+        same |= (uint64_t)lp_byte_signs((lp_u8x16)(LP_BYTES_AT(a + i) == LP_BYTES_AT(b + i))) << i;
+    return ~same;
+}
+
+LP_INLINE uint32_t lp_lanes_before_negative(const lp_run_lanes *lanes) {
+    lp_run_lanes all = *lanes;
+    uint32_t signs = lp_word_signs(__builtin_shufflevector(all, all, 0, 1, 2, 3)) |
+                     lp_word_signs(__builtin_shufflevector(all, all, 4, 5, 6, 7)) << 4;
+    return (uint32_t)__builtin_ctz(signs | 1U << LP_RUN_LANES);
 }
 #endif
 

@@ -94,7 +94,7 @@ static void compare_levels(uint32_t seed) {
     for (lp_stencil_kind kind = 0; kind <= LP_STENCIL_BLEND; kind++) {
         lp_stencil stencil = roll_stencil(&dice, kind);
         lp_buffer plain = filter(&stencil, in, LP_PLAIN);
-        for (lp_simd_level simd = LP_AVX2; simd <= lp_simd_best(); simd++) {
+        for (lp_simd_level simd = LP_V128; simd <= lp_simd_best(); simd++) {
             lp_buffer wide = filter(&stencil, in, simd);
             cr_assert(lp_layer_equal(lp_layer_in(&wide), lp_layer_in(&plain)),
                       "seed %u, stencil %d, level %d", seed, kind, simd);

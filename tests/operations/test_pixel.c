@@ -34,14 +34,17 @@ Test(pixel, every_simd_level_joins_alike) {
         test_dice dice = {seed};
         uint32_t width = test_roll(&dice, 1, seed % 2 ? 4 : 70), height = test_roll(&dice, 1, 90);
         test_stack picture = test_stack_random(&dice, width, height, 1);
-        uint8_t greys[259] = {0}, mask[259] = {0};
+        uint8_t greys[259] = {0}, mask[259] = {0}, threshold[259] = {0};
+        int first_white = test_roll(&dice, 0, 256);
         for (int i = 0; i < 256; i++) {
             greys[i] = (uint8_t)(85 * test_roll(&dice, 0, 3));
             mask[i] = greys[i] & 128 ? 255 : 0;
+            threshold[i] = i >= first_white ? 255 : 0;
         }
         assert_joins(&picture, NULL, seed);
         assert_joins(&picture, greys, seed);
         assert_joins(&picture, mask, seed);
+        assert_joins(&picture, threshold, seed);
         free(picture.pixels);
     }
 }

@@ -1,12 +1,7 @@
-/* Splitting codes and following steps. */
+/* Splitting codes, by the method of v128/codes_v128.c, two blocks at a time. */
 #include <immintrin.h>
 
 #include "codecs/common/simd.h"
-
-/* Splitting works out, for every byte, where the next code would start if one started there.
- * Shuffling that table by itself gives the start two codes on, then four, and so on; lane i then
- * reaches code i by taking the jumps that make up i. Only the first start passes from one block to
- * the next. */
 
 static inline __m256i both_halves(const void *table) {
     return _mm256_broadcastsi128_si256(_mm_loadu_si128(table));
@@ -63,35 +58,6 @@ static uint32_t split(const lp_code_sizes *restrict sizes, const uint8_t **from,
     return (uint32_t)count;
 }
 
-static bool follow_steps(const uint8_t *values, const uint8_t *is_step, uint32_t count,
-                         uint8_t last, uint8_t *result) {
-    __m128i before = _mm_set1_epi8((char)last);
-    uint32_t wrapped = 0;
-    for (uint32_t i = 0; i < count; i += 16) {
-        __m128i own = _mm_loadu_si128((const void *)(values + i)), sum = own;
-        __m128i steps = _mm_loadu_si128((const void *)(is_step + i));
-        __m128i settled = _mm_xor_si128(steps, _mm_set1_epi8(-1));
-        sum = _mm_add_epi8(sum, _mm_andnot_si128(settled, _mm_slli_si128(sum, 1)));
-        settled = _mm_or_si128(settled, _mm_slli_si128(settled, 1));
-        sum = _mm_add_epi8(sum, _mm_andnot_si128(settled, _mm_slli_si128(sum, 2)));
-        settled = _mm_or_si128(settled, _mm_slli_si128(settled, 2));
-        sum = _mm_add_epi8(sum, _mm_andnot_si128(settled, _mm_slli_si128(sum, 4)));
-        settled = _mm_or_si128(settled, _mm_slli_si128(settled, 4));
-        sum = _mm_add_epi8(sum, _mm_andnot_si128(settled, _mm_slli_si128(sum, 8)));
-        settled = _mm_or_si128(settled, _mm_slli_si128(settled, 8));
-        sum = _mm_add_epi8(sum, _mm_andnot_si128(settled, before));
-        _mm_storeu_si128((void *)(result + i), sum);
-        before = _mm_shuffle_epi8(sum, _mm_set1_epi8(15));
-        /* A step has wrapped if the top bit changed against its sign. */
-        __m128i was = _mm_sub_epi8(sum, own);
-        __m128i wraps = _mm_and_si128(_mm_xor_si128(was, sum), _mm_xor_si128(was, own));
-        wrapped |= _bzhi_u32((uint32_t)_mm_movemask_epi8(_mm_and_si128(wraps, steps)),
-                             LP_MIN(count - i, 16));
-    }
-    return !wrapped;
-}
-
 void LP_SIMD_FILL(lp_simd *simd) {
     simd->codecs->split_codes = split;
-    simd->codecs->follow_steps = follow_steps;
 }

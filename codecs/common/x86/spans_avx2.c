@@ -1,12 +1,8 @@
 /* The loops of the sink and the cursor. */
 #include <immintrin.h>
 
-#include "codecs/common/x86/span_ends.h"
-
-/* For each set of four lanes, their numbers in order, one to a byte. */
-static const uint32_t chosen_lanes[16] = {0,      0x00,     0x01,     0x0100,    0x02,   0x0200,
-                                          0x0201, 0x020100, 0x03,     0x0300,    0x0301, 0x030100,
-                                          0x0302, 0x030200, 0x030201, 0x03020100};
+#include "codecs/common/vector_ends.h"
+#include "engine/layer/v128/steps.h"
 
 static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t count,
                                        lp_ends_progress at, lp_span_ends *restrict out) {
@@ -26,8 +22,9 @@ static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t 
         __m128i greys = _mm_loadl_epi64((const void *)&spans->grey[taken]);
         __m128i next = _mm_loadl_epi64((const void *)&spans->grey[taken + 1]);
         uint32_t kept = ~(uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(greys, next)) & 255;
-        uint64_t lanes = chosen_lanes[kept & 15] | (uint64_t)(chosen_lanes[kept >> 4] + 0x04040404)
-                                                       << 8 * __builtin_popcount(kept & 15);
+        uint64_t lanes =
+            lp_chosen_bytes(kept & 15) | (uint64_t)(lp_chosen_bytes(kept >> 4) + 0x04040404)
+                                             << 8 * __builtin_popcount(kept & 15);
         __m128i order = _mm_cvtsi64_si128((long long)lanes);
         _mm256_storeu_si256((void *)&out->end[made],
                             _mm256_permutevar8x32_epi32(ends, _mm256_cvtepu8_epi32(order)));

@@ -1,7 +1,7 @@
 /* The loops of the sink and the cursor. */
 #include <immintrin.h>
 
-#include "codecs/common/x86/span_ends.h"
+#include "codecs/common/vector_ends.h"
 #include "engine/layer/vector.h"
 
 static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t count,

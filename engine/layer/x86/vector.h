@@ -1,4 +1,4 @@
-/* The steps of engine/layer/vector.h, which includes this, with SSE2, AVX2 or AVX-512. */
+/* The steps of engine/layer/vector.h, which includes this, with SSE, AVX2 or AVX-512. */
 #pragma once
 
 #include <immintrin.h>
@@ -7,18 +7,39 @@ static inline lp_simd_level lp_processor_level(void) {
     if (__builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
         __builtin_cpu_supports("avx512vl"))
         return LP_AVX512;
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? LP_AVX2 : LP_PLAIN;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+        return LP_AVX2;
+    return __builtin_cpu_supports("sse4.1") ? LP_V128 : LP_PLAIN;
 }
 
-#if defined __AVX512VBMI2__
+LP_INLINE uint32_t lp_byte_signs(lp_u8x16 bytes) {
+    return (uint32_t)_mm_movemask_epi8((__m128i)bytes);
+}
+
+LP_INLINE uint32_t lp_word_signs(lp_i32x4 words) {
+    return (uint32_t)_mm_movemask_ps((__m128)words);
+}
+
+#ifdef __SSE4_1__
+/* The shuffle gives 0 only for a place whose top bit is set. */
+LP_INLINE lp_u8x16 lp_pick_bytes(lp_u8x16 table, lp_u8x16 places) {
+    return (lp_u8x16)_mm_shuffle_epi8((__m128i)table,
+                                      _mm_adds_epu8((__m128i)places, _mm_set1_epi8(0x70)));
+}
+
+LP_INLINE lp_u8x16 lp_greater_bytes(lp_u8x16 a, lp_u8x16 b) {
+    return (lp_u8x16)_mm_max_epu8((__m128i)a, (__m128i)b);
+}
+#endif
+
+#ifdef __AVX2__
+#define LP_WIDE_VECTORS
+#ifdef __AVX512VBMI2__
 enum { LP_VECTOR_BYTES = 64 };
 #define LP_EQUAL_BYTES(a, b) _mm512_cmpeq_epi8_mask(a, b)
-#elif defined __AVX2__
+#else
 enum { LP_VECTOR_BYTES = 32 };
 #define LP_EQUAL_BYTES(a, b) (uint32_t) _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b))
-#else
-enum { LP_VECTOR_BYTES = 16 };
-#define LP_EQUAL_BYTES(a, b) (uint32_t) _mm_movemask_epi8(_mm_cmpeq_epi8(a, b))
 #endif
 
 LP_INLINE uint64_t lp_differences(const uint8_t *a, const uint8_t *b) {
@@ -30,15 +51,10 @@ LP_INLINE uint64_t lp_differences(const uint8_t *a, const uint8_t *b) {
 }
 
 LP_INLINE uint32_t lp_lanes_before_negative(const lp_run_lanes *lanes) {
-    lp_run_lanes all = *lanes;
-#ifdef __AVX2__
-    int signs = _mm256_movemask_ps((__m256)all);
-#else
-    int signs = _mm_movemask_ps((__m128)__builtin_shufflevector(all, all, 0, 1, 2, 3)) |
-                _mm_movemask_ps((__m128)__builtin_shufflevector(all, all, 4, 5, 6, 7)) << 4;
-#endif
+    int signs = _mm256_movemask_ps((__m256)*lanes);
     return (uint32_t)__builtin_ctz((uint32_t)signs | 1U << LP_RUN_LANES);
 }
+#endif
 
 #ifdef __AVX512VBMI2__
 /* The set bits of a mask. When GCC 12 widens such a mask on the stack, it leaves the upper half as

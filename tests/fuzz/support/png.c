@@ -84,7 +84,7 @@ static lp_status read_layer(lp_simd_level simd, lp_bytes file, const lp_png_layo
 static void read_every_way(lp_bytes file, const lp_png_layout *layout, lp_buffer *own) {
     lp_status status = read_layer(LP_PLAIN, file, layout, own, &own[LAYER]);
     const lp_layer *layer = lp_layer_in(&own[LAYER]);
-    for (lp_simd_level simd = LP_AVX2; simd <= lp_simd_best(); simd++)
+    for (lp_simd_level simd = LP_V128; simd <= lp_simd_best(); simd++)
         FUZZ_REQUIRE(read_layer(simd, file, layout, own, &own[OTHER]) == status &&
                          (status != LP_OK || lp_layer_equal(layer, lp_layer_in(&own[OTHER]))),
                      "a PNG reads otherwise with instruction set %d", simd);

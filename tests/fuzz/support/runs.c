@@ -97,7 +97,7 @@ void fuzz_runs(const fuzz_case *test) {
         data = in_lz4_frame(data, &own[FRAME]);
     lp_status status = decode(coding, LP_PLAIN, data, width, height, &own[PLAIN]);
     const lp_layer *layer = lp_layer_in(&own[PLAIN]);
-    for (lp_simd_level simd = LP_AVX2; coding <= FUZZ_COLUMNS && simd <= lp_simd_best(); simd++)
+    for (lp_simd_level simd = LP_V128; coding <= FUZZ_COLUMNS && simd <= lp_simd_best(); simd++)
         FUZZ_REQUIRE(decode(coding, simd, data, width, height, &own[OTHER]) == status &&
                          (status != LP_OK || lp_layer_equal(layer, lp_layer_in(&own[OTHER]))),
                      "coding %d reads otherwise with instruction set %d", coding, simd);
