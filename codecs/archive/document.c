@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "engine/base/maths.h"
 #include "engine/base/text.h"
 
 /* A program's header ends well before this. */
@@ -72,7 +73,7 @@ static bool fits_digits(json_t *json, int digits) {
         if (!fits_digits(json_object_iter_value(at), digits))
             return false;
     double real = json_real_value(json); /* 0 if it is none */
-    return fabs(real) < pow(10, digits) && lp_significant(real, digits) == real;
+    return fabs(real) < lp_power_of_ten(digits) && lp_significant(real, digits) == real;
 }
 
 lp_status lp_document_print(lp_document *document, lp_error *err) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "codecs/common/fields.h"
+#include "engine/base/sort.h"
 
 enum { LIST_MARK = 32, SEGMENT_COUNT = 40, SEGMENTS = 48, SEGMENT_BYTES = 17, END_BYTES = 8 };
 
@@ -96,7 +97,7 @@ static void sort_row(uint16_t *columns, uint32_t count) {
         columns[at] = column;
     }
     if (!patience)
-        qsort(columns, count, sizeof *columns, compare_columns);
+        lp_sort(columns, count, sizeof *columns, compare_columns);
 }
 
 static void put_row(const uint16_t *columns, uint32_t count, uint32_t width, lp_row *row) {
@@ -115,7 +116,7 @@ lp_status lp_outline_fill(lp_bytes data, uint32_t width, uint32_t height, const 
     LP_TRY(read_segments(data, (uint32_t[]){width, height}, pixel_mm, &scratch[0], err));
     segment *segments = (segment *)scratch[0].data;
     size_t count = scratch[0].size / sizeof *segments;
-    qsort(segments, count, sizeof *segments, compare_segments);
+    lp_sort(segments, count, sizeof *segments, compare_segments);
     uint32_t *places;
     LP_TRY(LP_ARRAY_IN(&scratch[1], height + 1, &places, err));
     LP_TRY(count_crossings(segments, count, height, places, err));

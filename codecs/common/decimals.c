@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/base/maths.h"
 #include "engine/base/text.h"
 
 size_t lp_read_decimal(const char *text, double *value) {
@@ -20,7 +21,7 @@ size_t lp_read_decimal(const char *text, double *value) {
 double lp_significant(double value, int digits) {
     if (!isfinite(value))
         return NAN;
-    double scale = pow(10, fmax(digits - 1 - floor(log10(fabs(value))), 0));
+    double scale = lp_power_of_ten(LP_MAX(digits - 1 - lp_decimal_exponent(value), 0));
     return isfinite(scale) ? nearbyint(value * scale) / scale : value;
 }
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "engine/base/sort.h"
+
 enum { CHUNK_BYTES = 256 << 10 };
 
 lp_status lp_file_part_check(const lp_file *file, lp_file_part part, lp_error *err) {
@@ -91,8 +93,7 @@ static int by_offset(const void *a, const void *b) {
 }
 
 lp_status lp_splice_start(lp_splice *splice, uint64_t first_layer, lp_error *err) {
-    if (splice->cuts.buffer.size)
-        qsort(splice->cuts.items, LP_ARRAY_COUNT(&splice->cuts), sizeof(lp_cut), by_offset);
+    lp_sort(splice->cuts.items, LP_ARRAY_COUNT(&splice->cuts), sizeof(lp_cut), by_offset);
     return splice->old ? advance(splice, first_layer, err) : LP_OK;
 }
 

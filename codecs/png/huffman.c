@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/sort.h"
+
 enum { SYMBOL_BITS = 9, HEADER_BYTES = 1024, BITS_AT_ONCE = 56 };
 
 typedef struct {
@@ -73,7 +75,7 @@ static void build_code(code_table *code, const uint32_t *counts, uint32_t symbol
     for (uint32_t i = 0; leaves < 2; i++) /* not every reader takes a code of one symbol */
         if (!counts[i])
             keys[leaves++] = i;
-    qsort(keys, leaves, sizeof *keys, compare_keys);
+    lp_sort(keys, leaves, sizeof *keys, compare_keys);
     memset(code->lengths, 0, sizeof code->lengths);
     for (uint32_t least = 0; grow_tree(keys, leaves, least, code->lengths) > longest;)
         least = 2 * least + 1;

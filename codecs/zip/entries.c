@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/sort.h"
+
 enum { MOST_ENTRIES = 3 * LP_MAX_LAYERS };
 
 static void make_key(char *key, const char *name) {
@@ -79,7 +81,7 @@ lp_status lp_entries_open(lp_entries *entries, const lp_file *file, bool is_zip,
     for (uint32_t i = 0; i < entries->count; i++)
         if (!entries->list[i].is_litter)
             entries->sorted[entries->sorted_count++] = &entries->list[i];
-    qsort(entries->sorted, entries->sorted_count, sizeof(lp_entry *), compare_keys);
+    lp_sort(entries->sorted, entries->sorted_count, sizeof(lp_entry *), compare_keys);
     /* Programs differ on which of the two they take, so a printer might take the other. */
     for (const lp_entry **next = entries->sorted + 1;
          is_zip && next < entries->sorted + entries->sorted_count; next++)

@@ -6,6 +6,7 @@
 
 #include "codecs/common/fields.h"
 #include "engine/base/json.h"
+#include "engine/base/sort.h"
 
 enum {
     VERSION = 20,
@@ -162,7 +163,7 @@ static void describe_end(record *out, uint64_t count, uint64_t start, uint64_t s
 lp_status lp_zip_finish(lp_zip *zip, lp_error *err) {
     place *places = (place *)zip->places.data;
     size_t count = zip->places.size / sizeof *places, size = zip->records.size;
-    qsort(places, count, sizeof *places, compare_places);
+    lp_sort(places, count, sizeof *places, compare_places);
     record end;
     describe_end(&end, count, zip->output->size, size);
     LP_TRY(lp_buffer_reserve(&zip->records, size + end.size, err));

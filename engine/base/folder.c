@@ -5,6 +5,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/path.h"
+#include "engine/base/sort.h"
 
 /* One name on each line. */
 #define LIST_NAME ".layerpipe-files"
@@ -57,7 +58,7 @@ static lp_status load_list(const char *folder, lp_buffer *text, lp_buffer *names
     free(path);
     for (const char *name; status == LP_OK && (name = strsep(&rest, "\n"));)
         status = lp_buffer_append(names, &name, sizeof name, err);
-    qsort(names->data, names->size / sizeof(char *), sizeof(char *), compare_names);
+    lp_sort(names->data, names->size / sizeof(char *), sizeof(char *), compare_names);
     return status;
 }
 

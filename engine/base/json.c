@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/maths.h"
+
 json_t *lp_json_text(const char *text) {
     static const char replacement[] = "\xEF\xBF\xBD";
     errno = 0;
@@ -33,7 +35,7 @@ char *lp_quote_json(const char *text) {
 }
 
 json_t *lp_json_number(double value, int decimals) {
-    double scale = pow(10, decimals), rounded = round(value * scale) / scale + 0.0;
+    double scale = lp_power_of_ten(decimals), rounded = round(value * scale) / scale + 0.0;
     return isfinite(rounded) ? json_real(rounded) : json_null();
 }
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/sort.h"
+
 /* ---- Adding shapes ---- */
 
 static uint32_t pixels_along(const lp_stack *stack, int axis) {
@@ -79,7 +81,9 @@ double lp_scene_disc_mm2(const lp_scene *scene, double diameter) {
     const double *pitch = scene->stack->pixel_mm;
     double radius = diameter / 2, count = 0;
     for (int rows = (int)(radius / pitch[1]), row = -rows; row <= rows; row++)
-        count += 2 * floor(sqrt(fmax(pow(radius, 2) - pow(row * pitch[1], 2), 0)) / pitch[0]) + 1;
+        count += 2 * floor(sqrt(fmax(radius * radius - (row * pitch[1]) * (row * pitch[1]), 0)) /
+                           pitch[0]) +
+                 1;
     return count * pitch[0] * pitch[1];
 }
 
@@ -132,8 +136,7 @@ static lp_status add_edges(const lp_stack *stack, const lp_scene_shape *shape, d
 
 static lp_status fill(const lp_stack *stack, edge_list *edges, lp_buffer *out, lp_error *err) {
     size_t count = LP_ARRAY_COUNT(edges), next = 0;
-    if (count)
-        qsort(edges->items, count, sizeof(edge), in_raster_order);
+    lp_sort(edges->items, count, sizeof(edge), in_raster_order);
     LP_TRY(lp_layer_start(out, stack->width, stack->height, stack->height + count, err));
     for (uint32_t y = 0; y < stack->height; y++) {
         lp_row row;

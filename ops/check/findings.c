@@ -1,6 +1,7 @@
 /* Counts every finding, and keeps those that the report will list. */
 #include <stdlib.h>
 
+#include "engine/base/sort.h"
 #include "ops/check/checker.h"
 
 void lp_findings_init(lp_findings *findings, const lp_check_plan *plan, lp_pool *pool) {
@@ -54,8 +55,7 @@ static int worse_first(const void *one, const void *other) {
 
 static void sort_and_cut(lp_finding_list *list, size_t most) {
     size_t count = LP_ARRAY_COUNT(list);
-    if (count)
-        qsort(list->items, count, sizeof *list->items, worse_first);
+    lp_sort(list->items, count, sizeof *list->items, worse_first);
     list->buffer.size = LP_MIN(count, most) * sizeof *list->items;
 }
 
@@ -152,8 +152,8 @@ static int lower_first(const void *one, const void *other) {
 
 lp_status lp_findings_rank(lp_findings *findings, size_t notes, lp_error *err) {
     if (findings->chosen_voxels.items)
-        qsort(findings->chosen_voxels.items, LP_ARRAY_COUNT(&findings->chosen_voxels),
-              sizeof(lp_voxel), lower_first);
+        lp_sort(findings->chosen_voxels.items, LP_ARRAY_COUNT(&findings->chosen_voxels),
+                sizeof(lp_voxel), lower_first);
     for (int kind = 0; kind < LP_KIND_COUNT; kind++) {
         lp_finding_list *list = &findings->notes[kind];
         sort_and_cut(list, notes);

@@ -24,6 +24,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/sort.h"
 #include "ops/check/cores.h"
 
 typedef lp_core_span span;
@@ -163,7 +164,7 @@ static lp_status paint(const lp_work *work, lp_buffer *blocks) {
     if (!blocks->size)
         return lp_layer_flat(work->out, width, height, 0, work->err);
     size_t count = blocks->size / sizeof(span);
-    qsort(blocks->data, count, sizeof(span), in_raster_order);
+    lp_sort(blocks->data, count, sizeof(span), in_raster_order);
     const span *next = (const span *)blocks->data, *stop = next + count;
     LP_TRY(lp_layer_start(work->out, width, height, height, work->err));
     for (uint32_t y = 0, x = 0; y < height; y++, x = 0) {

@@ -3,11 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "engine/base/maths.h"
 #include "engine/base/text.h"
 
 lp_phrase lp_measured(double value, const char *unit) {
     lp_phrase out;
-    int decimals = value > 0 && value < 100 ? LP_MIN(2 - (int)floor(log10(value)), 9) : 0;
+    int decimals = value > 0 && value < 100 ? LP_MIN(2 - lp_decimal_exponent(value), 9) : 0;
     lp_text_print(out.text, sizeof out.text, "%.*f %s", decimals - (value < 1 && decimals), value,
                   unit);
     return out;

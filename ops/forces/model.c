@@ -1,5 +1,6 @@
 #include "ops/forces/model.h"
 
+#include "engine/base/maths.h"
 #include "engine/print/cycle.h"
 #include "engine/print/plan.h"
 
@@ -30,7 +31,7 @@ lp_load_model lp_load_model_of(const lp_load_rules *rules, const lp_stack *stack
 
 static double speed_factor(const lp_settings *cycle) {
     double speed = lp_cycle_peel_speed(cycle);
-    return speed >= LP_LEAST_SPEED ? pow(speed / 60, 0.18) : 1;
+    return speed >= LP_LEAST_SPEED ? lp_pow(speed / 60, 0.18) : 1;
 }
 
 double lp_speed_factor(const lp_load_model *model, uint32_t level) {

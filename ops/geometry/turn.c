@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "engine/base/maths.h"
 #include "ops/geometry/steps.h"
 
 /* Beyond this, neighbouring pixels of the result could step over a thin wall of the source. */
@@ -172,9 +173,9 @@ static const lp_kernel turned_extent_kernel = {.name = "turned-extent", .cpu = t
 /* `oblong` is a pixel's depth over its width. The screen's centre stays where it is. */
 static lp_pixel_map turning_map(const lp_stack *stack, double radians, double oblong) {
     const double one = 4294967296.0;
-    int64_t along = llround(cos(radians) * one);
-    lp_pixel_map map = {.step = {{along, llround(sin(radians) / oblong * one)},
-                                 {llround(-sin(radians) * oblong * one), along}}};
+    int64_t along = llround(lp_cos(radians) * one);
+    lp_pixel_map map = {.step = {{along, llround(lp_sin(radians) / oblong * one)},
+                                 {llround(-lp_sin(radians) * oblong * one), along}}};
     const int64_t last[2] = {stack->width - 1, stack->height - 1};
     for (int axis = 0; axis < 2; axis++)
         map.origin[axis] = ((last[axis] << 32) - lp_pixel_map_at(&map, axis, last[0], last[1])) / 2;

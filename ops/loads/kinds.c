@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "engine/base/json.h"
+#include "engine/base/maths.h"
 #include "engine/base/text.h"
 #include "ops/check/wording.h"
 #include "ops/loads/loads.h"
@@ -15,8 +16,8 @@ static const double usual_tip = 0.4;
 static lp_phrase roughly(double value, const char *unit) {
     lp_phrase phrase;
     /* From 9.95 it rounds up to 10, which has no decimal. */
-    int decimals = (int)LP_CLAMP(1 - floor(log10(value / 0.995)), -9, 9);
-    double scale = pow(10, decimals);
+    int decimals = LP_CLAMP(1 - lp_decimal_exponent(value / 0.995), -9, 9);
+    double scale = lp_power_of_ten(decimals);
     lp_text_print(phrase.text, sizeof phrase.text, "%.*f %s", LP_MAX(decimals, 0),
                   round(value * scale) / scale, unit);
     return phrase;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/base/json.h"
+#include "engine/base/sort.h"
 #include "engine/base/text.h"
 #include "engine/context.h"
 #include "engine/print/places.h"
@@ -268,7 +269,7 @@ static lp_status collect(void *object, const lp_work *work, lp_findings *finding
         if (spot->parent != i || !spot->joint_count)
             continue;
         lp_joint *joints = &spots->joints.items[spot->first_joint];
-        qsort(joints, spot->joint_count, sizeof *joints, lowest_first);
+        lp_sort(joints, spot->joint_count, sizeof *joints, lowest_first);
         lp_finding finding = finding_at(&state->model, joints, spot->joint_count);
         finding.kind = spot->worst.kind;
         finding.force_n = spot->worst.force;

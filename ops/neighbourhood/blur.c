@@ -1,6 +1,7 @@
 /* blur: its weights, and the choice of arithmetic that holds their sums. */
 #include <math.h>
 
+#include "engine/base/maths.h"
 #include "ops/neighbourhood/build.h"
 
 enum { GAUSSIAN, BOX };
@@ -33,7 +34,7 @@ static uint32_t weight_at(int32_t kernel, uint32_t radius, uint32_t offset) {
     uint32_t step = (radius + LP_BLUR_STEPS - 1) / LP_BLUR_STEPS;
     uint32_t step_end = (offset + step - 1) / step * step;
     double middle = offset ? step_end - (step - 1) / 2.0 : 0, sigma = 0.3 * radius + 0.5;
-    return (uint32_t)lround(255 * exp(-middle * middle / (2 * sigma * sigma)));
+    return (uint32_t)lround(255 * lp_exp(-middle * middle / (2 * sigma * sigma)));
 }
 
 static uint64_t total_weight(int32_t kernel, uint32_t radius) {

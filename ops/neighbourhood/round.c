@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/sort.h"
+
 /* Columns from the disc's left tip. */
 typedef struct {
     int32_t first, last;
@@ -106,7 +108,7 @@ static bool plan_disc(const uint16_t *half_widths, int32_t radius, lp_disc *disc
     if (!add_hull(&shape, half, radius - 1))
         return false;
     /* The order does not change the result, and each move down leaves fewer rows for the rest. */
-    qsort(disc->offsets, disc->count, sizeof(lp_offset), tallest_first);
+    lp_sort(disc->offsets, disc->count, sizeof(lp_offset), tallest_first);
     if (disc->count % 2)
         add_offset(&shape, 0, 0);
     disc->indent = (uint32_t)indent;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/base/file.h"
+#include "engine/base/maths.h"
 #include "engine/base/text.h"
 #include "ops/pixel/curve.h"
 #include "ops/pixel/pixel.h"
@@ -44,7 +45,7 @@ static uint8_t level(const lut_params *params, int32_t grey) {
     double part = fmin((double)(grey - params->in_low) / (params->in_high - params->in_low), 1);
     /* The nudge makes an exact half round up, whichever way the division fell. */
     return nearest_grey(params->out_low + 1e-9 +
-                        (params->out_high - params->out_low) * pow(part, 1 / params->gamma));
+                        (params->out_high - params->out_low) * lp_pow(part, 1 / params->gamma));
 }
 
 static lp_status parse_table(const char *text, const char *end, uint8_t table[256], lp_error *err) {

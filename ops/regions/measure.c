@@ -5,6 +5,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/json.h"
+#include "engine/base/maths.h"
 #include "engine/base/text.h"
 #include "ops/pixel/pixel.h"
 #include "ops/regions/totals.h"
@@ -58,7 +59,7 @@ static const struct {
 static double perimeter(const lp_outline *outline, double across, double down) {
     double corners = 2.0 * (outline->upright - outline->straight);
     return outline->flat * across + outline->upright * down -
-           corners * (across + down - hypot(across, down)) / 2;
+           corners * (across + down - lp_hypot(across, down)) / 2;
 }
 
 static double pitch(const lp_work *work, int axis) {

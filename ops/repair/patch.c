@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "engine/base/sort.h"
+
 lp_status lp_patch_add(lp_buffer *spans, const lp_layer *pixels, uint32_t layer, lp_stroke stroke,
                        lp_error *err) {
     const lp_run *run = lp_layer_find(pixels, stroke.start, stroke.y);
@@ -26,7 +28,7 @@ void lp_patch_sort(lp_buffer *spans) {
     for (const lp_patch_span *span = patch.first; span != patch.end && span + 1 != patch.end;
          span++)
         if (span[0].start > span[1].start) {
-            qsort(spans->data, spans->size / sizeof *span, sizeof *span, earlier_first);
+            lp_sort(spans->data, spans->size / sizeof *span, sizeof *span, earlier_first);
             return;
         }
 }

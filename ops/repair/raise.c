@@ -1,5 +1,6 @@
 #include "ops/repair/raise.h"
 
+#include "engine/base/maths.h"
 #include "engine/context.h"
 #include "engine/layer/simd.h"
 #include "ops/layers/raise.h"
@@ -46,9 +47,9 @@ static const lp_region *find_under(const lp_build *build, const lp_region *regio
         if (under->left >= region->right + across || region->left >= under->right + across ||
             under->top >= region->bottom + down || region->top >= under->bottom + down)
             continue;
-        double apart =
-            hypot(((double)under->left + under->right - region->left - region->right) * pitch[0],
-                  ((double)under->top + under->bottom - region->top - region->bottom) * pitch[1]);
+        double apart = lp_hypot(
+            ((double)under->left + under->right - region->left - region->right) * pitch[0],
+            ((double)under->top + under->bottom - region->top - region->bottom) * pitch[1]);
         nearest = apart < least ? under : nearest;
         least = fmin(least, apart);
     }
@@ -80,7 +81,8 @@ static lp_status read_section(const lp_build *build, const lp_heights *heights, 
     double sum = 0;
     *out = (cross_section){0};
     for (uint32_t i = 0; i < high->region_count; i++) {
-        double area = M_PI * pow(radius_of(build, &lp_labels_regions(high)[i]), 2);
+        double radius = radius_of(build, &lp_labels_regions(high)[i]);
+        double area = M_PI * (radius * radius);
         sum += area;
         out->largest = fmax(out->largest, area);
     }

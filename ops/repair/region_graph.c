@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "engine/base/sort.h"
 #include "engine/context.h"
 
 /* ---- Building it ---- */
@@ -133,8 +134,7 @@ lp_status lp_node_set_follow(lp_node_set *set, const lp_region_graph *graph, lp_
              edge = graph->edges.items[edge].next[way])
             LP_TRY(lp_node_set_add(set, graph->edges.items[edge].to[way], err));
     }
-    if (set->nodes.buffer.size)
-        qsort(set->nodes.items, LP_ARRAY_COUNT(&set->nodes), sizeof *set->nodes.items,
-              way == LP_UPWARD ? lower_first : higher_first);
+    lp_sort(set->nodes.items, LP_ARRAY_COUNT(&set->nodes), sizeof *set->nodes.items,
+            way == LP_UPWARD ? lower_first : higher_first);
     return LP_OK;
 }

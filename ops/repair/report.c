@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/base/json.h"
+#include "engine/base/sort.h"
 #include "engine/base/text.h"
 #include "engine/print/places.h"
 #include "ops/check/wording.h"
@@ -146,8 +147,7 @@ static void rank_changes(lp_changes *changes) {
         if (all[i].pixels || all[i].obstacle || all[i].action->drops_layers)
             all[kept++] = all[i];
     changes->buffer.size = kept * sizeof *all;
-    if (kept)
-        qsort(all, kept, sizeof *all, weightier_first);
+    lp_sort(all, kept, sizeof *all, weightier_first);
 }
 
 static lp_status add_list(listing *lists, const lp_changes *changes, const char *key,

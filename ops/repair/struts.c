@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "engine/base/sort.h"
+
 typedef struct {
     lp_xyz centre;
     double radius;
@@ -27,7 +29,7 @@ static lp_status cut_struts(const lp_struts *struts, double z, discs *out, lp_er
             LP_TRY(LP_ARRAY_PUSH(out, &cut, err));
         }
     if (out->buffer.size)
-        qsort(out->items, LP_ARRAY_COUNT(out), sizeof(disc), leftmost_first);
+        lp_sort(out->items, LP_ARRAY_COUNT(out), sizeof(disc), leftmost_first);
     return LP_OK;
 }
 

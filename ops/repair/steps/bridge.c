@@ -3,6 +3,7 @@
  * would be too thin to print, or too few to hold their island, are not made. */
 #include <stdlib.h>
 
+#include "engine/base/sort.h"
 #include "ops/repair/level.h"
 
 /* How many times as tall as it is wide a bridge may be. */
@@ -208,7 +209,7 @@ static lp_status trace_gaps(bridging *at, lp_buffer *spans) {
         LP_TRY(fall_through(at, --lowest));
     if (!at->landed.buffer.size)
         return LP_OK;
-    qsort(at->landed.items, LP_ARRAY_COUNT(&at->landed), sizeof(column), in_raster_order);
+    lp_sort(at->landed.items, LP_ARRAY_COUNT(&at->landed), sizeof(column), in_raster_order);
     LP_TRY(lp_layer_flat(&at->black, stack->width, stack->height, 0, at->top->err));
     for (uint32_t level = top; level-- > lowest && at->landed.buffer.size;)
         LP_TRY(drop_thin(at, level));

@@ -10,6 +10,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "engine/base/sort.h"
+
 enum {
     FEWEST_CELLS = 8,
     SIZE_GAP = 8 /* between groups, by volume: twice the width */
@@ -78,7 +80,7 @@ static void keep_designed_groups(const lp_draft *draft, trap *traps, size_t chos
     for (size_t i = 0; i < chosen; i++)
         if (traps[i].finding)
             traps[count++] = traps[i];
-    qsort(traps, count, sizeof *traps, by_body_and_size);
+    lp_sort(traps, count, sizeof *traps, by_body_and_size);
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && traps[end].body == traps[first].body &&
                traps[end].change->size <= SIZE_GAP * traps[end - 1].change->size)

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
+#include "engine/base/maths.h"
+
 double lp_hole_length(const lp_hole *hole) {
     const float *from = hole->from, *to = hole->to;
-    return hypotf(hypotf(to[0] - from[0], to[1] - from[1]), to[2] - from[2]);
+    return (float)lp_hypot((float)lp_hypot(to[0] - from[0], to[1] - from[1]), to[2] - from[2]);
 }
 
 lp_bounds lp_hole_bounds(const lp_draft *draft, const lp_hole *hole, double around) {

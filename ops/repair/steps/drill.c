@@ -26,6 +26,8 @@
 #include <assert.h>
 #include <math.h>
 
+#include "engine/base/maths.h"
+
 /* Millimetres. */
 static const double longest_approach = 2; /* from a starting point to the wall */
 static const double deepest_place = 15;   /* likewise, from a place within a closed void */
@@ -73,7 +75,7 @@ static inline bool is_solid(const lp_drill *drill, const double point[3], uint32
 }
 
 static double distance(const double a[3], const double b[3]) {
-    return hypot(hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
+    return lp_hypot(lp_hypot(a[0] - b[0], a[1] - b[1]), a[2] - b[2]);
 }
 
 static void advance(const double from[3], const double way[3], double by, double to[3]) {
@@ -119,14 +121,15 @@ static bool pierce_wall(const lp_drill *drill, lp_hole_path *path) {
 static lp_hole_path line_from(const lp_drill *drill, const double point[3], double turn,
                               double dip) {
     uint32_t level = lp_levels_at(drill->band->levels, point[2]);
-    return (lp_hole_path){.level = LP_CLAMP(level, drill->window.first, drill->window.last),
-                          .start = {point[0], point[1], point[2]},
-                          .way = {cos(turn) * cos(dip), sin(turn) * cos(dip), -sin(dip)}};
+    return (lp_hole_path){
+        .level = LP_CLAMP(level, drill->window.first, drill->window.last),
+        .start = {point[0], point[1], point[2]},
+        .way = {lp_cos(turn) * lp_cos(dip), lp_sin(turn) * lp_cos(dip), -lp_sin(dip)}};
 }
 
 /* Adds a path that starts at its wall, if it goes through to the open. */
 static lp_status offer(lp_drill *drill, lp_hole_path *path) {
-    assert(fabs(hypot(hypot(path->way[0], path->way[1]), path->way[2]) - 1) < 1e-9);
+    assert(fabs(lp_hypot(lp_hypot(path->way[0], path->way[1]), path->way[2]) - 1) < 1e-9);
     drill->obstacle = LP_MAX(drill->obstacle, LP_NO_THIN_WALL);
     if (!pierce_wall(drill, path))
         return LP_OK;
@@ -173,7 +176,7 @@ typedef struct {
 static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
     const lp_levels *levels = rays->drill->band->levels;
     const double *way = path->way;
-    double flat = hypot(way[0], way[1]), *axis = rays->starts[0];
+    double flat = lp_hypot(way[0], way[1]), *axis = rays->starts[0];
     double *across = rays->across, *up = rays->up;
     memcpy(across, (double[]){-way[1] / flat, way[0] / flat, 0}, sizeof rays->across);
     memcpy(up, (double[]){-way[2] * across[1], way[2] * across[0], flat}, sizeof rays->up);
@@ -188,8 +191,8 @@ static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
         double out = ring > RINGS ? radius + margin : 0.98 * radius * ring / RINGS;
         for (int i = 0; i < 6 * ring; i++, ray++) {
             double angle = 2 * M_PI * i / (6 * ring);
-            advance(axis, across, out * cos(angle), rays->starts[ray]);
-            advance(rays->starts[ray], up, out * sin(angle), rays->starts[ray]);
+            advance(axis, across, out * lp_cos(angle), rays->starts[ray]);
+            advance(rays->starts[ray], up, out * lp_sin(angle), rays->starts[ray]);
         }
     }
     for (int ray = 0; ray < RAYS; ray++) {
@@ -456,7 +459,7 @@ lp_status lp_drill_through(lp_drill *drill, const double place[3]) {
     for (int row = -DIPS; row <= DIPS; row++) {
         LP_TRY(lp_work_go_on(drill->work));
         double dip = M_PI / 2 * row / DIPS;
-        int turns = 4 * (int)lround(SIDEWAYS / 4.0 * cos(dip));
+        int turns = 4 * (int)lround(SIDEWAYS / 4.0 * lp_cos(dip));
         for (int i = 0; i < LP_MAX(turns, 1); i++)
             for (int rim = row ? 0 : -1; rim <= (row ? 0 : 1); rim++) {
                 const double point[] = {place[0], place[1], place[2] + rim * radius};

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "engine/base/maths.h"
+#include "engine/base/sort.h"
 #include "ops/repair/steps/cylinder.h"
 #include "ops/repair/steps/drill.h"
 
@@ -244,8 +246,8 @@ static lp_status search_site(const lp_proposal *proposal, lp_section *section, u
         const lp_finding *cavity = &section->draft->chosen[hole->index].finding;
         const double *pitch = all->band.pixel_mm;
         at.drill.other = &proposal->changes.items[hole->index].hole;
-        at.drill.cavity_mm =
-            hypot(hypot(cavity->box[2] * pitch[0], cavity->box[3] * pitch[1]), cavity->depth_mm);
+        at.drill.cavity_mm = lp_hypot(
+            lp_hypot(cavity->box[2] * pitch[0], cavity->box[3] * pitch[1]), cavity->depth_mm);
     }
     lp_buffer *buffers[] = {&at.drill.paths.buffer, &at.strokes.buffer, &at.spans,   &at.whole[0],
                             &at.whole[1],           &at.cut[0],         &at.cut[1],  &at.labels[0],
@@ -326,7 +328,7 @@ lp_status lp_find_holes(const lp_proposal *proposal, const lp_repair_settings *s
     LP_TRY(LP_ARRAY_RESIZE(&sites, count, proposal->work->err));
     for (size_t i = 0; i < count; i++)
         sites.items[i] = site_of(proposal, settings, changes->items[i].change);
-    qsort(sites.items, count, sizeof *sites.items, lowest_first);
+    lp_sort(sites.items, count, sizeof *sites.items, lowest_first);
     lp_status status = search_bands(proposal, settings, sites.items, count);
     lp_buffer_release(&sites.buffer);
     return status;

@@ -1,5 +1,6 @@
 /* A lone tall pillar is far too limp. Each is tied to two others, in different directions, by
  * zigzags of thinner braces. Where it has no such neighbours, it gets legs of its own. */
+#include "engine/base/maths.h"
 #include "ops/repair/supports/scaffold.h"
 
 enum { NEIGHBOURS_TRIED = 16, LEG_TURNS = 16 };
@@ -82,7 +83,7 @@ static lp_status add_leg(lp_scaffold *scaffold, uint32_t index) {
         LP_CLAMP((own.top.z - own.bottom) / 10, 3, 5) + scaffold->pillar_radius - 0.5;
     for (int i = 0; i < 2 * LEG_TURNS; i++) {
         double apart = i < LEG_TURNS ? usual : 1.5 * usual, turn = 2 * M_PI * i / LEG_TURNS;
-        lp_xyz top = {own.top.x + apart * cos(turn), own.top.y + apart * sin(turn),
+        lp_xyz top = {own.top.x + apart * lp_cos(turn), own.top.y + apart * lp_sin(turn),
                       own.top.z - fmax(apart, least_rise)};
         lp_strut leg;
         if (!is_new_direction(scaffold, &own, top) || !lp_scaffold_has_gap(scaffold, top) ||

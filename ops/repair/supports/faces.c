@@ -3,6 +3,7 @@
  * rim, where the film starts to peel, and then its inside, in staggered rows. */
 #include <stdlib.h>
 
+#include "engine/base/sort.h"
 #include "engine/context.h"
 #include "ops/repair/level.h"
 #include "ops/repair/supports/scaffold.h"
@@ -259,8 +260,7 @@ static lp_status list_faces(covering *cover) {
         for (; one.level <= last; one.level++)
             LP_TRY(LP_ARRAY_PUSH(&cover->faces, &one, cover->scaffold->err));
     }
-    if (cover->faces.buffer.size)
-        qsort(cover->faces.items, LP_ARRAY_COUNT(&cover->faces), sizeof(face), lower_first);
+    lp_sort(cover->faces.items, LP_ARRAY_COUNT(&cover->faces), sizeof(face), lower_first);
     return LP_OK;
 }
 

@@ -4,6 +4,7 @@
  * they can, where they are short and help every later layer, and well apart, since most cuts fail
  * by bending. A swaying piece is held just under the height at which it starts to move too far. The
  * next round's check says whether that was enough. */
+#include "engine/base/maths.h"
 #include "engine/context.h"
 #include "ops/repair/supports/scaffold.h"
 
@@ -173,7 +174,7 @@ static lp_status relieve(holding *hold, const lp_finding *overload) {
         radius = lp_tip_radius(scaffold, thick_scale);
     int placed;
     LP_TRY(count_new_tips(hold, &placed));
-    double tips = fmax(lacking / (M_PI * radius * radius), LP_CLAMP(1 + log2(excess), 1, 5));
+    double tips = fmax(lacking / (M_PI * radius * radius), LP_CLAMP(1 + lp_log2(excess), 1, 5));
     hold->wanted = (int)ceil(fmin(tips, 1e6)) - placed;
     hold->tip = (lp_tip){.radius = radius, .not_on = &hold->piece};
     return hold_piece(hold);

@@ -11,6 +11,8 @@
  * only if none of them fits. Nothing leans by more than 45°. */
 #include <stdlib.h>
 
+#include "engine/base/maths.h"
+#include "engine/base/sort.h"
 #include "ops/repair/supports/scaffold.h"
 
 enum {
@@ -71,15 +73,16 @@ static int better_first(const void *one, const void *other) {
 static void list_ways(const search *at, way ways[WAYS]) {
     lp_xyz normal = lp_space_normal(at->scaffold->space, at->tip->at);
     double length = fmax(lp_xyz_distance(normal, (lp_xyz){0}), 1);
-    double facing = atan2(normal.y, normal.x);
+    double facing = lp_atan2(normal.y, normal.x);
     for (int i = 0; i < WAYS; i++) {
         double slope = !i ? 0 : i <= TURNS ? 0.5 : 1, turn = facing + 2 * M_PI * i / TURNS;
         way *one = &ways[i];
         *one = (way){slope * cos(turn), slope * sin(turn), 0};
-        one->merit = (one->x * normal.x + one->y * normal.y - normal.z) / length / hypot(1, slope) -
-                     0.25 * slope;
+        one->merit =
+            (one->x * normal.x + one->y * normal.y - normal.z) / length / lp_hypot(1, slope) -
+            0.25 * slope;
     }
-    qsort(ways, WAYS, sizeof *ways, better_first);
+    lp_sort(ways, WAYS, sizeof *ways, better_first);
 }
 
 static lp_strut shaft(const search *at, lp_xyz top, lp_xyz bottom, lp_strut_role role) {
@@ -148,8 +151,9 @@ static void try_pillars(search *at, lp_strut upper) {
     for (int step = 1; step <= SHAFT_STEPS; step++)
         for (int i = 0; i < SHAFT_TURNS; i++) {
             double turn = 2 * M_PI * (i + step / 2.0) / SHAFT_TURNS;
-            try_pillar(at, upper,
-                       along(upper.bottom, (way){cos(turn), sin(turn), 0}, step * shaft_step));
+            try_pillar(
+                at, upper,
+                along(upper.bottom, (way){lp_cos(turn), lp_sin(turn), 0}, step * shaft_step));
         }
 }
 
@@ -206,7 +210,7 @@ static void try_cones(search *at, const way ways[WAYS]) {
 static bool find_ground(const search *at, way down, lp_xyz *ground) {
     const lp_space *space = at->scaffold->space;
     const lp_xyz point = at->tip->at;
-    const double slope = hypot(down.x, down.y), step = LP_CELL_MM / 2;
+    const double slope = lp_hypot(down.x, down.y), step = LP_CELL_MM / 2;
     bool has_left = at->tip->is_lowest;
     for (int i = 1;
          i * step <= fmin(tallest_on_part, point.z) && i * step * slope <= widest_on_part; i++) {

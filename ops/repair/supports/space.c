@@ -1,5 +1,6 @@
 #include "ops/repair/supports/space.h"
 
+#include "engine/base/maths.h"
 #include "engine/context.h"
 #include "ops/repair/level.h"
 
@@ -217,7 +218,7 @@ lp_xyz lp_space_normal(const lp_space *space, lp_xyz point) {
 /* `rise` is the sine of its angle to the plate. */
 static bool ray_escapes(const lp_space *space, lp_xyz at, double turn, double rise) {
     const double step = 0.7 * LP_CELL_MM, level = sqrt(1 - rise * rise) * step;
-    const lp_xyz way = {level * cos(turn), level * sin(turn), rise * step};
+    const lp_xyz way = {level * lp_cos(turn), level * lp_sin(turn), rise * step};
     for (lp_cell cell; lp_space_holds(space, cell = lp_cell_at(at));
          at = (lp_xyz){at.x + way.x, at.y + way.y, at.z + way.z})
         if (lp_space_any(space, cell))
