@@ -33,7 +33,7 @@ static lp_status prepare_list(lp_writer *writer, const pw_list *list, lp_buffer 
     pw_writer *self = writer->state;
     uint32_t count = writer->stack.layer_count, size = list->row_bytes;
     uint64_t at = (uint64_t)self->file.header.at[list->part] + list->head_bytes;
-    LP_TRY(lp_buffer_resize(bytes, (size_t)size * count, err));
+    LP_TRY(lp_buffer_resize(bytes, (uint64_t)size * count, err));
     memset(bytes->data, 0, bytes->size);
     if (!writer->base)
         return LP_OK;

@@ -31,7 +31,7 @@ static uint32_t first_centre(double at, uint32_t size) {
 static lp_status read_segments(lp_bytes data, const uint32_t size[2], const double pixel_mm[2],
                                lp_buffer *out, lp_error *err) {
     const uint8_t *bytes = data.data;
-    size_t count = data.size >= SEGMENTS ? lp_load(bytes + SEGMENT_COUNT, 4, LP_LITTLE) : 0;
+    uint64_t count = data.size >= SEGMENTS ? lp_load(bytes + SEGMENT_COUNT, 4, LP_LITTLE) : 0;
     if (data.size != SEGMENTS + count * SEGMENT_BYTES + END_BYTES ||
         memcmp(bytes + LIST_MARK, "[--", 4) != 0 ||
         memcmp(bytes + data.size - END_BYTES, "--]\0==}", END_BYTES) != 0)

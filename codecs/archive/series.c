@@ -48,7 +48,8 @@ bool lp_series_guess(lp_series *series, const lp_entries *entries, uint32_t *oth
     return best;
 }
 
-long lp_series_number(const lp_series *series, const lp_entries *entries, const lp_entry *entry) {
+int64_t lp_series_number(const lp_series *series, const lp_entries *entries,
+                         const lp_entry *entry) {
     const char *path = lp_entry_path(entries, entry);
     size_t length = strlen(series->prefix);
     if (!path || strncasecmp(path, series->prefix, length) != 0)
@@ -56,7 +57,7 @@ long lp_series_number(const lp_series *series, const lp_entries *entries, const 
     size_t digits = strspn(path + length, DIGITS);
     if (!digits || strcasecmp(path + length + digits, series->suffix) != 0)
         return -1;
-    long number = strtol(path + length, NULL, 10);
+    int64_t number = strtoll(path + length, NULL, 10);
     return number < INT32_MAX ? number : -1;
 }
 
@@ -70,10 +71,10 @@ static void copy_spelling(lp_series *series, const lp_entries *entries, const lp
 
 lp_status lp_series_find(lp_series *series, const lp_entries *entries, lp_buffer *images,
                          lp_error *err) {
-    long least = 0;
+    int64_t least = 0;
     uint32_t count = 0, first = 0;
     for (uint32_t i = 0; i < entries->sorted_count; i++) {
-        long number = lp_series_number(series, entries, entries->sorted[i]);
+        int64_t number = lp_series_number(series, entries, entries->sorted[i]);
         if (number >= 0 && (!count || number < least)) {
             first = i;
             least = number;
@@ -87,7 +88,7 @@ lp_status lp_series_find(lp_series *series, const lp_entries *entries, lp_buffer
     const lp_entry **found = memset(images->data, 0, images->size);
     for (uint32_t i = 0; i < entries->sorted_count; i++) {
         const lp_entry *entry = entries->sorted[i];
-        long index = lp_series_number(series, entries, entry) - least;
+        int64_t index = lp_series_number(series, entries, entry) - least;
         if (index < 0 || index >= count)
             continue;
         if (found[index])

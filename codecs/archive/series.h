@@ -12,7 +12,7 @@ typedef struct {
 void lp_series_name(const lp_series *series, uint32_t index, char name[LP_NAME_BYTES]);
 
 /* The entry's number, or -1 if it is not of the series. */
-long lp_series_number(const lp_series *series, const lp_entries *entries, const lp_entry *entry);
+int64_t lp_series_number(const lp_series *series, const lp_entries *entries, const lp_entry *entry);
 
 /* Takes the prefix that most numbered images in the root share. False if there are none.
  * `*others` counts the numbered images with another prefix. */

@@ -41,9 +41,9 @@ static lp_status take_base(lp_archive_writer *out, lp_error *err) {
     if (!out->replaced)
         return lp_fail_memory(err);
     for (uint32_t i = 0; i < base->entries.count; i++) {
-        long number = lp_series_number(&base->series, &base->entries, &base->entries.list[i]);
+        int64_t number = lp_series_number(&base->series, &base->entries, &base->entries.list[i]);
         out->replaced[i] = number >= 0 && !out->same_layers;
-        if (number >= (long)base->series.first + out->next_place)
+        if (number >= (int64_t)base->series.first + out->next_place)
             out->next_place = (uint32_t)number - base->series.first + 1;
     }
     for (uint32_t i = 0; !out->same_layers && i < lp_archive_count(base); i++)

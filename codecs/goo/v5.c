@@ -134,7 +134,7 @@ static lp_status read_records(lp_reader *reader, goo_file *goo, lp_buffer *table
 
 static lp_status read_images(const lp_reader *reader, goo_file *goo, lp_buffer *table,
                              lp_error *err) {
-    size_t count = (size_t)reader->stack.layer_count * goo->extension.strips;
+    uint64_t count = (uint64_t)reader->stack.layer_count * goo->extension.strips;
     table->size = 0;
     LP_TRY(load_table(&reader->file, goo->extension.images_at, IMAGES_MARK, 1 + ENTRY_BYTES * count,
                       table, err));

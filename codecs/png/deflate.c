@@ -109,7 +109,7 @@ lp_status lp_deflate_start(lp_deflater *deflater, size_t row_bytes, lp_buffer *s
     size_t runs = BLOCK_RUNS + row_bytes + LOOK_AHEAD;
     size_t tokens = 2 * runs;
     size_t words = runs + (1 << HASH_BITS);
-    LP_TRY(lp_buffer_resize(scratch, tokens * sizeof(lp_token) + words * 4 + runs, err));
+    LP_TRY(lp_buffer_resize(scratch, (uint64_t)tokens * sizeof(lp_token) + words * 4 + runs, err));
     *deflater = (lp_deflater){.last_value = NO_VALUE, .adler_low = 1, .out.bytes = out};
     deflater->tokens = (lp_token *)scratch->data;
     deflater->starts = (uint32_t *)(deflater->tokens + tokens);

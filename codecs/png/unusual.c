@@ -37,7 +37,8 @@ static lp_status read_rows(png_structp png, png_infop info, lp_unfilter *rows, l
     size_t size = png_get_rowbytes(png, info), stride = passes > 1 ? size : 0;
     if (size != (size_t)rows->stored_width * rows->layout.channels)
         png_error(png, "its rows have an unexpected length");
-    LP_TRY(lp_buffer_resize(pixels, stride * rows->layout.height + size + LP_CUT_PADDING, err));
+    LP_TRY(lp_buffer_resize(pixels, (uint64_t)stride * rows->layout.height + size + LP_CUT_PADDING,
+                            err));
     for (int pass = 1; pass <= passes; pass++)
         for (uint32_t y = 0; y < rows->layout.height; y++) {
             png_read_row(png, pixels->data + y * stride, NULL);

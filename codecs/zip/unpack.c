@@ -68,7 +68,7 @@ static lp_status check_method(const lp_entry *entry, lp_error *err) {
                    method);
 }
 
-static lp_status inflate_whole(lp_bytes packed, size_t size, lp_buffer *out, lp_error *err) {
+static lp_status inflate_whole(lp_bytes packed, uint64_t size, lp_buffer *out, lp_error *err) {
     LP_TRY(lp_buffer_reserve(out, size + LP_READ_PADDING, err));
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (!inflater)

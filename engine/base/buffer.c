@@ -4,11 +4,13 @@
 
 #include "engine/base/pool.h"
 
-lp_status lp_buffer_grow(lp_buffer *buffer, size_t capacity, lp_error *err) {
+lp_status lp_buffer_grow(lp_buffer *buffer, uint64_t capacity, lp_error *err) {
+    if (capacity > LP_LARGEST_BUFFER)
+        return lp_fail_memory(err);
     lp_buffer fresh = lp_buffer_like(buffer);
     fresh.crosses_bus = buffer->crosses_bus;
     fresh.size = buffer->size;
-    fresh.capacity = LP_MAX(capacity, buffer->size + buffer->size / 2);
+    fresh.capacity = (size_t)LP_CLAMP(buffer->size + buffer->size / 2, capacity, LP_LARGEST_BUFFER);
     LP_TRY(lp_pool_draw(&fresh, err));
     if (buffer->data)
         memcpy(fresh.data, buffer->data, buffer->size);
@@ -17,9 +19,9 @@ lp_status lp_buffer_grow(lp_buffer *buffer, size_t capacity, lp_error *err) {
     return LP_OK;
 }
 
-lp_status lp_buffer_resize(lp_buffer *buffer, size_t size, lp_error *err) {
+lp_status lp_buffer_resize(lp_buffer *buffer, uint64_t size, lp_error *err) {
     LP_TRY(lp_buffer_reserve(buffer, size - LP_MIN(size, buffer->size), err));
-    buffer->size = size;
+    buffer->size = (size_t)size;
     return LP_OK;
 }
 

@@ -37,17 +37,21 @@ void lp_pool_destroy(lp_pool *pool);
 size_t lp_pool_limit(const lp_pool *pool);
 size_t lp_pool_used(lp_pool *pool);
 
-lp_status lp_buffer_grow(lp_buffer *buffer, size_t capacity, lp_error *err);
+/* Sizes are asked for in 64 bits, since they may come from a file, and size_t may have only 32. No
+ * buffer is larger than this, which leaves room for the pool's own sums. */
+#define LP_LARGEST_BUFFER ((uint64_t)SIZE_MAX / 4 + 1)
+
+lp_status lp_buffer_grow(lp_buffer *buffer, uint64_t capacity, lp_error *err);
 
 /* Makes room for `more` bytes after the first `size`, which are kept. `data` may move. */
-static inline lp_status lp_buffer_reserve(lp_buffer *buffer, size_t more, lp_error *err) {
+static inline lp_status lp_buffer_reserve(lp_buffer *buffer, uint64_t more, lp_error *err) {
     if (buffer->data && more <= buffer->capacity - buffer->size)
         return LP_OK;
-    return lp_buffer_grow(buffer, more > SIZE_MAX / 4 ? SIZE_MAX / 4 : buffer->size + more, err);
+    return lp_buffer_grow(buffer, more > LP_LARGEST_BUFFER ? more : buffer->size + more, err);
 }
 
 /* Sets the size. Bytes up to the old size are kept; new ones are not cleared. */
-lp_status lp_buffer_resize(lp_buffer *buffer, size_t size, lp_error *err);
+lp_status lp_buffer_resize(lp_buffer *buffer, uint64_t size, lp_error *err);
 lp_status lp_buffer_append(lp_buffer *buffer, const void *data, size_t size, lp_error *err);
 
 /* Gives the memory back, and leaves the buffer empty and usable. */
@@ -84,7 +88,7 @@ static inline lp_bytes lp_buffer_bytes(const lp_buffer *buffer) {
 
 #define LP_ARRAY_COUNT(array) ((array)->buffer.size / sizeof *(array)->items)
 #define LP_ARRAY_RESIZE(array, count, err)                                                         \
-    lp_buffer_resize(&(array)->buffer, sizeof *(array)->items *(count), err)
+    lp_buffer_resize(&(array)->buffer, sizeof *(array)->items *(uint64_t)(count), err)
 /* The choice makes the compiler compare the two pointers' types. */
 #define LP_ARRAY_PUSH(array, item, err)                                                            \
     lp_buffer_append(&(array)->buffer, true ? (item) : (array)->items, sizeof *(array)->items, err)
@@ -92,7 +96,7 @@ static inline lp_bytes lp_buffer_bytes(const lp_buffer *buffer) {
 /* For a buffer that serves many types in turn, as scratch does: resizes it to `count` items, and
  * sets the typed pointer whose address is `items`. It evaluates `buffer` twice. */
 #define LP_ARRAY_IN(buffer, count, items, err)                                                     \
-    (lp_buffer_resize(buffer, sizeof **(items) * (count), err)                                     \
+    (lp_buffer_resize(buffer, sizeof **(items) * (uint64_t)(count), err)                           \
          ?: (*(items) = (void *)(buffer)->data, LP_OK))
 
 LP_END_C

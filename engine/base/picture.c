@@ -38,7 +38,8 @@ static lp_status read_pixels(png_image *image, lp_bytes png, lp_png_reading read
                        image->width, image->height, reading.most_side);
     image->format = reading.channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB;
     image->flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-    LP_TRY(lp_buffer_resize(pixels, (size_t)reading.channels * image->width * image->height, err));
+    LP_TRY(
+        lp_buffer_resize(pixels, (uint64_t)reading.channels * image->width * image->height, err));
     png_color behind = {reading.background, reading.background, reading.background};
     if (!png_image_finish_read(image, &behind, pixels->data, 0, NULL))
         return lp_fail_corrupt(err, "the picture is damaged: %s", image->message);

@@ -9,8 +9,8 @@
 
 enum {
     SMALLEST_POOLED = 4096,
-    CLASS_COUNT = 128, /* two to each power of two */
-    CLASS_REACH = 3,   /* a request may take a spare block from this many classes */
+    CLASS_COUNT = 2 * 8 * sizeof(size_t), /* two to each power of two */
+    CLASS_REACH = 3, /* a request may take a spare block from this many classes */
     SHELF_COUNT = 32,
     SPARE_ALLOWANCE = 48 << 20,
     MOST_SLAB_BYTES = 1 << 30,

@@ -6,7 +6,7 @@ lp_status lp_layer_start(lp_buffer *out, uint32_t width, uint32_t height, size_t
                          lp_error *err) {
     size_t head = sizeof(lp_layer) + sizeof(uint32_t) * (height + 1);
     out->size = 0;
-    LP_TRY(lp_buffer_reserve(out, head + sizeof(lp_run) * (runs + width + 64), err));
+    LP_TRY(lp_buffer_reserve(out, head + sizeof(lp_run) * ((uint64_t)runs + width + 64), err));
     lp_layer *layer = (lp_layer *)out->data;
     layer->width = width;
     layer->height = height;

@@ -172,7 +172,7 @@ static lp_status make_room(labeller *at, uint32_t more) {
     size_t column = at->mask->width + LP_RUN_LANES;
     at->out->size = labels + sizeof(lp_region) * at->set.count;
     at->scratch->size = at->fixed_scratch + sizeof(uint32_t) * at->set.count;
-    LP_TRY(lp_buffer_reserve(at->out, sizeof(lp_region) * more, at->err));
+    LP_TRY(lp_buffer_reserve(at->out, sizeof(lp_region) * (uint64_t)more, at->err));
     LP_TRY(lp_buffer_reserve(at->scratch, sizeof(uint32_t) * more, at->err));
     uint32_t *words = (uint32_t *)at->scratch->data;
     at->ends = (columns){words, words + column, words + 2 * column};

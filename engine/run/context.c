@@ -50,7 +50,7 @@ lp_status lp_context_create(const lp_context_params *params, lp_context **out, l
     own.memory = own.memory ? own.memory : (uint64_t)host.memory / 2;
 
     lp_context *ctx = malloc(sizeof *ctx);
-    lp_pool *pool = lp_pool_create(own.memory);
+    lp_pool *pool = lp_pool_create((size_t)LP_MIN(own.memory, SIZE_MAX));
     lp_simd *simd = lp_simd_create(lp_simd_best());
     if (!ctx || !pool || !simd) {
         free(ctx);

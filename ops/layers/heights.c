@@ -116,10 +116,10 @@ typedef struct {
 /* A sliver of a layer at either end counts as its neighbour. */
 static uint32_t weigh(const lp_heights *heights, const covering *all, double low, double high) {
     double unit = fmax(1e-4, (high - low) / 60000); /* for lp_mean_weighted()'s limit */
-    uint32_t total = (uint32_t)lround((high - low) / unit), done = 0;
+    uint32_t total = (uint32_t)llround((high - low) / unit), done = 0;
     for (uint32_t i = 0; i < all->count; i++) {
         double top = heights->tops[all->first + i];
-        uint32_t upto = top + same_mm < high ? (uint32_t)lround((top - low) / unit) : total;
+        uint32_t upto = top + same_mm < high ? (uint32_t)llround((top - low) / unit) : total;
         all->weights[i] = upto - done;
         done = upto;
     }

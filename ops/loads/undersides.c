@@ -75,7 +75,7 @@ static lp_status make_grid(underside *at, const lp_region *region, const lp_work
     at->cell = sqrt(width * height / at->site_count);
     at->columns = (int32_t)(width / at->cell) + 1;
     at->rows = (int32_t)(height / at->cell) + 1;
-    size_t cells = (size_t)at->columns * at->rows;
+    uint64_t cells = (uint64_t)at->columns * at->rows;
     LP_TRY(lp_buffer_resize(&work->scratch[1], sizeof(uint32_t) * (cells + 1), work->err));
     at->starts = memset(work->scratch[1].data, 0, work->scratch[1].size);
     spread_sites(at, false);

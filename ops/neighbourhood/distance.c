@@ -22,7 +22,7 @@ static lp_status start_metric(const lp_build *build, lp_stencil_kind kind, const
            (range.in_mm && fmax(pixel_mm[0], pixel_mm[1]) * units > LARGEST_PITCH))
         units /= 10;
     /* Half a unit rounds up, whichever way its decimals fell in binary. */
-    uint32_t whole = (uint32_t)lround(range.value * units + 1e-4);
+    uint32_t whole = (uint32_t)llround(range.value * units + 1e-4);
     for (int axis = 0; axis < 2; axis++) {
         pitch[axis] = (uint32_t)fmax(round((range.in_mm ? pixel_mm[axis] : 1) * units), 1);
         radius[axis] = whole / pitch[axis];

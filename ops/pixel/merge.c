@@ -126,7 +126,7 @@ LP_INLINE lp_status merge_inputs(const lp_work *work, uint32_t inputs) {
             most = LP_MAX(most, bands[i].runs);
         }
         lp_run *runs;
-        LP_TRY(LP_ARRAY_IN(work->scratch, most * (1 + BANDS * inputs), &runs, work->err));
+        LP_TRY(LP_ARRAY_IN(work->scratch, (uint64_t)most * (1 + BANDS * inputs), &runs, work->err));
         for (size_t i = 0; i < BANDS; i++)
             bands[i].to = bands[i].pieces = runs + most * (1 + i * inputs);
         cut_bands(bands, inputs);

@@ -16,8 +16,8 @@ static const lp_layer *find_gate(const lp_work *work) {
 }
 
 /* At least the runs of so many rows that are covered with `tile`. */
-static size_t covering(const lp_layer *tile, uint32_t width, uint32_t rows) {
-    return (size_t)(width / tile->width + 1) * ((rows - 1) / tile->height + 1) *
+static uint64_t covering(const lp_layer *tile, uint32_t width, uint32_t rows) {
+    return (uint64_t)(width / tile->width + 1) * ((rows - 1) / tile->height + 1) *
            lp_layer_runs(tile);
 }
 

@@ -55,7 +55,7 @@ static char *put_row(char *to, const layer_row *row, const lp_region *regions,
 static lp_status tell_row(const lp_work *work, const layer_row *row) {
     const lp_regions *found = work->in[0].data;
     lp_buffer *text = &work->scratch[0];
-    LP_TRY(lp_buffer_reserve(text, ROW_TEXT + (size_t)REGION_TEXT * row->listed, work->err));
+    LP_TRY(lp_buffer_reserve(text, ROW_TEXT + (uint64_t)REGION_TEXT * row->listed, work->err));
     put_row((char *)text->data, row, found->regions, work->in[1].data);
     lp_work_tell_text(work, (const char *)text->data);
     return LP_OK;
@@ -82,8 +82,8 @@ static lp_status print_list(const lp_work *work, lp_buffer *text) {
     const components_state *state = work->state;
     const layer_row *rows = state->rows.items;
     size_t count = LP_ARRAY_COUNT(&state->rows), listed = LP_ARRAY_COUNT(&state->regions);
-    LP_TRY(lp_buffer_reserve(text, ROW_TEXT * count + REGION_TEXT * listed + REST_OF_REPORT,
-                             work->err));
+    LP_TRY(lp_buffer_reserve(
+        text, ROW_TEXT * count + REGION_TEXT * (uint64_t)listed + REST_OF_REPORT, work->err));
     char *to = stpcpy((char *)text->data + text->size, "[");
     for (size_t i = 0, next = 0; i < count; next += rows[i++].listed)
         to = put_row(i ? stpcpy(to, ", ") : to, &rows[i], state->regions.items + next,

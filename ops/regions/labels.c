@@ -20,7 +20,8 @@ static lp_status overlap_cpu(const lp_work *work) {
 
 static lp_status moments_cpu(const lp_work *work) {
     lp_labelled layer = lp_work_labelled(work, 0);
-    LP_TRY(lp_buffer_resize(work->out, sizeof(lp_moments) * layer.labels->region_count, work->err));
+    LP_TRY(lp_buffer_resize(work->out, sizeof(lp_moments) * (uint64_t)layer.labels->region_count,
+                            work->err));
     lp_moments *sums = memset(work->out->data, 0, work->out->size);
     const lp_run *runs = lp_layer_row(layer.mask, 0);
     for (uint32_t i = 0, y = 0, start = 0; work->out->size && i < layer.labels->run_count; i++) {

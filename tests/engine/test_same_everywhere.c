@@ -65,3 +65,13 @@ Test(same_everywhere, plain_cases_are_exact) {
         cr_assert_eq(lp_decimal_exponent(nextafter(value, 0)), power - 1, "%s", text);
     }
 }
+
+Test(same_everywhere, a_buffer_never_gives_less_than_was_asked_for) {
+    lp_buffer buffer = {0};
+    cr_assert_eq(lp_buffer_resize(&buffer, 10, NULL), LP_OK);
+    cr_assert_eq(lp_buffer_reserve(&buffer, LP_LARGEST_BUFFER, NULL), LP_ERR_MEMORY);
+    cr_assert_eq(lp_buffer_reserve(&buffer, UINT64_MAX - 5, NULL), LP_ERR_MEMORY);
+    cr_assert_eq(lp_buffer_resize(&buffer, UINT64_MAX, NULL), LP_ERR_MEMORY);
+    cr_assert_eq(buffer.size, 10);
+    lp_buffer_release(&buffer);
+}

@@ -7,7 +7,8 @@ lp_status lp_points_init(lp_points *points, const lp_stack *stack, lp_pool *pool
                           .buckets.buffer.pool = pool,
                           .columns = (int32_t)(stack->width * stack->pixel_mm[0] / bucket_mm) + 1,
                           .rows = (int32_t)(stack->height * stack->pixel_mm[1] / bucket_mm) + 1};
-    LP_TRY(LP_ARRAY_RESIZE(&points->buckets, (size_t)points->columns * (size_t)points->rows, err));
+    LP_TRY(
+        LP_ARRAY_RESIZE(&points->buckets, (uint64_t)points->columns * (uint64_t)points->rows, err));
     memset(points->buckets.items, 0, points->buckets.buffer.size);
     return LP_OK;
 }

@@ -150,7 +150,7 @@ lp_status lp_space_read(lp_space *space, const lp_proposal *proposal) {
     space->struts = LP_ARRAY_COUNT(&proposal->draft->struts);
     space->any.buffer = space->core.buffer = space->rafts.buffer = empty;
     find_extent(space);
-    size_t words = lp_space_row(space, space->first.y, space->end.z);
+    uint64_t words = lp_space_row(space, space->first.y, space->end.z);
     LP_TRY(LP_ARRAY_RESIZE(&space->any, words, work->err));
     LP_TRY(LP_ARRAY_RESIZE(&space->core, words, work->err));
     LP_TRY(lp_spread_run(work, &space->draft->layers.reader,

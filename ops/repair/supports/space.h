@@ -32,8 +32,8 @@ static inline lp_cell lp_cell_at(lp_xyz point) {
                      (int32_t)floor(point.z / LP_CELL_MM)};
 }
 
-static inline size_t lp_space_row(const lp_space *space, int32_t y, int32_t z) {
-    return ((size_t)z * (size_t)(space->end.y - space->first.y) + (size_t)(y - space->first.y)) *
+static inline uint64_t lp_space_row(const lp_space *space, int32_t y, int32_t z) {
+    return ((uint64_t)z * (size_t)(space->end.y - space->first.y) + (size_t)(y - space->first.y)) *
            space->row_words;
 }
 
