@@ -118,7 +118,7 @@ lp_status lp_list_folder(const char *path, lp_path_callback *on_name, void *user
     char **names = (char **)list.names.data;
     size_t count = list.names.size / sizeof *names;
     if (count)
-        qsort((void *)names, count, sizeof *names, compare_names);
+        lp_sort((void *)names, count, sizeof *names, compare_names);
     for (size_t i = 0; i < count; i++) {
         if (list.status == LP_OK)
             on_name(user, names[i]);
