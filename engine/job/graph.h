@@ -79,6 +79,9 @@ void lp_graph_release(lp_graph *graph);
 /* `nodes` holds a run's results, by name. A check that was not complete never passes. */
 bool lp_gate_passes(const lp_graph *graph, const json_t *nodes);
 
+/* NULL unless the node's parameter `index` is a path, and is given. */
+const char *lp_node_path(const lp_node *node, size_t index);
+
 /* The `basis` and `fits_any_list` that a source gives to whatever reads it. */
 const lp_node *lp_source_basis(const lp_source *source);
 bool lp_source_fits_any_list(const lp_source *source);

@@ -35,6 +35,15 @@ void lp_job_place(const lp_job *job, const lp_job_key *key, lp_error *err);
 /* Appends the text of a job file. */
 lp_status lp_job_read_text(const char *path, lp_buffer *text, lp_error *err);
 
+/* lp_job_add_step() for a recipe that is loaded, and whose variables this changes. Its nodes'
+ * names begin with `stem`. */
+lp_status lp_job_add_recipe(lp_job *job, lp_job *recipe, const char *stem,
+                            const char *const *settings, size_t count, lp_error *err);
+
+/* Sets the `summary` and the `params` of `about`, from a recipe and the `text` that it came from.
+ */
+lp_status lp_recipe_explain(const lp_job *recipe, const char *text, json_t *about, lp_error *err);
+
 /* Makes `copy` a job of its own, with every ${variable} replaced. Release it even on failure. */
 lp_status lp_job_expand(const lp_job *job, lp_job *copy, lp_error *err);
 void lp_job_release(lp_job *job);

@@ -118,8 +118,7 @@ static lp_status list_inputs(lp_job *job, const lp_job_key *key, const json_t *w
     return status;
 }
 
-/* NULL unless the node's parameter `index` is a path, and is given. */
-static const char *path_of(const lp_node *node, size_t index) {
+const char *lp_node_path(const lp_node *node, size_t index) {
     const lp_param *param = &node->op->params[index];
     const char *const *path = (const void *)((const char *)node->params + param->offset);
     return param->type == LP_PARAM_PATH ? *path : NULL;
@@ -127,8 +126,8 @@ static const char *path_of(const lp_node *node, size_t index) {
 
 static void list_written(const lp_node *node, listener to) {
     for (size_t i = 0; i < node->op->param_count; i++)
-        if (node->op->params[i].written && path_of(node, i))
-            to.on_path(to.user, LP_PATH_OUTPUT, path_of(node, i));
+        if (node->op->params[i].written && lp_node_path(node, i))
+            to.on_path(to.user, LP_PATH_OUTPUT, lp_node_path(node, i));
 }
 
 static lp_status list_paths(lp_graph *graph, listener to, lp_error *err) {
@@ -182,7 +181,7 @@ lp_status lp_path_guard_add_graph(lp_path_guard *guard, const lp_graph *graph, c
     for (const lp_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
         for (size_t i = 0; i < node->op->param_count; i++)
             LP_TRY(guard_path(guard, node->op->params[i].written ? LP_USE_REPORT : LP_USE_READ,
-                              path_of(node, i), input, err));
+                              lp_node_path(node, i), input, err));
     for (uint32_t i = 0; i < graph->output_count; i++) {
         LP_TRY(guard_path(guard, LP_USE_READ, graph->outputs[i].like, input, err));
         LP_TRY(guard_path(guard, LP_USE_OUTPUT, graph->outputs[i].path, input, err));

@@ -42,15 +42,17 @@ static json_t *help_of(const char *text, uint32_t number) {
     return paragraph(line_at(text, number));
 }
 
-static lp_status describe(const lp_job *job, const char *text, json_t *about, lp_error *err) {
-    json_t *params = json_object_get(about, "params"), *value;
+lp_status lp_recipe_explain(const lp_job *recipe, const char *text, json_t *about, lp_error *err) {
+    json_t *value;
     const char *name;
     text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     LP_TRY(lp_json_set(about, "summary", paragraph(text), err));
-    json_object_foreach(json_object_get(job->tree, "vars"), name, value) {
+    LP_TRY(lp_json_set(about, "params", json_array(), err));
+    json_t *params = json_object_get(about, "params");
+    json_object_foreach(json_object_get(recipe->tree, "vars"), name, value) {
         lp_job_key key = lp_job_key_in(&(lp_job_key){"vars"}, name);
         json_t *param = json_pack("{ss sO so}", "name", name, "default", value, "help",
-                                  help_of(text, lp_job_line(job, &key)));
+                                  help_of(text, lp_job_line(recipe, &key)));
         LP_TRY(lp_json_append(params, param, err));
     }
     return LP_OK;
@@ -62,13 +64,13 @@ lp_status lp_recipe_describe(const char *path, char **json, lp_error *err) {
     *json = NULL;
     LP_TRY(lp_job_load(path, &job, err));
     char *name = lp_path_for("{name}", path);
-    json_t *about = json_pack("{so so ss s[]}", "name", name ? lp_json_text(name) : NULL, "path",
-                              lp_json_text(path), "summary", "", "params");
+    json_t *about =
+        json_pack("{so so}", "name", name ? lp_json_text(name) : NULL, "path", lp_json_text(path));
     lp_status status = about ? lp_job_read_text(path, &text, err) : lp_fail_memory(err);
     if (status == LP_OK)
         status = lp_buffer_append(&text, "", 1, err);
     if (status == LP_OK)
-        status = describe(job, (const char *)text.data, about, err);
+        status = lp_recipe_explain(job, (const char *)text.data, about, err);
     lp_buffer_release(&text);
     lp_free(name);
     lp_job_destroy(job);

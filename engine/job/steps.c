@@ -248,38 +248,53 @@ static lp_status set_variables(lp_job *recipe, const char *const *settings, size
     return LP_OK;
 }
 
-static lp_status add_recipe(chain *self, const char *path, const char *const *settings,
-                            size_t count) {
-    lp_job *recipe;
-    lp_graph graph = {0};
-    if (!self->job->recipes && !(self->job->recipes = json_array()))
-        return lp_fail_memory(self->err);
-    LP_TRY(lp_json_append(self->job->recipes, json_string_nocheck(path), self->err));
-    LP_TRY(lp_job_load(path, &recipe, self->err));
-    lp_status status = set_variables(recipe, settings, count, self->err);
-    if (status == LP_OK)
-        status = lp_graph_compile(recipe, &graph, self->err);
-    char *stem = lp_path_for("{name}", path);
+static lp_status find_end(lp_job *job, chain *self, lp_error *err) {
+    const char *latest =
+        json_string_value(json_object_get(json_object_get(job->tree, "output"), "from"));
+    *self = (chain){.job = job, .err = err};
+    lp_text_print(self->latest.text, sizeof self->latest.text, "%s", latest ? latest : "input");
+    if (!json_is_object(json_object_get(job->tree, "node")))
+        LP_TRY(lp_json_set(job->tree, "node", json_object(), err));
+    self->nodes = json_object_get(job->tree, "node");
+    return LP_OK;
+}
+
+lp_status lp_job_add_recipe(lp_job *job, lp_job *recipe, const char *stem,
+                            const char *const *settings, size_t count, lp_error *err) {
+    chain self;
+    lp_graph graph;
+    LP_TRY(find_end(job, &self, err));
+    LP_TRY(set_variables(recipe, settings, count, err));
+    lp_status status = lp_graph_compile(recipe, &graph, err);
     node_name *names = calloc(graph.node_count + 1, sizeof *names);
     if (status == LP_OK)
-        status = stem && names ? copy_recipe(self, &graph, stem, names) : lp_fail_memory(self->err);
+        status = names ? copy_recipe(&self, &graph, stem, names) : lp_fail_memory(err);
     free(names);
-    lp_free(stem);
     lp_graph_release(&graph);
+    return status == LP_OK ? lp_job_set(job, "output.from", self.latest.text, err) : status;
+}
+
+static lp_status add_recipe_file(lp_job *job, const char *path, const char *const *settings,
+                                 size_t count, lp_error *err) {
+    lp_job *recipe;
+    if (!job->recipes && !(job->recipes = json_array()))
+        return lp_fail_memory(err);
+    LP_TRY(lp_json_append(job->recipes, json_string_nocheck(path), err));
+    LP_TRY(lp_job_load(path, &recipe, err));
+    char *stem = lp_path_for("{name}", path);
+    lp_status status =
+        stem ? lp_job_add_recipe(job, recipe, stem, settings, count, err) : lp_fail_memory(err);
+    lp_free(stem);
     lp_job_destroy(recipe);
     return status;
 }
 
 lp_status lp_job_add_step(lp_job *job, const char *name, const char *const *settings, size_t count,
                           lp_error *err) {
-    const char *latest =
-        json_string_value(json_object_get(json_object_get(job->tree, "output"), "from"));
-    chain self = {.job = job, .err = err};
-    lp_text_print(self.latest.text, sizeof self.latest.text, "%s", latest ? latest : "input");
-    if (!json_is_object(json_object_get(job->tree, "node")))
-        LP_TRY(lp_json_set(job->tree, "node", json_object(), err));
-    self.nodes = json_object_get(job->tree, "node");
-    LP_TRY(ends_with(name, ".toml") ? add_recipe(&self, name, settings, count)
-                                    : add_operation(&self, name, settings, count));
+    if (ends_with(name, ".toml"))
+        return add_recipe_file(job, name, settings, count, err);
+    chain self;
+    LP_TRY(find_end(job, &self, err));
+    LP_TRY(add_operation(&self, name, settings, count));
     return lp_job_set(job, "output.from", self.latest.text, err);
 }
