@@ -44,6 +44,7 @@ foreach(part page.css page.js check.js repair.js)
   lp_embed(layerpipe_static ${name} ${PROJECT_SOURCE_DIR}/ops/report/${part})
 endforeach()
 
+include(cmake/Recipes.cmake)
 include(cmake/Cuda.cmake)
 
 add_library(layerpipe::static ALIAS layerpipe_static)

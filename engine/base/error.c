@@ -43,3 +43,9 @@ void lp_error_system(lp_error *err, const char *format, ...) {
     join(err, LP_ERR_IO, cause, format, args);
     va_end(args);
 }
+
+const char *lp_status_name(lp_status status) {
+    static const char *const names[] = {"ok",    "usage",  "io",     "format",  "corrupt",
+                                        "limit", "memory", "device", "refused", "cancelled"};
+    return (unsigned)status < LP_COUNT(names) ? names[status] : "unknown";
+}

@@ -58,6 +58,9 @@ typedef struct {
     char message[1024];
 } lp_error;
 
+/* Its name in JSON, such as "usage" or "cancelled". The string is static. */
+LP_API const char *lp_status_name(lp_status status);
+
 /* Called about 50 times a second, on the thread that made the call; returning false cancels it.
  * `total` counts each layer once for each pass. */
 typedef bool lp_progress_callback(void *user, uint64_t done, uint64_t total);
@@ -518,6 +521,50 @@ typedef struct {
 /* Lets this job's nodes use an operation of the caller's. Its text and `user` are borrowed for as
  * long as the job, or a stream opened on it, lives. This changes the job. */
 LP_API lp_status lp_job_add_op(lp_job *job, const lp_custom_op *op, lp_error *err);
+
+/* ---- Views: what the viewer's page asks about a file ---- */
+
+typedef struct lp_view lp_view;
+
+typedef struct {
+    size_t size;
+    const lp_check_setting *settings; /* for every check and repair */
+    size_t setting_count;
+    const char *folder;         /* for edited files; default: the system's temporary folder */
+    const char *const *recipes; /* paths of recipes to offer, before the built-in ones */
+    size_t recipe_count;
+    const char *name; /* what answers call the file; default: the last part of the reader's path */
+} lp_view_params;
+
+/* `input` is borrowed, and never changed. Release `*out` with lp_view_close(), after its answers
+ * and before `input`.
+ * Threads: calls may share a view. */
+LP_API lp_status lp_view_open(lp_context *ctx, lp_reader *input, const lp_view_params *params,
+                              lp_view **out, lp_error *err);
+LP_API void lp_view_close(lp_view *view);
+
+/* The library owns the struct, which may grow at its end. */
+typedef struct {
+    const char *type;      /* its media type, such as "application/json" */
+    const char *file_name; /* if it is to be saved: a name that is safe on every system; or NULL */
+    const char *warnings;  /* a JSON array of sentences */
+    uint64_t size;
+    /* Of the nameless file that holds its bytes, or -1. For a host that gave the library its file
+     * system, as a page does, and can pass a file on without copying it. */
+    int descriptor;
+} lp_answer;
+
+/* Answers `size` bytes of JSON, which docs/api.md defines. They need not be trusted: no request can
+ * name a file. `on_progress` may be NULL, and its figures start again for each job that the request
+ * needs. Release `*out` with lp_answer_free(). */
+LP_API lp_status lp_view_ask(lp_view *view, const char *request, size_t size,
+                             lp_progress_callback *on_progress, void *user, lp_answer **out,
+                             lp_error *err);
+
+/* Copies `size` of its bytes from `offset` on, so that a large file need not be in memory. */
+LP_API lp_status lp_answer_read(const lp_answer *answer, uint64_t offset, void *data, size_t size,
+                                lp_error *err);
+LP_API void lp_answer_free(lp_answer *answer);
 
 /* ---- For a program that treats files as `layerpipe` does ---- */
 
