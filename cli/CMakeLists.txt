@@ -18,4 +18,6 @@ add_executable(layerpipe_cli main.c)
 set_target_properties(layerpipe_cli PROPERTIES
   OUTPUT_NAME layerpipe RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(layerpipe_cli PRIVATE layerpipe_commands)
+add_subdirectory(http)
+add_subdirectory(view)
 add_subdirectory(service)

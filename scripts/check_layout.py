@@ -12,8 +12,8 @@ ORDER = {
     "engine": "include os base . layer print cuda job io plan run embed",
     "codecs": "common png zip gcode anycubic chitu creality goo lpz archive .",
     "ops": ". pixel geometry window regions neighbourhood forces settings sources layers inspect report check loads "
-    "repair calibrate commands",
-    "cli": ". service/common service/store service/exec service/remote service/http service",
+    "repair calibrate commands view",
+    "cli": ". http view service/common service/store service/exec service/remote service/http service",
     "samples": "embed",
 }
 # What each part may include of the others. The public header is on everyone's include path.

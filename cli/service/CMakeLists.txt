@@ -7,9 +7,8 @@ if(NOT LP_SERVICE)
   message(NOTICE "layerpipe: this build has no service, since LP_SERVICE is off")
   return()
 endif()
-pkg_check_modules(LP_SERVICE_LIBS IMPORTED_TARGET
-  libmicrohttpd>=0.9.71 sqlite3>=3.35 libnats>=3.4)
-if(NOT LP_SERVICE_LIBS_FOUND)
+pkg_check_modules(LP_SERVICE_LIBS IMPORTED_TARGET sqlite3>=3.35 libnats>=3.4)
+if(NOT LP_SERVICE_LIBS_FOUND OR NOT TARGET layerpipe_http)
   message(NOTICE "layerpipe: this build has no service, which needs libmicrohttpd 0.9.71, "
                  "SQLite 3.35 and libnats 3.4, or later ones")
   return()
@@ -22,7 +21,7 @@ set_target_properties(layerpipe_service PROPERTIES
   OUTPUT_NAME layerpipe-service RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(layerpipe_service PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(layerpipe_service PRIVATE
-  layerpipe_commands PkgConfig::LP_SERVICE_LIBS Threads::Threads)
+  layerpipe_http PkgConfig::LP_SERVICE_LIBS Threads::Threads)
 # common/assets.h declares these.
 foreach(file store/schema.sql web/openapi.json web/index.html web/page.css web/page.js)
   get_filename_component(name ${file} NAME)

@@ -126,18 +126,17 @@ static bool start(service *s, const cli_call *call, uint32_t engines, problem *w
     if (!catch_stop_signals(why) || !read_options(s, call, why) ||
         !(v->pool = runner_pool_create(call, remote && !engines ? 1 : engines, why)))
         return false;
-    short_path url;
-    int socket = access_listen(&v->access, option(call, "listen", "127.0.0.1:8080"), &url, why);
-    if (socket < 0)
+    listener door;
+    if (!access_listen(&v->access, option(call, "listen", "127.0.0.1:8080"), &door, why))
         return false;
     if ((remote && !broker_open(&v->dispatcher.broker, call, why)) ||
         !open_data(s, option(call, "data", "layerpipe-data"), why) || !start_work(s, remote, why)) {
-        close(socket);
+        close(door.socket);
         return false;
     }
-    if (!http_start(v, socket, why))
+    if (!http_start(v, door.socket, why))
         return false;
-    printf("Listening on %s\n", url.text);
+    printf("Listening on %s\n", door.url);
     fflush(stdout);
     return true;
 }

@@ -1,5 +1,4 @@
 /* The paths of the service. web/openapi.json describes them. */
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -183,21 +182,6 @@ static response *post_repair(request *r) {
 
 static response *get_repair(request *r) {
     return job_response(r, await(r, "repair"), "repair");
-}
-
-/* Gives the name twice, as RFC 6266 asks: in plain ASCII, and whole in percent codes. */
-static response *with_file_name(response *made, const char *name) {
-    enum { MOST = 4 * MOST_NAME_BYTES };
-    char plain[MOST + 1] = "", coded[3 * MOST + 1] = "", *end = coded, header[4 * MOST + 64];
-    for (size_t i = 0; name && name[i] && i < MOST; i++) {
-        unsigned char byte = (unsigned char)name[i];
-        bool safe = isalnum(byte) || strchr("-_.", byte);
-        plain[i] = (char)(safe || byte == ' ' ? byte : '_');
-        end += sprintf(end, safe ? "%c" : "%%%02X", byte);
-    }
-    snprintf(header, sizeof header, "attachment; filename=\"%s\"; filename*=UTF-8''%s", plain,
-             coded);
-    return with_header(made, "Content-Disposition", header);
 }
 
 static response *get_repaired(request *r) {

@@ -28,27 +28,12 @@ bool is_listed(const char *word, const char *list) {
     return false;
 }
 
-response *with_header(response *made, const char *name, const char *value) {
-    if (!made || MHD_add_response_header(made, name, value) == MHD_YES)
-        return made;
-    MHD_destroy_response(made);
-    return NULL;
-}
-
 response *text_response(request *r, const char *type, char *text) {
-    response *made =
-        text ? MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE) : NULL;
-    if (!made) {
-        free(text);
-        fail_memory(&r->why);
-    }
-    return with_header(made, "Content-Type", type);
+    return response_of_text(type, text, &r->why);
 }
 
 response *json_response(request *r, json_t *value) {
-    char *text = json_dumps(value, JSON_REAL_PRECISION(15));
-    json_decref(value);
-    return text_response(r, "application/json", text);
+    return response_of_json(value, &r->why);
 }
 
 response *file_response(int fd) {
@@ -96,8 +81,7 @@ static response *refusal(request *r, const char *method, const char *path) {
     r->server->store.counted.refused[kind]++;
     if (kind == PROBLEM_INTERNAL)
         log_line("%s %s: %s", method, path, r->why.message);
-    response *made = json_response(r, json_pack("{so ss}", "error", cli_json_text(r->why.message),
-                                                "cause", problem_cause(kind)));
+    response *made = response_of_problem(&r->why);
     if (kind == PROBLEM_TOKEN)
         return with_header(made, "WWW-Authenticate", "Basic realm=\"layerpipe\"");
     if (kind == PROBLEM_METHOD)
@@ -111,18 +95,7 @@ static enum MHD_Result answer(request *r, const char *method, const char *path) 
     response *made = r->refused ? NULL : r->route->answer(r);
     upload_end(&r->upload);
     made = made ? made : refusal(r, method, path);
-    if (made && !MHD_get_response_header(made, "Content-Security-Policy"))
-        made = with_header(made, "Content-Security-Policy",
-                           "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
-                           "form-action 'none'; frame-ancestors 'none'");
-    made = with_header(made, "X-Content-Type-Options", "nosniff");
-    made = with_header(made, "Cross-Origin-Resource-Policy", "same-origin");
-    made = with_header(made, "Cache-Control", "no-store");
-    if (!made)
-        return MHD_NO;
-    enum MHD_Result queued = MHD_queue_response(r->connection, r->status, made);
-    MHD_destroy_response(made);
-    return queued;
+    return response_send(r->connection, r->status, made);
 }
 
 /* An argument that was ignored would let a client believe that its setting or filter was used. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/service/exec/runner.h"
-#include "cli/service/http/access.h"
+#include "cli/service/http/token.h"
 #include "cli/service/remote/dispatcher.h"
 
 typedef struct {
@@ -33,8 +33,6 @@ typedef struct {
     uint64_t discarded;
 } request;
 
-typedef struct MHD_Response response;
-
 struct route {
     const char *method, *path;        /* the path may hold "{id}" */
     response *(*answer)(request *r);  /* NULL: see `why` */
@@ -55,9 +53,6 @@ void http_stop(server *s);
 response *text_response(request *r, const char *type, char *text);
 response *json_response(request *r, json_t *value);
 response *file_response(int fd); /* or -1 */
-
-/* Adds a header. `made` may be NULL. */
-response *with_header(response *made, const char *name, const char *value);
 
 /* Whether `word` is in a list such as "queued, running". */
 bool is_listed(const char *word, const char *list);

@@ -2,7 +2,8 @@
  * whereas passing a file through the broker costs that machine about as much as a check. */
 #pragma once
 
-#include "cli/service/common/address.h"
+#include "cli/http/address.h"
+#include "cli/service/common/common.h"
 #include "cli/service/common/message.h"
 
 /* Writes the file of a claimed `task` to `fd`. Whatever it returns, `*got` bytes are there. */

@@ -3,7 +3,8 @@
 
 #include <limits.h>
 
-#include "cli/service/common/address.h"
+#include "cli/http/address.h"
+#include "cli/service/common/common.h"
 #include "cli/service/exec/runner.h"
 #include "cli/service/remote/broker.h"
 

@@ -1,9 +1,10 @@
-/* Problems, and the log. */
+#include "cli/http/problem.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
 
-#include "cli/service/common/common.h"
+#include "cli/http/os.h"
 
 static const struct {
     const char *cause;
@@ -42,29 +43,9 @@ bool fail_system(problem *why, const char *format, ...) {
     vsnprintf(what, sizeof what, format, args);
     va_end(args);
     return fail(why, code == ENOSPC || code == EDQUOT ? PROBLEM_NO_SPACE : PROBLEM_INTERNAL,
-                "%s: %s", what, strerror_r(code, buffer, sizeof buffer));
+                "%s: %s", what, net_error_text(code, buffer, sizeof buffer));
 }
 
 bool fail_memory(problem *why) {
     return fail(why, PROBLEM_INTERNAL, "out of memory");
-}
-
-void log_line(const char *format, ...) {
-    char line[2048];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(line, sizeof line, format, args);
-    va_end(args);
-    cli_say("", line);
-}
-
-void log_once(problem *last, const problem *why) {
-    if (strcmp(last->message, why->message) != 0 && !stopping())
-        log_line("%s", why->message);
-    *last = *why;
-}
-
-int exit_status(const problem *why) {
-    log_line("%s", why->message);
-    return why->kind == PROBLEM_INVALID ? EXIT_USAGE : EXIT_FAILED;
 }

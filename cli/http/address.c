@@ -1,6 +1,8 @@
-#include "cli/service/common/address.h"
+#include "cli/http/address.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool address_split(const char *text, address *parts) {
     bool bracket = *text == '[';

@@ -1,9 +1,7 @@
 /* Network addresses, as people and clients write them. */
 #pragma once
 
-#include <netdb.h>
-
-#include "cli/service/common/common.h"
+#include "cli/http/os.h"
 
 typedef struct {
     char name[256];

@@ -1,0 +1,8 @@
+target_sources(layerpipe_cli PRIVATE command.c)
+if(TARGET layerpipe_http)
+  target_sources(layerpipe_cli PRIVATE server.c)
+  target_link_libraries(layerpipe_cli PRIVATE layerpipe_http)
+else()
+  message(NOTICE "layerpipe: this build has no viewer, which needs libmicrohttpd 0.9.71 or later")
+  target_sources(layerpipe_cli PRIVATE no_server.c)
+endif()
