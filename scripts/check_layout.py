@@ -11,8 +11,8 @@ from pathlib import Path
 ORDER = {
     "engine": "include os base . layer print cuda job io plan run embed",
     "codecs": "common png zip gcode anycubic chitu creality goo lpz archive .",
-    "ops": ". pixel geometry window regions neighbourhood forces settings sources layers inspect report check loads "
-    "repair calibrate commands view",
+    "ops": ". pixel geometry window regions neighbourhood forces settings sources layers inspect surface report check "
+    "loads repair calibrate commands view",
     "cli": ". http view service/common service/store service/exec service/remote service/http service",
     "samples": "embed",
 }

@@ -15,8 +15,7 @@ const char *lp_model_mirror_name(const lp_model_frame *frame) {
     return frame->mirroring_known ? lp_stack_mirror_name(mirror) : NULL;
 }
 
-/* How far one column or row of the stored image moves on the model. */
-static double step_mm(const lp_model_frame *frame, int axis) {
+double lp_model_step_mm(const lp_model_frame *frame, int axis) {
     const double *pitch = frame->stack->pixel_mm;
     if (!(pitch[0] > 0 && pitch[1] > 0))
         return NAN;
@@ -32,13 +31,14 @@ void lp_model_place(const lp_model_frame *frame, uint32_t x, uint32_t y, uint32_
     const lp_levels *levels = frame->levels;
     const lp_level *level = &levels->levels[levels->of_layer[layer]];
     /* Adding 0 turns -0, which would be printed with its sign, into 0. */
-    mm[0] = (x + 0.5 - frame->stack->width / 2.0) * step_mm(frame, 0) + 0.0;
-    mm[1] = (y + 0.5 - frame->stack->height / 2.0) * step_mm(frame, 1) + 0.0;
+    mm[0] = (x + 0.5 - frame->stack->width / 2.0) * lp_model_step_mm(frame, 0) + 0.0;
+    mm[1] = (y + 0.5 - frame->stack->height / 2.0) * lp_model_step_mm(frame, 1) + 0.0;
     mm[2] = top_mm(frame, level) - level->thickness * levels->tick_mm / 2;
 }
 
 double lp_model_pixel(const lp_model_frame *frame, int axis, double mm) {
-    return mm / step_mm(frame, axis) + (axis ? frame->stack->height : frame->stack->width) / 2.0;
+    return mm / lp_model_step_mm(frame, axis) +
+           (axis ? frame->stack->height : frame->stack->width) / 2.0;
 }
 
 bool lp_model_voxel(const lp_model_frame *frame, const double mm[3], uint32_t voxel[3]) {

@@ -20,6 +20,10 @@ lp_model_frame lp_model_frame_of(const lp_stack *stack, const lp_levels *levels)
 /* The mirroring that is undone: "none", "x", "y" or "xy". NULL if it is not known. */
 const char *lp_model_mirror_name(const lp_model_frame *frame);
 
+/* How far one column (axis 0) or row of the stored image moves on the model. NAN if the file gives
+ * no pixel size. */
+double lp_model_step_mm(const lp_model_frame *frame, int axis);
+
 /* The place of the middle of pixel (x, y), halfway up `layer`. X and Y are NAN if the file gives no
  * pixel size, and Z is if it gives no heights. */
 void lp_model_place(const lp_model_frame *frame, uint32_t x, uint32_t y, uint32_t layer,
