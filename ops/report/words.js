@@ -15,6 +15,7 @@ import { h } from "./dom.js";
  * @property {number} show_layer
  * @property {number[]} box
  * @property {number[]} point
+ * @property {number[]} [body_box]
  * @property {(number | null)[] | null} [model_mm]
  * @property {number} voxels
  * @property {number | null} volume_mm3

@@ -6,9 +6,13 @@
 #include "ops/surface/slab.h"
 #include "ops/surface/surface.h"
 
-/* Each round gives a vertex the mean normal of the faces around it. Two more than the first hide
- * the steps of the cells, and leave edges crisp enough. */
-enum { NORMAL_ROUNDS = 3 };
+/* Each round gives a vertex the mean normal of the faces around it, which hides the steps of the
+ * cells. Cells of few voxels have steps that are more distinct, and need more rounds. */
+enum { LEAST_ROUNDS = 3, MORE_ROUNDS = 9 };
+
+/* From the third round on, a face counts only if the cosine of its angle to a vertex is above this,
+ * so that edges stay crisp. */
+static const float ALIKE = 0.94F;
 
 typedef struct {
     float of[3];
@@ -110,8 +114,12 @@ static void add(vector *sum, vector more) {
         sum->of[axis] += more.of[axis];
 }
 
+static float dot(vector a, vector b) {
+    return a.of[0] * b.of[0] + a.of[1] * b.of[1] + a.of[2] * b.of[2];
+}
+
 static float length_squared(vector v) {
-    return v.of[0] * v.of[0] + v.of[1] * v.of[1] + v.of[2] * v.of[2];
+    return dot(v, v);
 }
 
 static vector diagonal(const mesh *net, const quad *face, int from) {
@@ -132,24 +140,34 @@ static vector face_normal(const mesh *net, const quad *face, int round) {
     return normal;
 }
 
+static void add_face_normals(mesh *net, int round) {
+    memset(net->sums.items, 0, net->sums.buffer.size);
+    for (int group = 0; group < GROUPS; group++)
+        for (size_t i = 0; i < LP_ARRAY_COUNT(&net->quads[group]); i++) {
+            const quad *face = &net->quads[group].items[i];
+            vector normal = face_normal(net, face, round);
+            for (int k = 0; k < 4; k++)
+                if (round < 2 || dot(normal, net->normals.items[face->of[k]]) > 4 * ALIKE)
+                    add(&net->sums.items[face->of[k]], normal);
+        }
+}
+
 static lp_status find_normals(mesh *net, lp_error *err) {
     size_t count = LP_ARRAY_COUNT(&net->places);
+    if (!count)
+        return LP_OK;
     LP_TRY(LP_ARRAY_RESIZE(&net->normals, count, err));
     LP_TRY(LP_ARRAY_RESIZE(&net->sums, count, err));
-    for (int round = 0; count && round < NORMAL_ROUNDS; round++) {
-        memset(net->sums.items, 0, net->sums.buffer.size);
-        for (int group = 0; group < GROUPS; group++)
-            for (size_t i = 0; i < LP_ARRAY_COUNT(&net->quads[group]); i++) {
-                const quad *face = &net->quads[group].items[i];
-                vector normal = face_normal(net, face, round);
-                for (int k = 0; k < 4; k++)
-                    add(&net->sums.items[face->of[k]], normal);
-            }
+    memset(net->normals.items, 0, net->normals.buffer.size);
+    const lp_surface_grid *grid = net->grid;
+    uint32_t levels = (grid->window->end[2] - grid->window->first[2]) / (grid->size[2] - 2);
+    int rounds = LEAST_ROUNDS + (int)(MORE_ROUNDS / LP_MIN(grid->step[0], levels));
+    for (int round = 0; round < rounds; round++) {
+        add_face_normals(net, round);
         for (size_t i = 0; i < count; i++) {
             float length = sqrtf(length_squared(net->sums.items[i]));
-            float scale = length > 0 ? 1 / length : 0;
-            for (int axis = 0; axis < 3; axis++)
-                net->normals.items[i].of[axis] = net->sums.items[i].of[axis] * scale;
+            for (int axis = 0; length > 0 && axis < 3; axis++)
+                net->normals.items[i].of[axis] = net->sums.items[i].of[axis] / length;
         }
     }
     return LP_OK;
