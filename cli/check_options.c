@@ -22,16 +22,16 @@ static int add_setting(const cli_call *call, const cli_setting *named, const cli
     return EXIT_DONE;
 }
 
-static bool lists_places(const lp_check_setting *setting) {
-    size_t length = strlen(setting->name);
-    return length > 3 && strcmp(setting->name + length - 3, "_at") == 0;
+bool cli_lists_places(const char *name) {
+    size_t length = strlen(name);
+    return length > 3 && strcmp(name + length - 3, "_at") == 0;
 }
 
 /* A later setting replaces an earlier one, so the last of each list gets all its places. */
 static void join_places(cli_settings *settings, char *room) {
     for (size_t last = 0; last < settings->count; last++) {
         lp_check_setting *list = settings->list;
-        bool is_last = lists_places(&list[last]);
+        bool is_last = cli_lists_places(list[last].name);
         for (size_t i = last + 1; is_last && i < settings->count; i++)
             is_last = strcmp(list[i].name, list[last].name) != 0;
         const char *joined = room;

@@ -24,3 +24,6 @@ int cli_guard_files(const cli_call *call, const json_t *inputs, const json_t *ou
 
 /* Writes the page, if there is one, and releases it. */
 int cli_write_page(const char *path, char *html);
+
+/* Whether a setting is a list of places, which grows when it is given again. */
+bool cli_lists_places(const char *name);

@@ -23,7 +23,7 @@ target_include_directories(layerpipe_service PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(layerpipe_service PRIVATE
   layerpipe_http PkgConfig::LP_SERVICE_LIBS Threads::Threads)
 # common/assets.h declares these.
-foreach(file store/schema.sql web/openapi.json web/index.html web/page.css web/page.js)
+foreach(file store/schema.sql store/schema-2.sql web/openapi.json web/index.html web/page.css web/page.js)
   get_filename_component(name ${file} NAME)
   string(MAKE_C_IDENTIFIER asset_${name} name)
   lp_embed(layerpipe_service ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${file})

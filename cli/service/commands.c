@@ -12,9 +12,20 @@ static const cli_option serve_options[] = {
     {"allow-host", 0, "NAME", "Answer to this host name too; may be repeated"},
     {"watch", 0, "DIR", "Check each slice file that arrives in this folder"},
     {"settle", 0, "TIME", "How long a watched file must stay the same. Default: 5s"},
+    {"ready", 0, "DIR", "Put each watched file that passes here, with its report"},
+    {"held", 0, "DIR", "Put each one that does not pass here"},
+    {"fail-on", 0, "LEVEL",
+     "Hold a file with a finding of this level: error (default), warning or note"},
     {"only", 0, "KINDS", "Unless a job says otherwise, look only for these"},
     {"printer", 0, "NAME", "Unless a job says otherwise, judge files against this printer"},
-    {"set", 0, "NAME=VALUE", "Unless a job says otherwise, check with this setting"},
+    {"repair", 0, NULL, "Unless a job says otherwise, repair it. The next six imply this"},
+    {"support", 0, NULL, "Build supports for islands, overloads, sway and overhangs"},
+    {"vent", 0, "MM", "Drill a hole of this diameter into each trap and cup above a note"},
+    {"recipe", 0, "NAME", "First apply this recipe; --set recipe.NAME=VALUE sets its variables"},
+    {"target", 0, "PRINTER", "First convert the file for this printer; see `layerpipe printers`"},
+    {"mirror", 0, "none|x|y|xy", "Flip the image so, whatever the two printers are known to need"},
+    {"resample", 0, NULL, "Redraw the part at its true size for the target's screen"},
+    {"set", 0, "NAME=VALUE", "Unless a job says otherwise, check or repair with this setting"},
     {"keep", 0, "TIME", "Delete finished jobs after this long. Default: 7d"},
     {"quota", 0, "SIZE", "Remove the oldest finished jobs' files beyond this. Default: 20G"},
     {"max-upload", 0, "SIZE", "Refuse larger files. Default: 4G"},
@@ -37,7 +48,8 @@ static const cli_option worker_options[] = {
 const cli_command cli_serve_command = {
     .name = "serve",
     .operands = "",
-    .summary = "Check files as a service, with a web page, an HTTP API and a watched folder.",
+    .summary =
+        "Check and repair files as a service, with a web page, an HTTP API and a watched folder.",
     .options = serve_options,
     .run = run_serve};
 

@@ -1,14 +1,18 @@
 /* layerpipe serve */
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/findings.h"
 #include "cli/service/commands.h"
 #include "cli/service/exec/local_queue.h"
+#include "cli/service/exec/offered_recipes.h"
 #include "cli/service/exec/settings.h"
 #include "cli/service/http/server.h"
+#include "cli/service/store/delivery.h"
 #include "cli/service/store/watch.h"
 
 #define TIDY_SECONDS 10
@@ -18,8 +22,9 @@ typedef struct {
     store_limits limits;
     local_queue queue;
     watch watch;
-    pthread_t watcher;
-    bool store_opened, watching;
+    delivery_folders folders;
+    pthread_t watcher, deliverer;
+    bool store_opened, watching, delivering;
 } service;
 
 static const char *option(const cli_call *call, const char *name, const char *usual) {
@@ -63,6 +68,58 @@ static bool find_watched(watch *w, const char *path, problem *why) {
     return S_ISDIR(about.st_mode) || fail(why, PROBLEM_INVALID, "%s is not a folder", path);
 }
 
+/* Like `mkdir -p`. */
+static bool make_folders(const char *path, mode_t mode) {
+    char *partial = strdup(path);
+    for (char *at = partial; at && *at && (at = strchr(at + 1, '/'));) {
+        *at = '\0';
+        mkdir(partial, 0777);
+        *at = '/';
+    }
+    free(partial);
+    return mkdir(path, mode) == 0 || errno == EEXIST;
+}
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat one, other;
+    return stat(a, &one) == 0 && stat(b, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+static bool find_destination(const char *path, char **found, problem *why) {
+    if (!make_folders(path, 0777) || !(*found = realpath(path, NULL)) || access(path, W_OK) != 0)
+        return fail_system(why, "cannot put files in %s", path);
+    return lp_is_folder(path) || fail(why, PROBLEM_INVALID, "%s is not a folder", path);
+}
+
+/* A result in the watched folder would be taken again, for ever. */
+static bool find_destinations(service *s, const cli_call *call, problem *why) {
+    const char *ready = cli_value(call, "ready"), *held = cli_value(call, "held");
+    delivery_folders *d = &s->folders;
+    if (!ready && !held && !cli_value(call, "fail-on"))
+        return true;
+    if (!ready || !held || !s->watch.path)
+        return fail(why, PROBLEM_INVALID,
+                    "to hand files on, give all of --watch, --ready and --held");
+    if (d->fail_on > LP_SEVERITY_ERROR)
+        return fail(
+            why, PROBLEM_INVALID,
+            "a file with an error is always held, so --fail-on takes error, warning or note");
+    if (!find_destination(ready, &d->ready, why) || !find_destination(held, &d->held, why))
+        return false;
+    s->watch.delivered = true;
+    return !(is_same_file(ready, held) || is_same_file(ready, s->watch.path) ||
+             is_same_file(held, s->watch.path)) ||
+           fail(why, PROBLEM_INVALID,
+                "--watch, --ready and --held must be three different folders");
+}
+
+static bool read_settings(server *v, const cli_call *call, problem *why) {
+    return (((v->settings = json_object()) && (v->recipes = recipes_find())) || fail_memory(why)) &&
+           settings_of_call(v->settings, call, why) &&
+           recipe_validate(v->recipes, v->settings, why) && settings_imply_repair(v->settings, why);
+}
+
 static bool read_options(service *s, const cli_call *call, problem *why) {
     const char *watched = cli_value(call, "watch");
     store_limits *limits = &s->limits;
@@ -72,49 +129,36 @@ static bool read_options(service *s, const cli_call *call, problem *why) {
            time_option(call, "job-timeout", "5m", 0.1, &limits->job_timeout, why) &&
            time_option(call, "settle", "5s", 0.1, &s->watch.settle, why) &&
            time_option(call, "redeliver", "10s", 1, &s->server.dispatcher.redeliver_after, why) &&
-           ((s->server.settings = json_object()) || fail_memory(why)) &&
-           settings_of_call(s->server.settings, call, why) &&
-           access_init(&s->server.access, call, why) &&
-           (!watched || find_watched(&s->watch, watched, why));
-}
-
-/* Like `mkdir -p`. */
-static bool make_folders(const char *path) {
-    char *partial = strdup(path);
-    for (char *at = partial; at && *at && (at = strchr(at + 1, '/'));) {
-        *at = '\0';
-        mkdir(partial, 0777);
-        *at = '/';
-    }
-    free(partial);
-    return make_folder(path);
-}
-
-static bool is_same_file(const char *a, const char *b) {
-    struct stat one, other;
-    return stat(a, &one) == 0 && stat(b, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
+           read_settings(&s->server, call, why) && access_init(&s->server.access, call, why) &&
+           (!watched || find_watched(&s->watch, watched, why)) && find_destinations(s, call, why);
 }
 
 static bool open_data(service *s, const char *path, problem *why) {
     problem inner;
-    if (!make_folders(path) || chdir(path) != 0)
+    if (!make_folders(path, 0700) || chdir(path) != 0)
         return fail_system(why, "cannot keep data in %s", path);
     s->store_opened = true;
     if (!store_open(&s->server.store, &s->limits, &inner))
         return fail(why, PROBLEM_INTERNAL, "%s: %s", path, inner.message);
-    return !s->watch.path || !is_same_file(s->watch.path, "files") ||
-           fail(why, PROBLEM_INVALID, "--watch names the server's own files");
+    const char *const folders[][2] = {
+        {"watch", s->watch.path}, {"ready", s->folders.ready}, {"held", s->folders.held}};
+    for (size_t i = 0; i < COUNT(folders); i++)
+        if (folders[i][1] && is_same_file(folders[i][1], "files"))
+            return fail(why, PROBLEM_INVALID, "--%s names the server's own files", folders[i][0]);
+    return true;
 }
 
 static bool start_work(service *s, bool remote, problem *why) {
     server *v = &s->server;
-    s->queue = (local_queue){&v->store, .pages_only = remote};
+    s->queue = (local_queue){&v->store, v->recipes, .pages_only = remote};
     v->dispatcher.store = remote ? &v->store : NULL;
-    s->watch.store = &v->store;
+    v->dispatcher.recipes = v->recipes;
+    s->watch.store = s->folders.store = &v->store;
     s->watch.settings = v->settings;
     return runner_pool_start(v->pool, local_work, &s->queue, why) &&
            (!remote || dispatcher_start(&v->dispatcher, why)) &&
+           (!s->folders.ready ||
+            (s->delivering = start_thread(&s->deliverer, deliver_results, &s->folders, why))) &&
            (!s->watch.path ||
             (s->watching = start_thread(&s->watcher, watch_folder, &s->watch, why)));
 }
@@ -150,19 +194,25 @@ static void stop(service *s) {
     http_stop(v);
     if (s->watching)
         pthread_join(s->watcher, NULL);
+    if (s->delivering)
+        pthread_join(s->deliverer, NULL);
     runner_pool_destroy(v->pool);
     dispatcher_stop(&v->dispatcher);
     if (s->store_opened)
         store_close(&v->store);
     json_decref(v->settings);
+    json_decref(v->recipes);
     free(s->watch.path);
+    free(s->folders.ready);
+    free(s->folders.held);
 }
 
 int run_serve(const cli_call *call) {
     service s = {0};
     uint32_t engines;
     if (!cli_parse_count(call, "engines", &engines) ||
-        !cli_parse_count(call, "max-queue", &s.limits.max_queue))
+        !cli_parse_count(call, "max-queue", &s.limits.max_queue) ||
+        cli_parse_fail_on(call, &s.folders.fail_on) != EXIT_DONE)
         return EXIT_USAGE;
     s.limits.max_queue = s.limits.max_queue ? s.limits.max_queue : 10000;
     problem why;

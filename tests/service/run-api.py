@@ -139,7 +139,7 @@ class Repairs(ServiceTest):
     def test_unknown_arguments_are_refused_and_not_ignored(self):
         server = self.serve()
         path = f"/v1/jobs/{server.check(slices.SPECK)['id']}"
-        self.assert_refused(server.ask("POST", path + "/repair", vent="true"), 400, "no argument 'vent'")
+        self.assert_refused(server.ask("POST", path + "/repair", drill="true"), 400, "no setting 'drill'")
         self.assert_refused(server.ask("POST", path + "/repair", b"vent=true"), 400, "no body")
         self.assert_refused(server.ask("DELETE", path, dry_run="true"), 400, "no argument 'dry_run'")
         self.assert_refused(server.ask("GET", "/v1/jobs", status="done"), 400, "only: state,")
@@ -245,6 +245,8 @@ class Describing(ServiceTest):
         types = {"string": str, "integer": int, "number": float, "boolean": bool, "object": dict, "array": list}
         answers = [("Job", server.check(slices.ERROR)), ("Job", server.check(b"text"))]
         answers += [("Health", server.get("/v1/health")), ("List", server.get("/v1/jobs", limit=1))]
+        answers += [("Options", server.get("/v1/options"))]
+        answers += [("Job", server.result(server.submit(slices.SPECK, repair="true"), "/repair"))]
         for name, answer in answers + [("Error", server.ask("GET", "/nothing").json)]:
             schema = described["components"]["schemas"][name]
             self.assertLessEqual(set(schema["required"]), set(answer))

@@ -2,6 +2,7 @@
 """The data folder: its schema, retention and quota; and the watched folder."""
 
 import contextlib
+import hashlib
 import json
 import os
 import resource
@@ -15,11 +16,13 @@ from pathlib import Path
 from subprocess import PIPE
 
 import slices
-from harness import PROGRAM, Broker, Server, ServiceTest, Worker, main, until
+from harness import PROGRAM, Broker, Server, ServiceTest, Worker, free_port, main, until
 
 FIXTURE = Path(__file__).with_name("database-v1.sql")
 # The data folder of a version 1 server that was killed, with what it answered just before. Never make it anew.
 STORED = Path(__file__).with_name("data-v1.tar.xz")
+# Likewise of release 0.1.0: jobs that are done, repaired, failed, cancelled, running and queued, and a watched file.
+RELEASED = Path(__file__).with_name("data-0.1.0.tar.xz")
 # Makes every file system call itself NFS.
 NFS = """
 #include <linux/magic.h>
@@ -72,6 +75,7 @@ class Schema(ServiceTest):
                 "finished": "2023-11-14T22:13:21.250Z",
                 "seconds": 0.25,
                 "repair": "done",
+                "repair_result": {"verdict": "clean", "errors": 0, "warnings": 0},
                 "report": {"schema": 1, "verdict": "error"},
             },
         )
@@ -86,14 +90,71 @@ class Schema(ServiceTest):
         self.assertEqual(len(server.jobs()), 7)
         self.assertEqual(query(server.data, "SELECT bytes - sum(file_bytes + report_bytes) FROM usage, jobs"), [(0,)])
 
-    def test_a_data_folder_that_version_1_left_opens_whole(self):
-        server = Server(self, "--keep", "99999d")
-        with tarfile.open(STORED) as stored:
+    def from_archive(self, archive: Path, *options: str) -> Server:
+        server = Server(self, "--keep", "99999d", *options)
+        with tarfile.open(archive) as stored:
             for member in filter(tarfile.TarInfo.isfile, stored):
-                path = server.data / member.name.removeprefix("data-v1/")
+                path = server.data / member.name.partition("/")[2]
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(stored.extractfile(member).read())
+        return server
+
+    def assert_holds(self, now: object, before: object, place: str) -> None:
+        """Every member of `before` is in `now`, with its value."""
+        if isinstance(before, dict) and isinstance(now, dict):
+            for key, value in before.items():
+                self.assert_holds(now.get(key), value, f"{place} {key}")
+        elif isinstance(before, list) and isinstance(now, list) and len(before) == len(now):
+            for one, other in zip(now, before, strict=True):
+                self.assert_holds(one, other, place)
+        else:
+            self.assertEqual(now, before, place)
+
+    def test_a_data_folder_of_release_0_1_0_is_migrated_and_answers_as_it_did(self) -> None:
+        (self.folder / "drop").mkdir()
+        (self.folder / "drop/watched.goo").write_bytes(slices.CLEAN)
+        os.utime(self.folder / "drop/watched.goo", (1700000000, 1700000000))
+        watching = ("--watch", "drop", "--ready", "ready", "--held", "held", "--settle", "0.1s")
+        server = self.from_archive(RELEASED, *watching)
+        answers = json.loads((server.data / "answers.json").read_text())
+        # With no worker nothing runs, so every answer can be compared. Only the running job is queued again.
+        server.command += ["--nats", f"nats://127.0.0.1:{free_port()}"]
         server.start()
+        for path, before in answers.items():
+            was = json.loads(json.dumps(before).replace('"state": "running"', '"state": "queued"'))
+            self.assert_holds(server.get(path), was, path)
+        self.assertLessEqual(set(json.loads((server.data / "health.json").read_text())), set(server.get("/v1/health")))
+        server.kill()
+        del server.command[-2:]
+        jobs = {job["name"]: job["id"] for job in server.start().jobs()}
+        self.assertEqual(
+            {name: server.result(job).get("verdict") or server.result(job)["cause"] for name, job in jobs.items()},
+            {
+                **{"Bär.goo": "clean", "cut.goo": "corrupt", "watched.goo": "clean", "asked.goo": "error"},
+                **{"running.goo": "clean", "cancelled.goo": "cancelled", "queued.goo": "warning"},
+            },
+        )
+        self.assertEqual(server.result(jobs["asked.goo"], "/repair")["state"], "done")
+        path = f"/v1/jobs/{jobs['Bär.goo']}"
+        self.assertEqual(server.get(path)["repair_result"]["changed"]["total"], 1)
+        self.assertEqual(server.ask("GET", path + "/repaired").body, (server.data / "repaired.goo").read_bytes())
+        self.assertIn(b"<title>", server.ask("GET", path + "/report.html").body)
+        self.assertEqual(server.ask("POST", path + "/repair", delete=0, wait=60).json["report"]["changes"], [])
+        (self.folder / "drop/new.goo").write_bytes(slices.CLEAN)
+        until((self.folder / "ready/new.goo").exists, "the new file")
+        self.assertEqual(len(server.jobs()), len(jobs) + 1)
+        self.assertEqual(query(server.data, "PRAGMA user_version"), [(2,)])
+        stored = "SELECT sum(length(CAST(body AS BLOB))) - (SELECT sum(report_bytes) FROM jobs) FROM reports"
+        self.assertEqual(query(server.data, stored), [(0,)])
+
+    def test_a_migration_that_fails_leaves_version_1(self) -> None:
+        data = self.from_sql(FIXTURE.read_text() + "CREATE TABLE identity (in_the_way);").data
+        self.assertEqual(self.cli("serve", "--listen", "127.0.0.1:0", "--data", data).returncode, 3)
+        self.assertEqual(query(data, "PRAGMA user_version"), [(1,)])
+        self.assertEqual(query(data, "SELECT name FROM sqlite_master WHERE name = 'deliveries'"), [])
+
+    def test_a_data_folder_that_version_1_left_opens_whole(self):
+        server = self.from_archive(STORED).start()
         for path, before in json.loads((server.data / "answers.json").read_text()).items():
             now = server.get(path)
             self.assertEqual({key: now.get(key) for key in before}, before)
@@ -117,11 +178,13 @@ class Schema(ServiceTest):
         def schema(data):
             return query(data, "SELECT name, sql FROM sqlite_master ORDER BY 1"), query(data, "PRAGMA user_version")
 
-        self.assertEqual(schema(self.serve().data), schema(self.from_sql(FIXTURE.read_text()).data))
+        new = schema(self.serve().data)
+        self.assertEqual(new, schema(self.from_sql(FIXTURE.read_text()).start().data))
+        self.assertEqual(hashlib.sha256(repr(new).encode()).hexdigest()[:16], "859d3105ad036eff")  # version 2
 
     def test_newer_and_foreign_databases_are_refused_and_left_alone(self):
         for sql, words in [
-            (FIXTURE.read_text() + "PRAGMA user_version = 2;", "schema version 2"),
+            (FIXTURE.read_text() + "PRAGMA user_version = 3;", "schema version 3"),
             ("CREATE TABLE recipes (name);", "not a layerpipe database"),
         ]:
             data = self.from_sql(sql).data

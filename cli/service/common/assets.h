@@ -2,6 +2,7 @@
 #pragma once
 
 extern const char asset_schema_sql[];
+extern const char asset_schema_2_sql[];
 extern const char asset_openapi_json[];
 extern const char asset_index_html[];
 extern const char asset_page_css[];

@@ -11,6 +11,17 @@ static inline bool text_is(const json_t *object, const char *key, const char *te
     return strcmp(cli_text(object, key), text) == 0;
 }
 
+/* Whether `word` is in a list such as "queued, running". */
+static inline bool is_listed(const char *word, const char *list) {
+    for (const char *at = list; *at; at += strspn(at, ", ")) {
+        size_t length = strcspn(at, ",");
+        if (length == strlen(word) && strncmp(at, word, length) == 0)
+            return true;
+        at += length;
+    }
+    return false;
+}
+
 /* ---- log.c ---- */
 
 /* One line on standard error. */
@@ -58,6 +69,14 @@ typedef struct {
 } short_path;
 
 short_path path_of(const char *format, ...) PRINTF(1, 2);
+
+/* The extension tells apart formats that share a layout. It is all of a client's name that reaches
+ * the data folder, and only if it is plain letters and digits. With its dot, or "". */
+const char *plain_extension(const char *name);
+
+/* `name` with `suffix` after its stem, and with `extension` unless that is "". Release it with
+ * free(). */
+char *name_with(const char *name, const char *suffix, const char *extension);
 
 /* Each returns false and leaves errno set on failure. */
 bool write_at(int fd, const void *data, size_t size, uint64_t offset);

@@ -1,4 +1,5 @@
 /* Files in the service's own folder. */
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -15,6 +16,24 @@ short_path path_of(const char *format, ...) {
     vsnprintf(path.text, sizeof path.text, format, args);
     va_end(args);
     return path;
+}
+
+const char *plain_extension(const char *name) {
+    enum { MOST_LETTERS = 12 };
+    const char *dot = strrchr(name, '.');
+    size_t length = 0;
+    while (dot && isalnum((unsigned char)dot[1 + length]))
+        length++;
+    return length > 0 && length <= MOST_LETTERS && !dot[1 + length] ? dot : "";
+}
+
+char *name_with(const char *name, const char *suffix, const char *extension) {
+    const char *dot = strrchr(name, '.');
+    int stem = (int)(dot ? (size_t)(dot - name) : strlen(name));
+    char *text;
+    return asprintf(&text, "%.*s%s%s", stem, name, suffix, *extension ? extension : name + stem) < 0
+               ? NULL
+               : text;
 }
 
 bool write_at(int fd, const void *data, size_t size, uint64_t offset) {

@@ -84,10 +84,3 @@ message failed_result(const char *cause, const char *format, ...) {
 bool result_failed(const message *result) {
     return !result->head || json_object_get(result->head, "cause");
 }
-
-char *repaired_name(const char *name) {
-    const char *dot = strrchr(name, '.');
-    int stem = (int)(dot ? (size_t)(dot - name) : strlen(name));
-    char *text;
-    return asprintf(&text, "%.*s-repaired%s", stem, name, name + stem) < 0 ? NULL : text;
-}

@@ -1,8 +1,9 @@
 /* A task or its result on the way between processes: a little JSON, and a body of any size.
  *
  * A task's head has `kind` ("check", "repair" or "page"), `name`, `settings`, `timeout`, `threads`,
- * and the paths `input` and `output`; a page's body is the check's report. A result's body is the
- * report or the page; its head may have `notices`, and that of a failed one has `cause` and
+ * and the paths `input` and `output`; a page's body is the check's report, and a repair's holds its
+ * recipe (offered_recipes.h). `delivered` is 1 if the result goes to a folder. A result's body is
+ * the report or the page; its head may have `notices`, and that of a failed one has `cause` and
  * `error`. */
 #pragma once
 
@@ -28,6 +29,3 @@ void message_clear(message *m);
 
 message failed_result(const char *cause, const char *format, ...) PRINTF(2, 3);
 bool result_failed(const message *result);
-
-/* What the repaired file of `name` is called. Release it with free(). */
-char *repaired_name(const char *name);

@@ -6,14 +6,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "cli/service/exec/repair_task.h"
 #include "cli/service/exec/runner.h"
-#include "cli/service/exec/settings.h"
 
 enum { MOST_NOTICES = 8, NICER_BY = 5 };
 
 typedef struct {
     lp_context *ctx;
     const json_t *task;
+    repair_paths paths; /* empty unless the task is a repair */
     json_t *notices;
 } engine;
 
@@ -50,19 +51,24 @@ static char *replace_in_json(char *json, const char *from, const char *to) {
 
 /* The library speaks of our paths, and a client knows only the name that it gave. The paths hold
  * the job's random id, so nothing else in the text can match them. */
-static char *with_names(const json_t *task, const char *text, bool is_json) {
+static char *with_names(const engine *e, const char *text, bool is_json) {
     char *(*swap)(char *, const char *, const char *) = is_json ? replace_in_json : replace;
-    char *repaired = repaired_name(cli_text(task, "name"));
-    char *named = swap(strdup(text), cli_text(task, "output"), repaired);
-    free(repaired);
-    return swap(named, cli_text(task, "input"), cli_text(task, "name"));
+    const char *name = cli_text(e->task, "name");
+    char *named = text ? strdup(text) : NULL;
+    if (*e->paths.folder.text) {
+        char *repaired = name_with(name, "-repaired", e->paths.target.extension);
+        named = swap(named, e->paths.repaired.text, repaired);
+        named = swap(named, e->paths.edited.text, name);
+        named = swap(named, path_of("%s/", e->paths.folder.text).text, "");
+        free(repaired);
+    }
+    return swap(named, cli_text(e->task, "input"), name);
 }
 
 static void on_warning(void *user, const char *text) {
     engine *e = user;
-    char *named = e->task && json_array_size(e->notices) < MOST_NOTICES
-                      ? with_names(e->task, text, false)
-                      : NULL;
+    char *named =
+        e->task && json_array_size(e->notices) < MOST_NOTICES ? with_names(e, text, false) : NULL;
     if (named)
         json_array_append_new(e->notices, cli_json_text(named));
     free(named);
@@ -88,22 +94,20 @@ static const char *cause_of(lp_status status) {
     }
 }
 
-static lp_status call_library(lp_context *ctx, const message *task, const job_settings *settings,
-                              char **text, lp_error *err) {
+/* A check or a page. Release `*text` with free(). */
+static lp_status inspect(lp_context *ctx, const message *task, const job_settings *settings,
+                         char **text, lp_error *err) {
     lp_reader *reader;
+    char *made = NULL;
     lp_status status =
         lp_reader_open(ctx, cli_text(task->head, "input"), &settings->reader, &reader, err);
-    if (status != LP_OK)
-        return status;
-    lp_repair_params repair = {LP_INIT(lp_repair_params), .settings = settings->check.settings,
-                               .setting_count = settings->check.setting_count};
-    if (text_is(task->head, "kind", "page"))
-        status = lp_report_html(ctx, reader, task->body, text, err);
-    else if (text_is(task->head, "kind", "repair"))
-        status = lp_repair(ctx, reader, cli_text(task->head, "output"), &repair, text, err);
-    else
-        status = lp_check(ctx, reader, &settings->check, text, err);
+    if (status == LP_OK)
+        status = text_is(task->head, "kind", "page")
+                     ? lp_report_html(ctx, reader, task->body, &made, err)
+                     : lp_check(ctx, reader, &settings->check, &made, err);
     lp_reader_close(reader);
+    *text = made ? strdup(made) : NULL;
+    lp_free(made);
     return status;
 }
 
@@ -111,19 +115,23 @@ static message work(engine *e, const message *task) {
     json_t *given = json_loads(cli_text(task->head, "settings"), 0, NULL);
     job_settings settings;
     problem why;
-    if (given ? !settings_read(given, &settings, &why) : !fail_memory(&why)) {
+    bool is_repair = text_is(task->head, "kind", "repair");
+    e->paths = (repair_paths){0};
+    if (!(given || fail_memory(&why)) || !settings_read(given, is_repair, &settings, &why) ||
+        (is_repair && !repair_plan(task->head, given, &e->paths, &why))) {
         json_decref(given);
         return failed_result(problem_cause(why.kind), "%s", why.message);
     }
     char *text = NULL;
     lp_error err;
     lp_context_set_threads(e->ctx, (uint32_t)cli_number(task->head, "threads"));
-    lp_status status = call_library(e->ctx, task, &settings, &text, &err);
+    lp_status status = is_repair
+                           ? repair_run(e->ctx, task, given, &settings, &e->paths, &text, &err)
+                           : inspect(e->ctx, task, &settings, &text, &err);
     json_decref(given);
-    char *named = status != LP_OK                       ? with_names(task->head, err.message, false)
-                  : text_is(task->head, "kind", "page") ? strdup(text) /* named by its report */
-                                                        : with_names(task->head, text, true);
-    lp_free(text);
+    bool is_json = status == LP_OK && !text_is(task->head, "kind", "page");
+    char *named = with_names(e, status == LP_OK ? text : err.message, is_json);
+    free(text);
     if (!named)
         return failed_result("limit", "out of memory");
     if (status == LP_OK)

@@ -1,5 +1,9 @@
 #include "cli/service/exec/local_queue.h"
 
+#include <stdlib.h>
+
+#include "cli/service/exec/offered_recipes.h"
+
 typedef struct {
     store *store;
     const json_t *task;
@@ -12,25 +16,37 @@ static bool still_wanted(void *user) {
     return db_succeeded(task_find(t->store, t->task, &why)) || why.kind != PROBLEM_NOT_FOUND;
 }
 
-static bool run(runner *r, store *s, json_t *task, message *result) {
-    problem why;
-    json_t *report = NULL;
-    bool ready = true;
-    if (text_is(task, "kind", "page"))
-        ready = (report = lookup_report(s, cli_text(task, "job"), "check", &why)) != NULL;
-    else if (text_is(task, "kind", "repair") && !make_folder(task_folder(task).text))
-        ready = fail_system(&why, "cannot make a folder for the repair");
-    if (!ready) {
-        *result = failed_result(problem_cause(why.kind), "%s", why.message);
+/* Gives `sent` its body, and a repair its folder. */
+static bool prepare(const local_queue *q, message *sent, problem *why) {
+    if (text_is(sent->head, "kind", "repair"))
+        return (make_folder(task_folder(sent->head).text) ||
+                fail_system(why, "cannot make a folder for the repair")) &&
+               recipe_pack(q->recipes, sent, why);
+    if (!text_is(sent->head, "kind", "page"))
         return true;
-    }
-    message sent = {task, (char *)json_string_value(report), json_string_length(report)};
-    bool ran = runner_run(r, &sent, &(wait_check){still_wanted, &(local_task){s, task}}, result);
+    json_t *report = lookup_report(q->store, cli_text(sent->head, "job"), "check", why);
+    if (!report)
+        return false;
+    sent->body = strdup(json_string_value(report));
+    sent->size = json_string_length(report);
     json_decref(report);
+    return sent->body || fail_memory(why);
+}
+
+static bool run(runner *r, const local_queue *q, json_t *task, message *result) {
+    problem why;
+    message sent = {.head = task};
+    bool ran = true;
+    if (prepare(q, &sent, &why))
+        ran = runner_run(r, &sent, &(wait_check){still_wanted, &(local_task){q->store, task}},
+                         result);
+    else
+        *result = failed_result(problem_cause(why.kind), "%s", why.message);
+    free(sent.body);
     return ran;
 }
 
-static void deliver(store *s, const json_t *task, const message *result) {
+static void store_result(store *s, const json_t *task, const message *result) {
     problem reason, why;
     if (task_finish(s, task, result, &reason) || reason.kind == PROBLEM_NOT_FOUND)
         return;
@@ -46,8 +62,8 @@ void local_work(runner *r, void *queue) {
         uint64_t seen = event_count(&q->store->queued);
         json_t *task = task_claim_next(q->store, q->pages_only, &why);
         message result = {0};
-        if (task && run(r, q->store, task, &result))
-            deliver(q->store, task, &result);
+        if (task && run(r, q, task, &result))
+            store_result(q->store, task, &result);
         if (!task && why.kind != PROBLEM_NOT_FOUND)
             log_line("cannot take a task: %s", why.message);
         if (!task)

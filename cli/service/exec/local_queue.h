@@ -6,7 +6,8 @@
 
 typedef struct {
     store *store;
-    bool pages_only; /* workers do the rest */
+    const json_t *recipes; /* offered_recipes.h */
+    bool pages_only;       /* workers do the rest */
 } local_queue;
 
 /* For runner_pool_start(), with a local_queue. */

@@ -5,7 +5,9 @@
 #include <strings.h>
 
 #include "cli/service/common/assets.h"
+#include "cli/service/exec/offered_recipes.h"
 #include "cli/service/exec/settings.h"
+#include "cli/service/exec/targets.h"
 #include "cli/service/http/server.h"
 
 enum { MOST_WAIT_SECONDS = 60, USUAL_PAGE = 100, LARGEST_PAGE = 1000 };
@@ -74,24 +76,31 @@ static enum MHD_Result add_setting(void *user, enum MHD_ValueKind kind, const ch
                                    const char *value) {
     (void)kind;
     request *r = user;
-    if (*key && strcmp(key, "name") != 0 && strcmp(key, "wait") != 0)
+    if (*key && !is_listed(key, r->route->begin_upload ? "name, wait" : "wait"))
         r->refused = !settings_add(r->settings, key, value ? value : "", &r->why);
     return r->refused ? MHD_NO : MHD_YES;
+}
+
+static bool gather_settings(request *r) {
+    r->settings = json_object();
+    MHD_get_connection_values(r->connection, MHD_GET_ARGUMENT_KIND, add_setting, r);
+    return !r->refused;
+}
+
+static bool complete_settings(request *r, json_t *defaults) {
+    return settings_inherit(r->settings, defaults, &r->why) &&
+           settings_validate(r->settings, &r->why) &&
+           recipe_validate(r->server->recipes, r->settings, &r->why);
 }
 
 static bool begin_job(request *r) {
     if (strncasecmp(header_of(r->connection, "Content-Type"), "multipart/", 10) == 0)
         return fail(&r->why, PROBLEM_INVALID,
                     "send the file itself as the body, not a form: curl --data-binary @FILE");
-    r->settings = json_object();
-    MHD_get_connection_values(r->connection, MHD_GET_ARGUMENT_KIND, add_setting, r);
-    if (r->refused)
-        return false;
-    if (json_object_update_missing(r->settings, r->server->settings) != 0)
-        return fail_memory(&r->why);
     const char *name = argument(r, "name");
     uint64_t expected = strtoull(header_of(r->connection, "Content-Length"), NULL, 10);
-    return read_wait(r) && settings_validate(r->settings, &r->why) &&
+    return read_wait(r) && gather_settings(r) && complete_settings(r, r->server->settings) &&
+           settings_imply_repair(r->settings, &r->why) &&
            upload_begin(&r->upload, &r->server->store, name && *name ? name : "upload", expected,
                         &r->why);
 }
@@ -121,6 +130,7 @@ static response *get_jobs(request *r) {
     double limit = USUAL_PAGE, offset = 0;
     if (!choice_argument(r, "state", "queued, running, done, failed", &query.state) ||
         !choice_argument(r, "verdict", "clean, incomplete, warning, error", &query.verdict) ||
+        !choice_argument(r, "delivery", "waiting, ready, held", &query.delivery) ||
         !number_argument(r, "limit", 1, LARGEST_PAGE, &limit) ||
         !number_argument(r, "offset", 0, 1e15, &offset))
         return NULL;
@@ -152,7 +162,7 @@ static response *get_report(request *r) {
 /* The page holds text from a client's file, so it runs with no access to the service. */
 static response *get_page(request *r) {
     store *s = &r->server->store;
-    if (!is_done(r, await(r, "check"), "check") || !task_request(s, r->id, "page", &r->why))
+    if (!is_done(r, await(r, "check"), "check") || !task_request(s, r->id, "page", NULL, &r->why))
         return NULL;
     json_t *job = lookup_job(s, r->id, "page", MOST_WAIT_SECONDS, &r->why);
     if (job && !*cli_text(job, "finished")) {
@@ -170,24 +180,57 @@ static response *get_page(request *r) {
 
 /* ---- Repairs ---- */
 
+/* Leaves `settings` NULL if the request gives none. */
+static bool read_repair_settings(request *r) {
+    if (!gather_settings(r))
+        return false;
+    if (!json_object_size(r->settings)) {
+        json_decref(r->settings);
+        r->settings = NULL;
+        return true;
+    }
+    if (json_object_get(r->settings, "repair"))
+        return fail(&r->why, PROBLEM_INVALID, "`repair` is a setting of a submission");
+    json_t *job = lookup_job(&r->server->store, r->id, "check", 0, &r->why);
+    bool ok = job && complete_settings(r, json_object_get(job, "settings"));
+    json_decref(job);
+    return ok;
+}
+
 static response *post_repair(request *r) {
     if (r->discarded > strlen("{}")) { /* some clients send an empty object with every POST */
-        fail(&r->why, PROBLEM_INVALID, "a repair takes no body: it uses its job's settings");
+        fail(&r->why, PROBLEM_INVALID, "a repair takes no body: give its settings in the URL");
         return NULL;
     }
-    if (!read_wait(r) || !task_request(&r->server->store, r->id, "repair", &r->why))
+    if (!read_wait(r) || !read_repair_settings(r) ||
+        !task_request(&r->server->store, r->id, "repair", r->settings, &r->why))
         return NULL;
     return work_response(r, "repair");
 }
 
+/* A job that is repaired unasked has no repair until its check has ended, so that is waited for. */
+static json_t *await_repair(request *r) {
+    double start = steady_seconds();
+    json_t *job = await(r, "check");
+    if (!job)
+        return NULL;
+    bool is_due =
+        text_is(json_object_get(job, "settings"), "repair", "true") && !*cli_text(job, "repair");
+    if (is_due) /* the repair stands as its check does: it waits, or has failed with it */
+        return job;
+    json_decref(job);
+    return lookup_job(&r->server->store, r->id, "repair", r->wait - (steady_seconds() - start),
+                      &r->why);
+}
+
 static response *get_repair(request *r) {
-    return job_response(r, await(r, "repair"), "repair");
+    return job_response(r, await_repair(r), "repair");
 }
 
 static response *get_repaired(request *r) {
-    json_t *job = await(r, "repair");
-    char *name = repaired_name(cli_text(job, "name"));
-    int fd = is_done(r, job, "repair") ? lookup_repaired(&r->server->store, r->id, &r->why) : -1;
+    json_t *job = await_repair(r);
+    char *name = lookup_repaired_name(job);
+    int fd = is_done(r, job, "repair") ? lookup_file(&r->server->store, r->id, true, &r->why) : -1;
     response *made = with_file_name(file_response(fd), name);
     free(name);
     return made;
@@ -236,6 +279,13 @@ static response *get_metrics(request *r) {
     return text_response(r, "text/plain; version=0.0.4; charset=utf-8", text);
 }
 
+static response *get_options(request *r) {
+    return json_response(r, json_pack("{so so so so}", "settings", settings_describe(), "recipes",
+                                      recipes_describe(r->server->recipes), "targets",
+                                      targets_describe(), "defaults",
+                                      json_deep_copy(r->server->settings)));
+}
+
 static response *get_asset(request *r) {
     return text_response(r, r->route->type, strdup(r->route->asset));
 }
@@ -243,17 +293,18 @@ static response *get_asset(request *r) {
 const route api_routes[] = {
     {"POST", "/v1/jobs", .answer = post_job, .begin_upload = begin_job},
     {"GET", "/v1/jobs", .answer = get_jobs,
-     .arguments = "state, verdict, name, sort, limit, offset"},
+     .arguments = "state, verdict, delivery, name, sort, limit, offset"},
     {"GET", "/v1/jobs/{id}", .answer = get_job, .arguments = "wait"},
     {"DELETE", "/v1/jobs/{id}", .answer = delete_job, .arguments = "wait"},
     {"POST", "/v1/jobs/{id}/cancel", .answer = post_cancel, .arguments = "wait"},
     {"GET", "/v1/jobs/{id}/report.json", .answer = get_report, .arguments = "wait"},
     {"GET", "/v1/jobs/{id}/report.html", .answer = get_page, .arguments = "wait"},
-    {"POST", "/v1/jobs/{id}/repair", .answer = post_repair, .arguments = "wait"},
+    {"POST", "/v1/jobs/{id}/repair", .answer = post_repair},
     {"GET", "/v1/jobs/{id}/repair", .answer = get_repair, .arguments = "wait"},
     {"GET", "/v1/jobs/{id}/repaired", .answer = get_repaired, .arguments = "wait"},
     {"GET", "/v1/jobs/{id}/file", .answer = get_file, .is_public = true},
     {"GET", "/v1/health", .answer = get_health, .is_public = true},
+    {"GET", "/v1/options", .answer = get_options},
     {"GET", "/v1/openapi.json", .answer = get_asset, .asset = asset_openapi_json,
      .type = "application/json"},
     {"GET", "/metrics", .answer = get_metrics},

@@ -18,16 +18,6 @@ const char *argument(const request *r, const char *name) {
     return MHD_lookup_connection_value(r->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
-bool is_listed(const char *word, const char *list) {
-    for (const char *at = list; *at; at += strspn(at, ", ")) {
-        size_t length = strcspn(at, ",");
-        if (length == strlen(word) && strncmp(at, word, length) == 0)
-            return true;
-        at += length;
-    }
-    return false;
-}
-
 response *text_response(request *r, const char *type, char *text) {
     return response_of_text(type, text, &r->why);
 }

@@ -10,6 +10,7 @@ typedef struct {
     store store;
     access_rules access;
     json_t *settings; /* what a job's own are added to; never changed once serving */
+    json_t *recipes;  /* offered_recipes.h */
     runner_pool *pool;
     dispatcher dispatcher; /* unused without --nats */
     struct MHD_Daemon *daemon;
@@ -53,9 +54,6 @@ void http_stop(server *s);
 response *text_response(request *r, const char *type, char *text);
 response *json_response(request *r, json_t *value);
 response *file_response(int fd); /* or -1 */
-
-/* Whether `word` is in a list such as "queued, running". */
-bool is_listed(const char *word, const char *list);
 
 /* An argument of the URL, or NULL. */
 const char *argument(const request *r, const char *name);

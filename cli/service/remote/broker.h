@@ -2,7 +2,7 @@
  *
  *   Q.ticket.JOB-TASK   a JetStream work queue. An entry only names a task. A worker acknowledges
  *                       it once the server has the result; otherwise it is delivered again.
- *   Q.read              requests from a worker, for a piece of the task's file,
+ *   Q.read              requests from a worker, for a piece of the task's file or recipe,
  *   Q.call              and for all else: "claim", "unclaim", "alive", "write" and "finish".
  *
  * Files pass through the broker, unless the worker fetches them itself (http_fetch.h), but are
@@ -19,7 +19,7 @@
 #define BROKER_CONSUMER "workers"
 #define BROKER_ENTRIES ".ticket." /* in the subject of each queue entry */
 
-enum { BROKER_PROTOCOL = 1, BROKER_WAIT_MS = 2000, MOST_PIECE_BYTES = 512 << 10 };
+enum { BROKER_PROTOCOL = 2, BROKER_WAIT_MS = 2000, MOST_PIECE_BYTES = 512 << 10 };
 
 typedef struct {
     natsConnection *connection;

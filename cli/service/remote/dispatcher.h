@@ -6,6 +6,7 @@
 
 typedef struct {
     store *store;
+    const json_t *recipes; /* offered_recipes.h */
     broker broker;
     double redeliver_after;  /* seconds of a worker's silence */
     char key[ID_DIGITS + 1]; /* with which a worker fetches files over HTTP (http_fetch.h) */

@@ -219,6 +219,26 @@ static bool download(worker_task *t, problem *why) {
     return ok;
 }
 
+/* Makes the task's recipe, if it has one, the body of `sent`. */
+static bool download_recipe(worker_task *t, message *sent, problem *why) {
+    json_int_t size = cli_number(t->task, "recipe_size");
+    bool ok = size <= 0 || (sent->body = malloc((size_t)size)) || fail_memory(why);
+    while (ok && (json_int_t)sent->size < size) {
+        reply r;
+        message request = read_request((json_int_t)sent->size);
+        json_object_set_new(request.head, "recipe_size", json_integer(size));
+        ok = call(t, request, GIVE_UP_SECONDS, &r, why);
+        if (ok && (!r.content.size || r.content.size > (size_t)size - sent->size))
+            ok = fail(why, PROBLEM_INTERNAL, "the server sent a wrong piece of the recipe");
+        if (ok && sent->body) {
+            memcpy(sent->body + sent->size, r.content.body, r.content.size);
+            sent->size += r.content.size;
+        }
+        reply_clear(&r);
+    }
+    return ok;
+}
+
 static bool upload(worker_task *t, const char *part, FILE *source, problem *why) {
     if (!source)
         return fail_system(why, "cannot read the result");
@@ -254,12 +274,12 @@ static bool run_in_scratch(worker_task *t, runner *r, problem *why) {
     char folder[] = "task-XXXXXX";
     if (!mkdtemp(folder))
         return fail_system(why, "cannot write in the scratch folder");
-    message result = {0};
-    bool ok =
-        claim(t, folder, why) && download(t, why) &&
-        (runner_run(r, &(message){.head = t->task}, &(wait_check){still_wanted, t}, &result) ||
-         fail(why, PROBLEM_STATE, "the task was interrupted")) &&
-        deliver(t, &result, why);
+    message sent = {.head = t->task}, result = {0};
+    bool ok = claim(t, folder, why) && download(t, why) && download_recipe(t, &sent, why) &&
+              (runner_run(r, &sent, &(wait_check){still_wanted, t}, &result) ||
+               fail(why, PROBLEM_STATE, "the task was interrupted")) &&
+              deliver(t, &result, why);
+    free(sent.body);
     message_clear(&result);
     remove_tree(folder);
     return ok;

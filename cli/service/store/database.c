@@ -8,7 +8,15 @@
 
 #include "cli/service/common/assets.h"
 
-enum { SCHEMA_VERSION = 1, APPLICATION_ID = 0x4C504A42, BUSY_MS = 10000, KEPT_STATEMENTS = 48 };
+/* Each takes the database from the version that is its index to the next. */
+static const char *const migrations[] = {asset_schema_sql, asset_schema_2_sql};
+
+enum {
+    SCHEMA_VERSION = COUNT(migrations),
+    APPLICATION_ID = 0x4C504A42,
+    BUSY_MS = 10000,
+    KEPT_STATEMENTS = 64
+};
 
 /* A connection is opened without SQLite's own mutex: `lock` covers a statement together with its
  * error message. */
@@ -189,10 +197,10 @@ static bool adopt(database *db, const char *path, problem *why) {
     json_decref(about);
     if (version > SCHEMA_VERSION && ours)
         return fail(why, PROBLEM_INTERNAL,
-                    "%s has schema version %lld, and layerpipe %s knows only version %d: it was "
-                    "written by a newer layerpipe",
+                    "%s has schema version %lld, and layerpipe %s knows only up to version %d: it "
+                    "was written by a newer layerpipe",
                     path, version, lp_version(), SCHEMA_VERSION);
-    if (!empty && (!ours || version != SCHEMA_VERSION))
+    if (!empty && (!ours || version < 1))
         return fail(why, PROBLEM_INTERNAL, "%s is not a layerpipe database", path);
     /* To overwrite a deleted report would take as much room in the log as the report has. */
     if (!run_script(&db->writer,
@@ -200,9 +208,12 @@ static bool adopt(database *db, const char *path, problem *why) {
                     "PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST",
                     why))
         return false;
-    return !empty ||
-           db_end(db, db_begin(db, true, why) && run_script(&db->writer, asset_schema_sql, why),
-                  why);
+    if (version == SCHEMA_VERSION)
+        return true;
+    bool ok = db_begin(db, true, why);
+    while (ok && version < SCHEMA_VERSION)
+        ok = run_script(&db->writer, migrations[version++], why);
+    return db_end(db, ok, why);
 }
 
 database *db_open(const char *path, problem *why) {

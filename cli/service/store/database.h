@@ -9,7 +9,8 @@
 
 typedef struct database database;
 
-/* Opens or makes the database. One that is another program's, or newer than ours, is refused. */
+/* Opens or makes the database, and brings an older one up to date in one transaction. One that is
+ * another program's, or newer than ours, is refused. */
 database *db_open(const char *path, problem *why);
 void db_close(database *db);
 

@@ -8,21 +8,37 @@
 #define TIME_COLUMN(name) "strftime('%Y-%m-%dT%H:%M:%fZ', t." name ", 'unixepoch') AS " name
 #define JOB_TIMES TIME_COLUMN("created") ", " TIME_COLUMN("started") ", " TIME_COLUMN("finished")
 #define JOB_COLUMNS                                                                                \
-    "id, name, size, source, settings, file NOT NULL AS kept, t.state, t.verdict, t.errors,"       \
-    " t.warnings, t.notices, t.cause, t.error, t.attempts, t.worker, " JOB_TIMES ","               \
+    "id, j.name, size, source, coalesce(t.settings, j.settings) AS settings, file NOT NULL AS "    \
+    "kept, t.state, t.verdict, t.errors,"                                                          \
+    " t.warnings, t.headline,"                                                                     \
+    " t.notices, t.cause, t.error, t.attempts, t.worker, " JOB_TIMES ","                           \
     " round(t.finished - t.started, 4) AS seconds,"                                                \
-    " (SELECT state FROM tasks WHERE job = j.number AND kind = 'repair') AS repair"
-#define JOB_TABLES " FROM jobs j CROSS JOIN tasks t ON t.job = j.number "
+    " r.state AS repair, " REPAIR_RESULT " AS repair_result, " DELIVERY " AS delivery"
+/* Patching an empty object drops the members that are null. */
+#define REPAIR_RESULT                                                                              \
+    "iif(r.finished IS NULL, NULL, json_patch('{}', json_object('name', r.output,"                 \
+    " 'verdict', r.verdict, 'errors', r.errors, 'warnings', r.warnings,"                           \
+    " 'headline', r.headline,"                                                                     \
+    " 'changed', json(r.changed), 'cause', r.cause, 'error', r.error)))"
+#define DELIVERY_STATE "iif(d.state = 'done', d.folder, iif(d.job IS NULL, NULL, 'waiting'))"
+#define DELIVERY                                                                                   \
+    "iif(d.job IS NULL, NULL, json_patch('{}', json_object('state', " DELIVERY_STATE ","           \
+    " 'name', d.name, 'reason', d.reason, 'error', d.error)))"
+#define JOB_TABLES                                                                                 \
+    " FROM jobs j CROSS JOIN tasks t ON t.job = j.number"                                          \
+    " LEFT JOIN tasks r ON r.job = j.number AND r.kind = 'repair'"                                 \
+    " LEFT JOIN deliveries d ON d.job = j.number "
 #define LIST_FILTER                                                                                \
     "WHERE t.kind = 'check' AND (?1 IS NULL OR t.state = ?1) AND (?2 IS NULL OR t.verdict = ?2)"   \
-    " AND (?3 IS NULL OR instr(lower(name), lower(?3)))"
+    " AND (?3 IS NULL OR instr(lower(j.name), lower(?3))) AND (?4 IS NULL OR " DELIVERY_STATE      \
+    " = ?4)"
 
 static const struct {
     const char *name, *order;
 } sorts[] = {
     {"newest", "j.number DESC"},
     {"oldest", "j.number"},
-    {"name", "name COLLATE NOCASE, j.number"},
+    {"name", "j.name COLLATE NOCASE, j.number"},
     {"verdict", "CASE coalesce(t.verdict, t.state) WHEN 'error' THEN 0 WHEN 'failed' THEN 1"
                 " WHEN 'incomplete' THEN 2 WHEN 'warning' THEN 3 WHEN 'clean' THEN 4 ELSE 5 END,"
                 " t.errors DESC, t.warnings DESC, j.number DESC"},
@@ -30,9 +46,11 @@ static const struct {
 
 /* SQL has neither objects nor booleans. */
 static void give_types(json_t *job) {
-    json_object_set_new(job, "settings", json_loads(cli_text(job, "settings"), 0, NULL));
-    if (json_object_get(job, "notices"))
-        json_object_set_new(job, "notices", json_loads(cli_text(job, "notices"), 0, NULL));
+    static const char *const nested[] = {"settings", "notices", "repair_result", "delivery"};
+    for (size_t i = 0; i < COUNT(nested); i++)
+        if (json_object_get(job, nested[i]) &&
+            json_object_set_new(job, nested[i], json_loads(cli_text(job, nested[i]), 0, NULL)) != 0)
+            json_object_del(job, nested[i]);
     json_object_set_new(job, "kept", json_boolean(cli_number(job, "kept")));
 }
 
@@ -72,8 +90,9 @@ static int open_file(store *s, const char *sql, const char *id, const char *suff
     json_t *job = db_read_row(s->db, why, sql, "[s]", id);
     if (!job)
         return -1;
-    int fd = open(path_of("files/%s%s", cli_text(job, "file"), suffix).text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 && errno == ENOENT)
+    const char *file = cli_text(job, "file");
+    int fd = *file ? open(path_of("files/%s%s", file, suffix).text, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0 && (!*file || errno == ENOENT))
         fail(why, PROBLEM_GONE, "the file was removed to make room; submit it again");
     else if (fd < 0)
         fail_system(why, "cannot open the file");
@@ -86,18 +105,24 @@ int lookup_input(store *s, const char *id, problem *why) {
                      why);
 }
 
-int lookup_repaired(store *s, const char *id, problem *why) {
-    return open_file(s, "SELECT file FROM jobs WHERE id = ?1", id, REPAIRED_SUFFIX, why);
+int lookup_file(store *s, const char *id, bool repaired, problem *why) {
+    return open_file(s, "SELECT file FROM jobs WHERE id = ?1", id, repaired ? REPAIRED_SUFFIX : "",
+                     why);
+}
+
+char *lookup_repaired_name(const json_t *job) {
+    const char *made = cli_text(json_object_get(job, "repair_result"), "name");
+    return name_with(cli_text(job, "name"), "-repaired", plain_extension(made));
 }
 
 static json_t *list_page(store *s, const list_query *q, problem *why) {
     for (size_t i = 0; i < COUNT(sorts); i++) {
         if (strcmp(sorts[i].name, q->sort ? q->sort : "newest") != 0)
             continue;
-        char sql[2048];
-        snprintf(sql, sizeof sql, "%s ORDER BY %s LIMIT ?4 OFFSET ?5",
+        char sql[4096];
+        snprintf(sql, sizeof sql, "%s ORDER BY %s LIMIT ?5 OFFSET ?6",
                  "SELECT " JOB_COLUMNS JOB_TABLES LIST_FILTER, sorts[i].order);
-        return db_read(s->db, why, sql, "[s?s?s?II]", q->state, q->verdict, q->name,
+        return db_read(s->db, why, sql, "[s?s?s?s?II]", q->state, q->verdict, q->name, q->delivery,
                        (json_int_t)q->limit, (json_int_t)q->offset);
     }
     fail(why, PROBLEM_INVALID, "sort must be newest, oldest, name or verdict");
@@ -108,7 +133,7 @@ json_t *lookup_list(store *s, const list_query *q, problem *why) {
     json_t *jobs = list_page(s, q, why), *list = NULL;
     if (jobs)
         list = db_read_row(s->db, why, "SELECT count(*) AS total" JOB_TABLES LIST_FILTER,
-                           "[s?s?s?]", q->state, q->verdict, q->name);
+                           "[s?s?s?s?]", q->state, q->verdict, q->name, q->delivery);
     for (size_t i = 0; i < json_array_size(jobs); i++)
         give_types(json_array_get(jobs, i));
     int64_t next = q->offset + (int64_t)json_array_size(jobs);
@@ -122,6 +147,7 @@ json_t *lookup_load(store *s, problem *why) {
     return db_read_row(s->db, why,
                        "SELECT (SELECT count(*) FROM tasks WHERE state = 'queued') AS queued,"
                        " (SELECT count(*) FROM tasks WHERE state = 'running') AS running,"
+                       " (SELECT count(*) FROM deliveries WHERE state <> 'done') AS undelivered,"
                        " bytes AS stored_bytes FROM usage",
                        "[]");
 }

@@ -12,6 +12,8 @@ static const struct {
 } from_health[] = {
     {"queued", "tasks_queued", "gauge", "Checks, repairs and pages that are waiting."},
     {"running", "tasks_running", "gauge", "Checks, repairs and pages that are running."},
+    {"undelivered", "jobs_undelivered", "gauge",
+     "Watched files that are neither ready nor held yet."},
     {"stored_bytes", "stored_bytes", "gauge", "Files and reports that count against the quota."},
     {"quota_bytes", "quota_bytes", "gauge", "The quota."},
     {"full", "store_full", "gauge", "Whether the disk or the quota has no room for uploads."},

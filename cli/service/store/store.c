@@ -15,7 +15,13 @@ event *store_job_event(store *s, const char *id) {
     return &s->finished[hash % JOB_EVENTS];
 }
 
+void store_note_end(store *s, const char *id) {
+    event_signal(store_job_event(s, id));
+    event_signal(&s->ended);
+}
+
 void store_wake_all(store *s) {
+    event_signal(&s->ended);
     event_signal(&s->queued);
     for (size_t i = 0; i < JOB_EVENTS; i++)
         event_signal(&s->finished[i]);
@@ -55,6 +61,7 @@ bool store_open(store *s, const store_limits *limits, problem *why) {
                  .evicting = PTHREAD_MUTEX_INITIALIZER,
                  .folder = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     event_init(&s->queued);
+    event_init(&s->ended);
     for (size_t i = 0; i < JOB_EVENTS; i++)
         event_init(&s->finished[i]);
     if (s->folder < 0)

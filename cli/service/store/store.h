@@ -1,6 +1,6 @@
 /* The jobs, in the working directory:
  *
- *   jobs.sqlite              the one record of what was accepted and what came of it (schema.sql)
+ *   jobs.sqlite              the one record of what was accepted and what came of it (schema*.sql)
  *   jobs.reserve             space that is kept for deleting jobs on a full disk (space.c)
  *   files/ID.EXT             an upload, on disk before its row is
  *   files/ID.EXT.repaired    its repaired file
@@ -31,6 +31,7 @@ typedef struct {
     database *db;
     int folder;                 /* locked, so that no second server uses it */
     event queued;               /* a task was added */
+    event ended;                /* a task ended, of any job */
     event finished[JOB_EVENTS]; /* a task ended, of one of the jobs that share this event */
     pthread_mutex_t evicting;   /* held until evicted files have left the disk */
     atomic_uint_fast64_t arriving, arriving_bytes; /* uploads under way, and what they have sent */
@@ -45,6 +46,7 @@ bool store_open(store *s, const store_limits *limits, problem *why);
 void store_close(store *s);
 
 event *store_job_event(store *s, const char *id);
+void store_note_end(store *s, const char *id); /* of a task of that job */
 void store_wake_all(store *s);
 
 /* Within a transaction: whether the queue takes one more task. */
@@ -98,6 +100,7 @@ bool new_id(char *id, problem *why);
 typedef struct {
     const json_t *settings;
     const char *watched_name, *stamp;
+    bool delivered; /* its result goes to a folder (delivery.h) */
 } job_origin;
 
 /* `expected` is 0 if the size is not known. Call upload_end() whatever these return. Once
@@ -115,8 +118,10 @@ bool upload_record_refusal(store *s, const job_origin *origin, uint64_t size, co
  * A task is a head as in message.h, with `number`, `job`, `attempt`, `file` and `size` too. When
  * there is no task to give or to change, the problem is PROBLEM_NOT_FOUND. */
 
-/* Queues the "repair" or "page" of a checked job, unless that is under way or done. */
-bool task_request(store *s, const char *id, const char *kind, problem *why);
+/* Queues the "repair" or "page" of a checked job, unless that is under way or done. A repair with
+ * other `settings` takes the place of a finished one; NULL means those of the last, or the job's.
+ */
+bool task_request(store *s, const char *id, const char *kind, const json_t *settings, problem *why);
 
 /* Each marks a task as running: the next in turn, or the one that a worker was handed. */
 json_t *task_claim_next(store *s, bool pages_only, problem *why);
@@ -130,7 +135,8 @@ json_t *task_list_unfinished(store *s, int64_t after, problem *why);
 
 short_path task_folder(const json_t *task);
 
-/* Stores the result. Only the first for a task counts, however often it ran. */
+/* Stores the result, and queues the repair of a job whose settings ask for one. Only the first
+ * result of a task counts, however often it ran. */
 bool task_finish(store *s, const json_t *task, const message *result, problem *why);
 
 /* Ends the task as a failure, which takes next to no room, since its result could not be stored. */
@@ -150,16 +156,20 @@ json_t *lookup_job(store *s, const char *id, const char *kind, double wait, prob
 /* What a finished task made, as a JSON string. */
 json_t *lookup_report(store *s, const char *id, const char *kind, problem *why);
 
-/* Each opens a file, or returns -1: that of a job that is running, and the repaired one. */
+/* Each opens a file, or returns -1: that of a job that is running, and that of any job, as it came
+ * or `repaired`. */
 int lookup_input(store *s, const char *id, problem *why);
-int lookup_repaired(store *s, const char *id, problem *why);
+int lookup_file(store *s, const char *id, bool repaired, problem *why);
+
+/* What the repaired file of `job` is called. Release it with free(). */
+char *lookup_repaired_name(const json_t *job);
 
 typedef struct {
-    const char *state, *verdict, *name, *sort; /* each may be NULL */
+    const char *state, *verdict, *delivery, *name, *sort; /* each may be NULL */
     int64_t limit, offset;
 } list_query;
 
 json_t *lookup_list(store *s, const list_query *query, problem *why);
 
-/* `queued`, `running` and `stored_bytes`. */
+/* `queued`, `running`, `undelivered` and `stored_bytes`. */
 json_t *lookup_load(store *s, problem *why);

@@ -9,7 +9,9 @@
 enum { MOST_ATTEMPTS = 25 };
 
 #define TASK_SELECT                                                                                \
-    "SELECT t.number, j.id AS job, kind, attempts AS attempt, started, name, file, size, settings" \
+    "SELECT t.number, j.id AS job, kind, attempts AS attempt, started, name, file, size,"          \
+    " coalesce(t.settings, j.settings) AS settings,"                                               \
+    " EXISTS (SELECT 1 FROM deliveries WHERE job = j.number AND state <> 'done') AS delivered"     \
     " FROM tasks t JOIN jobs j ON j.number = t.job "
 #define BY_ENTRY "WHERE t.number = ?1 AND j.id = ?2 AND finished IS NULL"
 
@@ -91,31 +93,65 @@ json_t *task_list_unfinished(store *s, int64_t after, problem *why) {
                    "[I]", (json_int_t)after);
 }
 
+static bool has_other_settings(const json_t *job, const json_t *settings) {
+    json_t *before = settings ? json_loads(cli_text(job, "settings"), 0, NULL) : NULL;
+    bool other = settings && !json_equal(before, settings);
+    json_decref(before);
+    return other;
+}
+
 /* Within a transaction. */
-static bool queue_again(store *s, const json_t *job, const char *kind, problem *why) {
+static bool replace_task(store *s, const json_t *job, const char *kind, const json_t *settings,
+                         problem *why) {
+    json_int_t number = cli_number(job, "number");
+    char *given = settings ? json_dumps(settings, JSON_COMPACT) : strdup(cli_text(job, "settings"));
+    bool ok =
+        (given || fail_memory(why)) &&
+        db_do(s->db, why, "DELETE FROM tasks WHERE job = ?1 AND kind = ?2", "[Is]", number, kind) &&
+        db_do(s->db, why,
+              "INSERT INTO tasks (job, kind, created, settings) VALUES (?1, ?2, ?3, ?4)", "[Isfs]",
+              number, kind, clock_seconds(), given);
+    free(given);
+    return ok;
+}
+
+/* Within a transaction. */
+static bool queue_again(store *s, const json_t *job, const char *kind, const json_t *settings,
+                        problem *why) {
     if (!text_is(job, "checked", "done"))
         return fail(why, PROBLEM_STATE, "the job's check is %s, not done",
                     cli_text(job, "checked"));
-    if (*cli_text(job, "state") && !text_is(job, "state", "failed"))
+    bool is_page = strcmp(kind, "page") == 0;
+    if (*cli_text(job, "state") && !text_is(job, "state", "failed") &&
+        !has_other_settings(job, settings))
         return true;
+    if (text_is(job, "state", "queued") || text_is(job, "state", "running"))
+        return fail(why, PROBLEM_STATE, "a repair with other settings is %s; wait, or cancel it",
+                    cli_text(job, "state"));
+    /* The file that goes out must be the one that was judged. */
+    if (!is_page && cli_number(job, "undelivered"))
+        return fail(why, PROBLEM_STATE,
+                    "the job's result is on its way to a folder; ask again later");
     if (!*cli_text(job, "file"))
         return fail(why, PROBLEM_GONE, "the file was removed to make room; submit it again");
     /* A full queue must not keep people from reading reports. */
-    return (strcmp(kind, "page") == 0 || store_has_place(s, why)) &&
-           db_do(s->db, why, "REPLACE INTO tasks (job, kind, created) VALUES (?1, ?2, ?3)", "[Isf]",
-                 cli_number(job, "number"), kind, clock_seconds());
+    return (is_page || store_has_place(s, why)) && replace_task(s, job, kind, settings, why);
 }
 
-bool task_request(store *s, const char *id, const char *kind, problem *why) {
+bool task_request(store *s, const char *id, const char *kind, const json_t *settings,
+                  problem *why) {
     json_t *job = NULL;
     if (db_begin(s->db, true, why))
-        job = db_row(s->db, why,
-                     "SELECT j.number, file, c.state AS checked, t.state FROM jobs j"
-                     " JOIN tasks c ON c.job = j.number AND c.kind = 'check'"
-                     " LEFT JOIN tasks t ON t.job = j.number AND t.kind = ?2"
-                     " WHERE id = ?1",
-                     "[ss]", id, kind);
-    bool ok = db_end(s->db, job && queue_again(s, job, kind, why), why);
+        job =
+            db_row(s->db, why,
+                   "SELECT j.number, file, c.state AS checked, t.state,"
+                   " coalesce(t.settings, j.settings) AS settings, EXISTS (SELECT 1 FROM deliveries"
+                   " WHERE job = j.number AND state <> 'done') AS undelivered FROM jobs j"
+                   " JOIN tasks c ON c.job = j.number AND c.kind = 'check'"
+                   " LEFT JOIN tasks t ON t.job = j.number AND t.kind = ?2"
+                   " WHERE id = ?1",
+                   "[ss]", id, kind);
+    bool ok = db_end(s->db, job && queue_again(s, job, kind, settings, why), why);
     json_decref(job);
     event_signal(&s->queued);
     return ok;
@@ -130,6 +166,14 @@ static bool keep_repaired(store *s, const json_t *task, problem *why) {
         return fail_system(why, "the repaired file");
     return db_do(s->db, why, "UPDATE jobs SET file_bytes = size + ?2 WHERE id = ?1", "[sI]",
                  cli_text(task, "job"), (json_int_t)about.st_size);
+}
+
+/* Within the transaction that ends a check, so that no crash comes between the two. */
+static bool queue_repair(store *s, const json_t *task, problem *why) {
+    return db_do(s->db, why,
+                 "INSERT INTO tasks (job, kind, created) SELECT number, 'repair', ?2 FROM jobs"
+                 " WHERE id = ?1 AND json_extract(settings, '$.repair') = 'true'",
+                 "[sf]", cli_text(task, "job"), clock_seconds());
 }
 
 /* Within a transaction. */
@@ -154,12 +198,15 @@ static bool record(store *s, const json_t *task, const message *result, problem 
     if (text_is(task, "kind", "page"))
         return true;
     return db_do(s->db, why,
-                 "UPDATE tasks SET (verdict, errors, warnings) = (SELECT"
+                 "UPDATE tasks SET (verdict, errors, warnings, output, changed, headline) = (SELECT"
                  " json_extract(body, '$.verdict'), json_extract(body, '$.counts.error'),"
-                 " json_extract(body, '$.counts.warning') FROM reports WHERE task = ?1)"
+                 " json_extract(body, '$.counts.warning'), json_extract(body, '$.output'),"
+                 " json_extract(body, '$.changed'), json_extract(body, '$.headline')"
+                 " FROM reports WHERE task = ?1)"
                  " WHERE number = ?1",
                  "[I]", number) &&
-           (!text_is(task, "kind", "repair") || keep_repaired(s, task, why));
+           (text_is(task, "kind", "repair") ? keep_repaired(s, task, why)
+                                            : queue_repair(s, task, why));
 }
 
 bool task_finish(store *s, const json_t *task, const message *result, problem *why) {
@@ -169,7 +216,9 @@ bool task_finish(store *s, const json_t *task, const message *result, problem *w
         return false;
     count_task(&s->counted, result_failed(result),
                clock_seconds() - json_number_value(json_object_get(task, "started")));
-    event_signal(store_job_event(s, cli_text(task, "job")));
+    store_note_end(s, cli_text(task, "job"));
+    if (text_is(task, "kind", "check"))
+        event_signal(&s->queued); /* its repair, perhaps */
     remove_tree(task_folder(task).text);
     return true;
 }
@@ -197,6 +246,6 @@ bool task_cancel(store *s, const char *id, problem *why) {
                  " finished = ?2"
                  " WHERE job = (SELECT number FROM jobs WHERE id = ?1) AND finished IS NULL",
                  "[sf]", id, clock_seconds());
-    event_signal(store_job_event(s, id));
+    store_note_end(s, id);
     return ok;
 }

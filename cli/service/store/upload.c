@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 #include "cli/service/store/store.h"
 
 /* Write-back starts after this many bytes, so that the final flush finds little to do. */
-enum { WRITE_BACK_BYTES = 4 << 20, MOST_EXTENSION = 12 };
+enum { WRITE_BACK_BYTES = 4 << 20 };
 
 bool new_id(char *id, problem *why) {
     uint64_t bits[2];
@@ -17,16 +16,6 @@ bool new_id(char *id, problem *why) {
         return fail_system(why, "cannot make an id");
     snprintf(id, ID_DIGITS + 1, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
     return true;
-}
-
-/* The extension tells apart formats that share a layout. It is all of a name that reaches the
- * disk, and only if it is plain letters and digits. */
-static const char *plain_extension(const char *name) {
-    const char *dot = strrchr(name, '.');
-    size_t length = 0;
-    while (dot && isalnum((unsigned char)dot[1 + length]))
-        length++;
-    return length > 0 && length <= MOST_EXTENSION && !dot[1 + length] ? dot : "";
 }
 
 static bool is_allowed(const store *s, uint64_t size, problem *why) {
@@ -99,6 +88,9 @@ static bool add_job(store *s, const upload *in, const job_origin *origin, proble
               "[f]", clock_seconds());
     free(settings);
     return ok &&
+           (!origin->delivered ||
+            db_do(s->db, why, "INSERT INTO deliveries (job) SELECT number FROM jobs WHERE id = ?1",
+                  "[s]", in->id)) &&
            (!origin->stamp || db_do(s->db, why, "REPLACE INTO watched VALUES (?1, ?2)", "[os]",
                                     json_string_nocheck(origin->watched_name), origin->stamp));
 }

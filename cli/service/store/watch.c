@@ -99,7 +99,7 @@ static outcome take(const watch *w, int folder, const char *name, const struct s
         return FAILED;
     }
     short_path stamp = stamp_of(about);
-    outcome result = take_open(w, fd, &(job_origin){w->settings, name, stamp.text},
+    outcome result = take_open(w, fd, &(job_origin){w->settings, name, stamp.text, w->delivered},
                                (uint64_t)about->st_size, why);
     close(fd);
     return result;

@@ -5,8 +5,9 @@
 #include "cli/service/store/store.h"
 
 typedef struct {
-    char *path;    /* absolute */
-    double settle; /* seconds for which a file must stay the same */
+    char *path;     /* absolute */
+    double settle;  /* seconds for which a file must stay the same */
+    bool delivered; /* results go to the folders for ready and held files */
     store *store;
     const json_t *settings;
 } watch;

@@ -1,0 +1,127 @@
+#include "cli/service/exec/repair_task.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/service/exec/offered_recipes.h"
+
+bool repair_plan(const json_t *task, const json_t *settings, repair_paths *paths, problem *why) {
+    *paths = (repair_paths){.folder = path_of("%s.steps", cli_text(task, "output"))};
+    const char *name = cli_text(settings, "target");
+    if (*name && !target_find(name, &paths->target, why))
+        return false;
+    const char *extension =
+        *name ? paths->target.extension : plain_extension(cli_text(task, "file"));
+    paths->edited = path_of("%s/edited%s", paths->folder.text, extension);
+    paths->repaired = path_of("%s/repaired%s", paths->folder.text, extension);
+    return true;
+}
+
+static lp_status set_output(lp_job *job, const json_t *given, const repair_paths *paths,
+                            lp_error *err) {
+    const char *const keys[][2] = {{"output.path", paths->edited.text},
+                                   {"output.keep_format", *paths->target.name ? "" : "true"},
+                                   {"output.printer", paths->target.name},
+                                   {"output.mirror", cli_text(given, "mirror")},
+                                   {"output.resample", cli_text(given, "resample")}};
+    for (size_t i = 0; i < COUNT(keys); i++)
+        if (*keys[i][1] && lp_job_set(job, keys[i][0], keys[i][1], err) != LP_OK)
+            return err->status;
+    return LP_OK;
+}
+
+/* Applies the recipe and converts, in one pass. */
+static lp_status edit(lp_context *ctx, lp_reader *input, const message *task, json_t *given,
+                      const repair_paths *paths, lp_error *err) {
+    lp_job *job;
+    const char *recipe = cli_text(given, "recipe");
+    lp_status s = lp_job_create(&job, err);
+    s = s         ? s
+        : *recipe ? recipe_unpack(task, given, paths->folder.text, job, err)
+                  : lp_job_set(job, "output.from", "input", err);
+    s = s ? s : set_output(job, given, paths, err);
+    s = s ? s : lp_run_job(ctx, job, input, NULL, NULL, err);
+    lp_job_destroy(job);
+    if (s != LP_OK || access(paths->edited.text, F_OK) == 0)
+        return s;
+    snprintf(err->message, sizeof err->message,
+             "%s: the recipe '%s' checks its result, and wrote none, since that failed",
+             cli_text(task->head, "input"), recipe);
+    return err->status = LP_ERR_REFUSED;
+}
+
+/* The file must suit the printer that it was made for, whichever one the input was judged by. */
+static void judge_by_target(job_settings *settings, const target *printer) {
+    size_t at = 0;
+    while (at < settings->check.setting_count && strcmp(settings->pairs[at].name, "printer") != 0)
+        at++;
+    settings->pairs[at] = (lp_check_setting){"printer", printer->name};
+    settings->check.setting_count += at == settings->check.setting_count;
+    /* A pixel size that was given is the input's, and the conversion has used it. */
+    settings->reader = (lp_reader_params){LP_INIT(lp_reader_params), .defer_checksum = true};
+}
+
+/* A repair reports the findings of its draft, from which a format with few greys may differ. What
+ * is handed on unseen is judged by a check of the very file. */
+static lp_status judge_written(lp_context *ctx, json_t *given, const repair_paths *paths,
+                               char **report, lp_error *err) {
+    job_settings settings;
+    settings_read(given, false, &settings, &(problem){0}); /* they have been read once already */
+    if (*paths->target.name)
+        judge_by_target(&settings, &paths->target);
+    lp_reader *written;
+    char *text = NULL;
+    lp_status s = lp_reader_open(ctx, paths->repaired.text, &settings.reader, &written, err);
+    s = s ? s : lp_check(ctx, written, &settings.check, &text, err);
+    lp_reader_close(written);
+    if (s != LP_OK)
+        return s;
+    json_t *whole = json_loads(*report, 0, NULL), *check = json_loads(text, 0, NULL);
+    json_object_del(check, "input");
+    free(*report);
+    *report = json_object_update_new(whole, check) == 0 ? json_dumps(whole, JSON_REAL_PRECISION(15))
+                                                        : NULL;
+    json_decref(whole);
+    lp_free(text);
+    if (!*report)
+        *err = (lp_error){LP_ERR_MEMORY, "out of memory"};
+    return *report ? LP_OK : err->status;
+}
+
+static lp_status repair(lp_context *ctx, lp_reader *input, const job_settings *settings,
+                        const char *path, char **report, lp_error *err) {
+    lp_repair_params params = {LP_INIT(lp_repair_params), .settings = settings->pairs,
+                               .setting_count = settings->check.setting_count};
+    char *text = NULL;
+    lp_status s = lp_repair(ctx, input, path, &params, &text, err);
+    *report = text ? strdup(text) : NULL;
+    lp_free(text);
+    return s;
+}
+
+lp_status repair_run(lp_context *ctx, const message *task, json_t *given, job_settings *settings,
+                     const repair_paths *paths, char **report, lp_error *err) {
+    lp_reader *reader;
+    lp_status s =
+        lp_reader_open(ctx, cli_text(task->head, "input"), &settings->reader, &reader, err);
+    if (s == LP_OK && (*paths->target.name || *cli_text(given, "recipe"))) {
+        s = edit(ctx, reader, task, given, paths, err);
+        lp_reader_close(reader);
+        reader = NULL;
+        if (*paths->target.name)
+            judge_by_target(settings, &paths->target);
+        s = s ? s : lp_reader_open(ctx, paths->edited.text, &settings->reader, &reader, err);
+    }
+    s = s ? s : repair(ctx, reader, settings, paths->repaired.text, report, err);
+    lp_reader_close(reader);
+    if (s == LP_OK && cli_number(task->head, "delivered"))
+        s = judge_written(ctx, given, paths, report, err);
+    if (s == LP_OK && rename(paths->repaired.text, cli_text(task->head, "output")) != 0) {
+        snprintf(err->message, sizeof err->message, "%s: %s", paths->repaired.text,
+                 strerror(errno));
+        s = err->status = LP_ERR_IO;
+    }
+    remove_tree(paths->folder.text);
+    return s;
+}

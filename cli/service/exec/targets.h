@@ -1,0 +1,16 @@
+/* The printers that a file can be converted for: those of the library's table. */
+#pragma once
+
+#include "cli/service/common/common.h"
+
+typedef struct {
+    char name[96];      /* the maker and the model */
+    char extension[16]; /* of the format that it reads, with its dot */
+} target;
+
+/* `name` is a printer's name, or an ending that only one has, such as "M5s". Case, spaces and
+ * punctuation do not count. */
+bool target_find(const char *name, target *found, problem *why);
+
+/* The table's rows, each with its `name`. */
+json_t *targets_describe(void);
