@@ -58,7 +58,8 @@ async function upload(file) {
 }
 
 send("state").then((response) => response.json()).then(
-  ({ name, can_open }) => startViewer(can_open ? { ...transport, open: upload } : transport, name !== null),
+  ({ name, can_open, links }) =>
+    startViewer(can_open ? { ...transport, open: upload } : transport, name !== null, links),
   // The viewer's own first request then fails in the same way, and it says why.
   () => startViewer(transport, true),
 );
