@@ -13,7 +13,7 @@ ORDER = {
     "codecs": "common png zip gcode anycubic chitu creality goo lpz archive .",
     "ops": ". pixel geometry window regions neighbourhood forces settings sources layers inspect surface report check "
     "loads repair calibrate commands view",
-    "cli": ". http view service/common service/store service/exec service/remote service/http service",
+    "cli": ". http view service/common service/store service/exec service/remote service/views service/http service",
     "samples": "embed",
 }
 # What each part may include of the others. The public header is on everyone's include path.

@@ -32,6 +32,7 @@ static const cli_option serve_options[] = {
     {"max-queue", 0, "N", "Refuse files while this many are unfinished. Default: 10000"},
     {"job-timeout", 0, "TIME", "Fail a job that runs for longer. Default: 5m"},
     {"engines", 0, "N", engines_help},
+    {"views", 0, "N", "Files that are open in the viewer at once. Default: 4"},
     {"nats", 0, "URL", "Leave checks and repairs to workers, through this NATS server"},
     {"queue", 0, "NAME", queue_help},
     {"redeliver", 0, "TIME", "Hand a silent worker's job to another after this. Default: 10s"},

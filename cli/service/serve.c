@@ -16,6 +16,7 @@
 #include "cli/service/store/watch.h"
 
 #define TIDY_SECONDS 10
+#define USUAL_VIEWS 4
 
 typedef struct {
     server server;
@@ -23,6 +24,7 @@ typedef struct {
     local_queue queue;
     watch watch;
     delivery_folders folders;
+    uint32_t views;
     pthread_t watcher, deliverer;
     bool store_opened, watching, delivering;
 } service;
@@ -168,6 +170,7 @@ static bool start(service *s, const cli_call *call, uint32_t engines, problem *w
     server *v = &s->server;
     bool remote = cli_value(call, "nats") != NULL;
     if (!catch_stop_signals(why) || !read_options(s, call, why) ||
+        !views_init(&v->views, call, s->views ? s->views : USUAL_VIEWS, v->recipes, why) ||
         !(v->pool = runner_pool_create(call, remote && !engines ? 1 : engines, why)))
         return false;
     listener door;
@@ -192,6 +195,7 @@ static void stop(service *s) {
     if (s->store_opened)
         store_wake_all(&v->store);
     http_stop(v);
+    views_destroy(&v->views);
     if (s->watching)
         pthread_join(s->watcher, NULL);
     if (s->delivering)
@@ -210,7 +214,7 @@ static void stop(service *s) {
 int run_serve(const cli_call *call) {
     service s = {0};
     uint32_t engines;
-    if (!cli_parse_count(call, "engines", &engines) ||
+    if (!cli_parse_count(call, "engines", &engines) || !cli_parse_count(call, "views", &s.views) ||
         !cli_parse_count(call, "max-queue", &s.limits.max_queue) ||
         cli_parse_fail_on(call, &s.folders.fail_on) != EXIT_DONE)
         return EXIT_USAGE;
@@ -218,8 +222,10 @@ int run_serve(const cli_call *call) {
     problem why;
     bool started = start(&s, call, engines, &why);
     for (bool serving = started; serving;
-         serving = sleep_unless_stopped(fmin(TIDY_SECONDS, s.limits.keep / 2)))
+         serving = sleep_unless_stopped(fmin(TIDY_SECONDS, s.limits.keep / 2))) {
         store_tidy(&s.server.store);
+        views_tidy(&s.server.views);
+    }
     stop(&s);
     return !started                                     ? exit_status(&why)
            : s.server.dispatcher.broker.closed_for_good ? EXIT_FAILED

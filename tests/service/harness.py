@@ -100,9 +100,12 @@ class Process:
         self.end(signal.SIGKILL)
 
     def engines(self):
+        return self.children("engine")
+
+    def children(self, role: str) -> list[int]:
         pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
         ours = [pid for pid in pids if f"\nPPid:\t{self.process.pid}\n" in proc_text(pid, "status")]
-        return [pid for pid in ours if is_alive(pid) and "engine" in proc_text(pid, "cmdline")]
+        return [pid for pid in ours if is_alive(pid) and role in proc_text(pid, "cmdline")]
 
     def frozen_engine(self, job):
         """Stops the engine that has the job's file open, and returns its pid."""

@@ -29,6 +29,14 @@ static bool move(int socket, short way, void *data, size_t size, const wait_chec
     return true;
 }
 
+bool socket_send(int socket, const void *data, size_t size, const wait_check *waiting) {
+    return move(socket, POLLOUT, (void *)data, size, waiting);
+}
+
+bool socket_receive(int socket, void *data, size_t size, const wait_check *waiting) {
+    return move(socket, POLLIN, data, size, waiting);
+}
+
 bool message_send(int socket, const message *sent, const wait_check *waiting) {
     char *head = sent->head ? json_dumps(sent->head, JSON_COMPACT) : strdup("{}");
     if (!head)

@@ -25,6 +25,10 @@ typedef struct {
 bool message_send(int socket, const message *sent, const wait_check *waiting);
 bool message_receive(int socket, message *received, const wait_check *waiting);
 
+/* Likewise for exactly `size` bytes. */
+bool socket_send(int socket, const void *data, size_t size, const wait_check *waiting);
+bool socket_receive(int socket, void *data, size_t size, const wait_check *waiting);
+
 void message_clear(message *m);
 
 message failed_result(const char *cause, const char *format, ...) PRINTF(2, 3);

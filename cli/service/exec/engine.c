@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "cli/service/exec/process.h"
 #include "cli/service/exec/repair_task.h"
 #include "cli/service/exec/runner.h"
 
-enum { MOST_NOTICES = 8, NICER_BY = 5 };
+enum { MOST_NOTICES = 8 };
 
 typedef struct {
     lp_context *ctx;
@@ -142,16 +142,11 @@ static message work(engine *e, const message *task) {
 }
 
 static bool set_up(engine *e) {
-    message setup;
     lp_context_params params;
-    bool ok = message_receive(STDIN_FILENO, &setup, NULL) && setup.size == sizeof params;
-    if (ok)
-        memcpy(&params, setup.body, sizeof params);
-    message_clear(&setup);
-    if (!ok) {
-        log_line("an engine is started by `layerpipe serve` or `layerpipe worker`");
+    json_t *head = process_read_setup(&params);
+    if (!head)
         return false;
-    }
+    json_decref(head);
     params.on_warning = on_warning;
     params.user = e;
     lp_error err;
@@ -161,15 +156,8 @@ static bool set_up(engine *e) {
 }
 
 int engine_main(void) {
-    /* A stop that is sent to the whole process group is the parent's to carry out. */
-    signal(SIGINT, SIG_IGN);
-    signal(SIGTERM, SIG_IGN);
-    signal(SIGHUP, SIG_IGN);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "layerpipe-eng");
-    /* Busy engines have several threads for every core. An upload has one, and must not wait behind
-     * them all, or the next files would still be on their way when these are done. */
-    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICER_BY);
+    process_settle("layerpipe-eng");
     engine e = {0};
     if (!set_up(&e))
         return EXIT_FAILED;

@@ -51,8 +51,7 @@ static lp_status edit(lp_context *ctx, lp_reader *input, const message *task, js
     return err->status = LP_ERR_REFUSED;
 }
 
-/* The file must suit the printer that it was made for, whichever one the input was judged by. */
-static void judge_by_target(job_settings *settings, const target *printer) {
+void judge_by_target(job_settings *settings, const target *printer) {
     size_t at = 0;
     while (at < settings->check.setting_count && strcmp(settings->pairs[at].name, "printer") != 0)
         at++;

@@ -18,3 +18,7 @@ bool repair_plan(const json_t *task, const json_t *settings, repair_paths *paths
  * Release it with free(), even after a failure. */
 lp_status repair_run(lp_context *ctx, const message *task, json_t *given, job_settings *settings,
                      const repair_paths *paths, char **report, lp_error *err);
+
+/* Changes the settings of an input into those of the file that is made of it for `printer`, which
+ * it must suit, whichever one the input was judged by. They borrow the printer's name. */
+void judge_by_target(job_settings *settings, const target *printer);

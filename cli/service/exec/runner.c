@@ -1,14 +1,12 @@
 #include "cli/service/exec/runner.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
+
+#include "cli/service/exec/process.h"
 
 enum { MOST_TRIES = 3, THREADS_AN_ENGINE = 4, FEWEST_ENGINES = 2, MOST_ENGINES = 8 };
 #define LEAST_ENGINE_MEMORY ((uint64_t)512 << 20)
@@ -30,48 +28,16 @@ struct runner_pool {
     runner runners[];
 };
 
-/* Returns its wait status. An engine that is already dying keeps the status that it had. */
+/* Returns its wait status. */
 static int end_engine(runner *r) {
-    int status = 0;
-    if (!r->engine)
-        return status;
-    kill(r->engine, SIGKILL);
-    while (waitpid(r->engine, &status, 0) < 0 && errno == EINTR)
-        continue;
-    close(r->socket);
+    int status = r->engine ? process_end(r->engine, r->socket) : 0;
     r->engine = 0;
     return status;
 }
 
-/* Through /proc/self/exe an engine is this very program, even after an upgrade has replaced it. */
-static int spawn(pid_t *engine, int socket) {
-    char *arguments[] = {"layerpipe-service", "engine", NULL};
-    posix_spawn_file_actions_t actions;
-    int code = posix_spawn_file_actions_init(&actions);
-    if (code != 0)
-        return code;
-    code = posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-    if (code == 0) /* libnats does not mark its socket close-on-exec */
-        code = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    if (code == 0)
-        code = posix_spawn(engine, "/proc/self/exe", &actions, NULL, arguments, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return code;
-}
-
 static bool start_engine(runner *r, problem *why) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (!process_start("engine", -1, &r->engine, &r->socket))
         return fail_system(why, "cannot start an engine");
-    int code = spawn(&r->engine, ends[1]);
-    close(ends[1]);
-    if (code != 0) {
-        close(ends[0]);
-        r->engine = 0;
-        errno = code;
-        return fail_system(why, "cannot start an engine");
-    }
-    r->socket = ends[0];
     /* If this fails, so does the first task, which is then tried again. */
     message_send(r->socket, &(message){.body = (char *)&r->setup, .size = sizeof r->setup}, NULL);
     return true;

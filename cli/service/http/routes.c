@@ -147,6 +147,7 @@ static response *get_job(request *r) {
 static response *delete_job(request *r) {
     if (!store_delete(&r->server->store, r->id, &r->why))
         return NULL;
+    views_tidy(&r->server->views);
     return json_response(r, json_pack("{ss sb}", "id", r->id, "deleted", true));
 }
 

@@ -6,6 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "cli/http/viewer.h"
+
 enum {
     MOST_CONNECTIONS = 1000,
     IDLE_SECONDS = 120,
@@ -54,7 +56,7 @@ typedef struct {
 /* Sets the route if there is one. Returns the methods that the path has. */
 static method_list find_route(request *r, const char *method, const char *path) {
     method_list all = {""};
-    for (const route *row = api_routes; row->path; row++) {
+    for (const route *row = strstr(path, "/view/") ? view_routes : api_routes; row->path; row++) {
         if (!matches(row->path, path, r->id))
             continue;
         if (strcmp(row->method, strcmp(method, "HEAD") == 0 ? "GET" : method) == 0)
@@ -118,12 +120,26 @@ static bool admit(request *r, const char *method, const char *path) {
     return !r->refused && (!r->route->begin_upload || r->route->begin_upload(r));
 }
 
+static bool keep_body(request *r, const char *data, size_t size) {
+    if (size > VIEWER_MOST_REQUEST_BYTES - r->body_size)
+        return fail(&r->why, PROBLEM_TOO_LARGE, "a request of the viewer is limited to 1 MiB");
+    char *longer = realloc(r->body, r->body_size + size);
+    if (!longer)
+        return fail_memory(&r->why);
+    r->body = longer;
+    memcpy(longer + r->body_size, data, size);
+    r->body_size += size;
+    return true;
+}
+
 /* libmicrohttpd takes no answer in the middle of a body, so the rest of a refused one is read. */
 static enum MHD_Result take_body(request *r, const char *data, size_t size) {
     if (!r->refused && r->route->begin_upload && !upload_append(&r->upload, data, size, &r->why)) {
         r->refused = true;
         upload_end(&r->upload);
     }
+    if (!r->refused && r->route->keeps_body)
+        r->refused = !keep_body(r, data, size);
     r->discarded += r->refused || !r->route->begin_upload ? size : 0;
     return r->discarded <= MOST_DISCARDED ? MHD_YES : MHD_NO;
 }
@@ -174,6 +190,7 @@ static void on_request_end(void *user, struct MHD_Connection *connection, void *
     if (r->unread && how == MHD_REQUEST_TERMINATED_COMPLETED_OK)
         linger(connection);
     json_decref(r->settings);
+    free(r->body);
     free(r);
     *state = NULL;
 }

@@ -5,6 +5,7 @@
 #include "cli/service/exec/runner.h"
 #include "cli/service/http/token.h"
 #include "cli/service/remote/dispatcher.h"
+#include "cli/service/views/open_views.h"
 
 typedef struct {
     store store;
@@ -12,6 +13,7 @@ typedef struct {
     json_t *settings; /* what a job's own are added to; never changed once serving */
     json_t *recipes;  /* offered_recipes.h */
     runner_pool *pool;
+    open_views views;
     dispatcher dispatcher; /* unused without --nats */
     struct MHD_Daemon *daemon;
 } server;
@@ -29,6 +31,8 @@ typedef struct {
     upload upload;
     json_t *settings;
     double wait;
+    char *body; /* of a route that `keeps_body` */
+    size_t body_size;
 
     bool refused, unread; /* `why` is the answer; the client may still be sending */
     uint64_t discarded;
@@ -40,11 +44,12 @@ struct route {
     bool (*begin_upload)(request *r); /* before the body, which then goes to `upload` */
     const char *arguments;            /* those it takes, as in "wait, name"; NULL: any */
     const char *asset, *type;         /* a fixed answer, and its media type */
+    bool keeps_body;                  /* a request of the viewer */
     bool is_public;                   /* needs no token */
 };
 
-/* routes.c; ends with an empty row. */
-extern const route api_routes[];
+/* routes.c and view_routes.c; each ends with an empty row. */
+extern const route api_routes[], view_routes[];
 
 /* Takes the listening socket. */
 bool http_start(server *s, int socket, problem *why);

@@ -85,29 +85,30 @@ json_t *lookup_report(store *s, const char *id, const char *kind, problem *why) 
     return body;
 }
 
-/* `sql` finds the job's `file`. */
-static int open_file(store *s, const char *sql, const char *id, const char *suffix, problem *why) {
-    json_t *job = db_read_row(s->db, why, sql, "[s]", id);
-    if (!job)
+bool lookup_path(store *s, const char *id, bool repaired, short_path *path, problem *why) {
+    json_t *job = db_read_row(s->db, why, "SELECT file FROM jobs WHERE id = ?1", "[s]", id);
+    bool kept = job && (*cli_text(job, "file") || fail_gone(why));
+    *path = path_of("files/%s%s", cli_text(job, "file"), repaired ? REPAIRED_SUFFIX : "");
+    json_decref(job);
+    return kept;
+}
+
+int lookup_file(store *s, const char *id, bool repaired, problem *why) {
+    short_path path;
+    if (!lookup_path(s, id, repaired, &path, why))
         return -1;
-    const char *file = cli_text(job, "file");
-    int fd = *file ? open(path_of("files/%s%s", file, suffix).text, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0 && (!*file || errno == ENOENT))
-        fail(why, PROBLEM_GONE, "the file was removed to make room; submit it again");
+    int fd = open(path.text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT)
+        fail_gone(why);
     else if (fd < 0)
         fail_system(why, "cannot open the file");
-    json_decref(job);
     return fd;
 }
 
 int lookup_input(store *s, const char *id, problem *why) {
-    return open_file(s, "SELECT file" JOB_TABLES "WHERE id = ?1 AND t.state = 'running'", id, "",
-                     why);
-}
-
-int lookup_file(store *s, const char *id, bool repaired, problem *why) {
-    return open_file(s, "SELECT file FROM jobs WHERE id = ?1", id, repaired ? REPAIRED_SUFFIX : "",
-                     why);
+    json_t *running = db_read_row(
+        s->db, why, "SELECT 1" JOB_TABLES "WHERE id = ?1 AND t.state = 'running'", "[s]", id);
+    return db_succeeded(running) ? lookup_file(s, id, false, why) : -1;
 }
 
 char *lookup_repaired_name(const json_t *job) {

@@ -46,6 +46,12 @@ bool space_use_reserve(const problem *why) {
            truncate(RESERVE_FILE, (about.st_size - 1) / RESERVE_STEP * RESERVE_STEP) == 0;
 }
 
+bool fail_gone(problem *why) {
+    return fail(
+        why, PROBLEM_GONE,
+        "the server no longer keeps this file, which was removed to make room; submit it again");
+}
+
 void space_remove_files(const json_t *jobs) {
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const char *file = cli_text(json_array_get(jobs, i), "file");

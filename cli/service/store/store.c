@@ -77,6 +77,7 @@ bool store_open(store *s, const store_limits *limits, problem *why) {
         return fail_system(why, "cannot write in it");
     remove_stray_files(s);
     remove_stray_work(s, true); /* a power cut may have shortened what a worker has sent so far */
+    remove_strays(s, "work", "SELECT 1 WHERE ?1 = 'view-' || CAST(substr(?1, 6) AS INTEGER)");
     space_fill_reserve(s);
     return true;
 }

@@ -5,6 +5,7 @@
  *   files/ID.EXT             an upload, on disk before its row is
  *   files/ID.EXT.repaired    its repaired file
  *   work/TASK/               what a running task has written so far
+ *   work/view-N/             what an open view has written
  *
  * A file that no row names is a leftover. Any thread may call. JSON that is returned is the
  * caller's to release, and is NULL on failure. */
@@ -76,6 +77,9 @@ bool space_is_full(store *s, problem *why);
 /* If `why` is a lack of space, frees a part of the reserve. Returns whether to try again. */
 bool space_use_reserve(const problem *why);
 void space_fill_reserve(store *s);
+
+/* Says that a job's file was evicted, and returns false. */
+bool fail_gone(problem *why);
 
 /* Removes each job's `file`. Call it after the commit: a crash in between then leaves a file too
  * many, not one too few. */
@@ -160,6 +164,9 @@ json_t *lookup_report(store *s, const char *id, const char *kind, problem *why);
  * or `repaired`. */
 int lookup_input(store *s, const char *id, problem *why);
 int lookup_file(store *s, const char *id, bool repaired, problem *why);
+
+/* Where the file of a job lies, as it came or `repaired`. */
+bool lookup_path(store *s, const char *id, bool repaired, short_path *path, problem *why);
 
 /* What the repaired file of `job` is called. Release it with free(). */
 char *lookup_repaired_name(const json_t *job);

@@ -133,7 +133,7 @@ static bool queue_again(store *s, const json_t *job, const char *kind, const jso
         return fail(why, PROBLEM_STATE,
                     "the job's result is on its way to a folder; ask again later");
     if (!*cli_text(job, "file"))
-        return fail(why, PROBLEM_GONE, "the file was removed to make room; submit it again");
+        return fail_gone(why);
     /* A full queue must not keep people from reading reports. */
     return (is_page || store_has_place(s, why)) && replace_task(s, job, kind, settings, why);
 }
