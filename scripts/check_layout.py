@@ -9,7 +9,7 @@ from pathlib import Path
 # Within each part, a folder may include only those before it, so there can be no cycle. "." is the part's own files.
 # A folder that is not named, such as x86/, counts as the named one that it lies in.
 ORDER = {
-    "engine": "include os base . layer print cuda job io plan run embed",
+    "engine": "include os base . layer raster print cuda job io plan run embed",
     "codecs": "common png zip gcode anycubic chitu creality goo lpz archive .",
     "ops": ". pixel geometry window regions neighbourhood forces settings sources layers inspect surface report check "
     "loads repair calibrate commands view",

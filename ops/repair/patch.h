@@ -1,7 +1,7 @@
 /* A patch lists the pixels that a repair changes, as spans within rows. */
 #pragma once
 
-#include "engine/layer.h"
+#include "engine/raster/raster.h"
 
 typedef struct {
     uint64_t start; /* see lp_voxel_key() */
@@ -36,15 +36,6 @@ static inline lp_patch lp_patch_in(const lp_buffer *spans) {
     const lp_patch_span *first = (const lp_patch_span *)spans->data;
     return (lp_patch){first, spans->size ? first + spans->size / sizeof *first : first};
 }
-
-/* Columns `start` up to `end` of row `y`, which a change is to give one grey. */
-typedef struct {
-    uint32_t y, start, end;
-    uint32_t change;
-    uint8_t grey;
-} lp_stroke;
-
-typedef LP_ARRAY(lp_stroke) lp_strokes;
 
 /* Appends the spans in which the stroke would change `pixels`, which are those of `layer`. */
 lp_status lp_patch_add(lp_buffer *spans, const lp_layer *pixels, uint32_t layer, lp_stroke stroke,
