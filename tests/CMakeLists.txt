@@ -23,4 +23,5 @@ function(add_benchmark name source)
 endfunction()
 
 add_benchmark(layerpipe-bench-library bench/library.c)
+add_benchmark(layerpipe-bench-outlines bench/outlines.c)
 add_benchmark(layerpipe-bench-png bench/png_speed.c)

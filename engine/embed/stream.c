@@ -5,8 +5,10 @@
 #include <string.h>
 
 #include "engine/io/inbox.h"
+#include "engine/io/outlines.h"
 #include "engine/layer/image.h"
 #include "engine/print/defaults.h"
+#include "engine/print/machine.h"
 #include "engine/run/run.h"
 
 struct lp_stream {
@@ -19,7 +21,46 @@ struct lp_stream {
     lp_error outcome;
 };
 
-static lp_status describe(const lp_stream_params *given, lp_stack *stack, lp_error *err) {
+/* Fills in what `given` leaves out. Layers for another screen are not the printer's own. */
+static lp_status take_printer(lp_stream_params *given, lp_stack *stack, lp_error *err) {
+    const lp_printer *printer;
+    LP_TRY(lp_printer_find(given->printer, &printer, err));
+    const lp_stack machine = lp_printer_stack(printer);
+    if ((given->width && given->width != machine.width) ||
+        (given->height && given->height != machine.height))
+        return lp_fail(err, LP_ERR_USAGE, "the %s has %u x %u pixels, and not %u x %u",
+                       printer->model, machine.width, machine.height, given->width, given->height);
+    given->width = machine.width;
+    given->height = machine.height;
+    for (int axis = 0; axis < 2; axis++)
+        given->pixel_mm[axis] = given->pixel_mm[axis] ?: machine.pixel_mm[axis];
+    given->machine_z_mm = given->machine_z_mm ?: machine.machine_z_mm;
+    const char *own = lp_stack_mirror_name(machine.mirror);
+    given->mirror = given->mirror ?: own;
+    if (!given->mirror)
+        return lp_fail(err, LP_ERR_USAGE,
+                       "it is not known how the %s wants the image mirrored; say so with the "
+                       "stream's `mirror`",
+                       printer->model);
+    /* An output for the machine that its input names is never flipped. */
+    if (!own || strcmp(own, given->mirror) == 0)
+        memcpy(stack->machine, machine.machine, sizeof stack->machine);
+    return LP_OK;
+}
+
+static lp_status take_mirror(const char *name, lp_stack *stack, lp_error *err) {
+    stack->mirror[0] = strchr(name, 'x') ? LP_YES : LP_NO;
+    stack->mirror[1] = strchr(name, 'y') ? LP_YES : LP_NO;
+    if (strcmp(lp_stack_mirror_name(stack->mirror), name) != 0)
+        return lp_fail(err, LP_ERR_USAGE, "`mirror` is none, x, y or xy, and not '%s'", name);
+    return LP_OK;
+}
+
+static lp_status describe(lp_stream_params *given, lp_stack *stack, lp_error *err) {
+    if (given->printer)
+        LP_TRY(take_printer(given, stack, err));
+    if (given->mirror)
+        LP_TRY(take_mirror(given->mirror, stack, err));
     if (!given->width || !given->height || !given->layer_count)
         return lp_fail(err, LP_ERR_USAGE, "a stream needs a width, a height and a layer count");
     const double amounts[] = {given->pixel_mm[0],  given->pixel_mm[1], given->layer_height_mm,
@@ -72,7 +113,7 @@ static void *run_main(void *argument) {
     return NULL;
 }
 
-static lp_status start(lp_stream *stream, const lp_job *job, const lp_stream_params *given,
+static lp_status start(lp_stream *stream, const lp_job *job, lp_stream_params *given,
                        const lp_run_params *run, lp_error *err) {
     lp_reader *reader = &stream->reader;
     reader->file.path = strdup(given->name ? given->name : "stream");
@@ -109,6 +150,10 @@ lp_status lp_stream_open(lp_context *ctx, const lp_job *job, const lp_stream_par
         *out = NULL;
     }
     return status;
+}
+
+void lp_stream_shape(const lp_stream *stream, lp_stack_shape *shape) {
+    lp_reader_shape(&stream->reader, shape);
 }
 
 /* The job stops at a failure of its own by interrupting its input, and only then knows to say why;
@@ -153,14 +198,18 @@ static lp_status enqueue(const lp_reader *reader, uint32_t layer, lp_push_form f
     return status;
 }
 
+static lp_status fail_push(lp_stream *stream, uint32_t layer, lp_error *cause, lp_error *err) {
+    lp_error_place(cause, "%s: layer %u", stream->reader.file.path, layer);
+    lp_inbox_fail(&stream->inbox, cause);
+    return await_end(stream, err);
+}
+
 static lp_status push(lp_stream *stream, uint32_t layer, lp_push_form form, lp_bytes given,
                       lp_error *err) {
     lp_error cause;
     if (enqueue(&stream->reader, layer, form, given, &cause) == LP_OK)
         return LP_OK;
-    lp_error_place(&cause, "%s: layer %u", stream->reader.file.path, layer);
-    lp_inbox_fail(&stream->inbox, &cause);
-    return await_end(stream, err);
+    return fail_push(stream, layer, &cause, err);
 }
 
 lp_status lp_stream_push_pixels(lp_stream *stream, uint32_t layer, const uint8_t *pixels,
@@ -176,6 +225,21 @@ lp_status lp_stream_push_runs(lp_stream *stream, uint32_t layer, const lp_run *r
 lp_status lp_stream_lend_runs(lp_stream *stream, uint32_t layer, const lp_run *runs, size_t count,
                               lp_error *err) {
     return push(stream, layer, LP_LENT_RUNS, (lp_bytes){runs, count * sizeof *runs}, err);
+}
+
+lp_status lp_stream_push_outlines(lp_stream *stream, uint32_t layer, const lp_polygon *outlines,
+                                  size_t count, lp_edge_mode edges, lp_error *err) {
+    const lp_reader *reader = &stream->reader;
+    lp_pushed_layer pushed = {.form = LP_PACKED_OUTLINES, .bytes.pool = reader->ctx->pool};
+    lp_error cause;
+    lp_status status = lp_inbox_reserve(reader, layer, pushed.form, &cause);
+    if (status == LP_OK)
+        status = lp_outlines_pack(&reader->stack, outlines, count, edges, &pushed.bytes, &cause);
+    if (status == LP_OK)
+        status = lp_inbox_put(reader, layer, pushed, &cause);
+    else
+        lp_buffer_release(&pushed.bytes);
+    return status == LP_OK ? LP_OK : fail_push(stream, layer, &cause, err);
 }
 
 lp_status lp_stream_finish(lp_stream *stream, char **report, lp_error *err) {

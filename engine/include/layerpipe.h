@@ -376,6 +376,10 @@ typedef struct {
 /* Paints an image that the library gave into rows of 8-bit pixels, `stride` bytes apart. */
 LP_API void lp_image_pixels(const lp_image *image, uint8_t *pixels, size_t stride);
 
+/* Decodes a layer into `*image`. Its `runs` are the caller's, to be released with lp_free(). */
+LP_API lp_status lp_reader_runs(const lp_reader *reader, uint32_t layer, lp_image *image,
+                                lp_error *err);
+
 /* ---- Jobs: a graph of operations, with its inputs and outputs ---- */
 
 typedef struct lp_job lp_job;
@@ -457,11 +461,16 @@ typedef struct lp_stream lp_stream;
 typedef struct {
     size_t size;
     const char *name; /* stands for a file's name in messages, reports and {name} */
-    uint32_t width, height, layer_count; /* required */
+    uint32_t width, height, layer_count; /* required, but `printer` gives the first two */
     uint32_t bottom_layers;
     double pixel_mm[2], layer_height_mm, machine_z_mm;
     const double *z_mm; /* each layer's top, if they are not all `layer_height_mm` apart */
     double exposure_s, bottom_exposure_s; /* for outputs */
+    /* A name from lp_printers_describe(). It gives the screen, `machine_z_mm` and `mirror`, where
+     * those are left out. */
+    const char *printer;
+    /* How the layers' images are mirrored: "none", "x", "y" or "xy"; default: it is not known. */
+    const char *mirror;
 } lp_stream_params;
 
 /* Plans `job`, which may then be destroyed, and starts it. The callbacks of `run`, `on_progress`
@@ -470,6 +479,9 @@ typedef struct {
  * until then. */
 LP_API lp_status lp_stream_open(lp_context *ctx, const lp_job *job, const lp_stream_params *stack,
                                 const lp_run_params *run, lp_stream **out, lp_error *err);
+
+/* As lp_reader_shape(), for the layers that the stream takes. */
+LP_API void lp_stream_shape(const lp_stream *stream, lp_stack_shape *shape);
 
 /* Each copies one layer: 8-bit rows that are `stride` bytes apart, or runs as in lp_image. A call
  * waits while the engine has enough lower layers to do. Any failure ends the stream, and may be
@@ -484,6 +496,26 @@ LP_API lp_status lp_stream_push_runs(lp_stream *stream, uint32_t layer, const lp
  * change, until lp_stream_finish() or lp_stream_close() has returned. */
 LP_API lp_status lp_stream_lend_runs(lp_stream *stream, uint32_t layer, const lp_run *runs,
                                      size_t count, lp_error *err);
+
+/* A closed outline, whose last point is joined to its first. It will not grow. */
+typedef struct {
+    const double *xy_mm; /* X and Y of each point, by turns */
+    size_t point_count;
+} lp_polygon;
+
+typedef enum {
+    LP_EDGES_GREY,  /* a pixel's grey is the exact share of its area that is solid */
+    LP_EDGES_SHARP, /* a pixel is white if at least half of it is solid, and otherwise black */
+} lp_edge_mode;
+
+/* As lp_stream_push_pixels(), for a layer of `count` outlines, which the library's threads
+ * rasterise. Points are as a slicer shows them from above, like `model_mm`: from the plate's
+ * centre, with X to the right and Y away from the user. The library mirrors them as the stream's
+ * `mirror` says. Solid is where the winding number is not zero, so outlines may overlap and cross,
+ * and a hole runs against the outline around it. What lies off the screen is cut off. */
+LP_API lp_status lp_stream_push_outlines(lp_stream *stream, uint32_t layer,
+                                         const lp_polygon *outlines, size_t count,
+                                         lp_edge_mode edges, lp_error *err);
 
 /* Call it once, after the last push has returned. Waits for the job, and gives what lp_run_job()
  * would. Outputs take their names only now. */

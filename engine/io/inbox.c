@@ -3,6 +3,7 @@
 #include <lz4.h>
 #include <stdlib.h>
 
+#include "engine/io/outlines.h"
 #include "engine/layer/image.h"
 
 enum { WARN_AFTER_SECONDS = 3 };
@@ -217,7 +218,9 @@ static lp_status take(const lp_reader *reader, uint32_t index, lp_buffer *scratc
     lp_bytes runs = pushed->form == LP_LENT_RUNS ? pushed->lent : lp_buffer_bytes(bytes);
     lp_image image = {reader->stack.width, reader->stack.height, (const lp_run *)runs.data,
                       runs.size / sizeof(lp_run)};
-    if (!is_layer)
+    if (pushed->form == LP_PACKED_OUTLINES)
+        LP_TRY(lp_outlines_draw(&reader->stack, lp_buffer_bytes(bytes), layer, err));
+    else if (!is_layer)
         LP_TRY(lp_layer_from_image(reader->ctx->simd, layer, &image, err));
     if (spills(inbox))
         return LP_OK;

@@ -8,8 +8,9 @@
 #include "engine/context.h"
 #include "engine/device.h"
 
-/* How a layer comes. Runs are the caller's, and are checked by the worker that takes them. */
-typedef enum { LP_MADE_LAYER, LP_COPIED_RUNS, LP_LENT_RUNS } lp_push_form;
+/* How a layer comes. Runs are the caller's, and are checked by the worker that takes them, which
+ * also rasterises outlines. */
+typedef enum { LP_MADE_LAYER, LP_COPIED_RUNS, LP_LENT_RUNS, LP_PACKED_OUTLINES } lp_push_form;
 
 typedef struct {
     enum { LP_AWAITED, LP_ARRIVING, LP_PUSHED, LP_TAKEN } state;

@@ -6,7 +6,7 @@ project(layerpipe_samples LANGUAGES C CXX)
 find_package(layerpipe 0.1 REQUIRED)
 
 add_executable(slicer slicer.c)
-target_link_libraries(slicer PRIVATE layerpipe::layerpipe)
+target_link_libraries(slicer PRIVATE layerpipe::layerpipe m)
 
 add_executable(editor editor.cpp)
 target_compile_features(editor PRIVATE cxx_std_17)

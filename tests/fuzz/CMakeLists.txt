@@ -1,4 +1,4 @@
-file(GLOB fuzz_sources CONFIGURE_DEPENDS main.c support/*.c)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS main.c support/*.c ../raster/support/exact.c)
 add_executable(layerpipe-fuzz ${fuzz_sources})
 set_target_properties(layerpipe-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(layerpipe-fuzz PRIVATE ${PROJECT_SOURCE_DIR})

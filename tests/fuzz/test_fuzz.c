@@ -221,6 +221,17 @@ Test(fuzz, run_seeds) {
     sow_codes(FUZZ_PIXEL_PAIRS, &row, (lp_bytes){"\x80\1\x87\1", 4});
 }
 
+Test(fuzz, outline_seeds) {
+    static const char star_and_frame[] =
+        "\0\x30\x20\xD0\xC8\x10\x38\x10\xE0\xD0" FUZZ_CUT "\x90\xE8\x70\xE8\x70\x18\x90\x18";
+    static const double far[] = {-1e6, 0.1, 3, 2.5, 999999, -4, 0.2, -3e5, 1e-300, 1e300};
+    for (unsigned sharp = 0; sharp <= FUZZ_SHARP; sharp++) {
+        sow("outlines", sharp, (lp_bytes){star_and_frame, sizeof star_and_frame - 1});
+        sow("outlines", sharp | FUZZ_DOUBLES, (lp_bytes){far, sizeof far - sizeof *far});
+    }
+    sow("outlines", FUZZ_DOUBLES, (lp_bytes){far, sizeof far});
+}
+
 Test(fuzz, png_seeds) {
     static const png_style styles[] = {
         {PNG_COLOR_TYPE_GRAY, .filters = PNG_ALL_FILTERS, .level = 9},

@@ -40,11 +40,12 @@ strict='-Wall -Wextra -Wpedantic -Werror'
 quietly cmake -S "$samples/embed" -B embed -DCMAKE_PREFIX_PATH="$prefix" \
     -DCMAKE_C_FLAGS="$strict" -DCMAKE_CXX_FLAGS="$strict"
 quietly cmake --build embed
-quietly embed/slicer; expect 'error: island'; expect 'error: trap'
+quietly embed/slicer; expect 'error: island at (9.5, '; expect 'error: trap'
+quietly "$prefix/bin/layerpipe" check ball.ctb --printer 'Mars 3' --fail-on never; expect 'island'
 quietly embed/editor "$samples/toy.goo" edited.goo; expect 'wrote edited.goo'
 
 export PKG_CONFIG_PATH=${library%/*}/pkgconfig
-quietly cc -std=c99 $strict "$samples/embed/slicer.c" $(pkg-config --cflags --libs layerpipe) -o shared
+quietly cc -std=c99 $strict "$samples/embed/slicer.c" $(pkg-config --cflags --libs layerpipe) -lm -o shared
 LD_LIBRARY_PATH=${library%/*} quietly ./shared; expect 'error: trap'
 quietly cc "$samples/embed/slicer.c" -o static \
     $(pkg-config --static --cflags --libs layerpipe | sed 's/-llayerpipe/-l:liblayerpipe.a/')
@@ -62,7 +63,7 @@ include(FetchContent)
 FetchContent_Declare(layerpipe GIT_REPOSITORY file://$work/origin GIT_TAG main)
 FetchContent_MakeAvailable(layerpipe)
 add_executable(slicer $samples/embed/slicer.c)
-target_link_libraries(slicer PRIVATE layerpipe::layerpipe)
+target_link_libraries(slicer PRIVATE layerpipe::layerpipe m)
 END
 quietly cmake -S consumer -B fetched -DLP_CUDA=OFF -DLP_PROGRAM=ON
 quietly cmake --build fetched --parallel "$(nproc)"

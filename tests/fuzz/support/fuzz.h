@@ -91,6 +91,12 @@ enum { FUZZ_PNG_FILE, FUZZ_DEFLATE, FUZZ_PNG_ROWS, FUZZ_PNG_MODES };
 
 void fuzz_png(const fuzz_case *test);
 
+/* ---- Pushed outlines, between FUZZ_CUTs: X and Y by turns, each a byte or a double ---- */
+
+enum { FUZZ_SHARP = 1, FUZZ_DOUBLES = 2 };
+
+void fuzz_outlines(const fuzz_case *test);
+
 /* ---- Jobs: the text, and after a FUZZ_CUT the content of a file named "side" ---- */
 
 void fuzz_job(const fuzz_case *test);
