@@ -1,4 +1,4 @@
-/* Sources, on bitmaps; and print settings, which must leave pixels alone. */
+/* Sources and the brush, on bitmaps; and print settings, which must leave pixels alone. */
 #include "tests/graph/support/graph.h"
 #include "tests/graph/support/scale.h"
 
@@ -58,6 +58,52 @@ static void make_rectangle(graph_node *node) {
         }
 }
 
+/* Whether the ellipse of this `width` and height, anywhere on the line, holds the pixel. */
+static bool is_brushed(const int64_t from[2], const int64_t to[2], const int64_t width[2],
+                       const int64_t pixel[2]) {
+    int64_t start = 0, ahead = 0, length = 0;
+    for (int axis = 0; axis < 2; axis++) {
+        int64_t off = 2 * (pixel[axis] - from[axis]) * width[!axis];
+        int64_t along = 2 * (to[axis] - from[axis]) * width[!axis];
+        start += off * off;
+        ahead += off * along;
+        length += along * along;
+    }
+    int64_t spare = width[0] * width[1] * width[0] * width[1] - start;
+    return spare >= 0 || spare + 2 * ahead - length >= 0 ||
+           (ahead > 0 && ahead < length && spare * length + ahead * ahead >= 0);
+}
+
+static void make_brush(graph_node *node) {
+    graph_lengths diameter = graph_length(node, "diameter", 0, 9, false);
+    const int64_t width[] = {LP_MAX(diameter.pixels[0][0], 1), LP_MAX(diameter.pixels[0][1], 1)};
+    int32_t grey = graph_int(node, "grey", 255 * test_roll(node->dice, 0, 1), 255);
+    const size_t size = (size_t)node->width * node->height;
+    const char *stroke = "";
+    int64_t from[2], to[2] = {0};
+    for (uint32_t z = 0; z < node->layers; z++)
+        memcpy(graph_out(node, z), graph_layer(node, 0, (int32_t)z), size);
+    for (int32_t left = test_roll(node->dice, 1, 5); left; left--) {
+        bool lifts = !*stroke || !test_roll(node->dice, 0, 3);
+        for (int axis = 0; axis < 2; axis++) {
+            int32_t next =
+                test_roll(node->dice, -5, (int32_t)(axis ? node->height : node->width) + 5);
+            from[axis] = lifts ? next : to[axis];
+            to[axis] = next;
+        }
+        stroke = test_format("%s%s%d,%d", stroke,
+                             !*stroke ? ""
+                             : lifts  ? "|"
+                                      : "; ",
+                             (int)to[0], (int)to[1]);
+        for (uint32_t i = 0; i < size; i++)
+            if (is_brushed(from, to, width, (int64_t[]){i % node->width, i / node->width}))
+                for (uint32_t z = 0; z < node->layers; z++)
+                    graph_out(node, z)[i] = (uint8_t)grey;
+    }
+    graph_say(node, "stroke = '%s'", stroke);
+}
+
 static test_stack roll_shape(graph_node *node) {
     int32_t shape = graph_choice(
         node, "shape", (const char *const[]){"checker", "columns", "rows", "grid", "dots", NULL});
@@ -111,6 +157,7 @@ const graph_op graph_source_ops[] = {
     {.name = "image", .make = make_image},
     {.name = "stack", .make = make_stack},
     {.name = "rectangle", .make = make_rectangle},
+    {.name = "brush", .min_from = 1, .max_from = 1, .make = make_brush},
     {.name = "tile", .make = make_tile},
     {.name = "settings", .min_from = 1, .max_from = 1, .make = make_settings},
     {.name = "settings-by-area", .min_from = 1, .max_from = 1, .make = make_settings_by_area},
