@@ -33,6 +33,7 @@ typedef enum {
     LP_ODD_Z,
     LP_OUTSIDE,
     LP_NOT_RAISED,
+    LP_NO_BODY,
     LP_CARRIES,
     LP_IN_DIMMING,
     LP_CELLS,
@@ -108,6 +109,7 @@ struct lp_change {
     uint8_t obstacle;        /* lp_obstacle */
     uint8_t kind;            /* of the finding that causes it, or LP_ASKED_FOR */
     uint8_t attempts;        /* how often it was taken back */
+    bool is_pointed;         /* of a deletion: `place` means its body */
     uint32_t number;         /* among the changes that are made */
     double size;             /* of the finding: mm³, or the depth of empty layers */
     lp_bounds cause, bounds; /* of the finding, and of its own pixels */

@@ -1,9 +1,11 @@
 #include "ops/repair/loop.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "engine/context.h"
+#include "ops/repair/places.h"
 #include "ops/repair/verify.h"
 
 /* Every change removes a finding, so the rounds end; this only bounds the time. */
@@ -17,12 +19,24 @@ const lp_repair_step *const lp_repair_steps[] = {
 
 /* ---- What is due ---- */
 
+/* A report gives places to four decimals, and the terminal to two. */
+static bool is_singled_out(const lp_repair_settings *settings, const lp_finding *finding) {
+    static const double same_mm = 0.0051;
+    const double *own = finding->model_mm;
+    double mm[3];
+    for (const char *rest = settings->finding_at; lp_next_place(&rest, mm);)
+        if (fabs(mm[0] - own[0]) <= same_mm && fabs(mm[1] - own[1]) <= same_mm &&
+            fabs(mm[2] + settings->raised.mm - own[2]) <= same_mm)
+            return true;
+    return !settings->finding_at || !*settings->finding_at;
+}
+
 static const lp_action *action_for(const lp_repair_step *step, const lp_repair_settings *settings,
                                    const lp_found *found) {
     for (const lp_action *action = step->actions; action < step->actions + step->action_count;
          action++)
         if (settings->check.only >> found->finding.kind & 1 && action->wants &&
-            action->wants(settings, found))
+            action->wants(settings, found) && is_singled_out(settings, &found->finding))
             return action;
     return NULL;
 }

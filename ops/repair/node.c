@@ -120,6 +120,8 @@ static lp_status build_repair(const lp_build *build, lp_ref *result) {
                        "`raise` must be %g mm or more, since lower supports could not be cut off",
                        least_raise);
     LP_TRY(lp_places_validate("support_at", settings->support_at, build->err));
+    LP_TRY(lp_places_validate("delete_at", settings->delete_at, build->err));
+    LP_TRY(lp_places_validate("finding_at", settings->finding_at, build->err));
     lp_ref from = build->from[0], rounds;
     bool is_file = from.task == lp_build_input(build).task && !from.offset &&
                    build->input->codec != &lp_codec_inbox;
@@ -143,6 +145,8 @@ static lp_status build_repair(const lp_build *build, lp_ref *result) {
 static const lp_param params[] = {
     {AMOUNT("delete", delete_up_to, "0.01", "mm3", 1e9),
      .help = "Delete floating bodies up to this size; 0 deletes none."},
+    {OWN("delete_at", delete_at), .type = LP_PARAM_TEXT, .initial = "",
+     .help = "Delete the floating body at each of these places, in `model_mm`, whatever its size."},
     {AMOUNT("fill", fill_up_to, "1", "mm3", 1e9),
      .help = "Fill traps up to this size; 0 fills none."},
     {AMOUNT("cell_share", cell_share, "3", "%", 100),
@@ -185,6 +189,8 @@ static const lp_param params[] = {
     {AMOUNT("clearance", clearance, "0.5", "mm", 5), .min = 0.1,
      .help = "How far supports keep from the part and from the screen's edge."},
     {AMOUNT("brace", brace, "12", "mm", 1000), .help = "Pillars taller than this are braced."},
+    {OWN("finding_at", finding_at), .type = LP_PARAM_TEXT, .initial = "",
+     .help = "Mend only the findings whose `model_mm` is one of these places."},
     {OWN("changes", changes), .type = LP_PARAM_INT, .initial = "10000", .max = 1000000,
      .help = "How many changes of each action to list, largest first. All are counted."},
     {OWN("pictures", pictures), .type = LP_PARAM_BOOL, .initial = "false",

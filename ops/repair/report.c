@@ -19,6 +19,7 @@ static const struct {
     [LP_OUTSIDE] = {"outside", "that place is off the screen, or above or below the print"},
     [LP_NOT_RAISED] = {"not_raised", "the print was not raised, so the height of that place is "
                                      "unclear; give the place without raising"},
+    [LP_NO_BODY] = {"no_island", "nothing floats at that place"},
     [LP_CARRIES] = {"carries", "more of the print is built on it"},
     [LP_IN_DIMMING] = {"dimming", "it lies within deliberate dimming"},
     [LP_CELLS] =

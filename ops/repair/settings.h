@@ -19,7 +19,7 @@ typedef struct {
     bool drain, drop_empty, guard, pictures;
     int32_t vent_severity, changes;
     bool support;
-    const char *support_at; /* places, or NULL */
+    const char *support_at, *delete_at, *finding_at; /* places, or NULL */
     double raise, tip, pillar, foot, clearance, brace;
     lp_raised raised; /* no setting: the node fills it */
 } lp_repair_settings;

@@ -1,12 +1,18 @@
 /* The default step: deleting small floating bodies, and filling small traps. */
 #include "ops/repair/level.h"
 #include "ops/repair/steps/cells.h"
+#include "ops/repair/steps/pointed.h"
 
 /* Grey that reaches more pixels than this beyond a body is a thing of its own, and no fringe. */
 enum { WIDEST_FRINGE = 8 };
 
 /* As the owner of a patch of grey. */
 #define SHARED UINT32_MAX
+
+static bool wants_deletion(const lp_repair_settings *settings, const lp_found *found) {
+    bool may_be_pointed = settings->delete_at && *settings->delete_at;
+    return may_be_pointed ? found->finding.kind == LP_KIND_ISLAND : lp_is_speck(settings, found);
+}
 
 static bool wants_fill(const lp_repair_settings *settings, const lp_found *found) {
     return found->finding.kind == LP_KIND_TRAP && found->has_black &&
@@ -18,7 +24,7 @@ static const lp_action actions[] = {{.name = "delete",
                                      .done = "deleted",
                                      .why = "It would stick to the film or drift in the vat.",
                                      .rank = 3,
-                                     .wants = lp_is_speck,
+                                     .wants = wants_deletion,
                                      .never_causes = 1U << LP_KIND_ISLAND},
                                     {.name = "fill",
                                      .done = "filled",
@@ -32,7 +38,8 @@ static lp_status propose(lp_proposal *proposal) {
     for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++)
         if (proposal->changes.items[i].action == deletion && proposal->draft->chosen[i].carries)
             proposal->changes.items[i].obstacle = LP_CARRIES;
-    return lp_keep_cells(proposal);
+    LP_TRY(lp_keep_cells(proposal));
+    return lp_keep_unpointed(proposal, deletion);
 }
 
 /* ---- Bodies and traps that lie within each other ---- */

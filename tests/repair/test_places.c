@@ -1,0 +1,44 @@
+/* Mending what a place singles out. The stacks are 4.8 mm a side, and are not mirrored. */
+#include <stdlib.h>
+
+#include "tests/repair/support/mend.h"
+
+/* Two blocks that float 0.3 mm apart, and a speck. */
+static const char *floating(void) {
+    test_stack stack = MEND_DRAW(40, {30, 38, 20, 20, 10, 19, 255}, {56, 38, 20, 20, 10, 39, 255},
+                                 {50, 80, 2, 2, 30, 30, 255});
+    const char *path = test_stack_save(&stack, "floating.lpz", NULL);
+    free(stack.pixels);
+    return path;
+}
+
+static void assert_mends(const char *settings, const char *changes, const char *left) {
+    json_t *report = mend(floating(), NULL, settings);
+    ASSERT_TEXT(mend_summary(report, "changes"), changes);
+    ASSERT_CONTAINS(mend_summary(report, "left"), left);
+    cr_assert_eq(json_array_size(json_object_get(report, "left")), *left ? 1 : 0);
+    json_decref(report);
+}
+
+Test(repair_places, the_nearest_body_alone_is_deleted) {
+    assert_mends("delete=0 delete_at=0,0,0.7", "delete 10-19 4000", "");
+    assert_mends("delete=0 delete_at=0.35,0,0.7", "delete 10-39 12000", "");
+    assert_mends("delete=0 delete_at=0.9,0,2.1", "delete 10-39 12000", "");
+    assert_mends("delete_at=-0.4,0,0.3", "delete 10-19 4000; delete 30-30 4", "");
+}
+
+Test(repair_places, a_place_with_no_floating_body_is_listed) {
+    assert_mends("delete=0 delete_at=2.2,2.2,1", "", "no_island");
+    assert_mends("delete=0 delete_at=9,0,1", "", "outside");
+}
+
+Test(repair_places, one_finding_is_mended_alone) {
+    json_t *report = shape_check(floating(), "only=island");
+    double mm[3];
+    json_t *second = json_array_get(json_object_get(report, "findings"), 1);
+    cr_assert_eq(json_unpack(second, "{s[FFF]}", "model_mm", &mm[0], &mm[1], &mm[2]), 0);
+    assert_mends(test_format("delete=100 finding_at=%g,%g,%g", mm[0], mm[1], mm[2]),
+                 "delete 10-19 4000", "");
+    assert_mends("delete=100 finding_at=2,2,2", "", "");
+    json_decref(report);
+}
