@@ -115,6 +115,8 @@ static lp_status run_in_folder(const lp_asking *asking, lp_job *job, lp_reader *
     LP_TRY(set_text(job, "output.path", path, err));
     LP_TRY(lp_run_job_json(&ctx, job, input, run, &results, err));
     LP_TRY(lp_json_set(report, "run", results, err));
+    if (json_array_size(json_object_get(results, "withheld")))
+        return lp_fail(err, LP_ERR_REFUSED, "the result fails the recipe's own check");
     if (heard.lost_warning)
         return lp_fail_memory(err);
     if (json_array_size(heard.warnings))

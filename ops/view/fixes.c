@@ -15,6 +15,7 @@ static const double any_volume = 1e9;
 
 typedef struct {
     json_t *finding, *settings;
+    const json_t *leader; /* the finding that stands for it in a repair */
     char place[96];
     lp_error *err;
 } fixing;
@@ -62,8 +63,8 @@ static lp_status fill(const fixing *self) {
 }
 
 static lp_status vent(const fixing *self) {
-    bool is_trap = text_is(self->finding, "kind", "trap");
-    bool is_wide = number_at(self->finding, "area_mm2") >= wide_cavity_mm2;
+    bool is_trap = text_is(self->leader, "kind", "trap");
+    bool is_wide = number_at(self->leader, "area_mm2") >= wide_cavity_mm2;
     return offer(self, is_trap ? "Drill two holes" : "Drill a hole",
                  json_pack("{ss ss sb ss si si}", "finding_at", self->place, "vent_diameter",
                            is_wide ? "2mm" : "1mm", "drain", is_trap, "vent_severity", "note",
@@ -71,13 +72,13 @@ static lp_status vent(const fixing *self) {
 }
 
 static lp_status fix_island(const fixing *self) {
-    bool is_speck = number_at(self->finding, "volume_mm3") <= speck_mm3;
+    bool is_speck = number_at(self->leader, "volume_mm3") <= speck_mm3;
     LP_TRY(is_speck ? delete_body(self) : support(self));
     return is_speck ? support(self) : delete_body(self);
 }
 
 static lp_status fix_trap(const fixing *self) {
-    if (number_at(self->finding, "volume_mm3") <= bubble_mm3)
+    if (number_at(self->leader, "volume_mm3") <= bubble_mm3)
         return fill(self);
     LP_TRY(vent(self));
     return fill(self);
@@ -89,12 +90,12 @@ static lp_status fix_choked(const fixing *self) {
 
 /* A repair passes over notes. */
 static lp_status fix_load(const fixing *self) {
-    return text_is(self->finding, "severity", "note") ? add_one_support(self) : support(self);
+    return text_is(self->leader, "severity", "note") ? add_one_support(self) : support(self);
 }
 
 /* Where the foot on the plate is too weak, there is no room for supports beside it. */
 static lp_status fix_overload(const fixing *self) {
-    if (number_at(self->finding, "first_layer") > 0)
+    if (number_at(self->leader, "first_layer") > 0)
         return fix_load(self);
     return offer(self, "Raise the print on supports", json_pack("{ss}", "raise", "5mm"));
 }
@@ -110,7 +111,7 @@ static const struct {
               {"choked", fix_choked},     {"overhang", fix_load}, {"weak", add_one_support},
               {"overload", fix_overload}, {"sway", fix_load},     {"empty", fix_empty}};
 
-/* A repair knows a body by the island for which it is graded, and vents the trap that a cup
+/* A repair knows a body by the island for which it is graded, and mends the trap that a cup
  * becomes. `by_id` holds the findings that are listed. */
 static const json_t *leader_of(const json_t *by_id, const json_t *finding) {
     const char *key = text_is(finding, "kind", "cup") ? "trap" : "body";
@@ -119,8 +120,8 @@ static const json_t *leader_of(const json_t *by_id, const json_t *finding) {
     return number_at(finding, key) > 0 ? json_object_get(by_id, id) : finding;
 }
 
-static lp_status fix_one(fixing *self, const json_t *leader) {
-    const json_t *mm = json_object_get(leader, "model_mm");
+static lp_status fix_one(fixing *self) {
+    const json_t *mm = json_object_get(self->leader, "model_mm");
     double at[3];
     for (size_t axis = 0; axis < 3; axis++) {
         if (!json_is_number(json_array_get(mm, axis))) /* without a scale, a repair does nothing */
@@ -129,7 +130,7 @@ static lp_status fix_one(fixing *self, const json_t *leader) {
     }
     lp_text_print(self->place, sizeof self->place, "%.10g,%.10g,%.10g", at[0], at[1], at[2]);
     for (size_t i = 0; i < LP_COUNT(fixers); i++)
-        if (text_is(self->finding, "kind", fixers[i].kind))
+        if (text_is(self->leader, "kind", fixers[i].kind))
             return fixers[i].offer(self);
     return LP_OK;
 }
@@ -144,8 +145,8 @@ lp_status lp_add_fixes(const json_t *findings, json_t *settings, lp_error *err) 
         status = lp_json_set(by_id, id, json_incref(finding), err);
     }
     for (size_t i = 0; status == LP_OK && i < json_array_size(findings); i++) {
-        fixing self = {json_array_get(findings, i), settings, .err = err};
-        status = fix_one(&self, leader_of(by_id, self.finding));
+        json_t *finding = json_array_get(findings, i);
+        status = fix_one(&(fixing){finding, settings, leader_of(by_id, finding), .err = err});
     }
     json_decref(by_id);
     return status;

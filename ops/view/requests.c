@@ -25,6 +25,7 @@ static const request_def requests[] = {
     {"check", "ask steps settings", as_json, lp_view_check, ABOUT_STACK, true},
     {"loads", "ask steps settings", as_json, lp_view_loads, ABOUT_STACK, true},
     {"layer", "ask steps layer", as_bytes, lp_view_layer, ABOUT_STACK, false},
+    {"surface", "ask steps triangles box_mm compare", as_bytes, lp_view_surface, ABOUT_STACK, true},
     {"choices", "ask steps", as_json, lp_view_choices, ABOUT_VIEW, true},
     {"try", "ask steps", as_json, lp_view_try, ABOUT_STACK, false},
     {"save", saving, as_bytes, lp_view_save, SAVES_FILE, false},

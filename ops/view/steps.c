@@ -123,20 +123,26 @@ static bool drops_layers(const json_t *node) {
     return drops && !json_is_false(drops) && strcmp(text_at(node, "drop_empty"), "false") != 0;
 }
 
-/* A repair's guard would blame it for what later steps do. Those are the user's own choice, and the
- * next check shows what comes of them. Later steps also count layers as the page shows them, so
- * layers that it drops must be gone by then, which only a new list of layers ensures. */
-static lp_status complete_repair(const lp_view *view, lp_job *job, bool is_last, lp_error *err) {
-    json_t *node = json_object_get(json_object_get(job->tree, "node"),
-                                   text_at(json_object_get(job->tree, "output"), "from"));
-    if (!is_repair(node))
-        return LP_OK;
-    if (json_object_update_missing(node, view->settings) != 0)
-        return lp_fail_memory(err);
-    if (is_last)
-        return LP_OK;
-    LP_TRY(lp_json_set(node, "guard", json_false(), err));
-    return drops_layers(node) ? lp_job_add_step(job, "range", NULL, 0, err) : LP_OK;
+static json_t *latest_node(const lp_job *job) {
+    return json_object_get(json_object_get(job->tree, "node"),
+                           text_at(json_object_get(job->tree, "output"), "from"));
+}
+
+/* A repair's guard, or a recipe's verdict, would blame its step for what later ones do. Those are
+ * the user's own choice, and the next check shows what comes of them. Later steps also count layers
+ * as the page shows them, so dropped layers must be gone, which only a new list of layers ensures.
+ */
+static lp_status prepare_for_more(lp_job *job, lp_error *err) {
+    const char *name;
+    json_t *node;
+    json_object_del(job->tree, "fail_on");
+    json_object_del(job->tree, "verdict_from");
+    json_object_del(json_object_get(job->tree, "output"), "when");
+    json_object_foreach(json_object_get(job->tree, "node"), name, node) {
+        if (is_repair(node))
+            LP_TRY(lp_json_set(node, "guard", json_false(), err));
+    }
+    return drops_layers(latest_node(job)) ? lp_job_add_step(job, "range", NULL, 0, err) : LP_OK;
 }
 
 static lp_status add_step(const lp_view *view, lp_job *job, json_t *step, lp_error *err) {
@@ -152,6 +158,9 @@ static lp_status add_step(const lp_view *view, lp_job *job, json_t *step, lp_err
         status =
             *op ? add_operation(job, op, &words, err) : add_recipe(view, job, recipe, &words, err);
     lp_buffer_release(&words.text);
+    if (status == LP_OK && *op && is_repair(latest_node(job)) &&
+        json_object_update_missing(latest_node(job), view->settings) != 0)
+        return lp_fail_memory(err);
     return status;
 }
 
@@ -163,8 +172,6 @@ static lp_status refuse_paths(const lp_graph *graph, lp_error *err) {
                 return lp_fail(err, LP_ERR_USAGE,
                                "the viewer reads no file but its own, so '%s' can have no '%s'",
                                node->op->name, node->op->params[i].name);
-    if (graph->gate.is_set)
-        return lp_fail(err, LP_ERR_USAGE, "a recipe that passes or fails files cannot be a step");
     return LP_OK;
 }
 
@@ -172,8 +179,8 @@ lp_status lp_view_job(const lp_view *view, const json_t *steps, size_t first, lp
                       lp_error *err) {
     LP_TRY(lp_job_create(job, err));
     for (size_t i = first; i < json_array_size(steps); i++) {
+        LP_TRY(prepare_for_more(*job, err));
         LP_TRY(add_step(view, *job, json_array_get(steps, i), err));
-        LP_TRY(complete_repair(view, *job, i + 1 == json_array_size(steps), err));
     }
     if (!json_object_get((*job)->tree, "output"))
         LP_TRY(lp_job_set(*job, "output.from", "input", err));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "engine/base/json.h"
+#include "engine/base/path.h"
 #include "engine/base/text.h"
 #include "engine/context.h"
 
@@ -65,8 +66,9 @@ void lp_view_hide_paths(const lp_view *view, const char *folder, lp_error *err) 
         replace_all(err, with_slash, "");
     }
     /* A path with no folder is harmless, and could be any word of the message. */
-    if (strchr(view->input->file.path, '/'))
-        replace_all(err, view->input->file.path, view->name);
+    const char *path = view->input->file.path;
+    if (lp_path_name_start(path, lp_path_trimmed_length(path)))
+        replace_all(err, path, view->name);
 }
 
 lp_status lp_result_take_json(lp_result *result, json_t *value, lp_error *err) {

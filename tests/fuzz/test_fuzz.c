@@ -315,6 +315,33 @@ Test(fuzz, job_seeds) {
             (lp_bytes){0});
 }
 
+Test(fuzz, request_seeds) {
+    static const char *const asks[] = {
+        "'facts'",
+        "'check', 'settings': {'vent': 0.2}",
+        "'loads'",
+        "'layer', 'layer': 1",
+        "'surface', 'triangles': 2000, 'box_mm': [-1, -1, 0, 1, 1, 1], 'compare': true",
+        "'choices'",
+        "'save', 'extension': 'ctb', 'mirror': 'x', 'resample': false",
+        "'job', 'printer': 'Mars 3'"};
+    static const char *const steps[] = {
+        "{'op': 'repair', 'set': {'delete_at': '0,0,0.1', 'finding_at': '0.1,0,0.2'}}",
+        "{'op': 'brush', 'set': {'stroke': '1,2; 9,5 | 3,3', 'diameter': '3px', 'layers': '1..2'}}",
+        "{'op': 'settings', 'set': {'exposure_s': [2, 3]}, 'label': 'Light'}",
+        "{'op': 'max', 'set': {'with': '[-1]'}}",
+        "{'recipe': 'elephant-foot', 'set': {'inset': '1px'}}"};
+    for (size_t i = 0; i < LP_COUNT(asks); i++) {
+        const char *first = steps[i % LP_COUNT(steps)], *second = steps[(i + 1) % LP_COUNT(steps)];
+        char *text =
+            test_format("{'ask': 'try', 'steps': [%s]}" FUZZ_CUT "{'ask': %s, 'steps': [%s, %s]}",
+                        first, asks[i], first, second);
+        for (char *quote = text; (quote = strchr(quote, '\''));)
+            *quote = '"';
+        sow("requests", 0, (lp_bytes){text, strlen(text)});
+    }
+}
+
 Test(fuzz, past_findings_stay_mended) {
     glob_t found;
     cr_assert_eq(glob("tests/fuzz/found/*", 0, NULL, &found), 0, "tests/fuzz/found has no inputs");

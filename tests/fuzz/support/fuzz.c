@@ -7,11 +7,17 @@
 #include <string.h>
 
 /* The binary containers share their code, and differ in their seeds. */
-const fuzz_target fuzz_targets[] = {{"goo", fuzz_binary},        {"chitu", fuzz_binary},
-                                    {"anycubic", fuzz_binary},   {"creality", fuzz_binary},
-                                    {"archives", fuzz_archive},  {"runs", fuzz_runs},
-                                    {"png", fuzz_png},           {"jobs", fuzz_job},
-                                    {"outlines", fuzz_outlines}, {0}};
+const fuzz_target fuzz_targets[] = {{"goo", fuzz_binary},
+                                    {"chitu", fuzz_binary},
+                                    {"anycubic", fuzz_binary},
+                                    {"creality", fuzz_binary},
+                                    {"archives", fuzz_archive},
+                                    {"runs", fuzz_runs},
+                                    {"png", fuzz_png},
+                                    {"jobs", fuzz_job},
+                                    {"outlines", fuzz_outlines},
+                                    {"requests", fuzz_requests},
+                                    {0}};
 
 void fuzz_fail(const char *format, ...) {
     va_list args;

@@ -100,3 +100,13 @@ void fuzz_outlines(const fuzz_case *test);
 /* ---- Jobs: the text, and after a FUZZ_CUT the content of a file named "side" ---- */
 
 void fuzz_job(const fuzz_case *test);
+
+/* A tiny stack for them to work on. */
+fuzz_path fuzz_write_stack(const fuzz_case *test);
+
+/* Cancels at a `deadline` of lp_now(). A sound job may be long: a thousand copies of a thousand. */
+lp_progress_callback fuzz_is_in_time;
+
+/* ---- A view's requests, between FUZZ_CUTs ---- */
+
+void fuzz_requests(const fuzz_case *test);

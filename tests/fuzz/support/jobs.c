@@ -7,7 +7,8 @@
 
 enum { WIDTH = 24, HEIGHT = 10, LAYERS = 4 };
 
-static void write_stack(lp_context *ctx, const char *path) {
+fuzz_path fuzz_write_stack(const fuzz_case *test) {
+    fuzz_path path = fuzz_path_of(test, "input.lpz");
     uint8_t pixels[HEIGHT + LAYERS][WIDTH] = {0};
     for (int y = 3; y < HEIGHT; y++)
         for (int x = 4; x < WIDTH - 4; x++)
@@ -24,20 +25,21 @@ static void write_stack(lp_context *ctx, const char *path) {
         settings[i] = (lp_settings){.of = {0.05F * (float)(i + 1), 3}};
     lp_buffer own[LP_SCRATCH_COUNT + 2] = {0}, *layer = &own[LP_SCRATCH_COUNT], *bytes = layer + 1;
     lp_writer *writer;
-    bool done = !lp_writer_open(ctx, &(lp_target){.path = path, .stack = &stack}, &writer, NULL);
+    bool done =
+        !lp_writer_open(test->ctx, &(lp_target){.path = path.text, .stack = &stack}, &writer, NULL);
     for (uint32_t i = 0; done && i < LAYERS; i++)
         done = !test_layer_from_pixels(layer, pixels[i], WIDTH, HEIGHT, WIDTH, NULL) &&
                !lp_writer_encode(writer, i, lp_layer_in(layer), (lp_origin){0}, own, bytes, NULL) &&
                !lp_writer_append(writer, i, lp_buffer_bytes(bytes), NULL);
     FUZZ_REQUIRE(done && !lp_writer_finish(writer, NULL) &&
                      !lp_output_commit(&writer->output, NULL),
-                 "cannot write %s", path);
+                 "cannot write %s", path.text);
     lp_writer_close(writer);
     fuzz_release(own, LP_COUNT(own));
+    return path;
 }
 
-/* A sound job may be long: a thousand copies of a thousand copies. */
-static bool is_in_time(void *deadline, uint64_t done, uint64_t total) {
+bool fuzz_is_in_time(void *deadline, uint64_t done, uint64_t total) {
     (void)done, (void)total;
     return lp_now() < *(const double *)deadline;
 }
@@ -48,8 +50,7 @@ static void fill_in_path(void *input, lp_path_role role, const char *path) {
 }
 
 static void run(const fuzz_case *test, const lp_job *job) {
-    fuzz_path path = fuzz_path_of(test, "input.lpz");
-    write_stack(test->ctx, path.text);
+    fuzz_path path = fuzz_write_stack(test);
     lp_reader *reader;
     lp_error err = {0};
     char *json;
@@ -58,7 +59,7 @@ static void run(const fuzz_case *test, const lp_job *job) {
     lp_job_paths(job, fill_in_path, path.text, NULL);
     double deadline = lp_now() + 2;
     lp_run_params params = {LP_INIT(lp_run_params), .dry_run = test->choice & 1,
-                            .on_progress = is_in_time, .user = &deadline};
+                            .on_progress = fuzz_is_in_time, .user = &deadline};
     lp_status status = lp_run_job(test->ctx, job, reader, &params, &json, &err);
     FUZZ_REQUIRE(status == LP_OK || (status == err.status && *err.message),
                  "status %d comes with this error: %s", status, err.message);
