@@ -48,6 +48,9 @@ if(LP_SIMD AND EMSCRIPTEN)
   target_compile_definitions(layerpipe_static PRIVATE LP_WASM)
   target_compile_options(layerpipe_static PRIVATE -msimd128)
   lp_add_level(V128 none *_v128.c -msimd128)
+  # These loops widen bytes to words, and clang would take only four bytes at a time.
+  set_source_files_properties(codecs/goo/codes3.c codecs/chitu/seven_bit.c
+    PROPERTIES COMPILE_OPTIONS "-mllvm;-vectorizer-maximize-bandwidth")
 elseif(LP_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
   target_compile_definitions(layerpipe_static PRIVATE LP_ARM)
   lp_add_level(V128 none *_v128.c)

@@ -149,7 +149,7 @@ LP_INLINE lp_run widened(lp_run before, lp_run run, mask_rule rule, end_moves by
     start = start < width ? start + by.of_solid : 0;
     int32_t moved = end + (is_solid ? by.of_solid : by.of_void);
     end = end < width ? LP_CLAMP(moved, 0, width - 1) : width;
-    return lp_run_make(end, is_solid | (end <= start) ? rule.spreads : 255 - rule.spreads);
+    return lp_run_make(end, (is_solid | (end <= start)) ? rule.spreads : 255 - rule.spreads);
 }
 
 static lp_run *widen(run_list from, mask_rule rule, end_moves by, lp_run *restrict to) {

@@ -68,7 +68,7 @@ LP_INLINE uint32_t band_rows(const lp_layer *upper, const lp_layer *lower, lp_la
             (LP_LANES_AT(b.labels, kept) ^ LP_LANES_AT(b.labels - count, kept));
         lp_run_lanes resized =
             (LP_LANES_AT(a.runs, kept) - row_end) ^ (LP_LANES_AT(a.runs - count, kept) - row_end);
-        lp_run_lanes broken = in_later_row & ((relabelled != 0) | resized);
+        lp_run_lanes broken = in_later_row & (relabelled | -relabelled | resized);
         lp_compare_patterns(a.runs + kept, b.runs + kept, upper->width, &broken);
         uint32_t lanes = lp_lanes_before_negative(&broken);
         if (lanes < LP_RUN_LANES) {

@@ -12,6 +12,9 @@ typedef struct {
 
 #define LP_LANE_NUMBERS ((lp_run_lanes){0, 1, 2, 3, 4, 5, 6, 7})
 
+/* No lane may be negative. Where the lanes fill two registers, GCC would compare them one by one,
+ * so it is given arithmetic. */
+#if defined LP_WIDE_VECTORS || defined __clang__
 LP_INLINE void lp_keep_least(lp_run_lanes *least, const lp_run_lanes *other) {
     lp_run_lanes a = *least, b = *other;
     for (size_t lane = 0; lane < LP_RUN_LANES; lane++)
@@ -25,6 +28,17 @@ LP_INLINE void lp_keep_most(lp_run_lanes *most, const lp_run_lanes *other) {
         a[lane] = LP_MAX(a[lane], b[lane]);
     *most = a;
 }
+#else
+LP_INLINE void lp_keep_least(lp_run_lanes *least, const lp_run_lanes *other) {
+    lp_run_lanes above = *other - *least;
+    *least += above & above >> 31;
+}
+
+LP_INLINE void lp_keep_most(lp_run_lanes *most, const lp_run_lanes *other) {
+    lp_run_lanes below = *most - *other;
+    *most -= below & below >> 31;
+}
+#endif
 
 /* From how many of the runs from `run` on a vector may be read, with the run after it. */
 LP_INLINE size_t lp_runs_with_slack(const lp_layer *layer, const lp_run *run) {
