@@ -19,6 +19,9 @@ if(NOT variants_${LP_SYSTEM})
   message(FATAL_ERROR "LP_SYSTEM is '${LP_SYSTEM}', but must be linux, posix, windows or web")
 endif()
 set(LP_VARIANTS ${variants_${LP_SYSTEM}})
+if(LP_SYSTEM STREQUAL posix AND LP_TESTS)
+  add_compile_definitions(LP_PLAIN_POSIX) # the tests of what only Linux gives then skip
+endif()
 
 # lp_system_sources(LIST PATTERN): adds to LIST the files that match PATTERN, where % stands for a
 # variant. A file replaces its namesake in a less specific variant.

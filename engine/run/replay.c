@@ -16,6 +16,7 @@
 #include "engine/run/replay.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 
 #include "engine/run/run.h"
 
@@ -56,8 +57,8 @@ static lp_bytes recorded(const track *values, size_t layer) {
 }
 
 static void record(lp_replay *replay, track *values, size_t layer, lp_bytes value) {
-    if (layer != LP_ARRAY_COUNT(&values->ends) ||
-        (replay->room -= (int64_t)(value.size + ALIGNMENT + sizeof(size_t))) < 0)
+    const int64_t needed = (int64_t)(value.size + ALIGNMENT + sizeof(size_t));
+    if (layer != LP_ARRAY_COUNT(&values->ends) || atomic_fetch_sub(&replay->room, needed) < needed)
         return;
     lp_error ignored;
     if (lp_buffer_resize(&values->bytes, start_of(values, layer), &ignored) == LP_OK &&

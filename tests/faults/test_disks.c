@@ -191,6 +191,9 @@ Test(disks, kill_at_random_moments) {
 }
 
 Test(disks, an_unfinished_file_has_no_name_for_a_kill_to_leave_behind) {
+#ifdef LP_PLAIN_POSIX
+    cr_skip_test("the plain POSIX variant makes no nameless files");
+#endif
     int probe = open(test_path(""), O_TMPFILE | O_RDWR, 0600);
     if (probe < 0)
         cr_skip_test("this file system has no nameless files");

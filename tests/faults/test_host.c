@@ -2,6 +2,11 @@
 #include "engine/os/host.h"
 #include "tests/support/support.h"
 
+#ifdef LP_PLAIN_POSIX
+Test(host, control_groups) {
+    cr_skip_test("the plain POSIX variant reads no control groups");
+}
+#else
 static lp_host limited(const char *membership) {
     lp_host host = {64, 1e12};
     lp_host_limit(&host, test_write_text("membership", membership), test_path("groups"));
@@ -28,3 +33,4 @@ Test(host, version_1_is_read_where_a_container_sees_only_its_own_group) {
     lp_host host = limited("5:cpuset:/\n4:cpu,cpuacct:/docker/1\n3:memory:/docker/1\nnonsense\n");
     cr_assert(host.cores == 0.5 && host.memory == 7000000);
 }
+#endif

@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
+
+#include "engine/os/posix/allowance.h"
 
 /* The first number in a control group's file, divided by the second if there is one. A missing
  * file, "max" and -1 give 0. */
@@ -80,13 +81,8 @@ lp_host lp_host_allowance(void) {
     lp_host host = {sched_getaffinity(0, sizeof allowed, &allowed) == 0
                         ? CPU_COUNT(&allowed)
                         : (double)sysconf(_SC_NPROCESSORS_ONLN),
-                    (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE)};
+                    lp_posix_memory()};
     lp_host_limit(&host, "/proc/self/cgroup", "/sys/fs/cgroup");
-    struct rlimit cap;
-    if (getrlimit(RLIMIT_AS, &cap) == 0)
-        host.memory = within(host.memory, (double)cap.rlim_cur);
-    if (getrlimit(RLIMIT_DATA, &cap) == 0)
-        host.memory = within(host.memory, (double)cap.rlim_cur);
     return host;
 }
 

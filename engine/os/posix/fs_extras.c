@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -50,9 +51,13 @@ bool lp_fs_link(int fd, const char *path) {
 }
 
 bool lp_fs_exchange(const char *a, const char *b) {
+#ifdef RENAME_SWAP /* macOS */
+    return renamex_np(a, b, RENAME_SWAP) == 0;
+#else
     (void)a, (void)b;
     errno = ENOTSUP;
     return false;
+#endif
 }
 
 void lp_fs_write_back(int fd, uint64_t offset, uint64_t size) {

@@ -11,8 +11,17 @@ double lp_now(void) {
 }
 
 bool lp_thread_start(lp_thread_id *thread, void *(*body)(void *argument), void *argument) {
-    errno = pthread_create(thread, NULL, body, argument);
-    return errno == 0;
+    enum { LEAST_STACK = 2 << 20 }; /* musl would give 128 kB, and macOS 512 kB */
+    pthread_attr_t kind;
+    size_t stack = 0;
+    pthread_attr_init(&kind);
+    pthread_attr_getstacksize(&kind, &stack);
+    if (stack < LEAST_STACK)
+        pthread_attr_setstacksize(&kind, LEAST_STACK);
+    int cause = pthread_create(thread, &kind, body, argument);
+    pthread_attr_destroy(&kind);
+    errno = cause;
+    return cause == 0;
 }
 
 void lp_thread_join(lp_thread_id thread) {
