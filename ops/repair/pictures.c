@@ -55,45 +55,59 @@ lp_status lp_draw_changes(const lp_work *work, const lp_draft *draft,
 
 /* ---- The whole model ---- */
 
+enum { SIDE_PIXELS = 1000 };
+
+/* The draft, with the layers that it drops still in place, so that those above do not all differ.
+ */
 typedef struct {
+    lp_virtual layers;
     const lp_draft *draft;
-} painting;
+} painted_source;
 
-static lp_status paint(const lp_work *work) {
-    return lp_draft_paint_task(((const painting *)work->args)->draft, work);
-}
-
-static const lp_kernel paint_kernel = {.name = "paint-views", .cpu = paint};
-
-typedef struct {
-    painting painted;
-    lp_ref before, after;
-} comparison;
-
-static lp_status build_comparison(const lp_build *build, void *user) {
-    comparison *views = user;
-    lp_ref painted;
-    lp_task_def def = {&paint_kernel,
-                       LP_GREY,
-                       {&views->painted, sizeof views->painted},
-                       build->from,
-                       .input_count = 1};
-    LP_TRY(lp_build_task(build, &def, &painted));
-    LP_TRY(lp_build_view_maps(build, build->from[0], &views->before));
-    return lp_build_view_maps(build, painted, &views->after);
-}
-
-/* Both show the source's layers, so that dropping some does not make all above them differ. */
-lp_status lp_draw_model(const lp_work *work, const lp_draft *draft, json_t *node) {
-    const lp_reader *source = draft->layers.source;
-    comparison views = {.painted = {draft}};
-    json_t *into = json_object();
-    LP_TRY(lp_json_set(node, "views", into, work->err));
-    lp_nested *run;
-    lp_status status = lp_nested_run(work, source, build_comparison, &views, &run);
+static lp_status decode_painted(const lp_virtual *self, uint32_t index, lp_buffer *scratch,
+                                lp_buffer *layer, lp_error *err) {
+    lp_buffer painted = lp_buffer_like(layer);
+    lp_status status = lp_virtual_read(self, self->origins[index], scratch, layer, err);
     if (status == LP_OK)
-        status = lp_compare_views(work, &source->stack, lp_nested_state(run, views.before),
-                                  lp_nested_state(run, views.after), into);
-    lp_nested_release(run);
+        status = lp_draft_paint(((const painted_source *)self)->draft, index, lp_layer_in(layer),
+                                &painted, err);
+    if (status == LP_OK && painted.size) {
+        layer->size = 0;
+        status = lp_buffer_append(layer, painted.data, painted.size, err);
+    }
+    lp_buffer_release(&painted);
+    return status;
+}
+
+static bool go_on(void *work, uint64_t done, uint64_t total) {
+    (void)done, (void)total;
+    return lp_work_go_on(work) == LP_OK;
+}
+
+static lp_status open_like(lp_virtual *copy, const lp_reader *source, lp_virtual_decode *decode,
+                           lp_error *err) {
+    LP_TRY(lp_virtual_open(copy, source, source->stack.layer_count, decode, err));
+    for (uint32_t i = 0; i < source->stack.layer_count; i++)
+        lp_virtual_add(copy, (lp_origin){source, i}, source->stack.layers[i]);
+    return LP_OK;
+}
+
+lp_status lp_draw_model(const lp_work *work, const lp_draft *draft, json_t *node) {
+    json_t *views = json_object();
+    LP_TRY(lp_json_set(node, "views", views, work->err));
+    lp_work asking = *work;
+    asking.err = NULL;
+    lp_run_params run = {LP_INIT(lp_run_params), .on_progress = go_on, .user = &asking};
+    /* A source that was kept reads like a stream, for which a run would start a thread. */
+    lp_virtual before;
+    painted_source after = {.draft = draft};
+    lp_status status = open_like(&before, draft->layers.source, NULL, work->err);
+    if (status == LP_OK)
+        status = open_like(&after.layers, draft->layers.source, decode_painted, work->err);
+    if (status == LP_OK)
+        status = lp_draw_sides(work->ctx, &after.layers.reader, &before.reader, SIDE_PIXELS, &run,
+                               views, work->err);
+    lp_virtual_close(&after.layers);
+    lp_virtual_close(&before);
     return status;
 }

@@ -18,5 +18,5 @@ typedef LP_ARRAY(lp_pictured_change) lp_pictured_changes;
 lp_status lp_draw_changes(const lp_work *work, const lp_draft *draft,
                           const lp_pictured_changes *changes);
 
-/* Adds `views` of the model before and after (lp_compare_views()) to `node`. */
+/* Adds `views` of the model before and after (lp_draw_sides()) to `node`. */
 lp_status lp_draw_model(const lp_work *work, const lp_draft *draft, json_t *node);

@@ -4,8 +4,6 @@ import { h } from "./dom.js";
 /** Beyond this many device pixels to a CSS pixel, a picture costs more and looks no better. */
 const MOST_DENSITY = 2;
 
-export const FONT = "12px system-ui, sans-serif";
-
 /** @type {(value: number, low: number, high: number) => number} */
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
@@ -72,7 +70,7 @@ export class Drawing extends EventTarget {
     this.canvas.width = Math.round(this.width * this.density);
     this.canvas.height = Math.round(this.height * this.density);
     this.pen.scale(this.density, this.density);
-    this.pen.font = FONT;
+    this.pen.font = `12px ${getComputedStyle(this.host).fontFamily}`;
     this.pen.textBaseline = "middle";
     this.draw();
   }

@@ -5,15 +5,20 @@
 #include "engine/io/exposures.h"
 #include "engine/nested.h"
 #include "ops/forces/forces.h"
+#include "ops/inspect/inspect.h"
+#include "ops/pixel/pixel.h"
 #include "ops/report/page.h"
 
 /* Findings come worst first. Those beyond these counts are listed without a picture. */
 enum { MOST_PICTURES = 400, MOST_WITH_NOTES = 120 };
 
+enum { SIDE_PIXELS = 640 };
+
 typedef struct {
     const lp_reader *input;
     const json_t *findings;
-    const json_t *force_settings; /* the check's, if its report lacks the force of each layer */
+    const json_t *settings;
+    bool lacks_areas, lacks_forces; /* of each layer, which the chart needs */
     lp_levels levels;
     lp_spread pictures;
 } drawing;
@@ -53,7 +58,39 @@ static lp_status add_picture(void *user, size_t index, const lp_work *work) {
     return status;
 }
 
-static lp_status build_forces(const lp_build *build, const json_t *settings) {
+static lp_status count_pixels(const lp_work *work) {
+    uint64_t pixels = lp_layer_lit_pixels(lp_work_layer(work, 0));
+    return lp_buffer_append(work->out, &pixels, sizeof pixels, work->err);
+}
+
+static lp_status report_pixels(const lp_work *work, json_t *node) {
+    const uint64_t *pixels = (const uint64_t *)((const lp_buffer *)work->state)->data;
+    json_t *list = json_array();
+    LP_TRY(lp_json_set(node, "pixels", list, work->err));
+    for (uint32_t i = 0; i < work->stack->layer_count; i++)
+        LP_TRY(lp_json_append(list, json_integer((json_int_t)pixels[i]), work->err));
+    return LP_OK;
+}
+
+static const lp_kernel count_kernel = {.name = "count-solid", .cpu = count_pixels};
+static const lp_kernel areas_kernel = {.name = "areas",
+                                       .cpu = lp_gather_rows,
+                                       .ordered = true,
+                                       .state_size = sizeof(lp_buffer),
+                                       .report = report_pixels,
+                                       .destroy = lp_release_rows};
+
+static lp_status build_areas(const lp_build *build, int32_t solid) {
+    lp_ref mask, counts, areas;
+    LP_TRY(lp_pixel_threshold(build, build->from[0], solid, &mask));
+    lp_task_def def = {&count_kernel, LP_DATA, .inputs = &mask, .input_count = 1};
+    LP_TRY(lp_build_task(build, &def, &counts));
+    def = (lp_task_def){&areas_kernel, LP_NOTHING, .inputs = &counts, .input_count = 1};
+    LP_TRY(lp_build_task(build, &def, &areas));
+    return lp_build_report(build, areas);
+}
+
+static lp_status build_forces(const lp_build *build, const json_t *settings, int32_t solid) {
     lp_load_rules rules = {.peel = json_number_value(json_object_get(settings, "peel"))};
     const json_t *terms = json_object_get(settings, "load_terms");
     for (size_t i = 0; i < json_array_size(terms); i++)
@@ -62,10 +99,8 @@ static lp_status build_forces(const lp_build *build, const json_t *settings) {
             rules.load_terms |= (uint32_t)(name && strcmp(name, lp_load_term_names[term]) == 0)
                                 << term;
         }
-    json_int_t solid = json_integer_value(json_object_get(settings, "solid"));
     lp_ref forces;
-    LP_TRY(
-        lp_build_forces(build, build->from[0], (int32_t)LP_CLAMP(solid, 1, 255), &rules, &forces));
+    LP_TRY(lp_build_forces(build, build->from[0], solid, &rules, &forces));
     return lp_build_report(build, forces);
 }
 
@@ -74,19 +109,23 @@ static lp_status build_page(const lp_build *build, void *user) {
     page->pictures = (lp_spread){add_picture, page,
                                  .count = LP_MIN(json_array_size(page->findings), MOST_PICTURES)};
     LP_TRY(lp_build_spread(build, &page->pictures));
-    if (page->force_settings)
-        LP_TRY(build_forces(build, page->force_settings));
-    return lp_build_views(build, LP_VIEW_SIDE);
+    int32_t solid =
+        (int32_t)LP_CLAMP(json_integer_value(json_object_get(page->settings, "solid")), 1, 255);
+    if (page->lacks_forces)
+        LP_TRY(build_forces(build, page->settings, solid));
+    return page->lacks_areas ? build_areas(build, solid) : LP_OK;
 }
 
 lp_status lp_page_of_check(lp_context *ctx, const lp_reader *input, const lp_run_params *params,
                            json_t *data, char **html, lp_error *err) {
-    drawing page = {.input = input, .findings = json_object_get(data, "findings")};
+    drawing page = {.input = input,
+                    .findings = json_object_get(data, "findings"),
+                    .settings = json_object_get(data, "settings"),
+                    .lacks_areas = !json_object_get(data, "areas")};
     if (!json_is_array(page.findings))
         return lp_fail(err, LP_ERR_USAGE, "that is not the JSON of a check");
-    if (json_object_get(data, "peak_force_n") && !json_object_get(data, "areas") &&
-        input->stack.pixel_mm[0] > 0 && input->stack.pixel_mm[1] > 0)
-        page.force_settings = json_object_get(data, "settings");
+    page.lacks_forces = page.lacks_areas && json_object_get(data, "peak_force_n") &&
+                        input->stack.pixel_mm[0] > 0 && input->stack.pixel_mm[1] > 0;
     json_t *views;
     lp_status status = lp_levels_init(&page.levels, &input->stack, err);
     if (status == LP_OK)
@@ -94,5 +133,6 @@ lp_status lp_page_of_check(lp_context *ctx, const lp_reader *input, const lp_run
     lp_levels_release(&page.levels);
     LP_TRY(status);
     LP_TRY(lp_json_set(data, "views", views, err));
+    LP_TRY(lp_draw_sides(ctx, input, NULL, SIDE_PIXELS, params, views, err));
     return lp_page_make(lp_report_check_js, data, html, err);
 }

@@ -1,159 +1,208 @@
-// The page of a check: verdict, findings, a close-up of the chosen one, the plate, and the areas.
-const { views, findings, counts } = data;
-const scale = views.unit === "mm" ? pitch : [1, 1];
-const forces = (data.areas ?? views).force_n;
-const topOf = (layer) => views.layers[Math.min(layer, views.layers.length - 1)][0];
-const COLUMNS = [
-  ["Severity", (finding) => finding.rank],
-  ["Kind", (finding) => finding.kind],
-  ["Layers", (finding) => finding.first_layer],
-  ["Size", (finding) => -finding.voxels],
-  ["What", (finding) => finding.text],
-];
-const PAGE = 500;
-// Without a scale nothing is graded, so the notes are then all that there is to see.
-const state = { column: 0, falling: false, notes: data.verdict === "incomplete", tiny: false, limit: PAGE };
+// The page of a check: the verdict, the findings, a close-up of the chosen one, the model, and the chart.
+import { LayerChart } from "./chart.js";
+import { fill, h } from "./dom.js";
+import { hasPlace } from "./frame.js";
+import {
+  aside,
+  banner,
+  closeUp,
+  commandLine,
+  dot,
+  dotRadius,
+  frame,
+  highlight,
+  legend,
+  orientation,
+  picture,
+  project,
+  report,
+  SIDE_NAMES,
+  tableRow,
+  tag,
+  tally,
+  withAmounts,
+  withMargin,
+} from "./report.js";
+import { figure, kindName, placeOf, plural, span, withCode } from "./words.js";
+
+/** @typedef {import("./report.js").Report["findings"][0]} Finding */
+
+const ROWS_AT_ONCE = 500, MOST_MARKS = 2000, MOST_CONTACTS = 5000;
+
+const { findings, counts, views } = report;
+const ranks = new Map(findings.map((finding, rank) => [finding, rank]));
+
+/** @type {Record<string, (finding: Finding) => number | string>} What each column is sorted by. */
+const COLUMNS = {
+  Severity: (finding) => Number(ranks.get(finding)),
+  Kind: (finding) => kindName(finding.kind),
+  Layers: (finding) => finding.first_layer,
+  Size: (finding) => -finding.voxels,
+  What: (finding) => finding.text,
+};
+
+const state = {
+  column: "Severity",
+  falling: false,
+  // Without a scale nothing is graded, so the notes are then all that there is to see.
+  notes: report.verdict === "incomplete",
+  tiny: false,
+  limit: ROWS_AT_ONCE,
+  chosen: /** @type {Finding | null} */ (null),
+};
+
 const list = h("div", { class: "list" });
 const detail = h("section", { id: "detail", "aria-live": "polite" });
-const plate = h("div", { class: "plate" });
-findings.forEach((finding, rank) => (finding.rank = rank));
+const sides = h("div", { class: "sides" });
+const chartHost = h("div", { id: "chart" });
 
-function shown() {
-  const key = COLUMNS[state.column][1], sign = state.falling ? -1 : 1;
-  return findings.filter((finding) => finding.severity !== "note" || (finding.tiny ? state.tiny : state.notes))
-    .sort((a, b) => sign * ((key(a) > key(b)) - (key(a) < key(b))));
-}
+/** Worst first. */
+const shown = () => findings.filter(({ severity, tiny }) => severity !== "note" || (tiny ? state.tiny : state.notes));
 
-function change(settings) {
-  Object.assign(state, settings);
-  drawList();
-  drawPlate();
+/** @param {Partial<typeof state>} changes */
+function update(changes) {
+  Object.assign(state, changes);
   const rows = shown();
+  drawList(rows);
+  fill(sides, views?.sides.map((side) => sideFigure(side, rows)));
+  chart.setFindings(rows);
   list.hidden = detail.hidden = rows.length === 0;
-  if (rows.length && !rows.includes(state.chosen)) choose(rows[0]);
+  if (rows.length) choose(rows.find((finding) => finding === state.chosen) ?? rows[0]);
 }
 
+/** @param {Finding} finding */
 function choose(finding) {
   state.chosen = finding;
-  for (const element of document.querySelectorAll("[data-id]"))
-    element.classList.toggle("chosen", Number(element.dataset.id) === finding.id);
-  const place = placeOf(finding);
-  detail.replaceChildren();
-  fill(detail, {}, [
-    h("h2", {}, h("span", { class: `tag ${finding.severity}` }, finding.severity), ` ${finding.kind} in layer ${finding.show_layer}`),
-    finding.picture && closeUp(finding, finding.box, `${finding.kind} in layer ${finding.show_layer}`),
-    finding.picture && legend("on the layer below", "over nothing", "only the layer below"),
+  highlight(finding.id);
+  chart.setLayer(finding.show_layer);
+  const title = `${kindName(finding.kind)}, layer ${finding.show_layer}`;
+  const place = placeOf(finding) && `x, y, z: ${placeOf(finding)} mm · `;
+  fill(
+    detail,
+    h("h2", {}, tag(finding.severity, finding.severity), title),
+    finding.picture && [
+      closeUp(/** @type {import("./report.js").CloseUp} */ (finding), finding.box, title),
+      legend({ both: "on the layer below", upper: "over nothing", lower: "only the layer below" }),
+    ],
     h("p", {}, h("strong", {}, withAmounts(finding.text))),
-    finding.box[2] > 0 && h("p", { class: "quiet" }, `${place && `x, y, z: ${place} mm · `}pixel ${finding.point.join(", ")} of the stored image`),
-    h("p", {}, withCode(data.advice[finding.kind] || "")),
+    hasPlace(finding) && aside(`${place}pixel ${finding.point.join(", ")} of the stored image`),
+    h("p", {}, withCode(report.advice[finding.kind] ?? "")),
     finding.command && commandLine(finding.command),
+  );
+}
+
+/** @param {Finding} finding On a narrow screen, the close-up lies below the list. */
+function reveal(finding) {
+  choose(finding);
+  detail.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {Finding} finding */
+function row(finding) {
+  const size = finding.volume_mm3 === null ? plural(finding.voxels, "voxel") : `${figure(finding.volume_mm3)} mm³`;
+  const attributes = {
+    "data-id": finding.id,
+    tabindex: 0,
+    onclick: () => reveal(finding),
+    onfocus: () => choose(finding),
+  };
+  return tableRow(Object.keys(COLUMNS), attributes, [
+    tag(finding.severity, finding.severity),
+    kindName(finding.kind),
+    span(finding.first_layer, finding.last_layer),
+    finding.voxels > 0 && !("load_layer" in finding) && size,
+    withAmounts(finding.text),
   ]);
 }
 
-function row(finding) {
-  const size = finding.volume_mm3 === null ? count(finding.voxels, "voxel") : `${figure(finding.volume_mm3)} mm³`;
-  return h("tr", { "data-id": finding.id, tabindex: 0, class: finding === state.chosen ? "chosen" : "",
-      onclick: () => choose(finding), onfocus: () => choose(finding) },
-    h("td", {}, h("span", { class: `tag ${finding.severity}` }, finding.severity)),
-    h("td", {}, finding.kind), h("td", {}, span(finding.first_layer, finding.last_layer)),
-    h("td", {}, finding.voxels && !("load_layer" in finding) ? size : ""), h("td", {}, withAmounts(finding.text)));
+/** @param {string} column */
+function heading(column) {
+  const isSorted = column === state.column;
+  const sort = () => {
+    update({ column, falling: isSorted && !state.falling });
+    /** @type {HTMLElement | null} */ (list.querySelector("[aria-sort] button"))?.focus();
+  };
+  const order = isSorted && (state.falling ? "descending" : "ascending");
+  return h("th", { "aria-sort": order }, h("button", { onclick: sort }, column));
 }
 
-function drawList() {
-  const rows = shown();
-  const heading = COLUMNS.map(([name], column) =>
-    h("th", column === state.column ? { "aria-sort": state.falling ? "descending" : "ascending" } : {},
-      h("button", { onclick: () => change({ column, falling: column === state.column && !state.falling }) }, name)));
-  list.replaceChildren(h("table", {}, h("thead", {}, h("tr", {}, heading)), h("tbody", {}, rows.slice(0, state.limit).map(row))));
-  if (rows.length > state.limit)
-    list.append(h("button", { onclick: () => change({ limit: state.limit + PAGE }) }, `Show more of ${rows.length}`));
-}
-
-/** @type {(finding: {point: number[]}, axis: number) => number} Its place in the view from above. */
-const fromAbove = ({ point }, axis) =>
-  unmirrored(views.mirror, axis, (point[axis] + 0.5) * scale[axis], 0, views.size[axis]);
-
-// `down` gives a finding's place from the top of the picture.
-function view(title, picture, width, height, down) {
-  const marks = shown().filter((finding) => finding.box[2]).sort((a, b) => b.rank - a.rank).slice(-2000)
-    .map((finding) => svg("circle", { "data-id": finding.id, r: width / 130,
-        class: `mark ${finding.severity} ${finding === state.chosen ? "chosen" : ""}`,
-        cx: fromAbove(finding, 0), cy: down(finding),
-        onclick: () => { choose(finding); detail.scrollIntoView({ block: "nearest" }); } },
-      svg("title", {}, `${finding.kind}: ${finding.text}`)));
-  const contacts = shown().filter((finding) => finding.contacts?.length > 1).reverse()
-    .flatMap((finding) => finding.contacts.map((contact) => [finding, contact])).slice(-5000)
-    .map(([finding, { point, layer }]) => svg("circle", { "data-id": finding.id, r: width / 190,
-        class: `mark contact ${finding.severity} ${finding === state.chosen ? "chosen" : ""}`,
-        cx: fromAbove({ point }, 0), cy: down({ point, show_layer: layer }), onclick: () => choose(finding) },
-      svg("title", {}, `a weak contact in layer ${layer}`)));
-  return h("section", {}, h("h2", {}, title),
-    svg("svg", { class: "view", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
-      svg("image", { href: picture, width, height, preserveAspectRatio: "none" }), contacts, marks));
-}
-
-function drawPlate() {
-  const [width, depth, height] = views.size;
-  plate.replaceChildren(
-    view("From above", views.top, width, depth, (finding) => fromAbove(finding, 1)),
-    view("From the front", views.front, width, height, (finding) => height - topOf(finding.show_layer)),
-    forces ? chart("forces", "Estimated peel force by layer", "N", forces,
-      shown().filter((finding) => "load_layer" in finding).map((finding) => [finding.load_layer, finding.rank])) : "",
-    chart("areas", "Lit area by layer", views.unit === "mm" ? "mm²" : "pixels",
-      views.layers.map(([, pixels]) => pixels * scale[0] * scale[1]), shown().map((finding) => [finding.first_layer, finding.rank])));
+/** @param {Finding[]} rows */
+function drawList(rows) {
+  const [key, sign] = [COLUMNS[state.column], state.falling ? -1 : 1];
+  const sorted = [...rows].sort((a, b) => sign * (Number(key(a) > key(b)) - Number(key(a) < key(b))));
+  const head = h("thead", {}, h("tr", {}, Object.keys(COLUMNS).map(heading)));
+  const more = () => update({ limit: state.limit + ROWS_AT_ONCE });
+  fill(
+    list,
+    h("table", {}, head, h("tbody", {}, sorted.slice(0, state.limit).map(row))),
+    rows.length > state.limit && h("button", { onclick: more }, `Show more of ${rows.length}`),
+  );
 }
 
 /**
- * @param {string} id
- * @param {string} title
- * @param {string} unit
- * @param {number[]} values one for each layer
- * @param {number[][]} ticks of findings, as [layer, index in `findings`]
- * @returns {HTMLElement}
+ * @param {import("./report.js").Side} side
+ * @param {Finding[]} rows
  */
-function chart(id, title, unit, values, ticks) {
-  const [left, right, top, bottom] = [52, 990, 10, 140];
-  const most = values.reduce((a, b) => Math.max(a, b)) || 1;
-  const x = (layer) => left + ((right - left) * layer) / values.length;
-  const y = (value) => bottom - ((bottom - top) * value) / most;
-  const label = (at, level, anchor, words) => svg("text", { x: at, y: level, "text-anchor": anchor }, words);
-  const readout = label(right, top + 8, "end", "");
-  const onmousemove = (event) => {
-    const across = new DOMPoint(event.clientX, 0).matrixTransform(event.currentTarget.getScreenCTM().inverse()).x;
-    const layer = Math.floor(((across - left) / (right - left)) * values.length);
-    readout.textContent = layer in values ? `layer ${layer}: ${figure(values[layer])} ${unit}` : "";
+function sideFigure(side, rows) {
+  const radius = dotRadius(side.window, rows.length);
+  /** @type {(finding: Finding, at: {point: number[], layer: number}, kind: string, title: string) => SVGElement} */
+  const mark = (finding, { point, layer }, kind, title) => {
+    const attributes = { "data-id": finding.id, class: `${kind} ${finding.severity}`, onclick: () => reveal(finding) };
+    return dot(project(side, frame.place(point, layer)), kind === "mark" ? radius : radius / 2, attributes, title);
   };
-  return h("section", { class: "wide" }, h("h2", {}, `${title}, in ${unit}`),
-    svg("svg", { id, viewBox: "0 0 1000 162", role: "img", "aria-label": title, onmousemove },
-      [0, 0.5, 1].flatMap((share) => [
-        svg("path", { class: "rule", d: `M${left} ${y(most * share)}H${right}` }),
-        label(left - 6, y(most * share) + 4, "end", figure(most * share)),
-        label(x(values.length * share), bottom + 17, ["start", "middle", "end"][2 * share], `${Math.round((values.length - 1) * share)}`)]),
-      svg("path", { class: "area", d: `M${left} ${bottom}${values.map((value, i) => `V${y(value).toFixed(1)}H${x(i + 1).toFixed(2)}`).join("")}V${bottom}Z` }),
-      ticks.slice(0, 2000).map(([layer, rank]) => svg("path", { class: `tick ${findings[rank].severity}`, d: `M${x(layer + 0.5)} ${bottom}v5` })),
-      readout));
+  const marks = rows.filter(hasPlace).slice(0, MOST_MARKS).reverse().map((finding) =>
+    mark(finding, { ...finding, layer: finding.show_layer }, "mark", `${kindName(finding.kind)}: ${finding.text}`)
+  );
+  const contacts = rows.flatMap((finding) => (finding.contacts ?? []).map((contact) => ({ finding, contact })))
+    .slice(0, MOST_CONTACTS).reverse()
+    .map(({ finding, contact }) => mark(finding, contact, "contact", `A weak contact in layer ${contact.layer}`));
+  const name = SIDE_NAMES[side.name];
+  const image = picture("view", name, side.picture, side.window, withMargin(side), contacts, marks);
+  return h("figure", { id: side.name }, image, h("figcaption", {}, name));
 }
 
 /** @type {(id: "notes" | "tiny", number: number, noun: string) => HTMLElement | false} */
 function toggle(id, number, noun) {
-  const box = h("input", { type: "checkbox", id, onchange: () => change({ [id]: box.checked }) });
-  box.checked = state[id];
-  return number > 0 && h("label", {}, box, ` Show ${count(number, noun)}`);
+  const box = h("input", { type: "checkbox", id, checked: state[id] });
+  box.addEventListener("change", () => update({ [id]: box.checked }));
+  return number > 0 && h("label", {}, box, ` Show ${plural(number, noun)}`);
 }
 
-const tiny = counts.tiny ?? 0;
-const unlisted = counts.total - findings.length;
+function findingsPart() {
+  const [tiny, unlisted] = [counts.tiny ?? 0, counts.total - findings.length];
+  const title = h("h2", {}, "Findings", toggle("notes", counts.note - tiny, "note"), toggle("tiny", tiny, "tiny note"));
+  const rest = unlisted > 0 && aside(`${plural(unlisted, "smaller note")} counted, but not listed.`);
+  return [h("section", {}, title, list, rest), detail];
+}
+
+/** @returns {import("./chart.js").Areas} */
+function areas() {
+  const [z_mm, pixels, force_n] = [views?.z_mm ?? [], views?.pixels ?? [], views?.force_n];
+  const area_mm2 = pixels.map((count) => (frame.hasScale ? count * frame.pitch[0] * frame.pitch[1] : null));
+  return report.areas ?? { z_mm, pixels, area_mm2, force_n };
+}
+
 document.body.append(
-  banner(data.headline,
-    `${count(counts.error, "error")}, ${count(counts.warning, "warning")}, ${count(counts.note, "note")} · ` +
-      `${data.width} × ${data.height} pixels, ${count(data.layer_count, "layer")}` +
-      (data.resin_ml ? ` · ${figure(data.resin_ml)} ml of resin` : "") +
-      (data.cost ? `, which costs ${data.cost.toFixed(2)}` : "")),
-  h("main", {},
-    findings.length > 0 && h("div", { class: "findings" },
-      h("section", {},
-        h("h2", {}, "Findings", toggle("notes", counts.note - tiny, "note"), toggle("tiny", tiny, "tiny note")),
-        list, unlisted > 0 && h("p", { class: "quiet" }, `${count(unlisted, "smaller note")} counted, but not listed.`)),
-      detail),
-    orientation(views.mirror), plate));
-change({});
+  banner(report.headline, [
+    tally,
+    `${report.width} × ${report.height} pixels, ${plural(report.layer_count, "layer")}`,
+    report.resin_ml &&
+    `${figure(report.resin_ml)} ml of resin${report.cost ? `, which costs ${report.cost.toFixed(2)}` : ""}`,
+  ]),
+  h(
+    "main",
+    {},
+    h(
+      "div",
+      { class: "findings" },
+      findings.length > 0 && findingsPart(),
+      Boolean(views?.sides.length) &&
+        h("section", {}, h("h2", {}, "The model"), sides, legend({ cavity: "a cavity, seen through its walls" })),
+    ),
+    h("section", {}, h("h2", {}, "Layer by layer"), chartHost),
+    orientation(),
+  ),
+);
+const chart = new LayerChart(chartHost);
+chart.setData(areas());
+update({});

@@ -21,17 +21,16 @@ lp_status lp_page_make(const char *script, const json_t *data, char **html, lp_e
         "<link rel=\"icon\" href=\"data:,\">\n<title>layerpipe</title>\n<style>\n%s</style>\n"
         "<body>\n<noscript>This report needs JavaScript.</noscript>\n"
         "<script id=\"data\" type=\"application/json\">%.*s</script>\n"
-        "<script>\n%s\n%s</script>\n</html>\n";
+        "<script>\n%s</script>\n</html>\n";
     lp_buffer plain = {0}, json = {0}, page = {0};
-    size_t room =
-        sizeof frame + strlen(lp_report_page_css) + strlen(lp_report_page_js) + strlen(script);
+    size_t room = sizeof frame + strlen(lp_report_css) + strlen(script);
     bool made = lp_json_print(data, JSON_COMPACT | JSON_REAL_PRECISION(15), &plain, err) == LP_OK &&
                 escape((const char *)plain.data, &json, err) == LP_OK &&
                 lp_buffer_resize(&page, room + json.size, err) == LP_OK;
     *html = (char *)page.data;
     if (made)
-        snprintf(*html, page.size, frame, lp_report_page_css, (int)json.size,
-                 (const char *)json.data, lp_report_page_js, script);
+        snprintf(*html, page.size, frame, lp_report_css, (int)json.size, (const char *)json.data,
+                 script);
     lp_buffer_release(&plain);
     lp_buffer_release(&json);
     return made ? LP_OK : lp_fail_memory(err);

@@ -4,8 +4,10 @@
 #include "engine/codec.h"
 #include "engine/op.h"
 
-extern const char lp_report_page_css[], lp_report_page_js[], lp_report_check_js[],
-    lp_report_repair_js[];
+extern const char lp_report_css[], lp_report_check_js[], lp_report_repair_js[];
+
+/* The red, green and blue behind every picture. */
+extern const uint8_t lp_picture_background[3];
 
 /* Rows of red, green and blue as a PNG in a data: URL, under `key`. */
 lp_status lp_picture_set(json_t *object, const char *key, const uint8_t *rgb, uint32_t width,
@@ -17,17 +19,14 @@ lp_status lp_picture_set(json_t *object, const char *key, const uint8_t *rgb, ui
 lp_status lp_picture_zoom(const lp_stack *stack, const lp_layer *layer, const lp_layer *under,
                           const uint32_t box[4], json_t *into, lp_error *err);
 
-/* The tasks of `views`, whose longest side has `side` pixels. */
-enum { LP_VIEW_SIDE = 900 };
-lp_status lp_build_views(const lp_build *build, int32_t side);
-
-/* Tasks that make the depth maps of `from`. lp_compare_views() takes the states of two such `maps`,
- * and sets `front`, `side` and `top`: each has a `before`, an `after` in which what was added is
- * orange and what was removed is blue, and the `window` of the whole view that both show. It also
- * sets `size`, `unit` and `mirror`, as `views` does. */
-lp_status lp_build_view_maps(const lp_build *build, lp_ref from, lp_ref *maps);
-lp_status lp_compare_views(const lp_work *work, const lp_stack *stack, const void *before,
-                           const void *after, json_t *node);
+/* Sets the `mirror` that is undone; `z_mm`, the top of each layer, and `sides`: the model from
+ * `above` and `below` at a slant, from the `front` and from the `top`; none if nothing is solid.
+ * Each has its `name`, a `picture` of up to `most_pixels` a side, the directions `right` and `down`
+ * on the model, and the `window` that it shows along those. If `before` is not NULL, each also has
+ * that print as `before`, and the `picture` marks what differs. */
+lp_status lp_draw_sides(lp_context *ctx, const lp_reader *input, const lp_reader *before,
+                        uint32_t most_pixels, const lp_run_params *run, json_t *views,
+                        lp_error *err);
 
 /* The page of a check's report. It adds the pictures to `data`. */
 lp_status lp_page_of_check(lp_context *ctx, const lp_reader *input, const lp_run_params *params,

@@ -7,6 +7,8 @@
 #include "engine/print/places.h"
 #include "ops/report/page.h"
 
+const uint8_t lp_picture_background[3] = {18, 22, 30};
+
 lp_status lp_picture_set(json_t *object, const char *key, const uint8_t *rgb, uint32_t width,
                          uint32_t height, lp_error *err) {
     static const char scheme[] = "data:image/png;base64,";
@@ -49,13 +51,14 @@ static void sample_row(const lp_layer *layer, const uint32_t window[4], uint32_t
 }
 
 static void colour(uint8_t upper, uint8_t lower, uint8_t *rgb) {
-    static const uint8_t neither[] = {18, 22, 30}, both[] = {196, 202, 212};
+    static const uint8_t both[] = {196, 202, 212};
     static const uint8_t upper_only[] = {255, 140, 40}, lower_only[] = {58, 110, 190};
     int shared = LP_MIN(upper, lower);
     for (int i = 0; i < 3; i++)
-        rgb[i] = (uint8_t)((neither[i] * (255 - LP_MAX(upper, lower)) + both[i] * shared +
-                            upper_only[i] * (upper - shared) + lower_only[i] * (lower - shared)) /
-                           255);
+        rgb[i] =
+            (uint8_t)((lp_picture_background[i] * (255 - LP_MAX(upper, lower)) + both[i] * shared +
+                       upper_only[i] * (upper - shared) + lower_only[i] * (lower - shared)) /
+                      255);
 }
 
 lp_status lp_picture_zoom(const lp_stack *stack, const lp_layer *layer, const lp_layer *under,

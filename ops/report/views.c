@@ -1,5 +1,5 @@
-/* `views`: the print from above and from the front, shaded from depth maps. A repair's page
- * compares two sets of them, with one from the right as well. */
+/* `views`: the whole plate from above and from the front, shaded from depth maps. It draws any
+ * node's layers as they pass. The pages' pictures come from a file's surface instead (sides.c). */
 #include <math.h>
 #include <string.h>
 
@@ -16,7 +16,6 @@ typedef struct {
 typedef struct {
     double cell, pitch[2]; /* in mm, or in pixels if the file has no scale */
     uint32_t cells[3];     /* along X, Y and Z */
-    uint32_t has_side;     /* the view from the right is wanted too */
     uint32_t mirrored[2];  /* the stored image is, so the cells run against its pixels */
 } grid;
 
@@ -32,7 +31,7 @@ typedef struct {
 } depth_map;
 
 typedef struct {
-    depth_map top, front, side;
+    depth_map top, front;
     double reached;         /* the top of the layers so far */
     LP_ARRAY(uint64_t) lit; /* for each layer */
 } views_state;
@@ -118,8 +117,6 @@ static lp_status start(const lp_work *work) {
     const uint32_t *cells = ((const grid *)work->args)->cells;
     state->lit.buffer.pool = work->ctx->pool;
     LP_TRY(clear_map(work, &state->top, cells[0], cells[1]));
-    if (((const grid *)work->args)->has_side)
-        LP_TRY(clear_map(work, &state->side, cells[1], cells[2]));
     return clear_map(work, &state->front, cells[0], cells[2]);
 }
 
@@ -146,11 +143,6 @@ static lp_status add_layer(const lp_work *work) {
             top[x] = height;
             nearest[x] = (float)solid[i].y + 1;
         }
-        for (uint32_t z = from; state->side.width && z <= to; z++) {
-            const depth_map *side = &state->side;
-            float *depth = &row_of(side, side->height - 1 - z)[side->width - 1 - solid[i].y];
-            *depth = LP_MAX(*depth, (float)solid[i].end);
-        }
     }
     for (uint32_t z = from; z <= to; z++) {
         float *row = row_of(front, front->height - 1 - z);
@@ -160,46 +152,33 @@ static lp_status add_layer(const lp_work *work) {
     return LP_ARRAY_PUSH(&state->lit, lit, work->err);
 }
 
-/* Lit from the upper left, and paler where nearer. It is orange where it is nearer than it `was`,
- * and blue where it is further. */
-static void shade(const depth_map *map, const depth_map *was, uint32_t x, uint32_t y, float nearest,
-                  uint8_t *rgb) {
-    static const uint8_t background[] = {18, 22, 30}, resin[] = {208, 218, 235};
-    static const uint8_t added[] = {255, 140, 40}, removed[] = {58, 110, 190};
-    float here = row_of(map, y)[x], before = row_of(was, y)[x];
+/* Lit from the upper left, and paler where nearer. */
+static void shade(const depth_map *map, uint32_t x, uint32_t y, float nearest, uint8_t *rgb) {
+    static const uint8_t resin[] = {208, 218, 235};
+    float here = row_of(map, y)[x];
     float across = row_of(map, y)[LP_MIN(x + 1, map->width - 1)] - row_of(map, y)[x ? x - 1 : 0];
     float down = row_of(map, LP_MIN(y + 1, map->height - 1))[x] - row_of(map, y ? y - 1 : 0)[x];
     float facing =
         (0.35F * across + 0.45F * down + 1.64F) / sqrtf(across * across + down * down + 4);
     float light = (0.35F + 0.65F * LP_CLAMP(facing, 0, 1)) * (0.55F + 0.45F * here / nearest);
-    const uint8_t *colour = here > before ? added : resin;
-    light = here > before ? (1 + light) / 2 : light;
     for (int i = 0; i < 3; i++)
-        rgb[i] = here < before ? removed[i]
-                 : here > 0    ? (uint8_t)(colour[i] * ceilf(light * 32) / 32)
-                               : background[i];
+        rgb[i] = here > 0 ? (uint8_t)(resin[i] * ceilf(light * 32) / 32) : lp_picture_background[i];
 }
 
-/* Draws the cells in `window`: x, y, width and height. */
-static lp_status set_view(const lp_work *work, json_t *node, const char *key, const depth_map *map,
-                          const depth_map *was, const uint32_t window[4]) {
-    size_t area = (size_t)window[2] * window[3];
+static lp_status set_view(const lp_work *work, json_t *node, const char *key,
+                          const depth_map *map) {
+    size_t area = (size_t)map->width * map->height;
     float nearest = 1;
-    for (size_t i = 0; i < (size_t)map->width * map->height; i++)
+    for (size_t i = 0; i < area; i++)
         nearest = LP_MAX(nearest, row_of(map, 0)[i]);
     lp_buffer rgb = {.pool = work->ctx->pool};
     LP_TRY(lp_buffer_resize(&rgb, 3 * area, work->err));
     for (size_t i = 0; i < area; i++)
-        shade(map, was, window[0] + (uint32_t)(i % window[2]),
-              window[1] + (uint32_t)(i / window[2]), nearest, rgb.data + 3 * i);
-    lp_status status = lp_picture_set(node, key, rgb.data, window[2], window[3], work->err);
+        shade(map, (uint32_t)(i % map->width), (uint32_t)(i / map->width), nearest,
+              rgb.data + 3 * i);
+    lp_status status = lp_picture_set(node, key, rgb.data, map->width, map->height, work->err);
     lp_buffer_release(&rgb);
     return status;
-}
-
-static lp_status set_whole_view(const lp_work *work, json_t *node, const char *key,
-                                const depth_map *map) {
-    return set_view(work, node, key, map, map, (uint32_t[]){0, 0, map->width, map->height});
 }
 
 static lp_status set_frame(const lp_stack *stack, const grid *at, json_t *node, lp_error *err) {
@@ -213,8 +192,8 @@ static lp_status set_frame(const lp_stack *stack, const grid *at, json_t *node, 
 
 static lp_status report(const lp_work *work, json_t *node) {
     const views_state *state = work->state;
-    LP_TRY(set_whole_view(work, node, "top", &state->top));
-    LP_TRY(set_whole_view(work, node, "front", &state->front));
+    LP_TRY(set_view(work, node, "top", &state->top));
+    LP_TRY(set_view(work, node, "front", &state->front));
     LP_TRY(set_frame(work->stack, work->args, node, work->err));
     json_t *rows = json_array();
     LP_TRY(lp_json_set(node, "layers", rows, work->err));
@@ -230,88 +209,29 @@ static void destroy(void *object) {
     views_state *state = object;
     lp_buffer_release(&state->top.depths.buffer);
     lp_buffer_release(&state->front.depths.buffer);
-    lp_buffer_release(&state->side.depths.buffer);
     lp_buffer_release(&state->lit.buffer);
 }
 
 static const lp_kernel sample_kernel = {.name = "sample-views", .cpu = sample_layer};
-#define MAPS_KERNEL                                                                                \
-    .name = "views", .cpu = add_layer, .ordered = true, .state_size = sizeof(views_state),         \
-    .start = start, .destroy = destroy
-static const lp_kernel views_kernel = {MAPS_KERNEL, .report = report}, maps_kernel = {MAPS_KERNEL};
-
-static lp_status build_maps(const lp_build *build, const lp_kernel *kernel, const grid *at,
-                            lp_ref from, lp_ref *maps) {
-    lp_ref samples;
-    lp_task_def def = {&sample_kernel, LP_DATA, {at, sizeof *at}, &from, .input_count = 1};
-    LP_TRY(lp_build_task(build, &def, &samples));
-    def = (lp_task_def){kernel, LP_NOTHING, def.args, &samples, .input_count = 1};
-    LP_TRY(lp_build_task(build, &def, maps));
-    return lp_build_report(build, *maps);
-}
-
-lp_status lp_build_views(const lp_build *build, int32_t side) {
-    grid at = grid_for(build->stack, side);
-    lp_ref views;
-    return build_maps(build, &views_kernel, &at, build->from[0], &views);
-}
-
-/* ---- Before and after ---- */
-
-/* The pictures are cut down to the parts, so their cells are finer than a whole plate's. */
-enum { COMPARED_SIDE = 2 * LP_VIEW_SIDE, BORDER = 8 /* cells */ };
-
-lp_status lp_build_view_maps(const lp_build *build, lp_ref from, lp_ref *maps) {
-    grid at = grid_for(build->stack, COMPARED_SIDE);
-    at.has_side = true;
-    return build_maps(build, &maps_kernel, &at, from, maps);
-}
-
-/* The cells that either map has solid in, with a border; all of them if there are none. */
-static void find_window(const depth_map *one, const depth_map *other, uint32_t window[4]) {
-    const uint32_t size[] = {one->width, one->height};
-    uint32_t low[] = {size[0], size[1]}, high[] = {0, 0};
-    for (uint32_t y = 0; y < size[1]; y++)
-        for (uint32_t x = 0; x < size[0]; x++)
-            if (row_of(one, y)[x] > 0 || row_of(other, y)[x] > 0) {
-                low[0] = LP_MIN(low[0], x);
-                low[1] = LP_MIN(low[1], y);
-                high[0] = LP_MAX(high[0], x + 1);
-                high[1] = y + 1;
-            }
-    for (int axis = 0; axis < 2; axis++) {
-        window[axis] = high[axis] && low[axis] > BORDER ? low[axis] - BORDER : 0;
-        window[2 + axis] =
-            (high[axis] ? LP_MIN(high[axis] + BORDER, size[axis]) : size[axis]) - window[axis];
-    }
-}
-
-static lp_status compare_maps(const lp_work *work, const depth_map *before, const depth_map *after,
-                              double cell, const char *key, json_t *node) {
-    uint32_t window[4];
-    find_window(before, after, window);
-    json_t *view = json_pack("{s[ffff]}", "window", window[0] * cell, window[1] * cell,
-                             window[2] * cell, window[3] * cell);
-    LP_TRY(lp_json_set(node, key, view, work->err));
-    LP_TRY(set_view(work, view, "before", before, before, window));
-    return set_view(work, view, "after", after, before, window);
-}
-
-lp_status lp_compare_views(const lp_work *work, const lp_stack *stack, const void *before,
-                           const void *after, json_t *node) {
-    const views_state *was = before, *is = after;
-    grid at = grid_for(stack, COMPARED_SIDE);
-    LP_TRY(compare_maps(work, &was->front, &is->front, at.cell, "front", node));
-    LP_TRY(compare_maps(work, &was->side, &is->side, at.cell, "side", node));
-    LP_TRY(compare_maps(work, &was->top, &is->top, at.cell, "top", node));
-    return set_frame(stack, &at, node, work->err);
-}
+static const lp_kernel views_kernel = {.name = "views",
+                                       .cpu = add_layer,
+                                       .ordered = true,
+                                       .state_size = sizeof(views_state),
+                                       .start = start,
+                                       .report = report,
+                                       .destroy = destroy};
 
 /* ---- The operation ---- */
 
 static lp_status build_views(const lp_build *build, lp_ref *result) {
     (void)result;
-    return lp_build_views(build, ((const views_params *)build->params)->width);
+    grid at = grid_for(build->stack, ((const views_params *)build->params)->width);
+    lp_ref samples, maps;
+    lp_task_def def = {&sample_kernel, LP_DATA, {&at, sizeof at}, build->from, .input_count = 1};
+    LP_TRY(lp_build_task(build, &def, &samples));
+    def = (lp_task_def){&views_kernel, LP_NOTHING, def.args, &samples, .input_count = 1};
+    LP_TRY(lp_build_task(build, &def, &maps));
+    return lp_build_report(build, maps);
 }
 
 static const lp_param views_table[] = {{LP_PARAM("width", INT, views_params, width),

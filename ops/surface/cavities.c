@@ -1,12 +1,19 @@
 /* The air that a picture should show through the walls. Air that solid surrounds within its slab
- * is joined from slab to slab. Such a pocket is a cavity if it is sealed, or if it is deep for the
- * size of its openings. A hollow part with drain holes is, and a gap between braces is not. This
- * only colours a picture: what is a trap or a cup is for the check to say. */
+ * is joined from slab to slab. Such a pocket is a cavity if it is sealed, or if it is large for its
+ * openings. A cup is, and so is a hollow part with drain holes. A gap between braces is not, nor is
+ * a short hole through a part. This only colours a picture: what is a trap or a cup is for the
+ * check to say. */
+#include <math.h>
+
 #include "engine/layer/simd.h"
 #include "ops/surface/slab.h"
 
-/* An open cavity has at least this many cells, and this many for each cell of its openings. */
+/* In cells. An open cavity has at least this volume, and this depth for the area of its openings.
+ */
 enum { LEAST_CELLS = 100, LEAST_DEPTH = 4 };
+
+/* A straight hole through a part is a cavity if it is this many times as long as it is wide. */
+enum { LEAST_LENGTH = 5 };
 
 lp_status lp_surface_label(lp_surface_slab *slab, const lp_work *work) {
     return work->ctx->simd->label(lp_layer_in(&slab->mask), (lp_label_rule){true, true},
@@ -27,7 +34,7 @@ lp_status lp_surface_overlap(lp_surface_slab *slabs, uint32_t z, const lp_work *
 }
 
 typedef struct {
-    uint64_t cells, opening_cells;
+    uint64_t cells, opening_below, opening_above;
 } pocket;
 
 /* Both have an item for each region. A pocket's sums are with the root of its regions. */
@@ -47,7 +54,8 @@ static void join(pocket_set *set, uint32_t one, uint32_t other) {
         return;
     set->parents.items[other] = one;
     set->sums.items[one].cells += set->sums.items[other].cells;
-    set->sums.items[one].opening_cells += set->sums.items[other].opening_cells;
+    set->sums.items[one].opening_below += set->sums.items[other].opening_below;
+    set->sums.items[one].opening_above += set->sums.items[other].opening_above;
 }
 
 /* Regions that are solid, or open to the side, are pockets of no cells. */
@@ -70,10 +78,21 @@ static lp_status add_slab(pocket_set *set, const lp_surface_grid *grid, lp_surfa
         pocket *sums = set->sums.items;
         if (sums[upper].cells && sums[lower].cells)
             join(set, lower, upper);
+        else if (sums[upper].cells)
+            sums[upper].opening_below += overlap->pixels;
         else
-            sums[sums[upper].cells ? upper : lower].opening_cells += overlap->pixels;
+            sums[lower].opening_above += overlap->pixels;
     }
     return LP_OK;
+}
+
+static bool is_cavity(pocket sums) {
+    uint64_t openings = sums.opening_below + sums.opening_above;
+    if (!openings)
+        return sums.cells > 0;
+    double lesser = (double)LP_MIN(sums.opening_below, sums.opening_above);
+    return sums.cells >= LP_MAX(LEAST_CELLS, LEAST_DEPTH * openings) &&
+           (double)sums.cells >= LEAST_LENGTH * lesser * sqrt(lesser);
 }
 
 static lp_status find(pocket_set *set, const lp_surface_grid *grid, lp_surface_slab *slabs,
@@ -82,12 +101,8 @@ static lp_status find(pocket_set *set, const lp_surface_grid *grid, lp_surface_s
         LP_TRY(add_slab(set, grid, &slabs[z], err));
     bool *in_cavity;
     LP_TRY(LP_ARRAY_IN(out, LP_ARRAY_COUNT(&set->parents), &in_cavity, err));
-    for (uint32_t i = 0; i < LP_ARRAY_COUNT(&set->parents); i++) {
-        pocket sums = set->sums.items[lp_root_of(set->parents.items, i)];
-        in_cavity[i] = sums.opening_cells
-                           ? sums.cells >= LP_MAX(LEAST_CELLS, LEAST_DEPTH * sums.opening_cells)
-                           : sums.cells > 0;
-    }
+    for (uint32_t i = 0; i < LP_ARRAY_COUNT(&set->parents); i++)
+        in_cavity[i] = is_cavity(set->sums.items[lp_root_of(set->parents.items, i)]);
     return LP_OK;
 }
 

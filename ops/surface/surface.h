@@ -41,6 +41,22 @@ typedef struct {
     int8_t normal[4];  /* 127 is 1; the last is 0 */
 } lp_surface_vertex;
 
+static inline const lp_surface_vertex *lp_surface_vertices(const lp_surface_header *surface) {
+    return (const lp_surface_vertex *)(surface + 1);
+}
+
+static inline const uint32_t *lp_surface_indices(const lp_surface_header *surface) {
+    return (const uint32_t *)(lp_surface_vertices(surface) + surface->vertex_count);
+}
+
+static inline void lp_surface_vertex_mm(const lp_surface_header *surface, uint32_t vertex,
+                                        float mm[3]) {
+    const uint16_t *place = lp_surface_vertices(surface)[vertex].place;
+    for (int axis = 0; axis < 3; axis++)
+        mm[axis] = surface->low_mm[axis] + (surface->high_mm[axis] - surface->low_mm[axis]) *
+                                               (float)place[axis] * (1.0F / UINT16_MAX);
+}
+
 /* Replaces the contents of `out`. `params` may be NULL. So may `run`, of which only `on_progress`
  * is used. */
 lp_status lp_surface_build(lp_context *ctx, const lp_reader *input, const lp_surface_params *params,

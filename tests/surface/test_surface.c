@@ -28,8 +28,8 @@ static surface surface_on(uint32_t threads, const char *path, const char *before
     ASSERT_OK(lp_surface_build(ctx, input, &params, NULL, &out, &err));
     surface made = {.bytes = {memcpy(test_alloc(out.size), out.data, out.size), out.size}};
     made.header = made.bytes.data;
-    made.vertices = (const lp_surface_vertex *)(made.header + 1);
-    made.indices = (const uint32_t *)(made.vertices + made.header->vertex_count);
+    made.vertices = lp_surface_vertices(made.header);
+    made.indices = lp_surface_indices(made.header);
     made.triangles = made.header->outer_triangles + made.header->cavity_triangles;
     cr_assert_eq((const char *)(made.indices + 3 * (size_t)made.triangles),
                  (const char *)made.bytes.data + out.size);
@@ -45,8 +45,9 @@ static surface surface_of(const char *path, uint32_t triangles) {
 }
 
 static double mm_of(const surface *mesh, uint32_t vertex, int axis) {
-    double low = mesh->header->low_mm[axis], high = mesh->header->high_mm[axis];
-    return low + (high - low) * mesh->vertices[vertex].place[axis] / UINT16_MAX;
+    float mm[3];
+    lp_surface_vertex_mm(mesh->header, vertex, mm);
+    return mm[axis];
 }
 
 /* What some of the triangles enclose. It is negative if they face inwards. */
@@ -192,6 +193,16 @@ Test(surface, a_cavity_is_told_apart_with_or_without_a_drain_hole) {
     paint_box(&stack, (uint32_t[]){0, 55, 50, 60, 65, 60}, 0);
     surface drained = surface_of(save(stack, "drained.lpz", NULL), 20000);
     cr_assert_gt(drained.header->cavity_triangles, sealed.header->cavity_triangles / 2);
+}
+
+Test(surface, a_cup_is_a_cavity_and_a_short_hole_through_a_part_is_not) {
+    for (uint32_t depth = 50; depth <= 60; depth += 10) {
+        test_stack stack = test_stack_new(100, 100, 60);
+        paint_box(&stack, (uint32_t[]){10, 10, 0, 90, 90, 60}, 255);
+        paint_box(&stack, (uint32_t[]){30, 30, 0, 70, 70, depth}, 0);
+        surface mesh = surface_of(save(stack, test_format("%u.lpz", depth), NULL), 20000);
+        cr_assert_eq(mesh.header->cavity_triangles > 0, depth < 60);
+    }
 }
 
 Test(surface, a_box_is_drawn_down_to_single_voxels) {

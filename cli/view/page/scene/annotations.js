@@ -2,7 +2,7 @@
 import { figure, kindName } from "../../../../ops/report/words.js";
 import { dot } from "./camera.js";
 import { TONES } from "./dots.js";
-import { sidesOf } from "./frame.js";
+import { sidesOf } from "../../../../ops/report/frame.js";
 
 /** @typedef {import("../../../../ops/report/canvas.js").Drawing} Drawing */
 

@@ -1,6 +1,6 @@
 // A camera that circles its target, with Z up. Places on the screen are in CSS pixels.
 import { clamp } from "../../../../ops/report/canvas.js";
-import { cornersOf, middleOf } from "./frame.js";
+import { cornersOf, middleOf } from "../../../../ops/report/frame.js";
 
 /** The tangent of half the angle that the screen's shorter side spans. */
 const SPREAD = Math.tan(14 * Math.PI / 180);

@@ -1,6 +1,6 @@
 // The dots of the 3D view: one for each finding, and one for each contact, coloured by its load.
 import { clamp } from "../../../../ops/report/canvas.js";
-import { hasPlace } from "./frame.js";
+import { hasPlace } from "../../../../ops/report/frame.js";
 
 /** @typedef {import("../../../../ops/report/words.js").Finding} Finding */
 
@@ -34,7 +34,7 @@ function toneOf(ratio, { warning, error }) {
 
 /**
  * In the order in which they are drawn, so the worst are last.
- * @param {import("./frame.js").Frame} frame
+ * @param {import("../../../../ops/report/frame.js").Frame} frame
  * @param {Finding[]} findings worst first
  * @param {Loads | null} loads Without them, the weak contacts of the findings are shown.
  */

@@ -4,7 +4,7 @@ import { figure, kindName } from "../../../../ops/report/words.js";
 import { cssOf, drawAim } from "./annotations.js";
 import { TONES } from "./dots.js";
 import { Flight } from "./flight.js";
-import { Frame, hasPlace, middleOf, sidesOf } from "./frame.js";
+import { Frame, hasPlace, middleOf, sidesOf } from "../../../../ops/report/frame.js";
 import { followGestures } from "./gestures.js";
 import { paintRuns, Runs } from "./runs.js";
 
@@ -15,7 +15,6 @@ const [LARGEST_PIXEL, BORDERED_PIXEL, NUMBERED_PIXEL] = [80, 9, 30];
 /** In CSS pixels. */
 const LEAST_OUTLINE = 16;
 const FITTED_SHARE = 0.88;
-const ONE_LAYER = { first_layer: 0, last_layer: 0 };
 
 /**
  * Sends "hover" and "pick" with a `pixel`, its `model_mm`, `layer` and greys; "finding" with the `finding`; "stroke"
@@ -74,7 +73,7 @@ export class LayerView extends Drawing {
 
   // ---- What is shown ----
 
-  /** @param {import("./frame.js").PrintFrame} frame */
+  /** @param {import("../../../../ops/report/frame.js").PrintFrame} frame */
   setFrame(frame, { keepCamera = false } = {}) {
     this.#frame = new Frame(frame);
     if (!keepCamera) {
@@ -108,7 +107,7 @@ export class LayerView extends Drawing {
     if (!this.#isStroking) this.#stroke = [];
     const lit = this.#bounds ? null : runs.litBox();
     if (lit) {
-      this.#litBounds = this.#frame.box(lit, ONE_LAYER)
+      this.#litBounds = this.#frame.box(lit)
         .map((mm, i) => (i < 3 ? Math.min : Math.max)(mm, this.#litBounds?.[i] ?? mm));
     }
     this.redraw();
@@ -124,7 +123,7 @@ export class LayerView extends Drawing {
   select(finding, { fly = false } = {}) {
     this.#chosen = finding && hasPlace(finding) ? finding : null;
     if (fly && this.#chosen) {
-      const box = this.#frame.box(this.#chosen.box, ONE_LAYER);
+      const box = this.#frame.box(this.#chosen.box);
       this.#flyTo(box, 0.55, 100 * Math.max(...this.#frame.pitch));
     } else if (fly && finding) this.fit();
     this.redraw();
@@ -139,7 +138,7 @@ export class LayerView extends Drawing {
   // ---- The camera ----
 
   get #plate() {
-    return this.#frame.box([0, 0, ...this.#frame.pixels], ONE_LAYER);
+    return this.#frame.box([0, 0, ...this.#frame.pixels]);
   }
 
   get #parts() {

@@ -5,7 +5,7 @@ import { drawAim, drawAxes, drawFinding, drawLoadKey, drawSize } from "./annotat
 import { along, Camera, dot } from "./camera.js";
 import { dotsOf, TONES } from "./dots.js";
 import { Flight } from "./flight.js";
-import { cubeAround, Frame, grown, hasPlace, middleOf, sidesOf } from "./frame.js";
+import { cubeAround, Frame, grown, hasPlace, middleOf, sidesOf } from "../../../../ops/report/frame.js";
 import { distance, followGestures } from "./gestures.js";
 import { drawsInSoftware, Renderer } from "./renderer.js";
 import { Surfaces } from "./surfaces.js";
@@ -122,7 +122,7 @@ export class ModelView extends Drawing {
 
   /**
    * Resolves once the first picture is drawn. The print before it stays in sight until then.
-   * @param {import("./frame.js").PrintFrame} frame
+   * @param {import("../../../../ops/report/frame.js").PrintFrame} frame
    * @param {import("./surfaces.js").FetchSurface} fetchSurface
    */
   async show(frame, fetchSurface, { keepCamera = false } = {}) {

@@ -1,7 +1,7 @@
 // Draws one frame of the 3D view. The parts and the cap of their cut go into a multisampled buffer. That is shaded by
 // its depths and put over the plate. Cavities and dots come last, so that they show through the walls.
 import { along, dot } from "./camera.js";
-import { cornersOf, grown } from "./frame.js";
+import { cornersOf, grown } from "../../../../ops/report/frame.js";
 import { Program } from "./program.js";
 import { PRELUDE, PROGRAMS } from "./shaders.js";
 import { VERTEX_BYTES } from "./surface.js";
@@ -231,7 +231,7 @@ export class Renderer {
 
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.disable(gl.DEPTH_TEST);
-    gl.enable(gl.CULL_FACE);
+    gl.disable(gl.CULL_FACE);
     this.#drawRectangle("stage", uniforms);
     gl.enable(gl.BLEND);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);

@@ -155,7 +155,7 @@ out vec4 colour;
 void main() {
   if (place.z > cutZ) discard;
   float rim = 1.0 - abs(dot(normalize(normal + 1e-4), normalize(eye - place)));
-  float opacity = 0.3 + 0.45 * rim * rim;
+  float opacity = (gl_FrontFacing ? 0.2 : 0.16) + 0.3 * rim * rim;
   colour = vec4((within(place, chosen) ? chosenColour : cavityColour) * opacity, opacity);
 }`;
 

@@ -1,6 +1,6 @@
 // The triangles of a print, in the bytes that ops/surface/surface.h describes.
 import { along, cross, dot, unit } from "./camera.js";
-import { sidesOf } from "./frame.js";
+import { sidesOf } from "../../../../ops/report/frame.js";
 
 const HEADER_BYTES = 56;
 export const VERTEX_BYTES = 12;

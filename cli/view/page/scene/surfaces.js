@@ -1,7 +1,7 @@
 // Fetches the surfaces of one print, one request at a time: a coarse one that comes quickly, a fine one, and
 // close-ups of what the camera has zoomed in on.
 import { along, dot } from "./camera.js";
-import { cubeAround, grown, isWithin, middleOf, sidesOf } from "./frame.js";
+import { cubeAround, grown, isWithin, middleOf, sidesOf } from "../../../../ops/report/frame.js";
 import { Surface } from "./surface.js";
 
 /** @typedef {{triangles: number, box_mm?: number[]}} SurfaceRequest */

@@ -1,6 +1,6 @@
 // Between the stored image's pixels and places on the model, as engine/print/places.h defines them.
 
-/** @typedef {import("../../../../ops/report/words.js").Finding} Finding */
+/** @typedef {import("./words.js").Finding} Finding */
 
 /**
  * @typedef {object} PrintFrame
@@ -69,7 +69,7 @@ export class Frame {
    * @param {number[]} box x, y, width and height in pixels
    * @param {{first_layer: number, last_layer: number}} layers
    */
-  box([x, y, width, height], { first_layer, last_layer }) {
+  box([x, y, width, height], { first_layer, last_layer } = { first_layer: 0, last_layer: 0 }) {
     const [one, other] = [this.toModel([x, y]), this.toModel([x + width, y + height])];
     const [low, high] = [Math.min, Math.max].map((pick) => one.map((mm, axis) => pick(mm, other[axis])));
     return [...low, this.bottom(first_layer), ...high, this.top(last_layer)];
