@@ -219,7 +219,8 @@ static lp_status take(const lp_reader *reader, uint32_t index, lp_buffer *scratc
     lp_image image = {reader->stack.width, reader->stack.height, (const lp_run *)runs.data,
                       runs.size / sizeof(lp_run)};
     if (pushed->form == LP_PACKED_OUTLINES)
-        LP_TRY(lp_outlines_draw(&reader->stack, lp_buffer_bytes(bytes), layer, err));
+        LP_TRY(lp_outlines_draw(reader->ctx->simd, &reader->stack, lp_buffer_bytes(bytes), layer,
+                                err));
     else if (!is_layer)
         LP_TRY(lp_layer_from_image(reader->ctx->simd, layer, &image, err));
     if (spills(inbox))

@@ -80,10 +80,11 @@ lp_status lp_outlines_pack(const lp_stack *stack, const lp_polygon *outlines, si
     return LP_OK;
 }
 
-lp_status lp_outlines_draw(const lp_stack *stack, lp_bytes packed, lp_buffer *out, lp_error *err) {
+lp_status lp_outlines_draw(const lp_simd *simd, const lp_stack *stack, lp_bytes packed,
+                           lp_buffer *out, lp_error *err) {
     const block *given = packed.data;
     lp_outlines outlines = {
         given->vertices, (const uint32_t *)(given->vertices + given->vertex_count), given->count};
-    return lp_raster_outlines(&outlines, given->edges == LP_EDGES_GREY, stack->width, stack->height,
-                              out, err);
+    return lp_raster_outlines(simd, &outlines, given->edges == LP_EDGES_GREY, stack->width,
+                              stack->height, out, err);
 }

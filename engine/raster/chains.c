@@ -45,9 +45,10 @@ static lp_status cut_polygon(side border, polygon *shape, lp_buffer *room, lp_er
 
 static lp_status cut_to_screen(polygon *shape, double width, double height, lp_buffer *scratch,
                                lp_error *err) {
-    bool is_within = true;
-    for (const lp_vertex *at = shape->vertices; at < shape->vertices + shape->count; at++)
-        is_within &= (at->x >= 0) & (at->x <= width) & (at->y >= 0) & (at->y <= height);
+    const lp_vertex *at = shape->vertices, *end = at + shape->count;
+    while (at < end && at->x >= 0 && at->x <= width && at->y >= 0 && at->y <= height)
+        at++;
+    const bool is_within = at == end;
     const side sides[] = {{true, 1, 0}, {true, -1, height}, {false, 1, 0}, {false, -1, width}};
     for (size_t i = 0; !is_within && shape->count && i < LP_COUNT(sides); i++)
         LP_TRY(cut_polygon(sides[i], shape, &scratch[i % 2], err));
@@ -70,8 +71,11 @@ static lp_status end_chain(lp_chains *out, size_t first, int32_t winding, lp_err
 /* It starts at a top vertex, so that the first chain goes down and none is split in two. */
 static lp_status split_polygon(polygon shape, lp_chains *out, lp_error *err) {
     size_t top = 0;
-    for (size_t i = 1; i < shape.count; i++)
-        top = shape.vertices[i].y < shape.vertices[top].y ? i : top;
+    double top_y = shape.vertices[0].y;
+    for (size_t i = 1; i < shape.count; i++) {
+        top = shape.vertices[i].y < top_y ? i : top;
+        top_y = LP_MIN(shape.vertices[i].y, top_y);
+    }
     LP_TRY(lp_buffer_reserve(&out->vertices.buffer, sizeof(lp_vertex) * 2 * shape.count, err));
     lp_vertex *all = out->vertices.items, before = shape.vertices[top];
     size_t first = LP_ARRAY_COUNT(&out->vertices), end = first;

@@ -10,7 +10,7 @@
  * gives the same bytes. */
 #pragma once
 
-#include "engine/layer.h"
+#include "engine/layer/join.h"
 
 /* In pixels from the corner of the screen, along a row and down the rows. */
 typedef struct {
@@ -26,8 +26,8 @@ typedef struct {
 
 /* Makes a layer by the non-zero rule. A pixel's grey is the share of it that is covered; without
  * `greys`, it is white from a half. */
-lp_status lp_raster_outlines(const lp_outlines *outlines, bool greys, uint32_t width,
-                             uint32_t height, lp_buffer *out, lp_error *err);
+lp_status lp_raster_outlines(const lp_simd *simd, const lp_outlines *outlines, bool greys,
+                             uint32_t width, uint32_t height, lp_buffer *out, lp_error *err);
 
 /* Here the centres of pixels lie at whole numbers. */
 typedef struct {

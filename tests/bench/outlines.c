@@ -37,6 +37,10 @@ static double seconds(clockid_t clock) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static void on_layer(void *user, const char *node, uint32_t layer, const lp_image *image) {
+    (void)user, (void)node, (void)layer, (void)image;
+}
+
 int main(int argc, char **argv) {
     if (argc != 4)
         return EXIT_FAILURE;
@@ -58,7 +62,8 @@ int main(int argc, char **argv) {
     lp_stream *stream;
     require(lp_context_create(NULL, &ctx, &err));
     require(lp_job_parse(argv[2], strlen(argv[2]), &job, &err));
-    require(lp_stream_open(ctx, job, &stack, NULL, &stream, &err));
+    const lp_run_params run = {LP_INIT(lp_run_params), .on_layer = on_layer};
+    require(lp_stream_open(ctx, job, &stack, &run, &stream, &err));
     for (uint32_t layer = 0; layer < stack.layer_count; layer++) {
         const size_t count = (size_t)*next++;
         for (size_t i = 0; i < count; next += 1 + 2 * outlines[i++].point_count)

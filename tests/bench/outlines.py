@@ -5,19 +5,20 @@ import argparse
 import os
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import goofile
 import numpy as np
-from measure import print_table, run_median, run_once
+from measure import print_table, run_once
 from numpy.typing import NDArray
 from plates import PLATES, UNIT_MM, Layout
 
 Points = NDArray[np.float64]
 Seconds = tuple[float, float]  # wall and CPU
 CHECK = "node.problems = {op = 'check', from = 'input'}\n"
+RECEIVE = "node.runs = {op = 'receive', from = 'input'}"
 
 
 def outlines_mm(layout: Layout, index: int) -> list[Points]:
@@ -44,16 +45,14 @@ def save(layout: Layout, layers: Sequence[int], path: Path) -> None:
                 file.write(np.float64(len(points)).tobytes() + ((points - size / 2) * [1, -1]).tobytes())
 
 
-def push(program: Path, layout: Layout, outlines: Path, output: Path, nodes: str = "") -> Seconds:
+def push(program: Path, layout: Layout, outlines: Path, job: str) -> Seconds:
     """Does not count reading the outlines, which a slicer has in memory."""
-    output.unlink(missing_ok=True)
-    job = f"{nodes}output = {{from = 'input', path = '{output}'}}"
     run = run_once([f"{program}-bench-outlines", outlines, job, "grey" if layout.plate.antialias else "sharp"])
     wall, cpu = map(float, run.output.split())
     return wall, cpu
 
 
-def fill_with_opencv(layout: Layout, layers: Sequence[int]) -> Seconds:
+def fill_with_opencv(layout: Layout, layers: Sequence[int], times: float) -> Seconds:
     """fillPoly and goo's run coding, on all cores. Each thread keeps one bitmap, and no file is written."""
     import cv2
 
@@ -71,7 +70,7 @@ def fill_with_opencv(layout: Layout, layers: Sequence[int]) -> Seconds:
     wall, cpu = time.perf_counter(), time.process_time()
     with ThreadPoolExecutor(cores) as pool:
         list(pool.map(work, range(cores)))
-    return time.perf_counter() - wall, time.process_time() - cpu
+    return times * (time.perf_counter() - wall), times * (time.process_time() - cpu)
 
 
 def main() -> None:
@@ -84,26 +83,36 @@ def main() -> None:
     args = parser.parse_args()
     layout = Layout(PLATES[args.plate.stem], Path(__file__).with_name("parts"), args.seed)
     layers = range(layout.count)
-    times: dict[str, Seconds] = {}
+    some = layers[args.every // 2 :: args.every]
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         outlines, output = Path(folder, "outlines"), Path(folder, "out.goo")
         save(layout, layers, outlines)
-        for name, nodes in ("Outlines, checked and written", CHECK), ("Outlines, written", ""):
-            runs = sorted(push(args.program, layout, outlines, output, nodes) for _ in range(args.repeats))
-            times[name] = runs[len(runs) // 2]
-        for name, *rest in ("check",), ("convert", output):
-            run = run_median([args.program, name, args.plate, *rest], args.repeats, (0, 1), fresh=output)
-            times[f"`{name}` of the finished file"] = run.seconds, run.cpu_seconds
-    some = layers[args.every // 2 :: args.every]
-    wall, cpu = (seconds * len(layers) / len(some) for seconds in fill_with_opencv(layout, some))
-    times["OpenCV's fillPoly, and encoding"] = wall, cpu
-    both, written, check, convert, opencv = (np.array(pair) for pair in times.values())
-    rows = {
-        **times,
-        "Checked and written, over `check` plus `convert`": both / (check + convert),
-        "OpenCV, over outlines written": opencv / written,
-    }
-    print_table([[args.plate.stem, "Wall", "CPU"], *([name, *(f"{x:.2f}" for x in row)] for name, row in rows.items())])
+        write = f"output = {{from = 'input', path = '{output}'}}"
+
+        def command(name: str, *rest: Path) -> Seconds:
+            run = run_once([args.program, name, args.plate, *rest], (0, 1))
+            return run.seconds, run.cpu_seconds
+
+        cases: dict[str, Callable[[], Seconds]] = {
+            "Outlines, checked and written": lambda: push(args.program, layout, outlines, CHECK + write),
+            "`check` of the finished file": lambda: command("check"),
+            "`convert` of the finished file": lambda: command("convert", output),
+            "Outlines to runs": lambda: push(args.program, layout, outlines, RECEIVE),
+            "Outlines, written": lambda: push(args.program, layout, outlines, write),
+            "OpenCV's `fillPoly`, and encoding": lambda: fill_with_opencv(layout, some, len(layers) / len(some)),
+        }
+        runs: dict[str, list[Seconds]] = {name: [] for name in cases}
+        for _ in range(args.repeats):  # by turns, so that a change of load falls on all alike
+            for name, case in cases.items():
+                output.unlink(missing_ok=True)
+                runs[name].append(case())
+    times = {name: np.median(each, axis=0) for name, each in runs.items()}
+    both, check, convert, to_runs, written, opencv = times.values()
+    times["Checked and written, over `check` plus `convert`"] = both / (check + convert)
+    times["OpenCV, over outlines to runs"] = opencv / to_runs
+    times["OpenCV, over outlines written"] = opencv / written
+    rows = [[name, *(f"{figure:.2f}" for figure in row)] for name, row in times.items()]
+    print_table([[args.plate.stem, "Wall", "CPU"], *rows])
 
 
 if __name__ == "__main__":

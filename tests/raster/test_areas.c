@@ -44,7 +44,7 @@ static void assert_exact(const lp_outlines *outlines, bool greys, uint32_t width
     lp_buffer layer = {0};
     double covered[LONGEST_SIDE * LONGEST_SIDE];
     uint8_t pixels[LONGEST_SIDE * LONGEST_SIDE];
-    ASSERT_OK(lp_raster_outlines(outlines, greys, width, height, &layer, &err));
+    ASSERT_OK(lp_raster_outlines(test_best_simd(), outlines, greys, width, height, &layer, &err));
     cr_assert(lp_layer_is_valid(lp_layer_in(&layer)), "%s", what);
     cr_assert(exact_coverage(outlines, width, height, covered));
     lp_image image = lp_layer_image(lp_layer_in(&layer));
@@ -105,7 +105,7 @@ Test(raster, a_pixel_is_not_counted_twice_and_opposite_windings_do_not_cancel) {
     lp_buffer layer = {0};
     for (size_t i = 0; i < LP_COUNT(cases); i++) {
         lp_outlines outlines = {cases[i].vertices, cases[i].sizes, 2};
-        ASSERT_OK(lp_raster_outlines(&outlines, true, 1, 1, &layer, &err));
+        ASSERT_OK(lp_raster_outlines(test_best_simd(), &outlines, true, 1, 1, &layer, &err));
         cr_assert_eq(lp_run_grey(*lp_layer_row(lp_layer_in(&layer), 0)), cases[i].grey, "case %zu",
                      i);
     }
@@ -124,10 +124,10 @@ Test(raster, many_copies_in_any_order_are_one_copy) {
         sizes[i] = 3;
     }
     lp_buffer one = {0}, many = {0};
-    ASSERT_OK(
-        lp_raster_outlines(&(lp_outlines){vertices, sizes, COLUMNS}, true, WIDTH, 6, &one, &err));
-    ASSERT_OK(
-        lp_raster_outlines(&(lp_outlines){vertices, sizes, COUNT}, true, WIDTH, 6, &many, &err));
+    ASSERT_OK(lp_raster_outlines(test_best_simd(), &(lp_outlines){vertices, sizes, COLUMNS}, true,
+                                 WIDTH, 6, &one, &err));
+    ASSERT_OK(lp_raster_outlines(test_best_simd(), &(lp_outlines){vertices, sizes, COUNT}, true,
+                                 WIDTH, 6, &many, &err));
     cr_assert_gt(lp_layer_lit_pixels(lp_layer_in(&one)), 19 * COLUMNS);
     cr_assert(lp_layer_equal(lp_layer_in(&one), lp_layer_in(&many)));
     lp_buffer_release(&one);
@@ -141,7 +141,8 @@ Test(raster, outlines_that_would_take_minutes_are_refused) {
         vertices[i] = (lp_vertex){i % 2 ? LP_MAX_SIDE : 0, i / 2.0};
     lp_buffer layer = {0};
     lp_error err;
-    cr_assert_eq(lp_raster_outlines(&(lp_outlines){vertices, (uint32_t[]){COUNT}, 1}, true,
+    cr_assert_eq(lp_raster_outlines(test_best_simd(),
+                                    &(lp_outlines){vertices, (uint32_t[]){COUNT}, 1}, true,
                                     LP_MAX_SIDE, LP_MAX_SIDE, &layer, &err),
                  LP_ERR_LIMIT);
     ASSERT_CONTAINS(err.message, "pixels long on the screen");

@@ -41,7 +41,8 @@ void fuzz_outlines(const fuzz_case *test) {
     lp_buffer own[2] = {0}, *packed = &own[0], *layer = &own[1];
     if (lp_outlines_pack(&stack, polygons, count, greys ? LP_EDGES_GREY : LP_EDGES_SHARP, packed,
                          NULL) == LP_OK) {
-        FUZZ_REQUIRE(lp_outlines_draw(&stack, lp_buffer_bytes(packed), layer, NULL) == LP_OK,
+        FUZZ_REQUIRE(lp_outlines_draw(test->ctx->simd, &stack, lp_buffer_bytes(packed), layer,
+                                      NULL) == LP_OK,
                      "outlines that were accepted cannot be drawn");
         fuzz_require_sound(lp_layer_in(layer), WIDTH, HEIGHT);
         FUZZ_REQUIRE(exact_coverage(&(lp_outlines){vertices, sizes, count}, WIDTH, HEIGHT, covered),
