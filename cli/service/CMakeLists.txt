@@ -22,11 +22,21 @@ set_target_properties(layerpipe_service PROPERTIES
 target_include_directories(layerpipe_service PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(layerpipe_service PRIVATE
   layerpipe_http PkgConfig::LP_SERVICE_LIBS Threads::Threads)
+# The list of jobs shares modules and styles with the viewer. Each joined file is touched only when it
+# changes.
+lp_join_styles(css web/page.css)
+lp_join_script(js web/page.js)
+foreach(kind css js)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/joined.${kind} "${${kind}}")
+  configure_file(${CMAKE_CURRENT_BINARY_DIR}/joined.${kind} page.${kind} COPYONLY)
+endforeach()
 # common/assets.h declares these.
-foreach(file store/schema.sql store/schema-2.sql web/openapi.json web/index.html web/page.css web/page.js)
+foreach(file store/schema.sql store/schema-2.sql web/openapi.json web/index.html
+        ${CMAKE_CURRENT_BINARY_DIR}/page.css ${CMAKE_CURRENT_BINARY_DIR}/page.js)
+  get_filename_component(file ${file} ABSOLUTE)
   get_filename_component(name ${file} NAME)
   string(MAKE_C_IDENTIFIER asset_${name} name)
-  lp_embed(layerpipe_service ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  lp_embed(layerpipe_service ${name} ${file})
 endforeach()
 add_dependencies(layerpipe_cli layerpipe_service)
 

@@ -4,12 +4,15 @@
 import base64
 import shutil
 import unittest
+from pathlib import Path
 
 import slices
 from harness import ServiceTest, main, until
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.remote.webelement import WebElement
+from selenium.webdriver.support.select import Select
 
 MARKUP = "<img src=x onerror=document.title='broken'> & co.goo"
 ROWS = """return [...document.querySelectorAll("#jobs tr")].map(
@@ -41,7 +44,7 @@ class Page(ServiceTest):
         return self.browser.execute_script("return document.querySelector(arguments[0]).innerText", selector)
 
     def click(self, label):
-        path = f"//*[self::button or self::a][text()='{label}']"
+        path = f"//*[self::button or self::a][.='{label}']"
         until(lambda: self.browser.find_elements(By.XPATH, path), label)[0].click()
 
     def expect(self, *badges):
@@ -96,12 +99,69 @@ class Page(ServiceTest):
             "Page.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(self.folder)}
         )
         self.drop("Bär.goo", slices.SPECK)
+        self.click("Repair…")
         self.click("Repair")
         self.click("Download")
-        until(lambda: "After the repair (1 change): clean" in self.text("#jobs"), "what the repair did")
+        self.assertIn("After the repair: no errors or warnings. Deleted 1 island", self.text("#jobs"))
         download = self.folder / "Bär-repaired.goo"
         until(lambda: download.exists() and download.stat().st_size, "the download")
         self.assertEqual(server.check(download.read_bytes())["report"]["findings"], [])
+
+    def field(self, name: str) -> WebElement:
+        found = until(lambda: self.browser.find_elements(By.CSS_SELECTOR, f"dialog [name='{name}']"), name)[0]
+        self.browser.execute_script("arguments[0].scrollIntoView({block: 'nearest'})", found)
+        return found
+
+    def test_the_form_offers_every_setting_and_the_changes_are_listed(self) -> None:
+        server = self.serve("--set", "fill=2mm3", "--set", "repair=false")
+        job = server.check(Path("samples/toy.goo").read_bytes(), MARKUP)["id"]
+        self.open(server)
+        self.click("Repair…")
+        self.field("support").click()
+        for setting in server.get("/v1/options")["settings"]:
+            self.field(setting["name"])
+        self.field("vent_diameter").send_keys("99")
+        self.click("Repair")
+        until(lambda: "vent_diameter" in self.text(".refusal"), "the refusal")
+        self.field("vent_diameter").clear()
+        self.field("vent_diameter").send_keys("1")
+        Select(self.field("recipe")).select_by_value("elephant-foot")
+        self.field("recipe.inset").clear()
+        self.field("recipe.inset").send_keys("0.1mm")
+        self.click("Repair")
+        self.click("Changes")
+        repair = server.result(job, "/repair")
+        chosen = {"recipe": "elephant-foot", "recipe.inset": "0.1mm", "support": "true", "vent_diameter": "1"}
+        self.assertEqual(repair["settings"], {"fill": "2mm3", "repair": "false", **chosen})
+        until(lambda: self.browser.find_elements(By.ID, "changes"), "the changes")
+        for change in repair["report"]["changes"]:
+            self.assertIn(change["text"][1:].replace("`", ""), self.text("#changes"))
+        self.assertEqual(self.browser.find_elements(By.TAG_NAME, "img"), [])
+        self.click("View after")
+        until(lambda: self.browser.find_elements(By.CSS_SELECTOR, f"[data-verdict={repair['verdict']}]"), "the viewer")
+        self.click("As it came")
+        until(lambda: self.browser.title.startswith(MARKUP), "the file as it came")
+
+    def test_new_files_get_the_chosen_settings_and_a_phone_shows_it_all(self) -> None:
+        (self.folder / "drop").mkdir()
+        (self.folder / "drop" / ("long-" * 20 + ".goo")).write_bytes(slices.ERROR)
+        server = self.serve("--watch", "drop", "--ready", "ready", "--held", "held", "--settle", "0.1s")
+        phone = {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+        self.addCleanup(self.browser.execute_cdp_cmd, "Emulation.clearDeviceMetricsOverride", {})
+        self.open(server)
+        self.click("Repair new files…")
+        Select(self.field("target")).select_by_value("Elegoo Mars 2 Pro")
+        self.field("resample").click()
+        Select(self.field("mirror")).select_by_visible_text("none")
+        self.click("Repair new files")
+        until(lambda: "target=Elegoo Mars 2 Pro" in self.text("#treatment"), "the choice")
+        self.drop("part.goo", slices.CLEAN)
+        until(lambda: "After the repair" in self.text("#jobs") and "it has 1 error" in self.text("#jobs"), "both jobs")
+        self.assertEqual(server.jobs(name="part")[0]["repair_result"]["name"], "part-repaired.ctb")
+        self.assertLessEqual(self.browser.execute_script("return document.documentElement.scrollWidth"), 360)
+        self.click("Held")
+        self.expect("Fix before printing")
 
     def test_the_queue_is_shown_as_it_moves_and_in_pages(self):
         server = self.serve("--engines", 1)

@@ -53,7 +53,9 @@ class Repairs(ServiceTest):
         described = {param["name"]: param for param in json.loads(self.cli("ops", "repair", "--json").stdout)["params"]}
         offered = server.get("/v1/options")["settings"]
         self.assertEqual([param["name"] for param in offered], [name for name in described if name != "guard"])
-        defaults = {param["name"]: param["default"] for param in offered if param.get("default") not in (None, "", "none")}
+        defaults = {
+            param["name"]: param["default"] for param in offered if param.get("default") not in (None, "", "none")
+        }
         self.assertEqual(server.result(server.submit(slices.SPECK, **defaults), "/repair")["state"], "done")
 
     def test_places_that_are_given_again_are_all_used(self) -> None:
