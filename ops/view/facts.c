@@ -1,5 +1,6 @@
 /* What a file says of itself, and what can be done with it. */
 #include "engine/base/json.h"
+#include "engine/print/places.h"
 #include "engine/print/plan.h"
 #include "ops/check/rules.h"
 #include "ops/view/view.h"
@@ -57,6 +58,9 @@ static lp_status add_facts(const lp_asking *asking, json_t *facts, lp_error *err
     LP_TRY(lp_json_set(facts, "input", json_string(view->name), err));
     LP_TRY(lp_json_set(facts, "bytes", json_integer((json_int_t)asking->stack->file.size), err));
     LP_TRY(lp_json_set(facts, "extension", json_string(view->extension.text), err));
+    /* The page undoes the mirroring as the check does, which may know more than the flags say. */
+    lp_model_frame frame = lp_model_frame_of(&asking->stack->stack, NULL);
+    LP_TRY(lp_json_set(facts, "mirror", json_pack("s?", lp_model_mirror_name(&frame)), err));
     LP_TRY(add_layers(&asking->stack->stack, facts, err));
     return add_changeable(asking, facts, err);
 }

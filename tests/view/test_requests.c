@@ -18,6 +18,7 @@ Test(view_requests, facts_are_those_of_info) {
     json_t *value;
     ASSERT_TEXT(json_string_value(json_object_get(facts, "input")), "part.goo");
     json_object_del(info, "input");
+    json_object_del(info, "mirror"); /* see the next test */
     json_object_foreach(info, key, value) {
         cr_assert(json_equal(value, json_object_get(facts, key)), "%s differs", key);
     }
@@ -26,6 +27,14 @@ Test(view_requests, facts_are_those_of_info) {
     cr_assert_float_eq(json_number_value(json_array_get(heights, 79)), 4, 1e-9);
     json_decref(facts);
     json_decref(info);
+    viewed_close(&seen);
+}
+
+Test(view_requests, facts_give_the_mirroring_that_is_undone_where_the_flags_omit_it) {
+    viewed seen = viewed_open(test_shared("real/unknown-ctbaes4-mars3-bolts.ctb"), 1, NULL);
+    json_t *facts = viewed_json(&seen, "{'ask': 'facts'}");
+    ASSERT_TEXT(json_string_value(json_object_get(facts, "mirror")), "x");
+    json_decref(facts);
     viewed_close(&seen);
 }
 
