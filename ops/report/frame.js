@@ -14,6 +14,21 @@
 /** What ops/surface takes for a size that the file does not give. */
 const ASSUMED_MM = 0.05;
 
+/** Layers whose Z differ by no more than this are exposures of one. */
+const SAME_Z_MM = 0.001;
+
+/**
+ * The heights at which layers are drawn. As in engine/layer/levels.c, they rise even where the file's Z does not.
+ * @param {number[]} heights 0 where the file gives none
+ */
+function topsOf(heights) {
+  const steps = heights.map((z, layer) => z - (heights[layer - 1] ?? 0));
+  const rise = steps.find((step, layer) => layer > 0 && step > SAME_Z_MM);
+  const usual = rise ?? (heights[0] || ASSUMED_MM);
+  let top = 0;
+  return steps.map((step) => (top += rise && step >= -SAME_Z_MM ? step : usual));
+}
+
 export class Frame {
   /** @param {PrintFrame} print */
   constructor({ width, height, pixel_mm, mirror, z_mm }) {
@@ -23,8 +38,7 @@ export class Frame {
     /** How far a column or a row moves on the model. */
     this.step = this.pitch.map((mm, axis) => (Boolean(mirror?.includes("xy"[axis])) === (axis === 1) ? mm : -mm));
     this.halfPlate = this.pitch.map((mm, axis) => mm * this.pixels[axis] / 2);
-    const rises = z_mm.length === 1 ? Number(z_mm[0]) > 0 : z_mm.some((z) => Number(z) > Number(z_mm[0]));
-    this.tops = z_mm.map((z, layer) => (rises ? Number(z) : (layer + 1) * ASSUMED_MM));
+    this.tops = topsOf(z_mm.map(Number));
   }
 
   /** @param {number[]} pixel from the image's corner, so the middle of the first pixel is (0.5, 0.5) */

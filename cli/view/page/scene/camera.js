@@ -1,6 +1,5 @@
 // A camera that circles its target, with Z up. Places on the screen are in CSS pixels.
 import { clamp } from "../../../../ops/report/canvas.js";
-import { cornersOf, middleOf } from "../../../../ops/report/frame.js";
 
 /** The tangent of half the angle that the screen's shorter side spans. */
 const SPREAD = Math.tan(14 * Math.PI / 180);
@@ -108,17 +107,26 @@ export class Camera {
   }
 
   /**
-   * A camera from the same side, which has all of `box` in sight.
-   * @param {number[]} box
-   * @param {number} share of the screen that it may fill
+   * A camera from the same side, as near as it can be with all the places in sight. Each pair of the screen's opposite
+   * sides is a wedge, which is pushed up to the places until both its faces touch one.
+   * @param {number[][]} places
+   * @param {number} share of the screen that they may fill
    */
-  fitted(box, share) {
-    const [target, [right, up, back]] = [middleOf(box), this.axes];
-    const distances = cornersOf(box).map((corner) => {
-      const offset = along(corner, target, -1);
-      const reach = Math.max(Math.abs(dot(offset, right)) / this.screen[0], Math.abs(dot(offset, up)) / this.screen[1]);
-      return dot(offset, back) + 2 * reach * this.focus / share;
+  fitted(places, share) {
+    const { axes } = this;
+    /** @type {(direction: number[]) => number} */
+    const furthest = (direction) => places.reduce((most, place) => Math.max(most, dot(place, direction)), -Infinity);
+    const wedges = this.screen.map((side, axis) => {
+      const slope = share * side / 2 / this.focus;
+      const [high, low] = [1, -1].map((sign) => furthest(along(along([0, 0, 0], axes[axis], sign), axes[2], slope)));
+      return { middle: (high - low) / 2, back: (high + low) / 2 / slope };
     });
-    return this.with({ target, distance: Math.max(...distances, LEAST_DISTANCE_MM) });
+    const depth = (furthest(axes[2]) - furthest(along([0, 0, 0], axes[2], -1))) / 2;
+    const target = [wedges[0].middle, wedges[1].middle, depth].reduce((sum, mm, i) => along(sum, axes[i], mm), [
+      0,
+      0,
+      0,
+    ]);
+    return this.with({ target, distance: Math.max(wedges[0].back - depth, wedges[1].back - depth, LEAST_DISTANCE_MM) });
   }
 }

@@ -5,7 +5,7 @@ import { drawAim, drawAxes, drawFinding, drawLoadKey, drawSize } from "./annotat
 import { along, Camera, dot } from "./camera.js";
 import { dotsOf, TONES } from "./dots.js";
 import { Flight } from "./flight.js";
-import { cubeAround, Frame, grown, hasPlace, middleOf, sidesOf } from "../../../../ops/report/frame.js";
+import { cornersOf, cubeAround, Frame, grown, hasPlace, middleOf, sidesOf } from "../../../../ops/report/frame.js";
 import { distance, followGestures } from "./gestures.js";
 import { drawsInSoftware, Renderer } from "./renderer.js";
 import { Surfaces } from "./surfaces.js";
@@ -29,7 +29,7 @@ const [GPU_TRIANGLES, SOFTWARE_TRIANGLES] = [1_500_000, 300_000];
 /** The camera has come to rest once it has not moved for this long. */
 const REST_MS = 250;
 const MARK_REACH = 14;
-const FITTED_SHARE = 0.9;
+const FITTED_SHARE = 0.8;
 
 const NO_WEBGL = "The 3D view needs WebGL 2, which this browser lacks or has switched off. " +
   "The findings, the layers and mending all work without it.";
@@ -45,6 +45,8 @@ export class ModelView extends Drawing {
   #flight = new Flight();
   /** The camera keeps the parts fitted to the screen until the user moves it. */
   #isFitted = true;
+  /** @type {number[][][]} Of this print and of the one before an edit, so that comparing them moves nothing. */
+  #outlines = [];
   /** @type {{frame: Frame, surfaces: Surfaces} | null} */
   #print = null;
   /** @type {Surfaces | null} Those of the latest show(), which may still be on their way. */
@@ -143,6 +145,7 @@ export class ModelView extends Drawing {
       [this.#camera.yaw, this.#camera.pitch] = SIDES.home;
       this.#isFitted = true;
     }
+    this.#outlines = [surfaces.coarse?.outline() ?? [], keepCamera ? this.#outlines[0] ?? [] : []];
     this.#print = { frame: new Frame(frame), surfaces };
     this.#dots = this.#anchor = null;
     this.drawNow();
@@ -270,7 +273,7 @@ export class ModelView extends Drawing {
   /** @param {Camera} camera */
   #fitted(camera) {
     const [x, y] = this.#print?.frame.halfPlate ?? [50, 50];
-    return camera.fitted(this.bounds ?? [-x, -y, 0, x, y, 0], FITTED_SHARE);
+    return camera.fitted(this.bounds ? this.#outlines.flat() : cornersOf([-x, -y, 0, x, y, 0]), FITTED_SHARE);
   }
 
   fit() {
@@ -312,18 +315,22 @@ export class ModelView extends Drawing {
     const box = frame.box(finding.body_box ?? finding.box, finding);
     const size = Math.max(...sidesOf(box));
     if (CAVITY_KINDS.includes(finding.kind)) {
-      return this.#camera.with({ pitch: SIDES.home[1] }).fitted(cubeAround(middleOf(box), Math.max(size, 5) / 2), 0.7);
+      const around = cornersOf(cubeAround(middleOf(box), Math.max(size, 5) / 2));
+      return this.#camera.with({ pitch: SIDES.home[1] }).fitted(around, 0.7);
     }
     const place = frame.place(finding.point, finding.show_layer);
     const reach = Math.min(Math.max(finding.kind === "island" ? Math.min(size, 10) : size / 2, 4), 40);
+    const { distance } = this.#camera.fitted(cornersOf(cubeAround(place, reach)), 1);
     const cameras = [-0.35, -0.1, 0.3].flatMap((pitch) =>
       [0, 1, -1, 2, -2, 3, -3, 4].map((eighths) =>
-        this.#camera.with({ yaw: this.#camera.yaw + eighths * QUARTER / 2, pitch }).fitted(cubeAround(place, reach), 1)
+        this.#camera.with({ target: place, distance, pitch, yaw: this.#camera.yaw + eighths * QUARTER / 2 })
       )
     );
-    const walls = cameras.map(({ axes, distance }) => {
-      const crossings = coarse?.crossings(place, axes[2]) ?? [];
-      return crossings.filter((one) => one.distance > 1.5 * Number(coarse?.cellMm) && one.distance < distance).length;
+    // Walls in front hide it. One behind it only makes it harder to see, and walls close by are its own.
+    const walls = cameras.map((camera) => {
+      const crossings = coarse?.crossings(camera.eye, along([0, 0, 0], camera.axes[2], -1)) ?? [];
+      const gaps = crossings.map((one) => (distance - one.distance) / Number(coarse?.cellMm));
+      return gaps.filter((cells) => cells > 1.5).length + (gaps.some((cells) => cells < -6) ? 0.5 : 0);
     });
     return cameras[walls.indexOf(Math.min(...walls))];
   }

@@ -27,6 +27,12 @@ export class Surface {
     return this.unitMm.map((mm, axis) => this.box[axis] + mm * this.vertices[vertex * VERTEX_BYTES / 2 + axis]);
   }
 
+  /** The places of a few thousand vertices, which are enough to fit a camera to. */
+  outline() {
+    const stride = Math.ceil(this.vertexCount / 4000);
+    return Array.from({ length: Math.ceil(this.vertexCount / stride) }, (_, i) => this.#place(i * stride));
+  }
+
   /**
    * How far each vertex lies from `origin`, along `direction`.
    * @param {number[]} origin
