@@ -36,14 +36,17 @@ viewer *viewer_keep(viewer *self) {
     return self;
 }
 
-void viewer_close(viewer *self) {
-    if (!self || --self->holders)
-        return;
+static void destroy(viewer *self) {
     lp_view_close(self->view);
     lp_reader_close(self->reader);
     lp_free(self->name);
     free(self->data);
     free(self);
+}
+
+void viewer_close(viewer *self) {
+    if (self && !--self->holders)
+        destroy(self);
 }
 
 /* Takes `data`. If that is NULL, `path` is opened. */
@@ -66,7 +69,7 @@ static viewer *open_viewer(lp_context *ctx, const char *path, void *data, size_t
         lp_view_open(ctx, self->reader, params, &self->view, &err) == LP_OK)
         return self;
     fail(why, err.status == LP_ERR_MEMORY ? PROBLEM_INTERNAL : PROBLEM_INVALID, "%s", err.message);
-    viewer_close(self);
+    destroy(self);
     return NULL;
 }
 

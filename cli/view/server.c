@@ -153,11 +153,11 @@ static void take_body(view_request *r, const char *data, size_t size) {
 }
 
 static enum MHD_Result answer(view_request *r) {
-    response *made = r->is_refused ? NULL : r->route->answer(r);
+    response *made = r->is_refused || !r->route ? NULL : r->route->answer(r);
     if (made)
         return response_send(r->connection, r->status, made);
     made = response_of_problem(&r->why);
-    if (r->why.kind == PROBLEM_METHOD)
+    if (r->route && r->why.kind == PROBLEM_METHOD)
         made = with_header(made, "Allow", r->route->method);
     return response_send(r->connection, problem_status(r->why.kind), made);
 }

@@ -76,9 +76,9 @@ static lp_status list_words(json_t *set, word_list *words, lp_error *err) {
         LP_TRY(lp_view_value_text(name, value, &words->text, err));
         LP_TRY(lp_buffer_append(&words->text, "", 1, err));
     }
-    const char *word = (const char *)words->text.data;
-    for (; words->count < json_object_size(set); word += strlen(word) + 1)
-        words->each[words->count++] = word;
+    const char *text = (const char *)words->text.data;
+    for (size_t at = 0; at < words->text.size; at += strlen(text + at) + 1)
+        words->each[words->count++] = text + at;
     return LP_OK;
 }
 
