@@ -77,7 +77,7 @@ static void list_ways(const search *at, way ways[WAYS]) {
     for (int i = 0; i < WAYS; i++) {
         double slope = !i ? 0 : i <= TURNS ? 0.5 : 1, turn = facing + 2 * M_PI * i / TURNS;
         way *one = &ways[i];
-        *one = (way){slope * cos(turn), slope * sin(turn), 0};
+        *one = (way){slope * lp_cos(turn), slope * lp_sin(turn), 0};
         one->merit =
             (one->x * normal.x + one->y * normal.y - normal.z) / length / lp_hypot(1, slope) -
             0.25 * slope;
