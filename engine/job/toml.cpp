@@ -9,7 +9,9 @@
 /* With exceptions, toml++ ends the process if memory runs out while it reports an error. Without
  * charconv, it takes the lack of memory for a wrong number. */
 #define TOML_EXCEPTIONS 0
+#ifndef _LIBCPP_VERSION /* whose charconv reads only integers */
 #define TOML_FLOAT_CHARCONV 1
+#endif
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES 16
 /* Its checks fire on some malformed input, and NDEBUG would make them the compiler's assumptions.
