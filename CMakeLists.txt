@@ -53,6 +53,7 @@ add_library(layerpipe::static ALIAS layerpipe_static)
 
 # A page links the static library into a module of its own, and installs nothing.
 if(EMSCRIPTEN)
+  add_subdirectory(cli/view/web)
   return()
 endif()
 

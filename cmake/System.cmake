@@ -52,7 +52,11 @@ endif()
 
 if(APPLE)
   add_link_options(LINKER:-dead_strip_dylibs)
-elseif(NOT EMSCRIPTEN)
+elseif(EMSCRIPTEN)
+  # libpng reports errors by longjmp(). scripts/build-libraries builds it with the same option.
+  add_compile_options(-sSUPPORT_LONGJMP=wasm $<$<COMPILE_LANGUAGE:CXX>:-fwasm-exceptions>)
+  add_link_options(-sSUPPORT_LONGJMP=wasm -fwasm-exceptions)
+else()
   add_link_options(LINKER:--as-needed)
 endif()
 
