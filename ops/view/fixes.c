@@ -88,16 +88,27 @@ static lp_status fix_choked(const fixing *self) {
     return offer(self, "Drill a hole", json_pack("{ss}", "vent_at", self->place));
 }
 
-/* A repair passes over notes. */
-static lp_status fix_load(const fixing *self) {
-    return text_is(self->leader, "severity", "note") ? add_one_support(self) : support(self);
+static bool is_note(const fixing *self) {
+    return text_is(self->leader, "severity", "note");
 }
 
-/* Where the foot on the plate is too weak, there is no room for supports beside it. */
+/* A repair passes over notes, unless it is given a place. */
+static lp_status fix_overhang(const fixing *self) {
+    return is_note(self) ? add_one_support(self) : support(self);
+}
+
+/* A load that is a note is carried well enough. */
+static lp_status fix_load(const fixing *self) {
+    return is_note(self) ? LP_OK : support(self);
+}
+
+/* Where the foot on the plate is too weak, there is no room for supports beside it. A raise
+ * supports all that floats, so specks are deleted first. */
 static lp_status fix_overload(const fixing *self) {
-    if (number_at(self->leader, "first_layer") > 0)
+    if (is_note(self) || number_at(self->leader, "first_layer") > 0)
         return fix_load(self);
-    return offer(self, "Raise the print on supports", json_pack("{ss}", "raise", "5mm"));
+    return offer(self, "Raise the print on supports",
+                 json_pack("{ss sf}", "raise", "5mm", "delete", speck_mm3));
 }
 
 static lp_status fix_empty(const fixing *self) {
@@ -107,9 +118,9 @@ static lp_status fix_empty(const fixing *self) {
 static const struct {
     const char *kind;
     lp_status (*offer)(const fixing *self);
-} fixers[] = {{"island", fix_island},     {"trap", fix_trap},     {"cup", vent},
-              {"choked", fix_choked},     {"overhang", fix_load}, {"weak", add_one_support},
-              {"overload", fix_overload}, {"sway", fix_load},     {"empty", fix_empty}};
+} fixers[] = {{"island", fix_island},     {"trap", fix_trap},         {"cup", vent},
+              {"choked", fix_choked},     {"overhang", fix_overhang}, {"weak", add_one_support},
+              {"overload", fix_overload}, {"sway", fix_load},         {"empty", fix_empty}};
 
 /* A repair knows a body by the island for which it is graded, and mends the trap that a cup
  * becomes. `by_id` holds the findings that are listed. */

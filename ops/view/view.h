@@ -13,12 +13,12 @@
 #include "engine/op.h"
 #include "ops/view/cache.h"
 
-enum { LP_MOST_STEPS = 200, LP_NAME_BYTES = 256 };
+enum { LP_MOST_STEPS = 200, LP_VIEW_NAME_BYTES = 256 };
 
 struct lp_view {
     lp_context *ctx;
     lp_reader *input;
-    char name[LP_NAME_BYTES]; /* the input's, as UTF-8 and with no folder */
+    char name[LP_VIEW_NAME_BYTES]; /* the input's, as UTF-8 and with no folder */
     char *folder;
     json_t *settings; /* of every check and repair, by name */
     json_t *recipes;  /* the text of each, by name */
@@ -40,7 +40,7 @@ typedef struct {
 /* ---- view.c ---- */
 
 typedef struct {
-    char text[LP_NAME_BYTES];
+    char text[LP_VIEW_NAME_BYTES];
 } lp_file_name;
 
 /* The input's stem, `suffix` and `extension`, without what any system or job file would trip on. */
