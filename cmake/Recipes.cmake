@@ -1,6 +1,8 @@
 # Puts the recipes into the library, for a viewer that has no disk. ops/view/recipes.c reads them:
 # each is its name, a line feed, its text and a form feed.
 file(GLOB recipe_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/samples/*.toml)
+# These sort files or measure them, and their result is no print.
+list(FILTER recipe_files EXCLUDE REGEX "/(check-then-repair|overhang-masks|patches)\\.toml$")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipe_files})
 string(ASCII 12 form_feed)
 set(all_recipes "")

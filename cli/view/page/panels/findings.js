@@ -10,12 +10,21 @@ import { follow } from "../state/cell.js";
 /** @typedef {import("../state/print.js").Print} Print */
 /** @typedef {import("../state/selection.js").Selection} Selection */
 
-const FIRST_ROWS = 4;
+const FIRST_ROWS = 3;
 const PAGE_ROWS = 50;
 
 /** @type {(item: {first_layer: number, last_layer: number}) => string} */
 export const layersOf = ({ first_layer: first, last_layer: last }) =>
   `${first === last ? "Layer" : "Layers"} ${span(first, last)}`;
+
+/**
+ * A kind's advice says first what the finding is, which heads its group, and then what helps.
+ * @type {(print: Print, kind: string) => {what: string, remedy: string}}
+ */
+function adviceOn(print, kind) {
+  const [what, ...rest] = (print.finishedCheck?.advice[kind] ?? "").split(/(?<=\.) /);
+  return { what, remedy: rest.join(" ") };
+}
 
 /** The findings of one kind. */
 class Group {
@@ -50,6 +59,16 @@ class Group {
       this.#later,
     ]);
     this.#draw(0, findings.length === FIRST_ROWS + 1 ? findings.length : FIRST_ROWS);
+  }
+
+  /**
+   * Shows as much as the group that this one replaces, so that the list keeps its place after a fix.
+   * @param {Group | undefined} earlier
+   */
+  resemble(earlier) {
+    if (!earlier) return;
+    this.element.open = earlier.element.open;
+    if (earlier.#first < this.findings.length) this.#draw(earlier.#first, Math.max(earlier.#end, this.#end));
   }
 
   /**
@@ -101,12 +120,13 @@ function findingRow(finding, print, selection, commands) {
     h("span", { class: "text" }, capitalised(text)),
     h("small", {}, h("span", { class: "severity" }, capitalised(severity)), ` · ${layersOf(finding)}`),
   ]);
-  choose.addEventListener("click", () => selection.choose(finding));
+  const isListed = () => selection.findings.value.includes(finding);
+  choose.addEventListener("click", () => isListed() && selection.choose(finding));
 
   /** @param {import("../state/protocol.js").Fix} fix */
   function apply({ label, step }) {
     // The fix names a place in the version that was checked, which an edit under way may be changing.
-    if (print.pending.value > 0) return;
+    if (print.pending.value > 0 || !isListed()) return;
     selection.choose(finding);
     print.edit(`${label} (${kindName(finding.kind).toLowerCase()}, layer ${finding.show_layer})`, step);
   }
@@ -116,7 +136,11 @@ function findingRow(finding, print, selection, commands) {
   if (finding.kind === "settings") fixes.push(button("Settings", { class: "fix", onclick: commands.showSettings }));
 
   const place = finding.box[2] > 0 && placeOf(finding);
-  const extra = h("div", { class: "extra" }, place && h("small", {}, `X, Y, Z: ${place} mm`), fixes.slice(1));
+  const extra = h("div", { class: "extra" }, [
+    h("p", { class: "faint" }, withCode(adviceOn(print, finding.kind).remedy)),
+    place && h("small", {}, `X, Y, Z: ${place} mm`),
+    ...fixes.slice(1),
+  ]);
   return h("li", { class: `finding ${severity}`, "data-id": id }, choose, fixes[0], extra);
 }
 
@@ -130,15 +154,15 @@ function footer(print, selection) {
     return { words, element: h("label", { class: "checkbox" }, box, words) };
   });
   const scope = h("div", { class: "faint" });
-  const element = h("footer", {}, [
-    ...filters.map(({ element }) => element),
-    h("details", {}, h("summary", {}, "What was checked"), scope),
-  ]);
+  const details = h("details", {}, h("summary", {}, "What was checked"), scope);
+  const element = h("footer", {}, filters.map(({ element }) => element), details);
 
   follow([print.check], () => {
     const check = print.finishedCheck;
     element.hidden = !check;
     if (!check) return;
+    // A good verdict must not seem to speak for what was not judged.
+    details.open = check.verdict === "clean";
     const { note, tiny, total } = check.counts;
     [note - tiny, tiny].forEach((count, i) => {
       filters[i].element.hidden = count === 0;
@@ -148,7 +172,7 @@ function footer(print, selection) {
     });
     const unlisted = total - check.findings.length;
     const lines = [
-      check.scope,
+      check.scope.replace("(give `printer`)", "(choose it under Settings)"),
       unlisted > 0 && `${plural(unlisted, "smaller note")} counted, but not listed.`,
       check.mirror
         ? "The views show the part as it will be in your hand."
@@ -167,11 +191,17 @@ export function findingsPanel(print, selection, commands) {
 
   function drawGroups() {
     const findings = selection.findings.value;
+    const earlier = new Map(groups);
     groups.clear();
     for (const kind of new Set(findings.map(({ kind }) => kind))) {
       const own = findings.filter((finding) => finding.kind === kind);
-      const advice = print.finishedCheck?.advice[kind] ?? "";
-      groups.set(kind, new Group(own, advice, (finding) => findingRow(finding, print, selection, commands)));
+      const group = new Group(
+        own,
+        adviceOn(print, kind).what,
+        (finding) => findingRow(finding, print, selection, commands),
+      );
+      group.resemble(earlier.get(kind));
+      groups.set(kind, group);
     }
     const nothing = print.finishedCheck && findings.length === 0 &&
       h("p", { class: "nothing faint" }, "Nothing was found that needs your attention.");
@@ -192,8 +222,11 @@ export function findingsPanel(print, selection, commands) {
     chosen.scrollIntoView({ block: "nearest" });
   }
 
-  follow([selection.findings, print.current], () => {
-    drawGroups();
+  follow([selection.findings, print.current, print.shown], () => {
+    // While an edit's result is checked, the old list stays, dimmed, and with it the user's place.
+    const isStale = print.check.value === "running" && print.shown.value !== null;
+    list.classList.toggle("stale", isStale);
+    if (!isStale) drawGroups();
     markChoice();
   });
   selection.choice.onChange(markChoice);

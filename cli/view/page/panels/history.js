@@ -3,7 +3,7 @@ import { fill, h } from "../../../../ops/report/dom.js";
 import { plural, withCode } from "../../../../ops/report/words.js";
 import { keepingFocus } from "../parts/controls.js";
 import { capitalised } from "../parts/forms.js";
-import { changesInWords } from "../parts/mending.js";
+import { changesInWords, textOf } from "../parts/mending.js";
 import { countsInWords } from "../parts/verdict.js";
 import { follow } from "../state/cell.js";
 import { layersOf } from "./findings.js";
@@ -33,7 +33,7 @@ export function historyPanel(print, selection) {
     if (total === 0) return [];
     const rows = changes.slice(0, MOST_ROWS).map((change, i) => {
       const onclick = () => selection.choose(asFinding(change, version));
-      const text = h("span", { class: "text" }, withCode(capitalised(change.text)));
+      const text = h("span", { class: "text" }, withCode(capitalised(textOf(change))));
       const attributes = { type: "button", id: `${tone}-change-${i}`, class: "choose", onclick };
       return h("li", {}, h("button", attributes, text, h("small", {}, layersOf(change))));
     });

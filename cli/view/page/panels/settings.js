@@ -21,10 +21,10 @@ const SETTINGS = {
   lift_mm: ["Lift", "mm"],
   lift_mm_min: ["Lift speed", "mm/min"],
   lift2_mm: ["Second lift", "mm"],
-  lift2_mm_min: ["Its speed", "mm/min"],
+  lift2_mm_min: ["Second lift speed", "mm/min"],
   retract_mm_min: ["Retract speed", "mm/min"],
-  retract2_mm: ["Second retract", "mm"],
-  retract2_mm_min: ["Its speed", "mm/min"],
+  retract2_mm: ["Last retract", "mm"],
+  retract2_mm_min: ["Last retract speed", "mm/min"],
   pwm: ["Light power", "of 255"],
 };
 

@@ -4,7 +4,7 @@ import { LayerView } from "../scene/layer-view.js";
 import { Cell, follow } from "../state/cell.js";
 import { Layers } from "../state/layers.js";
 import { segments } from "./controls.js";
-import { connect, frameOf, on } from "./pane.js";
+import { connect, frameOf, legend, on } from "./pane.js";
 
 /** @typedef {import("../state/print.js").Print} Print */
 /** @typedef {import("../state/selection.js").Selection} Selection */
@@ -47,6 +47,12 @@ export function layerPane(print, selection, tools) {
     });
   });
 
+  const legends = {
+    below: legend([["fresh", "Over nothing"], ["below", "Only below"]]),
+    original: legend([["fresh", "Added"], ["removed", "Removed"]]),
+  };
+  follow([against], () => Object.entries(legends).forEach(([name, one]) => (one.hidden = name !== against.value)));
+
   function setTool() {
     const tool = selection.tool.value;
     const name = tool === "brush" || tool === "erase" ? tool : tool === "look" ? null : "pick";
@@ -58,7 +64,7 @@ export function layerPane(print, selection, tools) {
   on(view, "step", ({ by }) => selection.scrub(selection.layer.value + by));
 
   const controls = [
-    h("div", { class: "overlays" }, h("div", { class: "overlay" }, picker)),
+    h("div", { class: "overlays" }, h("div", { class: "overlay" }, picker), Object.values(legends)),
     connect(view, selection, tools),
   ];
   return {

@@ -23,9 +23,9 @@ const ACTIONS = {
 
 /**
  * What the dialog offers. An option starts ticked if the check has an error or a warning of one of its `kinds`.
- * `size` is the setting that the user may change.
+ * `sizes` are the settings that the user may change. An option that `followsOn` needs the one before it.
  * @type {{label: string, help: string, kinds: string[], set?: import("../state/protocol.js").Values,
- *   size?: {name: string, label: string, value: number}}[]}
+ *   sizes?: [name: string, label: string, mm: number][], followsOn?: boolean}[]}
  */
 const OPTIONS = [
   {
@@ -33,34 +33,39 @@ const OPTIONS = [
     help: "Under islands and overhangs, and where the print may tear off or wobble.",
     kinds: ["island", "overhang", "overload", "sway"],
     set: { support: true },
-    size: { name: "tip", label: "Tip (mm)", value: 0.4 },
+    sizes: [["tip", "Tip", 0.4], ["pillar", "Pillar", 1]],
   },
   {
     label: "Drill holes",
     help: "Into suction cups and trapped resin, at the end nearest the plate.",
     kinds: ["cup", "trap"],
-    size: { name: "vent_diameter", label: "Width (mm)", value: 2 },
+    sizes: [["vent_diameter", "Width", 2], ["vent_length", "Length", 5]],
   },
   {
     label: "Give trapped resin a second hole",
     help: "Resin runs out only if air gets in.",
     kinds: ["trap"],
     set: { drain: true },
+    followsOn: true,
   },
   { label: "Drop empty layers", help: "The layers above them come down.", kinds: ["empty"], set: { drop_empty: true } },
   {
     label: "Bridge small gaps",
     help: "Carries an island straight down to what is just below it.",
     kinds: [],
-    size: { name: "bridge", label: "Up to (mm)", value: 0.1 },
+    sizes: [["bridge", "Up to", 0.1]],
   },
   {
     label: "Lift the print off the plate",
     help: "For a part that was sliced without supports. It then stands on new ones.",
     kinds: [],
-    size: { name: "raise", label: "By (mm)", value: 5 },
+    sizes: [["raise", "By", 5]],
   },
 ];
+
+/** @type {(change: import("../state/protocol.js").Change) => string} With the page's words for the settings of a hole. */
+export const textOf = ({ text }) =>
+  text.replace(/`?vent_(at_)?diameter`?/g, "hole width").replace(/`?vent_length`?/g, "hole length");
 
 /** @type {(report: Report) => string} Empty if the step was no repair. */
 export function changesInWords({ changed, raised_mm }) {
@@ -82,8 +87,8 @@ export function announceEdits(print, commands) {
   print.outcome.onChange(() => {
     if (!print.outcome.value) return;
     const { label, report, warnings } = print.outcome.value;
-    const left = (report.left ?? []).map(({ text }) => text);
-    if (!changedNothing(report)) {
+    const left = (report.left ?? []).map(textOf);
+    if (!changedNothing(print.outcome.value)) {
       const leftCount = report.changed?.left ?? 0;
       const lines = [changesInWords(report), leftCount && `${plural(leftCount, "place")} could not be mended.`];
       print.tasks.notice.value = {
@@ -109,13 +114,18 @@ export function announceEdits(print, commands) {
 
 /** @param {Print} print */
 export function mendDialog(print) {
-  const options = h("div", { class: "options" });
+  const options = h("div", { class: "options", onchange: enableOptions });
+
+  function enableOptions() {
+    const boxes = [...options.querySelectorAll("input")].filter(({ type }) => type === "checkbox");
+    OPTIONS.forEach(({ followsOn }, i) => (boxes[i].disabled = Boolean(followsOn) && !boxes[i - 1].checked));
+  }
 
   /** @param {HTMLFormElement} filled */
   function submit(filled) {
     const data = new FormData(filled);
     const settings = OPTIONS.filter((_, i) => data.has(`option-${i}`))
-      .map(({ set, size }) => ({ ...set, ...(size && { [size.name]: Number(data.get(size.name)) }) }));
+      .flatMap(({ set, sizes = [] }) => [set, ...sizes.map(([name]) => ({ [name]: Number(data.get(name)) }))]);
     element.close();
     print.edit("Mend the print", { op: "repair", set: Object.assign({}, ...settings) });
   }
@@ -132,13 +142,16 @@ export function mendDialog(print) {
     const counts = print.current.value?.check?.counts.by_kind ?? {};
     fill(
       options,
-      OPTIONS.map(({ label, help, kinds, size }, i) => {
+      OPTIONS.map(({ label, help, kinds, sizes = [] }, i) => {
         const isNeeded = kinds.some((kind) => counts[kind]?.error || counts[kind]?.warning);
         const attributes = { type: "number", min: 0.01, step: "any", required: true };
-        const input = size && field(size.label, h("input", { ...attributes, name: size.name, value: size.value }));
-        return h("div", {}, checkbox(`option-${i}`, label, help, isNeeded), input);
+        const inputs = sizes.map(([name, label, value]) =>
+          field(`${label} (mm)`, h("input", { ...attributes, name, value }))
+        );
+        return h("div", {}, checkbox(`option-${i}`, label, help, isNeeded), inputs);
       }),
     );
+    enableOptions();
     element.showModal();
   }
   return { element, open };

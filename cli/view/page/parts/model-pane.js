@@ -4,11 +4,14 @@ import { ModelView } from "../scene/model-view.js";
 import { Cell, follow } from "../state/cell.js";
 import { askBuffer, askJson } from "../state/protocol.js";
 import { button, toggleButton } from "./controls.js";
-import { connect, frameOf, on } from "./pane.js";
+import { connect, frameOf, legend, on } from "./pane.js";
 
 /** @typedef {import("../state/print.js").Print} Print */
 /** @typedef {import("../state/selection.js").Selection} Selection */
 /** @typedef {import("./tools.js").Tools} Tools */
+
+/** @type {(version: import("../state/print.js").Version | null) => boolean} */
+const showsEdits = (version) => version !== null && version.steps.length > 0 && version.rise !== null;
 
 /**
  * The button that colours every contact by its load. That takes a further pass, which is made only while it is on.
@@ -49,7 +52,7 @@ export function modelPane(print, selection, tools, onBounds) {
     const version = print.shown.value;
     if (version) {
       const { steps } = version;
-      const compare = steps.length > 0 && version.rise !== null;
+      const compare = showsEdits(version);
       /** @type {(request: object, signal: AbortSignal) => Promise<ArrayBuffer>} */
       const fetchSurface = (request, signal) =>
         askBuffer(print.transport, { ask: "surface", steps, compare, ...request }, { signal });
@@ -61,6 +64,12 @@ export function modelPane(print, selection, tools, onBounds) {
 
   const xray = new Cell(true);
   follow([xray], () => view.setXray(xray.value));
+  const colours = legend([["cavity", "Hollow"], ["added", "Added"], ["removed", "Removed"]]);
+  follow([xray, print.shown], () => {
+    const shows = [xray.value, ...Array(2).fill(showsEdits(print.shown.value))];
+    [...colours.children].forEach((entry, i) => entry.toggleAttribute("hidden", !shows[i]));
+    colours.hidden = !shows.includes(true);
+  });
   follow([selection.layer, selection.cut], () => view.setLayer(selection.cut.value ? selection.layer.value : null));
   follow([selection.tool], () => {
     const tool = selection.tool.value;
@@ -68,8 +77,14 @@ export function modelPane(print, selection, tools, onBounds) {
   });
 
   /** @type {(label: string, side: Parameters<ModelView["look"]>[0]) => HTMLElement} */
-  const lookFrom = (label, side) => button(label, { class: "plain", onclick: () => view.look(side) });
-  const sides = [lookFrom("Front", "front"), lookFrom("Top", "top"), lookFrom("Below", "below")];
+  const lookFrom = (label, side) =>
+    button(label, { class: "plain", "data-side": side, onclick: () => view.look(side) });
+  const sides = [
+    lookFrom("Home", "home"),
+    lookFrom("Front", "front"),
+    lookFrom("Top", "top"),
+    lookFrom("Below", "below"),
+  ];
   const controls = view.available && [
     h("div", { class: "overlays" }, [
       h("div", { class: "overlay", role: "group", "aria-label": "Look from" }, sides),
@@ -79,6 +94,7 @@ export function modelPane(print, selection, tools, onBounds) {
         loadsButton(print, view),
       ]),
       busy,
+      colours,
     ]),
     connect(view, selection, tools),
   ];

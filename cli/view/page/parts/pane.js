@@ -13,6 +13,16 @@ const ZOOM_STEP = 1.5;
 export const on = (target, name, listener) =>
   target.addEventListener(name, (event) => listener(/** @type {CustomEvent} */ (event).detail));
 
+/** @type {(entries: [colour: string, words: string][]) => HTMLElement} A colour is named as in the theme. */
+export function legend(entries) {
+  const items = entries.map(([colour, words]) => {
+    const swatch = h("i", {});
+    swatch.style.background = `var(--${colour})`;
+    return h("span", {}, swatch, words);
+  });
+  return h("p", { class: "legend" }, items);
+}
+
 /** @param {import("../state/print.js").Version} version */
 export const frameOf = ({ facts: { width, height, pixel_mm, mirror, layers } }) => (
   { width, height, pixel_mm: pixel_mm ?? [0, 0], mirror, z_mm: layers.z_mm }

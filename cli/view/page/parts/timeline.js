@@ -19,10 +19,11 @@ export function timeline(print, selection) {
   const host = h("div", { id: "chart" });
   const chart = new LayerChart(host);
   chart.addEventListener("scrub", (event) => selection.scrub(/** @type {CustomEvent} */ (event).detail.layer));
-  follow([print.check], () => {
+  follow([print.check, print.shown], () => {
     const areas = print.finishedCheck?.areas;
     if (areas) chart.setData(areas);
     host.classList.toggle("stale", !areas);
+    if (areas || !print.shown.value) host.classList.toggle("empty", !areas);
   });
   follow([selection.findings], () => chart.setFindings(selection.findings.value));
 

@@ -81,7 +81,7 @@ export function welcome(print, choose) {
       h("p", {}, "or drop it anywhere on this page"),
       h("p", { class: "faint" }, "ctb, goo, sl1, cxdlp, Anycubic's pwmx and pm3, zip, and more"),
     ]),
-    h("p", { class: "faint row" }, icon("lock"), "Your file is not changed, and is sent to no website."),
+    h("p", { class: "faint row" }, icon("lock"), "Your file stays on your computer, unchanged."),
     h("ol", {}, STEPS.map(([title, text]) => h("li", {}, h("h3", {}, title), h("p", { class: "faint" }, text)))),
   ];
   const retry = button("Try again", { id: "retry", onclick: () => print.open() });

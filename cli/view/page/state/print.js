@@ -18,8 +18,12 @@ import { askJson } from "./protocol.js";
  * @property {Check} [check]
  */
 
-/** @type {(report: import("./protocol.js").Report) => boolean} */
-export const changedNothing = (report) => report.changed?.total === 0 && !report.raised_mm;
+/**
+ * Only a repair knows that it changed nothing. A recipe's report is that of the repair within it, and not of the rest.
+ * @type {(version: Version) => boolean}
+ */
+export const changedNothing = ({ steps, report }) =>
+  steps.at(-1)?.op === "repair" && report.changed?.total === 0 && !report.raised_mm;
 
 export class Print {
   /** The file itself, then one version for each edit, the undone ones too. */
@@ -172,7 +176,7 @@ export class Print {
       return { steps, label, report, warnings, facts, rise };
     });
     if (!version) return false;
-    const changed = !changedNothing(version.report);
+    const changed = !changedNothing(version);
     if (changed) this.#setHistory([...this.versions.value.slice(0, this.position + 1), version], version);
     this.outcome.value = version;
     return changed;

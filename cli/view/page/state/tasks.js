@@ -12,7 +12,7 @@ import { Cell } from "./cell.js";
  */
 
 /** @type {(error: unknown) => string} */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
 export class Tasks {
   running = new Cell(/** @type {Task[]} */ ([]));
@@ -28,11 +28,13 @@ export class Tasks {
    */
   async run({ label, failure, controller = new AbortController() }, work) {
     const { signal } = controller;
+    /** @type {Promise<undefined>} */
+    const cancelled = new Promise((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
     const task = { label, share: new Cell(/** @type {number | null} */ (null)), cancel: () => controller.abort() };
     this.running.value = [...this.running.value, task];
     try {
-      const result = await work({ signal, onProgress: (share) => (task.share.value = share) });
-      return signal.aborted ? undefined : result;
+      // Some work cannot be stopped, such as reading a file's header, but the user need not wait for it.
+      return await Promise.race([work({ signal, onProgress: (share) => (task.share.value = share) }), cancelled]);
     } catch (error) {
       if (!signal.aborted) this.fail(failure, error);
       return undefined;
@@ -43,7 +45,9 @@ export class Tasks {
 
   /** @type {(title: string, error: unknown) => void} */
   fail(title, error) {
-    this.notice.value = { tone: "error", title, lines: [messageOf(error)] };
+    // The engine's messages begin with the file's name, which the title may give already.
+    const message = messageOf(error).replace(/^(.+?): /, (whole, name) => (title.startsWith(name) ? "" : whole));
+    this.notice.value = { tone: "error", title, lines: [message] };
   }
 
   cancelAll() {
