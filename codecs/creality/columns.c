@@ -1,8 +1,8 @@
 #include "codecs/creality/columns.h"
 
-#include <endian.h>
 #include <string.h>
 
+#include "engine/base/byte_order.h"
 #include "engine/layer/vector.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
 static inline line load_line(const uint8_t *data) {
     uint64_t word;
     memcpy(&word, data, sizeof word);
-    word = be64toh(word) >> 16;
+    word = lp_big_64(word) >> 16;
     return (line){(uint32_t)(word >> 35), (word >> 22 & 0x1FFF) + 1, word >> 8 & 0x3FFF,
                   word & 255};
 }
@@ -21,7 +21,7 @@ static inline line load_line(const uint8_t *data) {
 static inline void store_line(uint8_t *data, line run) {
     uint64_t word =
         (uint64_t)run.top << 35 | (uint64_t)(run.stop - 1) << 22 | run.x << 8 | run.grey;
-    word = htobe64(word << 16);
+    word = lp_big_64(word << 16);
     memcpy(data, &word, sizeof word);
 }
 

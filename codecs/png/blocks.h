@@ -1,11 +1,11 @@
 /* Reading a deflate stream's blocks and symbols, whatever they are inflated to. */
 #pragma once
 
-#include <endian.h>
 #include <string.h>
 
 #include "codecs/png/symbols.h"
 #include "engine/base/buffer.h"
+#include "engine/base/byte_order.h"
 
 enum {
     LP_INFLATE_TABLE_BITS = 11,
@@ -50,7 +50,7 @@ bool lp_blocks_open_next(lp_blocks *blocks);
 static inline void lp_refill_bits(lp_bit_reader *in) {
     uint64_t word;
     memcpy(&word, in->next, sizeof word);
-    in->bits |= le64toh(word) << in->count;
+    in->bits |= lp_little_64(word) << in->count;
     in->next += (63 - in->count) >> 3;
     in->count |= 56;
 }

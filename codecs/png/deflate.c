@@ -4,9 +4,8 @@
  * The Adler-32 is summed in closed form for each run. huffman.c writes the tokens. */
 #include "codecs/png/deflate.h"
 
-#include <endian.h>
-
 #include "codecs/png/chunks.h"
+#include "engine/base/byte_order.h"
 
 enum {
     BLOCK_RUNS = 1 << 15,
@@ -34,7 +33,7 @@ static inline uint32_t swap_hash_entry(const lp_deflater *deflater, uint32_t run
     uint32_t values;
     memcpy(&values, deflater->values + run, sizeof values);
     uint32_t bytes = deflater->starts[run + LOOK_AHEAD - 1] - deflater->starts[run];
-    uint32_t hash = (le32toh(values) + bytes * 0x2545F491u) * 0x9E3779B1u >> (32 - HASH_BITS);
+    uint32_t hash = (lp_little_32(values) + bytes * 0x2545F491u) * 0x9E3779B1u >> (32 - HASH_BITS);
     uint32_t before = deflater->hash_table[hash];
     deflater->hash_table[hash] = run;
     return before;

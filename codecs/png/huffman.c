@@ -5,10 +5,10 @@
  * store. */
 #include "codecs/png/huffman.h"
 
-#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/byte_order.h"
 #include "engine/base/sort.h"
 
 enum { SYMBOL_BITS = 9, HEADER_BYTES = 1024, BITS_AT_ONCE = 56 };
@@ -27,7 +27,7 @@ typedef struct {
 static inline void put_bits(bit_cursor *out, uint64_t bits, uint32_t count) {
     out->bits |= bits << out->count;
     out->count += count;
-    uint64_t word = htole64(out->bits);
+    uint64_t word = lp_little_64(out->bits);
     memcpy(out->next, &word, sizeof word);
     out->next += out->count >> 3;
     out->bits >>= out->count & ~7u;

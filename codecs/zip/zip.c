@@ -168,8 +168,10 @@ lp_status lp_zip_finish(lp_zip *zip, lp_error *err) {
     describe_end(&end, count, zip->output->size, size);
     LP_TRY(lp_buffer_reserve(&zip->records, size + end.size, err));
     uint8_t *sorted = zip->records.data + size, *next = sorted;
-    for (size_t i = 0; i < count; i++)
-        next = mempcpy(next, zip->records.data + places[i].at, places[i].size);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(next, zip->records.data + places[i].at, places[i].size);
+        next += places[i].size;
+    }
     memcpy(next, end.bytes, end.size);
     return lp_output_append(zip->output, sorted, size + end.size, err);
 }

@@ -1,12 +1,12 @@
 #include "engine/base/json.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/base/byte_order.h"
 #include "engine/base/maths.h"
 
 json_t *lp_json_text(const char *text) {
@@ -104,7 +104,7 @@ static uint64_t eight_digits(uint32_t value) {
 }
 
 static char *put_digits(char *to, uint64_t digits, int count) {
-    uint64_t letters = htole64(digits + UINT64_C(0x3030303030303030));
+    uint64_t letters = lp_little_64(digits + UINT64_C(0x3030303030303030));
     memcpy(to, &letters, sizeof letters);
     return to + count;
 }
