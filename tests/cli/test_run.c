@@ -24,6 +24,11 @@ static void set_up(void) {
 
 TestSuite(run, .init = set_up);
 
+static void skip_on_windows(const char *why) {
+    if (test_program_is_for_windows())
+        cr_skip_test("on Windows, %s", why);
+}
+
 static test_result in_folder(const char *command) {
     return test_shell("cd '%s' && %s", test_path(""), command);
 }
@@ -111,6 +116,7 @@ Test(run, results_never_replace_inputs_or_each_other_unasked) {
 }
 
 Test(run, a_jobs_folder_need_not_be_utf8) {
+    skip_on_windows("every name is Unicode");
     test_result result =
         in_folder("mkdir caf\xE9 && mv job.toml caf\xE9 && mv b.goo caf\xE9/\xFF.goo &&"
                   "layerpipe run caf\xE9/job.toml caf\xE9/\xFF.goo --report {name}.json &&"
@@ -143,7 +149,10 @@ Test(run, a_bad_checksum) {
 
 /* A limit on file size stands in for a full disk: either makes a write fail part-way. */
 Test(run, no_room_to_write) {
-    assert_fails_harmlessly("ulimit -f 100; layerpipe run job.toml", 3, "out/a.goo: cannot write");
+    /* A program for Windows knows nothing of the signal that comes with the limit. */
+    const char *ignore = test_program_is_for_windows() ? "trap '' XFSZ;" : "";
+    assert_fails_harmlessly(test_format("%s ulimit -f 100; layerpipe run job.toml", ignore), 3,
+                            "out/a.goo: cannot write");
     assert_one_message(in_folder("layerpipe run job.toml >/dev/full"), 3, "No space left");
 }
 
@@ -187,6 +196,7 @@ Test(run, a_folder_means_the_slice_files_in_it) {
 }
 
 Test(run, names_that_are_not_utf8_stay_as_they_are) {
+    skip_on_windows("every name is Unicode");
     test_result result =
         in_folder("mv a.goo \xE9.goo && mv b.goo \xE8.goo && sed -i s/a.goo/*.goo/ job.toml && "
                   "layerpipe run job.toml --report out/{name}.json >log && LC_ALL=C ls out");

@@ -3,6 +3,7 @@
 
 #include <libgen.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,16 +60,32 @@ lp_error test_run_fails(lp_context *ctx, const char *toml, const char *input) {
     return err;
 }
 
+bool test_program_is_for_windows(void) {
+    const char *command = getenv("LP_TEST_PROGRAM");
+    return command && strstr(command, ".exe");
+}
+
+/* The folder that holds `layerpipe`: this build's, or a script that runs LP_TEST_PROGRAM. */
+static const char *program_folder(void) {
+    const char *command = getenv("LP_TEST_PROGRAM");
+    if (command && *command) {
+        test_write_text(".bin/layerpipe", test_format("#!/bin/sh\nexec %s \"$@\"\n", command));
+        cr_assert_eq(chmod(test_path(".bin/layerpipe"), 0755), 0);
+        return test_path(".bin");
+    }
+    char self[4096] = "";
+    cr_assert_gt(readlink("/proc/self/exe", self, sizeof self - 1), 0);
+    return test_format("%s", dirname(self));
+}
+
 test_result test_shell(const char *format, ...) {
     va_list args;
     va_start(args, format);
     const char *command = test_format_list(format, args);
     va_end(args);
-    char self[4096] = "";
-    cr_assert_gt(readlink("/proc/self/exe", self, sizeof self - 1), 0);
     char *out = test_path(".stdout"), *err = test_path(".stderr");
     int status = system(test_format("PATH='%s':\"$PATH\"; exec >'%s' 2>'%s' </dev/null; %s",
-                                    dirname(self), out, err, command));
+                                    program_folder(), out, err, command));
     test_result result = {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
                           test_read(out).data, test_read(err).data};
     unlink(out);

@@ -87,3 +87,7 @@ typedef struct {
 
 /* Runs a shell command, with the built `layerpipe` on its PATH. */
 test_result test_shell(const char *format, ...) LP_PRINTF(1, 2);
+
+/* LP_TEST_PROGRAM may give another command to stand for `layerpipe`, such as "wine /layerpipe.exe".
+ */
+bool test_program_is_for_windows(void);
