@@ -73,6 +73,8 @@ if(LP_PROGRAM)
 endif()
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL) # pip is building the Python package
   add_subdirectory(bindings/python)
+elseif(PROJECT_IS_TOP_LEVEL AND WIN32)
+  include(packaging/Windows.cmake)
 elseif(PROJECT_IS_TOP_LEVEL)
   include(packaging/Install.cmake)
 endif()

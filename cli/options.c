@@ -221,7 +221,8 @@ int cli_main(const cli_command *const *commands, int argc, char **argv) {
     }
     int status = dispatch(commands, argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        perror("layerpipe: cannot write to standard output");
+        if (!cli_reader_has_gone())
+            perror("layerpipe: cannot write to standard output");
         status = EXIT_FAILED;
     }
     return cli_finish(status);

@@ -21,6 +21,9 @@ void cli_catch_signals(void);
 /* Whether Ctrl-C or SIGTERM has come: a batch stops, and the program then ends by that signal. */
 bool cli_interrupted(void);
 
+/* Whether the latest write to standard output failed because its pipe has no reader any more. */
+bool cli_reader_has_gone(void);
+
 /* Seconds on a steady clock. */
 double cli_now(void);
 

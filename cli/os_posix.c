@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -43,6 +44,10 @@ int cli_finish(int status) {
         raise(caught_signal);
     }
     return status;
+}
+
+bool cli_reader_has_gone(void) {
+    return errno == EPIPE;
 }
 
 double cli_now(void) {

@@ -1,5 +1,6 @@
 # layerpipe gets the `serve` and `worker` commands, which start layerpipe-service (launch.c).
-target_sources(layerpipe_cli PRIVATE commands.c launch.c)
+target_sources(layerpipe_cli PRIVATE commands.c
+  $<IF:$<BOOL:${WIN32}>,${CMAKE_CURRENT_SOURCE_DIR}/launch_windows.c,${CMAKE_CURRENT_SOURCE_DIR}/launch.c>)
 target_include_directories(layerpipe_cli PRIVATE ${PROJECT_SOURCE_DIR})
 
 option(LP_SERVICE "Build the service if its libraries are found" ON)
@@ -15,7 +16,7 @@ if(NOT LP_SERVICE_LIBS_FOUND OR NOT TARGET layerpipe_http)
 endif()
 
 file(GLOB_RECURSE service_sources CONFIGURE_DEPENDS *.c)
-list(FILTER service_sources EXCLUDE REGEX "/launch\\.c$")
+list(FILTER service_sources EXCLUDE REGEX "/launch[^/]*$")
 add_executable(layerpipe_service ${service_sources})
 set_target_properties(layerpipe_service PROPERTIES
   OUTPUT_NAME layerpipe-service RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -4,7 +4,8 @@
 #ifndef LP_HAVE_CUDA
 
 static lp_status refuse(lp_error *err) {
-    return lp_fail(err, LP_ERR_DEVICE, "this build of layerpipe has no CUDA back end");
+    return lp_fail(err, LP_ERR_DEVICE,
+                   "this build of layerpipe has no CUDA back end, which is for Linux and WSL2");
 }
 
 lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_error *err) {

@@ -229,6 +229,8 @@ lp_status lp_path_guard_add(lp_path_guard *guard, lp_path_use use, const char *p
                             lp_error *err) {
     if ((unsigned)use > LP_USE_REPORT)
         return lp_fail(err, LP_ERR_USAGE, "%s: there is no use %d of a path", path, use);
+    if (use >= LP_USE_OUTPUT && lp_path_fault(path))
+        return lp_fail(err, LP_ERR_USAGE, "%s: %s", path, lp_path_fault(path));
     size_t size = strlen(path) + 1;
     claim *added = malloc(sizeof *added + size);
     if (!added)

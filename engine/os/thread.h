@@ -3,7 +3,11 @@
 
 #include <stdbool.h>
 
+#ifdef _WIN32
+#include "engine/os/windows/types.h"
+#else
 #include "engine/os/posix/types.h"
+#endif
 
 #ifdef __cplusplus
 extern "C" {

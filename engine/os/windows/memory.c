@@ -1,0 +1,18 @@
+#include "engine/os/memory.h"
+
+#include <malloc.h>
+#include <windows.h>
+
+void *lp_aligned_alloc(size_t size, size_t alignment) {
+    return _aligned_malloc(size, alignment);
+}
+
+void lp_aligned_free(void *block) {
+    _aligned_free(block);
+}
+
+size_t lp_page_size(void) {
+    SYSTEM_INFO system;
+    GetSystemInfo(&system);
+    return system.dwPageSize;
+}
