@@ -52,6 +52,18 @@ static bool is_dropped(const char *word) {
     return *word != '-' && (lp_path_name(word) != word || lp_is_slice_name(word));
 }
 
+/* Puts the command `view` before the words, which have room for one more. */
+static void open_viewer(int *argc, char **words) {
+    if (*argc > 2 && is_dropped(words[2])) {
+        cli_say("", "the viewer shows one file at a time, so it opens the first");
+        *argc = 2;
+        words[2] = NULL;
+    }
+    memmove((void *)(words + 2), (void *)(words + 1), (size_t)*argc * sizeof *words);
+    words[1] = "view";
+    ++*argc;
+}
+
 bool cli_start(int *argc, char ***argv) {
     prepare_streams();
     wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), argc);
@@ -63,11 +75,8 @@ bool cli_start(int *argc, char ***argv) {
     }
     LocalFree((void *)wide);
     console.is_own &= is_whole && (*argc == 1 || is_dropped(words[1]));
-    if (is_whole && (*argc > 1 ? is_dropped(words[1]) : console.is_own)) {
-        memmove((void *)(words + 2), (void *)(words + 1), (size_t)(*argc - 1) * sizeof *words);
-        words[1] = "view";
-        ++*argc;
-    }
+    if (is_whole && (*argc > 1 ? is_dropped(words[1]) : console.is_own))
+        open_viewer(argc, words);
     *argv = words;
     return is_whole;
 }

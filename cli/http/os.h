@@ -5,7 +5,9 @@
 #include <microhttpd.h>
 #include <stdbool.h>
 
-#ifndef _WIN32 /* where libmicrohttpd's header brings these along */
+#ifdef _WIN32 /* where libmicrohttpd's header brings the other headers along */
+#define EDQUOT WSAEDQUOT
+#else
 #include <arpa/inet.h>
 #include <netdb.h>
 #endif
