@@ -8,7 +8,6 @@ import time
 import unittest
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build-windows"
@@ -64,9 +63,10 @@ class WineTest(unittest.TestCase):
     def layerpipe(self, *words: str, status: int = 0, **environment: str) -> str:
         return self.command("wine", PROGRAM, *words, status=status, **environment)
 
-    def start(self, *words: str | Path, **streams: Any) -> subprocess.Popen[bytes]:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        process = self.enterContext(subprocess.Popen(["wine", *words], cwd=self.folder, **(pipes | streams)))
+    def start(self, *words: str | Path, stream: int = subprocess.PIPE) -> subprocess.Popen[bytes]:
+        process = self.enterContext(
+            subprocess.Popen(["wine", *words], cwd=self.folder, stdin=stream, stdout=stream, stderr=subprocess.STDOUT)
+        )
         self.addCleanup(process.kill)
         return process
 
