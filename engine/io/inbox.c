@@ -14,8 +14,9 @@ void lp_inbox_init(lp_inbox *inbox) {
 }
 
 static lp_status open_spill(lp_inbox *inbox, lp_error *err) {
-    const char *folder;
-    inbox->spill = lp_fs_create_scratch(&folder);
+    char folder[LP_PATH_BYTES];
+    lp_fs_temporary_folder(folder);
+    inbox->spill = lp_fs_create_scratch(folder);
     if (inbox->spill < 0)
         return lp_fail_system(err, "cannot make a temporary file in %s for the job's later passes",
                               folder);

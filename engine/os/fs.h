@@ -51,8 +51,10 @@ bool lp_fs_rename(const char *from, const char *to); /* replaces a file, but not
 void lp_fs_remove(const char *path);                 /* a folder too, with all that it holds */
 void lp_fs_copy_mode(const char *from, int to);      /* if the file system has permissions */
 
-/* A new file in the system's temporary `*folder`, which vanishes when it is closed. */
-int lp_fs_create_scratch(const char **folder);
+/* The system's folder for temporary files; and a new file in it, which vanishes when it is closed.
+ */
+void lp_fs_temporary_folder(char folder[LP_PATH_BYTES]);
+int lp_fs_create_scratch(const char *folder);
 
 /* Bits for a name that no other process will choose. */
 bool lp_fs_unique(uint64_t *bits);

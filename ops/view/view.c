@@ -82,10 +82,9 @@ lp_status lp_result_take_json(lp_result *result, json_t *value, lp_error *err) {
 /* ---- Opening ---- */
 
 static lp_status choose_folder(lp_view *view, const char *folder, lp_error *err) {
-    int probe = folder ? -1 : lp_fs_create_scratch(&folder);
-    if (probe >= 0) /* if there is no such folder, the first edit says so */
-        lp_fs_close(probe);
-    view->folder = strdup(folder);
+    char temporary[LP_PATH_BYTES];
+    lp_fs_temporary_folder(temporary);
+    view->folder = strdup(folder ? folder : temporary);
     return view->folder ? LP_OK : lp_fail_memory(err);
 }
 

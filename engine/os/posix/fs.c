@@ -112,12 +112,15 @@ int lp_fs_create(const char *path) {
     return open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
+void lp_fs_temporary_folder(char folder[LP_PATH_BYTES]) {
+    const char *chosen = secure_getenv("TMPDIR");
+    snprintf(folder, LP_PATH_BYTES, "%s", chosen && *chosen ? chosen : P_tmpdir);
+}
+
 /* Not tmpfile(), which ignores TMPDIR and leaves the file to the host's child processes. */
-int lp_fs_create_scratch(const char **folder) {
-    *folder = secure_getenv("TMPDIR");
-    *folder = *folder && **folder ? *folder : P_tmpdir;
+int lp_fs_create_scratch(const char *folder) {
     char path[LP_PATH_BYTES];
-    snprintf(path, sizeof path, "%s/layerpipe-XXXXXX", *folder);
+    snprintf(path, sizeof path, "%s/layerpipe-XXXXXX", folder);
     int fd = mkostemp(path, O_CLOEXEC);
     if (fd >= 0)
         unlink(path);

@@ -111,15 +111,17 @@ static HANDLE create_temporary(const char *folder, DWORD flags) {
     return create(path, DELETE, flags);
 }
 
-int lp_fs_create_scratch(const char **folder) {
-    wchar_t wide[MAX_PATH + 2];
-    char path[LP_PATH_BYTES];
-    *folder = "%TEMP%";
-    if (!lp_succeeded(GetTempPathW(MAX_PATH + 2, wide) != 0) ||
-        !lp_from_wide(wide, path, sizeof path))
-        return -1;
+/* It is the one that TMP or TEMP names. */
+void lp_fs_temporary_folder(char folder[LP_PATH_BYTES]) {
+    wchar_t wide[LP_PATH_BYTES];
+    DWORD length = GetTempPathW(LP_PATH_BYTES, wide);
+    if (!length || length >= LP_PATH_BYTES || !lp_from_wide(wide, folder, LP_PATH_BYTES))
+        strcpy(folder, ".");
+}
+
+int lp_fs_create_scratch(const char *folder) {
     return descriptor_for(
-        create_temporary(path, FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE));
+        create_temporary(folder, FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE));
 }
 
 static bool delete_on_close(HANDLE file, bool is_deleted) {
