@@ -15,7 +15,7 @@ EVERYWHERE = {"libc", "libm", "libdl", "librt", "libpthread", "libgcc_s", "libst
 
 class Wheel(unittest.TestCase):
     def test_it_needs_no_system_package(self) -> None:
-        for binary in "liblayerpipe.so", "bin/layerpipe":
+        for binary in "liblayerpipe.so", "bin/layerpipe", "bin/layerpipe-view":
             listing = subprocess.check_output(["ldd", PACKAGE / binary], text=True)
             needed = dict(re.findall(r"(\S+?)\.so\S* => (\S+)", listing))
             self.assertIn("libc", needed)
