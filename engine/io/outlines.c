@@ -52,6 +52,10 @@ lp_status lp_outlines_pack(const lp_stack *stack, const lp_polygon *outlines, si
         return lp_fail(err, LP_ERR_USAGE,
                        "outlines need the stream's `printer`, or a `pixel_mm` of at least %g",
                        SMALLEST_PIXEL_MM);
+    const lp_model_frame frame = lp_model_frame_of(stack, NULL);
+    if (!frame.mirroring_known) /* a guess could print the part's mirror image */
+        return lp_fail(err, LP_ERR_USAGE,
+                       "outlines need the stream's `printer`, or its `mirror`: none, x, y or xy");
     if (edges != LP_EDGES_GREY && edges != LP_EDGES_SHARP)
         return lp_fail(err, LP_ERR_USAGE, "%d is no lp_edge_mode", (int)edges);
     if (count && !outlines)
@@ -65,7 +69,6 @@ lp_status lp_outlines_pack(const lp_stack *stack, const lp_polygon *outlines, si
     lp_vertex *vertex = packed->vertices;
     uint32_t *sizes = (uint32_t *)(vertex + total);
 
-    const lp_model_frame frame = lp_model_frame_of(stack, NULL);
     const lp_vertex centre = {lp_model_pixel(&frame, 0, 0), lp_model_pixel(&frame, 1, 0)};
     const lp_vertex per_mm = {1 / lp_model_step_mm(&frame, 0), 1 / lp_model_step_mm(&frame, 1)};
     for (size_t i = 0; i < count; i++) {

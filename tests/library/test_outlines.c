@@ -58,7 +58,7 @@ static const json_t *problems_of(const json_t *report) {
 }
 
 Test(outlines, are_drawn_as_the_stream_is_mirrored) {
-    const char *mirrors[] = {"none", "x", "y", "xy", NULL}, *path = test_path("out.lpz");
+    const char *mirrors[] = {"none", "x", "y", "xy"}, *path = test_path("out.lpz");
     for (uint32_t i = 0; i < 2 * LP_COUNT(mirrors); i++) {
         const char *mirror = mirrors[i / 2], *what = test_format("case %u", i);
         const bool sharp = i % 2; /* and then in two passes, so through the temporary file */
@@ -74,8 +74,8 @@ Test(outlines, are_drawn_as_the_stream_is_mirrored) {
         for (uint32_t layer = 1; layer < LAYERS; layer++)
             for (uint32_t y = 3; y <= 11; y++) { /* from 3.6 to 11.6 */
                 uint8_t grey = y == 3 ? (sharp ? 0 : 102) : y == 11 && !sharp ? 153 : 255;
-                memset(test_pixel(&wanted, mirror && strchr(mirror, 'x') ? 2 : 34,
-                                  mirror && strchr(mirror, 'y') ? 39 - y : y, layer),
+                memset(test_pixel(&wanted, strchr(mirror, 'x') ? 2 : 34,
+                                  strchr(mirror, 'y') ? 39 - y : y, layer),
                        grey, 4);
             }
         test_assert_same(&got, &wanted, what);
@@ -122,7 +122,7 @@ static void assert_refused(lp_stream_params stack, lp_polygon second, lp_status 
 }
 
 Test(outlines, that_are_wrong_are_named) {
-    const lp_stream_params screen = small_screen(NULL);
+    const lp_stream_params screen = small_screen("none");
     assert_refused(screen, (lp_polygon){(double[]){0, 0, 1, 1, 2, NAN}, 3}, LP_ERR_USAGE,
                    "stream: layer 1: outline 1, point 2: its Y is not a number");
     assert_refused(screen, (lp_polygon){(double[]){-INFINITY, 0}, 1}, LP_ERR_USAGE,
@@ -140,8 +140,10 @@ Test(outlines, that_are_wrong_are_named) {
 Test(outlines, need_a_screen_that_is_known) {
     lp_stream_params stack = small_screen("left");
     assert_refused(stack, square, LP_ERR_USAGE, "`mirror` is none, x, y or xy, and not 'left'");
-    stack.mirror = NULL, stack.pixel_mm[1] = 0;
-    assert_refused(stack, square, LP_ERR_USAGE, "outlines need the stream's `printer`");
+    stack.mirror = NULL;
+    assert_refused(stack, square, LP_ERR_USAGE, "need the stream's `printer`, or its `mirror`");
+    stack.mirror = "x", stack.pixel_mm[1] = 0;
+    assert_refused(stack, square, LP_ERR_USAGE, "or a `pixel_mm` of at least");
     stack.printer = "Mars 3";
     assert_refused(stack, square, LP_ERR_USAGE, "has 4098 x 2560 pixels, and not 40 x 40");
 }

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 import unittest
+import urllib.request
 import warnings
 from pathlib import Path
 from typing import Any
@@ -142,6 +143,19 @@ class Commands(Case):
             with self.subTest(message), self.assertRaisesRegex(kind, message):
                 fail()
 
+    def test_the_command_serves_the_viewer(self) -> None:
+        words = "view", "toy.goo", "--no-browser", "--listen", "127.0.0.1:0"
+        with subprocess.Popen(
+            [COMMAND, *words], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as viewer:
+            assert viewer.stdout
+            try:
+                direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+                with direct.open(viewer.stdout.readline().strip(), timeout=120) as page:
+                    self.assertIn(b"</html>", page.read())
+            finally:
+                viewer.terminate()
+
     def test_a_name_may_be_any_bytes(self) -> None:
         name = os.fsdecode(b"caf\xe9 \xe2\x82\xac.goo")
         layerpipe.convert("toy.goo", name)
@@ -202,7 +216,7 @@ class Waiting(Case):
                     said.append(print("working", flush=True))
             def push(path, job):
                 stream = layerpipe.Stream(path, job=job, layer_count=5000, width=2000, height=2000,
-                                          pixel_mm=(0.05, 0.05), layer_height_mm=0.05, exposure_s=2)
+                                          pixel_mm=(0.05, 0.05), layer_height_mm=0.05, exposure_s=2, mirror="none")
                 for i in range(5000):
                     stream.push_outlines([[(-20, -20), (20, -20), (i / 500, 20)]])
                 return stream

@@ -62,7 +62,9 @@ class _Handle:
 class Stream:
     """Checks layers as they are pushed, from the plate up, and writes them to `output` if that is given.
 
-    `printer` gives the screen and the mirroring. Without it, give `width` and `height`, and `pixel_mm` for outlines.
+    `printer` gives the screen and the mirroring. Without it, give `width` and `height`; outlines then need
+    `pixel_mm` and `mirror` too.
+
     `job` replaces the check by anything that run() takes. `on_finding` and `progress` are called on the library's
     threads and must not use the stream; what they raise ends it, and is raised by a later push or by finish().
     """

@@ -37,7 +37,8 @@ void fuzz_outlines(const fuzz_case *test) {
         sizes[count] = total - first;
         polygons[count++] = (lp_polygon){mm[first], total - first};
     }
-    const lp_stack stack = {.width = WIDTH, .height = HEIGHT, .pixel_mm = {1, 1}};
+    const lp_stack stack = {
+        .width = WIDTH, .height = HEIGHT, .pixel_mm = {1, 1}, .mirror = {LP_NO, LP_NO}};
     lp_buffer own[2] = {0}, *packed = &own[0], *layer = &own[1];
     if (lp_outlines_pack(&stack, polygons, count, greys ? LP_EDGES_GREY : LP_EDGES_SHARP, packed,
                          NULL) == LP_OK) {
