@@ -63,8 +63,14 @@ class Views(ServiceTest):
     def test_views_are_bounded_and_closed_with_their_jobs(self) -> None:
         server = self.serve("--views", 2)
         jobs = [server.check(slices.part(layers=12 + number))["id"] for number in range(5)]
+
+        def layer_count(job: str) -> int:
+            while (answer := ask(server, job, ask="facts")).status == 429:
+                continue
+            return int(answer.json["layer_count"])
+
         with ThreadPoolExecutor(5) as pool:
-            counts = list(pool.map(lambda job: ask(server, job, ask="facts").json["layer_count"], jobs * 3))
+            counts = list(pool.map(layer_count, jobs * 3))
         self.assertEqual(counts, [12, 13, 14, 15, 16] * 3)
         self.assertEqual(len(server.children("view")), 2)
         for job in jobs:
@@ -103,9 +109,9 @@ class Views(ServiceTest):
 
     def test_a_slow_request_shows_progress_and_ends_when_cancelled_or_left(self) -> None:
         server = self.serve()
-        job = server.check(slices.slow(300), only="empty")["id"]
+        job = server.check(slices.SLOW, only="empty")["id"]
         path = f"/v1/jobs/{job}/view/"
-        request = json.dumps({"ask": "try", "steps": [{"op": "median", "set": {"radius": "9px"}}] * 8})
+        request = json.dumps({"ask": "try", "steps": [{"op": "median", "set": {"radius": "9px"}}] * 20})
         for leave in (False, True):
             with contextlib.closing(server.connect()) as connection:
                 connection.request("POST", path + "ask?id=slow", request)

@@ -88,6 +88,15 @@ static lp_status judge_written(lp_context *ctx, json_t *given, const repair_path
     return *report ? LP_OK : err->status;
 }
 
+/* If not, the findings are already those of a real file, the repair's input. */
+static bool changed_something(const char *report) {
+    json_t *parsed = json_loads(report, 0, NULL);
+    bool changed = !parsed || cli_number(json_object_get(parsed, "changed"), "total") ||
+                   cli_real(parsed, "raised_mm") > 0;
+    json_decref(parsed);
+    return changed;
+}
+
 static lp_status repair(lp_context *ctx, lp_reader *input, const job_settings *settings,
                         const char *path, char **report, lp_error *err) {
     lp_repair_params params = {LP_INIT(lp_repair_params), .settings = settings->pairs,
@@ -114,7 +123,7 @@ lp_status repair_run(lp_context *ctx, const message *task, json_t *given, job_se
     }
     s = s ? s : repair(ctx, reader, settings, paths->repaired.text, report, err);
     lp_reader_close(reader);
-    if (s == LP_OK && cli_number(task->head, "delivered"))
+    if (s == LP_OK && cli_number(task->head, "delivered") && changed_something(*report))
         s = judge_written(ctx, given, paths, report, err);
     if (s == LP_OK && rename(paths->repaired.text, cli_text(task->head, "output")) != 0) {
         snprintf(err->message, sizeof err->message, "%s: %s", paths->repaired.text,
