@@ -18,7 +18,8 @@ static __thread int delivering, moments, meddled;
 
 static long moment(long result) {
     int saved = errno;
-    if (delivering && getenv("KILL_AT") && ++moments == atoi(getenv("KILL_AT")))
+    const char *fatal = getenv("KILL_AT");
+    if (delivering && fatal && ++moments == strtol(fatal, NULL, 10))
         kill(getpid(), SIGKILL);
     errno = saved;
     return result;
@@ -40,7 +41,8 @@ int fdatasync(int fd) {
 }
 
 int renameat2(int from, const char *entry, int to, const char *name, unsigned flags) {
-    if (getenv("CLASH") && strcmp(getenv("CLASH"), name) == 0 && !meddled++)
+    const char *clash = getenv("CLASH");
+    if (clash && strcmp(clash, name) == 0 && !meddled++)
         close(openat(to, name, O_WRONLY | O_CREAT, 0666));
     if (getenv("STEAL") && !strstr(name, ".json") && !meddled++)
         unlinkat(from, entry, 0);
