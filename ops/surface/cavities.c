@@ -1,8 +1,8 @@
 /* The air that a picture should show through the walls. Air that solid surrounds within its slab
  * is joined from slab to slab. Such a pocket is a cavity if it is sealed, or if it is large for its
- * openings. A cup is, and so is a hollow part with drain holes. A gap between braces is not, nor is
- * a short hole through a part. This only colours a picture: what is a trap or a cup is for the
- * check to say. */
+ * openings. A cup is, even if the plate is what closes it, and so is a hollow part with drain
+ * holes. A gap between braces is not, nor is a short hole through a part. This only colours a
+ * picture: what is a trap or a cup is for the check to say. */
 #include <math.h>
 
 #include "engine/layer/simd.h"
@@ -60,7 +60,7 @@ static void join(pocket_set *set, uint32_t one, uint32_t other) {
 
 /* Regions that are solid, or open to the side, are pockets of no cells. */
 static lp_status add_slab(pocket_set *set, const lp_surface_grid *grid, lp_surface_slab *slab,
-                          lp_error *err) {
+                          bool is_on_plate, lp_error *err) {
     const lp_regions *regions = regions_of(slab);
     slab->first_region = (uint32_t)LP_ARRAY_COUNT(&set->parents);
     for (uint32_t i = 0; i < regions->count; i++) {
@@ -79,7 +79,7 @@ static lp_status add_slab(pocket_set *set, const lp_surface_grid *grid, lp_surfa
         if (sums[upper].cells && sums[lower].cells)
             join(set, lower, upper);
         else if (sums[upper].cells)
-            sums[upper].opening_below += overlap->pixels;
+            sums[upper].opening_below += is_on_plate ? 0 : overlap->pixels;
         else
             sums[lower].opening_above += overlap->pixels;
     }
@@ -98,7 +98,7 @@ static bool is_cavity(pocket sums) {
 static lp_status find(pocket_set *set, const lp_surface_grid *grid, lp_surface_slab *slabs,
                       lp_buffer *out, lp_error *err) {
     for (uint32_t z = 0; z < grid->size[2]; z++)
-        LP_TRY(add_slab(set, grid, &slabs[z], err));
+        LP_TRY(add_slab(set, grid, &slabs[z], z == 1 && !grid->window->first[2], err));
     bool *in_cavity;
     LP_TRY(LP_ARRAY_IN(out, LP_ARRAY_COUNT(&set->parents), &in_cavity, err));
     for (uint32_t i = 0; i < LP_ARRAY_COUNT(&set->parents); i++)

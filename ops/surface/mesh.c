@@ -12,7 +12,7 @@ enum { LEAST_ROUNDS = 3, MORE_ROUNDS = 9 };
 
 /* From the third round on, a face counts only if the cosine of its angle to a vertex is above this,
  * so that edges stay crisp. */
-static const float ALIKE = 0.94F;
+static const float ALIKE = 0.972F;
 
 typedef struct {
     float of[3];

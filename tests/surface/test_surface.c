@@ -196,12 +196,13 @@ Test(surface, a_cavity_is_told_apart_with_or_without_a_drain_hole) {
 }
 
 Test(surface, a_cup_is_a_cavity_and_a_short_hole_through_a_part_is_not) {
-    for (uint32_t depth = 50; depth <= 60; depth += 10) {
-        test_stack stack = test_stack_new(100, 100, 60);
-        paint_box(&stack, (uint32_t[]){10, 10, 0, 90, 90, 60}, 255);
-        paint_box(&stack, (uint32_t[]){30, 30, 0, 70, 70, depth}, 0);
-        surface mesh = surface_of(save(stack, test_format("%u.lpz", depth), NULL), 20000);
-        cr_assert_eq(mesh.header->cavity_triangles > 0, depth < 60);
+    for (uint32_t shape = 0; shape < 4; shape++) {
+        bool has_lid = shape & 1, is_on_plate = shape & 2;
+        test_stack stack = test_stack_new(100, 100, 70);
+        paint_box(&stack, (uint32_t[]){10, 10, is_on_plate ? 0 : 10, 90, 90, 70}, 255);
+        paint_box(&stack, (uint32_t[]){30, 30, 0, 70, 70, has_lid ? 60 : 70}, 0);
+        surface mesh = surface_of(save(stack, test_format("%u.lpz", shape), NULL), 20000);
+        cr_assert_eq(mesh.header->cavity_triangles > 0, has_lid || is_on_plate, "%u", shape);
     }
 }
 
