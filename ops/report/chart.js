@@ -191,7 +191,7 @@ export class LayerChart extends Drawing {
     const parts = this.#series.map(({ name, unit, colour, values, most }) => {
       return [`${name} ${layer === null ? `up to ${figure(most)}` : figure(values[layer])} ${unit}`, colour];
     });
-    if (layer !== null) parts.push([`Layer ${layer}${z === null ? "" : `, ${z.toFixed(2)} mm`}`, "faint"]);
+    if (layer !== null) parts.push([`Layer ${layer}${z ? `, ${z.toFixed(2)} mm` : ""}`, "faint"]);
     pen.textAlign = "left";
     let x = SIDE;
     for (const [text, colour] of parts) {

@@ -23,10 +23,11 @@ const SAME_Z_MM = 0.001;
  */
 function topsOf(heights) {
   const steps = heights.map((z, layer) => z - (heights[layer - 1] ?? 0));
-  const rise = steps.find((step, layer) => layer > 0 && step > SAME_Z_MM);
-  const usual = rise ?? (heights[0] || ASSUMED_MM);
+  const rises = steps.some((step, layer) => layer > 0 && step > SAME_Z_MM);
+  const thinnest = steps.reduce((least, step) => (step > SAME_Z_MM ? Math.min(least, step) : least), Infinity);
+  const usual = thinnest === Infinity ? ASSUMED_MM : thinnest;
   let top = 0;
-  return steps.map((step) => (top += rise && step >= -SAME_Z_MM ? step : usual));
+  return steps.map((step) => (top += rises && step >= -SAME_Z_MM ? step : usual));
 }
 
 export class Frame {
@@ -111,3 +112,6 @@ export const grown = (box, by) => box.map((mm, i) => (i < 3 ? mm - by : mm + by)
 
 /** @type {(place: number[], box: number[]) => boolean} */
 export const isWithin = (place, box) => place.every((mm, axis) => mm >= box[axis] && mm <= box[3 + axis]);
+
+/** @type {(one: number[], other: number[]) => number[]} The box around two. */
+export const united = (one, other) => one.map((mm, i) => (i < 3 ? Math.min : Math.max)(mm, other[i]));

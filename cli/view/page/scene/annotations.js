@@ -1,5 +1,5 @@
 // What is written over the pictures: axes, sizes, the key to the loads, and the names of findings.
-import { figure, kindName } from "../../../../ops/report/words.js";
+import { kindName } from "../../../../ops/report/words.js";
 import { dot } from "./camera.js";
 import { TONES } from "./dots.js";
 import { sidesOf } from "../../../../ops/report/frame.js";
@@ -32,10 +32,11 @@ export function drawAxes(view, { axes: [right, up] }) {
 
 /**
  * @param {Drawing} view
- * @param {number[]} box
+ * @param {import("./surface.js").Surface} surface Its box is true to within a cell.
  */
-export function drawSize(view, box) {
-  view.label(`${sidesOf(box).map(figure).join(" × ")} mm`, Infinity, Infinity, "faint");
+export function drawSize(view, { box, cellMm }) {
+  const sides = sidesOf(box).map((mm) => (mm > 10 && cellMm > 0.3 ? Math.round(mm) : Math.max(mm, 0.1).toFixed(1)));
+  view.label(`About ${sides.join(" × ")} mm`, Infinity, Infinity, "faint");
 }
 
 /** @param {Drawing} view */

@@ -4,7 +4,7 @@ import { figure, kindName } from "../../../../ops/report/words.js";
 import { cssOf, drawAim } from "./annotations.js";
 import { TONES } from "./dots.js";
 import { Flight } from "./flight.js";
-import { Frame, hasPlace, middleOf, sidesOf } from "../../../../ops/report/frame.js";
+import { Frame, hasPlace, middleOf, sidesOf, united } from "../../../../ops/report/frame.js";
 import { followGestures } from "./gestures.js";
 import { paintRuns, Runs } from "./runs.js";
 
@@ -106,10 +106,7 @@ export class LayerView extends Drawing {
     this.#layer = { index, runs, below, before };
     if (!this.#isStroking) this.#stroke = [];
     const lit = this.#bounds ? null : runs.litBox();
-    if (lit) {
-      this.#litBounds = this.#frame.box(lit)
-        .map((mm, i) => (i < 3 ? Math.min : Math.max)(mm, this.#litBounds?.[i] ?? mm));
-    }
+    if (lit) this.#litBounds = united(this.#frame.box(lit), this.#litBounds ?? this.#frame.box(lit));
     this.redraw();
   }
 

@@ -21,7 +21,7 @@ const SIDES = {
   back: [2 * QUARTER, 0],
   left: [-QUARTER, 0],
   top: [0, QUARTER],
-  below: [0, -QUARTER],
+  below: [0.25, -0.55], // at a slant, since a raft hides all that is straight above it
 };
 const CAVITY_KINDS = ["trap", "cup", "choked"];
 /** For a browser that draws on a GPU, and for one that draws in software. */
@@ -53,6 +53,7 @@ export class ModelView extends Drawing {
   #latest = null;
   /** @type {Surfaces | null} Those that are being refined, or failed to be. */
   #refining = null;
+  #mayRefine = true;
   #restTimer = 0;
   /** @type {Finding[]} */
   #findings = [];
@@ -212,6 +213,12 @@ export class ModelView extends Drawing {
     this.#hover(null);
   }
 
+  /** @param {boolean} mayRefine While it is false, only the coarse surface is fetched, which leaves the cores to other work. */
+  setRefining(mayRefine) {
+    this.#mayRefine = mayRefine;
+    this.#refine();
+  }
+
   /** @param {boolean} busy */
   #setBusy(busy) {
     this.host.setAttribute("aria-busy", String(busy));
@@ -223,7 +230,9 @@ export class ModelView extends Drawing {
     if (!surfaces || surfaces !== this.#latest || surfaces === this.#refining) return;
     this.#refining = surfaces;
     try {
-      for (let step; surfaces === this.#latest && (step = surfaces.nextStep(this.#camera, this.triangles));) {
+      while (surfaces === this.#latest && this.#mayRefine) {
+        const step = surfaces.nextStep(this.#camera, this.triangles);
+        if (!step) break;
         this.#setBusy(true);
         await step();
         this.redraw();
@@ -424,9 +433,9 @@ export class ModelView extends Drawing {
   /** @param {Frame} frame */
   #annotate(frame) {
     drawAxes(this, this.#camera);
-    const { bounds } = this;
-    if (!bounds) this.label("Nothing is lit in this file", Infinity, Infinity, "faint");
-    else if (frame.hasScale) drawSize(this, this.#print?.surfaces.fine?.box ?? bounds);
+    const whole = this.#print?.surfaces.fine ?? this.#print?.surfaces.coarse;
+    if (!whole?.triangles) this.label("No solid was found to draw", Infinity, Infinity, "faint");
+    else if (frame.hasScale) drawSize(this, whole);
     if (this.#loads?.contacts.length) drawLoadKey(this);
     for (const finding of new Set([this.#chosen, this.#hovered])) {
       const seen = finding && this.#camera.projection()(frame.place(finding.point, finding.show_layer));

@@ -1,7 +1,7 @@
 // Fetches the surfaces of one print, one request at a time: a coarse one that comes quickly, a fine one, and
 // close-ups of what the camera has zoomed in on.
 import { along, dot } from "./camera.js";
-import { cubeAround, grown, isWithin, middleOf, sidesOf } from "../../../../ops/report/frame.js";
+import { cornersOf, cubeAround, grown, isWithin, sidesOf, united } from "../../../../ops/report/frame.js";
 import { Surface } from "./surface.js";
 
 /** @typedef {{triangles: number, box_mm?: number[]}} SurfaceRequest */
@@ -10,6 +10,29 @@ import { Surface } from "./surface.js";
 const COARSE_TRIANGLES = 100_000;
 /** Cells that are smaller than this on the screen need no finer ones. */
 const SHARP_PIXELS = 2.5;
+
+/** A close-up reaches this many of the whole surface's cells further, so that their seam is out of sight. */
+const MARGIN_CELLS = 3;
+
+/** @type {(box: number[]) => number} */
+const volumeOf = (box) => sidesOf(box).reduce((product, side) => product * side);
+
+/**
+ * The box around the parts that lie near the camera's target, or between it and the eye; null if there are none.
+ * @param {import("./camera.js").Camera} camera
+ * @param {Surface} whole
+ * @param {number} share how far it reaches from the line of sight, as a share of the screen's longer side
+ */
+function inSight({ target, axes, distance, mmPerPixel, screen }, whole, share) {
+  const margin = MARGIN_CELLS * whole.cellMm;
+  const limits = grown(whole.box, margin);
+  const boxes = Array.from({ length: 8 }, (_, eighths) => {
+    const reach = share * Math.max(...screen) * mmPerPixel * (1 - eighths / 8) + margin;
+    return cubeAround(along(target, axes[2], distance * eighths / 8), reach)
+      .map((mm, i) => (i < 3 ? Math.max : Math.min)(mm, limits[i]));
+  }).filter((box) => sidesOf(box).every((side) => side > 0));
+  return boxes.length ? boxes.reduce(united) : null;
+}
 
 export class Surfaces {
   /** @type {Surface | null} */
@@ -44,15 +67,14 @@ export class Surfaces {
    * @param {import("./camera.js").Camera} camera
    * @param {Surface} whole
    */
-  #boxFor({ target, mmPerPixel, screen }, whole) {
-    const reach = 0.6 * Math.max(...screen) * mmPerPixel + 2 * whole.cellMm;
-    const isSharp = whole.isFinest || whole.cellMm < SHARP_PIXELS * mmPerPixel;
-    if (isSharp || reach > 0.35 * Math.max(...sidesOf(whole.box))) return null;
-    if (!this.closeUp) return cubeAround(target, reach);
-    const { box } = this.closeUp;
-    const present = sidesOf(box)[0] / 2;
-    const hasMoved = Math.hypot(...along(target, middleOf(box), -1)) + reach > 1.3 * present;
-    return hasMoved || (reach < 0.6 * present && !this.closeUp.surface.isFinest) ? cubeAround(target, reach) : box;
+  #boxFor(camera, whole) {
+    if (whole.isFinest || whole.cellMm < SHARP_PIXELS * camera.mmPerPixel) return null;
+    const wanted = inSight(camera, whole, 0.6);
+    if (!wanted || volumeOf(wanted) > 0.4 * volumeOf(grown(whole.box, MARGIN_CELLS * whole.cellMm))) return null;
+    if (!this.closeUp) return wanted;
+    const { box, surface } = this.closeUp;
+    const holdsSight = cornersOf(inSight(camera, whole, 0.4) ?? wanted).every((corner) => isWithin(corner, box));
+    return holdsSight && (surface.isFinest || volumeOf(box) < 4 * volumeOf(wanted)) ? box : wanted;
   }
 
   /**
@@ -63,8 +85,8 @@ export class Surfaces {
    */
   nextStep(camera, triangles) {
     if (!this.coarse?.triangles) return null;
-    const box = this.#boxFor(camera, this.fine ?? this.coarse);
     if (!this.fine) return async () => (this.fine = await this.#fetch({ triangles }));
+    const box = this.#boxFor(camera, this.fine);
     if (!box || box === this.closeUp?.box) return null;
     return async () => (this.closeUp = { surface: await this.#fetch({ triangles, box_mm: box }), box });
   }
