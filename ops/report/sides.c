@@ -23,6 +23,7 @@ enum { NOW, BEFORE, MOMENTS };
 typedef struct {
     lp_buffer surfaces[MOMENTS]; /* the second is empty unless two prints are compared */
     uint32_t most_pixels;
+    float cell_mm;
     json_t *list;
 } drawing;
 
@@ -40,7 +41,7 @@ static lp_status draw_side(void *user, size_t index, const lp_work *work) {
     for (int i = 0; i < MOMENTS && surfaces[i]; i++)
         lp_camera_include(&camera, surfaces[i]);
     float width = camera.high[0] - camera.low[0], height = camera.high[1] - camera.low[1];
-    float pixels = MOST_PIXELS_TO_A_CELL * fmaxf(width, height) / surfaces[NOW]->cell_mm[0];
+    float pixels = MOST_PIXELS_TO_A_CELL * fmaxf(width, height) / all->cell_mm;
     json_t *side = json_array_get(all->list, index);
     for (int i = 0; i < MOMENTS && surfaces[i]; i++)
         LP_TRY(lp_render_surface(surfaces[i], &camera,
@@ -63,7 +64,9 @@ static lp_status draw(drawing *all, lp_context *ctx, const lp_reader *const prin
             (uint32_t)LP_MIN(MOST_TRIANGLES, ctx->params.memory / BYTES_TO_A_TRIANGLE),
             .before = i == NOW ? prints[BEFORE] : NULL};
         LP_TRY(lp_surface_build(ctx, prints[i], &params, run, &all->surfaces[i], err));
-        vertices += ((const lp_surface_header *)all->surfaces[i].data)->vertex_count;
+        const lp_surface_header *surface = (const void *)all->surfaces[i].data;
+        vertices += surface->vertex_count;
+        all->cell_mm = fmaxf(all->cell_mm, surface->cell_mm[0]);
     }
     if (!vertices)
         return LP_OK;

@@ -12,6 +12,9 @@
  */
 enum { LEAST_CELLS = 100, LEAST_DEPTH = 4 };
 
+/* Smaller sealed pockets arise where coarse cells join supports that do not touch. */
+enum { LEAST_SEALED_CELLS = 20 };
+
 /* A straight hole through a part is a cavity if it is this many times as long as it is wide. */
 enum { LEAST_LENGTH = 5 };
 
@@ -89,7 +92,7 @@ static lp_status add_slab(pocket_set *set, const lp_surface_grid *grid, lp_surfa
 static bool is_cavity(pocket sums) {
     uint64_t openings = sums.opening_below + sums.opening_above;
     if (!openings)
-        return sums.cells > 0;
+        return sums.cells >= LEAST_SEALED_CELLS;
     double lesser = (double)LP_MIN(sums.opening_below, sums.opening_above);
     return sums.cells >= LP_MAX(LEAST_CELLS, LEAST_DEPTH * openings) &&
            (double)sums.cells >= LEAST_LENGTH * lesser * sqrt(lesser);

@@ -231,7 +231,7 @@ export class ModelView extends Drawing {
     this.#refining = surfaces;
     try {
       while (surfaces === this.#latest && this.#mayRefine) {
-        const step = surfaces.nextStep(this.#camera, this.triangles);
+        const step = surfaces.nextStep(this.#camera, this.#cutZ ?? Infinity, this.triangles);
         if (!step) break;
         this.#setBusy(true);
         await step();
@@ -330,17 +330,13 @@ export class ModelView extends Drawing {
     const place = frame.place(finding.point, finding.show_layer);
     const reach = Math.min(Math.max(finding.kind === "island" ? Math.min(size, 10) : size / 2, 4), 40);
     const { distance } = this.#camera.fitted(cornersOf(cubeAround(place, reach)), 1);
-    const cameras = [-0.35, -0.1, 0.3].flatMap((pitch) =>
+    const cameras = [-0.25, 0, 0.3].flatMap((pitch) =>
       [0, 1, -1, 2, -2, 3, -3, 4].map((eighths) =>
         this.#camera.with({ target: place, distance, pitch, yaw: this.#camera.yaw + eighths * QUARTER / 2 })
       )
     );
-    // Walls in front hide it. One behind it only makes it harder to see, and walls close by are its own.
-    const walls = cameras.map((camera) => {
-      const crossings = coarse?.crossings(camera.eye, along([0, 0, 0], camera.axes[2], -1)) ?? [];
-      const gaps = crossings.map((one) => (distance - one.distance) / Number(coarse?.cellMm));
-      return gaps.filter((cells) => cells > 1.5).length + (gaps.some((cells) => cells < -6) ? 0.5 : 0);
-    });
+    const aims = [place, ...(finding.contacts ?? []).slice(0, 1).map(({ point, layer }) => frame.place(point, layer))];
+    const walls = cameras.map(({ eye }) => aims.reduce((sum, aim) => sum + (coarse?.hindrance(eye, aim) ?? 0), 0));
     return cameras[walls.indexOf(Math.min(...walls))];
   }
 

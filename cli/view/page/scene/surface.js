@@ -71,4 +71,18 @@ export class Surface {
     }
     return found.sort((one, other) => one.distance - other.distance);
   }
+
+  /**
+   * How many walls hide a place from the eye, and a half more if one behind it makes it harder to see. Walls within a
+   * few cells are its own.
+   * @param {number[]} eye
+   * @param {number[]} place
+   */
+  hindrance(eye, place) {
+    const sight = along(place, eye, -1);
+    const gaps = this.crossings(eye, unit(sight)).map(({ distance }) =>
+      (Math.hypot(...sight) - distance) / this.cellMm
+    );
+    return gaps.filter((cells) => cells > 1.5).length + (gaps.some((cells) => cells < -6) ? 0.5 : 0);
+  }
 }

@@ -21,11 +21,12 @@ const volumeOf = (box) => sidesOf(box).reduce((product, side) => product * side)
  * The box around the parts that lie near the camera's target, or between it and the eye; null if there are none.
  * @param {import("./camera.js").Camera} camera
  * @param {Surface} whole
+ * @param {number} cutZ
  * @param {number} share how far it reaches from the line of sight, as a share of the screen's longer side
  */
-function inSight({ target, axes, distance, mmPerPixel, screen }, whole, share) {
+function inSight({ target, axes, distance, mmPerPixel, screen }, whole, cutZ, share) {
   const margin = MARGIN_CELLS * whole.cellMm;
-  const limits = grown(whole.box, margin);
+  const limits = grown([...whole.box.slice(0, 5), Math.min(whole.box[5], cutZ)], margin);
   const boxes = Array.from({ length: 8 }, (_, eighths) => {
     const reach = share * Math.max(...screen) * mmPerPixel * (1 - eighths / 8) + margin;
     return cubeAround(along(target, axes[2], distance * eighths / 8), reach)
@@ -66,27 +67,29 @@ export class Surfaces {
    * The box of the close-up that this camera should have; null if the whole surface will do.
    * @param {import("./camera.js").Camera} camera
    * @param {Surface} whole
+   * @param {number} cutZ
    */
-  #boxFor(camera, whole) {
+  #boxFor(camera, whole, cutZ) {
     if (whole.isFinest || whole.cellMm < SHARP_PIXELS * camera.mmPerPixel) return null;
-    const wanted = inSight(camera, whole, 0.6);
+    const wanted = inSight(camera, whole, cutZ, 0.6);
     if (!wanted || volumeOf(wanted) > 0.4 * volumeOf(grown(whole.box, MARGIN_CELLS * whole.cellMm))) return null;
     if (!this.closeUp) return wanted;
     const { box, surface } = this.closeUp;
-    const holdsSight = cornersOf(inSight(camera, whole, 0.4) ?? wanted).every((corner) => isWithin(corner, box));
+    const holdsSight = cornersOf(inSight(camera, whole, cutZ, 0.4) ?? wanted).every((corner) => isWithin(corner, box));
     return holdsSight && (surface.isFinest || volumeOf(box) < 4 * volumeOf(wanted)) ? box : wanted;
   }
 
   /**
    * What would sharpen the picture of this camera, if anything. Wait for it to finish before asking again.
    * @param {import("./camera.js").Camera} camera
+   * @param {number} cutZ
    * @param {number} triangles
    * @returns {(() => Promise<unknown>) | null}
    */
-  nextStep(camera, triangles) {
+  nextStep(camera, cutZ, triangles) {
     if (!this.coarse?.triangles) return null;
     if (!this.fine) return async () => (this.fine = await this.#fetch({ triangles }));
-    const box = this.#boxFor(camera, this.fine);
+    const box = this.#boxFor(camera, this.fine, cutZ);
     if (!box || box === this.closeUp?.box) return null;
     return async () => (this.closeUp = { surface: await this.#fetch({ triangles, box_mm: box }), box });
   }
