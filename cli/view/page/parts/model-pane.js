@@ -62,6 +62,9 @@ export function modelPane(print, selection, tools, onBounds) {
     keepCamera = version !== null;
   });
 
+  // The verdict matters more than a finer picture, so the check has the cores first.
+  follow([print.check], () => view.setRefining(print.check.value !== "running"));
+
   const xray = new Cell(true);
   follow([xray], () => view.setXray(xray.value));
   const colours = legend([["cavity", "Hollow"], ["added", "Added"], ["removed", "Removed"]]);

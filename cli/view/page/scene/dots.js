@@ -1,5 +1,4 @@
 // The dots of the 3D view: one for each finding, and one for each contact, coloured by its load.
-import { clamp } from "../../../../ops/report/canvas.js";
 import { hasPlace } from "../../../../ops/report/frame.js";
 
 /** @typedef {import("../../../../ops/report/words.js").Finding} Finding */
@@ -24,11 +23,11 @@ const MARK_PIXELS = { error: 14, warning: 12, note: 8 };
 /** Beyond this many findings, their dots are smaller, so that the parts still show. */
 const CROWD = 60;
 
-/** @type {(ratio: number, loads: Loads) => number[]} Green, amber at a warning, and red at an error. */
+/** @type {(ratio: number, loads: Loads) => number[]} Green, amber at a warning, and red only from an error on. */
 function toneOf(ratio, { warning, error }) {
   const [from, to, share] = ratio < warning
     ? [TONES.sound, TONES.warning, (ratio / warning) ** 2]
-    : [TONES.warning, TONES.error, clamp((ratio - warning) / (error - warning), 0, 1)];
+    : [TONES.warning, TONES.error, ratio >= error ? 1 : 0.4 * (ratio - warning) / (error - warning)];
   return from.map((value, i) => value + (to[i] - value) * share);
 }
 
