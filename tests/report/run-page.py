@@ -116,7 +116,8 @@ class Page(unittest.TestCase):
             chart = self.all("#chart canvas")[0]
             self.assertEqual(chart.get_dom_attribute("aria-valuenow"), "66")
             chart.send_keys(Keys.HOME, Keys.PAGE_UP * 11)
-            self.assertRegex(chart.get_dom_attribute("aria-valuetext"), r"Layer 110, Area 71.4 mm², Peel force [\d.]+ N")
+            spoken = chart.get_dom_attribute("aria-valuetext")
+            self.assertRegex(spoken, r"Layer 110, Area 71.4 mm², Peel force [\d.]+ N")
 
     def test_nothing_is_wider_than_a_phone(self):
         phone = {"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": False}
