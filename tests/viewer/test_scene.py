@@ -159,7 +159,7 @@ class Scene(unittest.TestCase):
 
     def test_the_cut_is_capped_where_it_is_solid_and_a_cavity_shows_through_walls(self) -> None:
         self.show_model("top")
-        ball, wall = [85, 150], [49, 150]
+        ball, wall = (85, 150), (49, 150)
         with_cavity = self.call("colours", [ball])[0]
         self.call("view.setXray", False)
         plain = self.call("colours", [ball])[0]
