@@ -24,8 +24,8 @@ TOY = ROOT / "samples" / "toy.goo"
 TIMINGS = {"seconds", "timings"}
 
 # One for each way to code a layer. Those that have a printer's screen are written for that printer.
-FORMATS = "ctb cbddlp phz fdg cxdlp cxdlpv4 prz sl1 uvj zip cws nanodlp lpz".split()
-PRINTER_FORMATS = "pws pwmo pwsz".split()
+FORMATS = ["ctb", "cbddlp", "phz", "fdg", "cxdlp", "cxdlpv4", "prz", "sl1", "uvj", "zip", "cws", "nanodlp", "lpz"]
+PRINTER_FORMATS = ["pws", "pwmo", "pwsz"]
 STEPS = [
     "elephant-foot",
     "edge-smoothing",
