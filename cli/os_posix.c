@@ -5,6 +5,11 @@
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <limits.h>
+#include <mach-o/dyld.h>
+#include <string.h>
+#endif
 
 #include "os.h"
 
@@ -71,8 +76,20 @@ void cli_unlock_stderr(void) {
     funlockfile(stderr);
 }
 
+/* Like readlink(), it gives the length, and need not end the text. */
+static ssize_t program_path(char *path, size_t size) {
+#ifdef __APPLE__
+    char given[PATH_MAX], real[PATH_MAX];
+    if (_NSGetExecutablePath(given, &(uint32_t){sizeof given}) != 0 || !realpath(given, real))
+        return -1;
+    return strlcpy(path, real, size) < size ? (ssize_t)strlen(path) : -1;
+#else
+    return readlink("/proc/self/exe", path, size);
+#endif
+}
+
 bool cli_program_folder(char *folder, size_t size) {
-    ssize_t length = readlink("/proc/self/exe", folder, size);
+    ssize_t length = program_path(folder, size);
     while (length > 0 && folder[--length] != '/')
         continue;
     folder[length > 0 ? length : 0] = '\0';

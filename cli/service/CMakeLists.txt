@@ -4,6 +4,10 @@ target_sources(layerpipe_cli PRIVATE commands.c
 target_include_directories(layerpipe_cli PRIVATE ${PROJECT_SOURCE_DIR})
 
 option(LP_SERVICE "Build the service if its libraries are found" ON)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+  message(NOTICE "layerpipe: this build has no service, which is for Linux")
+  return()
+endif()
 if(NOT LP_SERVICE)
   message(NOTICE "layerpipe: this build has no service, since LP_SERVICE is off")
   return()
