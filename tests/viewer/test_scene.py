@@ -7,6 +7,7 @@ import sys
 import threading
 import unittest
 import urllib.request
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -82,7 +83,7 @@ class Scene(unittest.TestCase):
         self.page.pointer(CANVAS, ((x + 0.5) / WIDTH, (y + 0.5) / HEIGHT))
         return until(lambda: self.page.value(f"heard.{event}"), event)[0]
 
-    def assert_near(self, got: list[float], wanted: list[float], reach: float) -> None:
+    def assert_near(self, got: Sequence[float], wanted: Sequence[float], reach: float) -> None:
         self.assertLessEqual(math.dist(got, wanted), reach, f"{got} is not {wanted}")
 
     # ---- The layer ----
