@@ -41,7 +41,7 @@ export function workerHost(build) {
     const scope = { FileReaderSync, location: { href: "blob:" } };
     start(scope, scope, PlainBlob);
     const file = Object.assign(new PlainBlob([readFileSync(path)]), { name: basename(path) });
-    scope.onmessage({ data: { code, file } });
+    scope.onmessage({ data: { code, file, notes: new Map() } });
     return (request) =>
       new Promise((resolve, reject) => {
         scope.postMessage = ({ answer, error, cause }) => {

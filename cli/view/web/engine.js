@@ -1,5 +1,5 @@
 // The library as WebAssembly, called through layerpipe.h.
-import { BlobReader, WrittenFile } from "./files.js";
+import { WrittenFile } from "./files.js";
 
 /**
  * @typedef {object} Answer
@@ -71,8 +71,9 @@ export class Engine {
   /**
    * @param {any} module What Emscripten's createModule() gives.
    * @param {File} file
+   * @param {import("./files.js").InputFile} input Reads that file.
    */
-  constructor(module, file) {
+  constructor(module, file, input) {
     this.#module = module;
     this.#error = module._malloc(ERROR.bytes) >>> 0;
     this.#out = module._malloc(4) >>> 0;
@@ -84,7 +85,6 @@ export class Engine {
     this.#onProgress = module.addFunction(Suspending ? new Suspending(onProgress) : onProgress, "iijj");
     keepFilesInBlobs(module.FS);
 
-    const input = new BlobReader(file);
     /** @type {(user: number, offset: bigint, data: number, size: number, error: number) => number} */
     const read = (_, offset, data, size, error) => {
       try {

@@ -6,11 +6,18 @@ const reader = new (/** @type {any} */ (globalThis).FileReaderSync)();
 
 const PIECE_BYTES = 4 << 20;
 const LEAST_READ_BYTES = 16 << 10;
+/** One call to the browser takes about as long as reading this much more. */
+const CALL_COST_BYTES = 128 << 10;
 /** Writers go back to patch a record or a header, so this many pieces can be written to before one becomes a blob. */
 const OPEN_PIECES = 3;
+/** The limit on an InputFile's notes, and what each takes beside its bytes. */
+const MOST_NOTED_BYTES = 8 << 20;
+const NOTE_BYTES = 200;
+
+/** @typedef {Map<number, Uint8Array>} Notes Bytes of a file, by their offset. */
 
 /** Reads a blob. Each call to the browser is slow, so it reads further ahead the longer reads follow each other. */
-export class BlobReader {
+class BlobReader {
   #start = 0;
   #held = new Uint8Array();
 
@@ -37,11 +44,46 @@ export class BlobReader {
   /** @type {(offset: number, wanted: number) => void} */
   #load(offset, wanted) {
     const skipped = offset - this.#start - this.#held.length;
-    const ahead = skipped >= 0 && skipped < LEAST_READ_BYTES ? 2 * this.#held.length : 0;
+    const ahead = skipped >= 0 && skipped < CALL_COST_BYTES ? 2 * this.#held.length : 0;
     const size = Math.min(Math.max(wanted, ahead, LEAST_READ_BYTES), PIECE_BYTES);
     this.#held = new Uint8Array(reader.readAsArrayBuffer(this.blob.slice(offset, offset + size)));
     this.#start = offset;
     if (!this.#held.length) throw new RangeError("The file has shrunk.");
+  }
+}
+
+/**
+ * The user's file. To open some formats, the engine reads a record at each layer, all through the file. The first
+ * worker notes those reads, so that the others need not ask the browser again.
+ */
+export class InputFile {
+  #reader;
+  #notes;
+  #room = MOST_NOTED_BYTES;
+
+  /**
+   * @param {Blob} blob
+   * @param {Notes} notes It reads from these, and adds to them.
+   */
+  constructor(blob, notes) {
+    this.#reader = new BlobReader(blob);
+    this.#notes = notes;
+  }
+
+  /** @type {(offset: number, into: Uint8Array) => void} */
+  read(offset, into) {
+    const noted = this.#notes.get(offset);
+    if (noted && noted.length >= into.length) return into.set(noted.subarray(0, into.length));
+    this.#reader.read(offset, into);
+    if (into.length > Math.min(this.#room, LEAST_READ_BYTES)) return;
+    this.#room -= into.length + NOTE_BYTES;
+    this.#notes.set(offset, into.slice());
+  }
+
+  /** Once the file is open, it neither reads from the notes nor adds to them. */
+  stopNoting() {
+    this.#notes = new Map();
+    this.#room = -1;
   }
 }
 

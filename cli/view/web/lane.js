@@ -5,7 +5,6 @@ import { Refusal } from "../page/transport.js";
  * @typedef {import("./engine.js").Answer} Answer
  * @typedef {import("./worker.js").Reply} Reply
  * @typedef {import("../page/transport.js").Watch} Watch
- * @typedef {{code: WebAssembly.Module, script: string}} Program `script` is the address of the worker's.
  * @typedef {object} Task
  * @property {import("./worker.js").Question} question
  * @property {Watch} watch
@@ -31,8 +30,8 @@ function refusal({ error = "", cause }) {
 }
 
 export class Lane {
-  #program;
-  #file;
+  #script;
+  #opening;
   /** @type {Worker | undefined} Started when it is needed. */
   #worker;
   /** @type {Map<number, Task>} Those that the worker has yet to finish, aborted ones too. */
@@ -40,12 +39,12 @@ export class Lane {
   #lastId = 0;
 
   /**
-   * @param {Program} program
-   * @param {File} file
+   * @param {string} script The address of the worker's.
+   * @param {import("./worker.js").Opening} opening The lanes of one file share it.
    */
-  constructor(program, file) {
-    this.#program = program;
-    this.#file = file;
+  constructor(script, opening) {
+    this.#script = script;
+    this.#opening = opening;
   }
 
   /**
@@ -78,11 +77,14 @@ export class Lane {
   /** @param {Task} task */
   #send(task) {
     if (!this.#worker) {
-      const worker = this.#worker = new Worker(this.#program.script);
-      worker.onmessage = ({ data }) => worker === this.#worker && this.#receive(data);
+      const worker = this.#worker = new Worker(this.#script);
+      worker.onmessage = ({ data }) => {
+        if (data.notes) this.#opening.notes = data.notes;
+        else if (worker === this.#worker) this.#receive(data);
+      };
       worker.onerror = ({ message = "it could not start" }) =>
         worker === this.#worker && this.close({ error: `The engine stopped (${message}).` });
-      worker.postMessage({ code: this.#program.code, file: this.#file });
+      worker.postMessage(this.#opening);
     }
     this.#tasks.set(task.question.id, task);
     this.#worker.postMessage(task.question);

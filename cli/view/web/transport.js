@@ -13,7 +13,7 @@ function unpack(id) {
   return new Response(new Blob([bytes]).stream().pipeThrough(inflater)).arrayBuffer();
 }
 
-/** @returns {Promise<import("./lane.js").Program>} */
+/** @returns {Promise<{script: string, code: WebAssembly.Module}>} The address of the worker's script, and the engine. */
 async function loadProgram() {
   try {
     const script = URL.createObjectURL(new Blob([await unpack("worker")], { type: "text/javascript" }));
@@ -45,11 +45,12 @@ export function workerTransport() {
 
   return {
     async open(file) {
-      const loaded = await program;
+      const { script, code } = await program;
+      const opening = { code, file, notes: new Map() };
       for (const lane of Object.values(lanes ?? {})) {
         lane.close({ error: "Another file was opened.", cause: "cancelled" });
       }
-      lanes = { quick: new Lane(loaded, file), surface: new Lane(loaded, file), main: new Lane(loaded, file) };
+      lanes = { quick: new Lane(script, opening), surface: new Lane(script, opening), main: new Lane(script, opening) };
       await send({ ask: "facts" }, {});
     },
     async ask(request, watch) {

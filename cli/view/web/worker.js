@@ -3,9 +3,11 @@
 // A page from disk has no shared memory, and a busy worker gets no messages. So at each report of progress the engine
 // is paused, and the worker reads its messages. A browser that cannot pause WebAssembly reads them between questions.
 import { Engine, EngineError } from "./engine.js";
+import { InputFile } from "./files.js";
 
 /**
- * @typedef {{code: WebAssembly.Module, file: File}} Opening The first message.
+ * @typedef {{code: WebAssembly.Module, file: File, notes: import("./files.js").Notes}} Opening The first message. If it
+ *   has no notes, the worker sends its own as `{notes}`.
  * @typedef {{id: number, request: {ask?: string, steps?: object[]}, isQuick: boolean}} Question
  * @typedef {{cancel: number}} Cancel
  * @typedef {object} Reply A question gets progress, and then its answer or an error, even if it was cancelled.
@@ -42,14 +44,19 @@ function readMessages() {
 }
 
 /** @param {Opening} opening */
-async function open({ code, file }) {
+async function open({ code, file, notes }) {
   // Emscripten waits for ever if the instance cannot be made, so that failure is passed around it.
   const module = await new Promise((resolve, reject) => {
     /** @type {(imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void) => void} */
     const instantiateWasm = (imports, done) => void WebAssembly.instantiate(code, imports).then(done).catch(reject);
     scope.createModule({ instantiateWasm }).then(resolve, reject);
   });
-  return new Engine(module, file);
+  const isFirst = !notes.size;
+  const input = new InputFile(file, notes);
+  const engine = new Engine(module, file, input);
+  input.stopNoting();
+  if (isFirst) scope.postMessage({ notes });
+  return engine;
 }
 
 /** @type {(error: unknown) => Omit<Reply, "id">} */
