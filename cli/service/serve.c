@@ -116,10 +116,34 @@ static bool find_destinations(service *s, const cli_call *call, problem *why) {
                 "--watch, --ready and --held must be three different folders");
 }
 
+/* A file that cannot be used would otherwise show only when every job is held. */
+static bool offer_like(server *v, const cli_call *call, problem *why) {
+    const char *path = cli_value(call, "like");
+    if (!path)
+        return true;
+    v->offered.like_name = lp_path_name(path);
+    if (!*plain_extension(v->offered.like_name))
+        return fail(why, PROBLEM_INVALID,
+                    "--like takes a file with its format's extension, not '%s'", path);
+    if (!(v->offered.like = realpath(path, NULL)))
+        return fail_system(why, "cannot read %s", path);
+    message bytes = {0};
+    lp_reader *reader = NULL;
+    lp_error err;
+    bool ok = message_append_file(&bytes, path, path, why) &&
+              (lp_reader_open(call->ctx, path, NULL, &reader, &err) == LP_OK ||
+               fail(why, PROBLEM_INVALID, "--like: %s", err.message));
+    lp_reader_close(reader);
+    message_clear(&bytes);
+    return ok && settings_add(v->settings, "like", v->offered.like_name, why);
+}
+
 static bool read_settings(server *v, const cli_call *call, problem *why) {
-    return (((v->settings = json_object()) && (v->recipes = recipes_find())) || fail_memory(why)) &&
-           settings_of_call(v->settings, call, why) &&
-           recipe_validate(v->recipes, v->settings, why) && settings_imply_repair(v->settings, why);
+    return (((v->settings = json_object()) && (v->offered.recipes = recipes_find())) ||
+            fail_memory(why)) &&
+           offer_like(v, call, why) && settings_of_call(v->settings, call, why) &&
+           attachments_validate(&v->offered, v->settings, why) &&
+           settings_imply_repair(v->settings, why);
 }
 
 static bool read_options(service *s, const cli_call *call, problem *why) {
@@ -152,9 +176,9 @@ static bool open_data(service *s, const char *path, problem *why) {
 
 static bool start_work(service *s, bool remote, problem *why) {
     server *v = &s->server;
-    s->queue = (local_queue){&v->store, v->recipes, .pages_only = remote};
+    s->queue = (local_queue){&v->store, &v->offered, .pages_only = remote};
     v->dispatcher.store = remote ? &v->store : NULL;
-    v->dispatcher.recipes = v->recipes;
+    v->dispatcher.offered = &v->offered;
     s->watch.store = s->folders.store = &v->store;
     s->watch.settings = v->settings;
     return runner_pool_start(v->pool, local_work, &s->queue, why) &&
@@ -170,7 +194,7 @@ static bool start(service *s, const cli_call *call, uint32_t engines, problem *w
     server *v = &s->server;
     bool remote = cli_value(call, "nats") != NULL;
     if (!catch_stop_signals(why) || !read_options(s, call, why) ||
-        !views_init(&v->views, call, s->views ? s->views : USUAL_VIEWS, v->recipes, why) ||
+        !views_init(&v->views, call, s->views ? s->views : USUAL_VIEWS, v->offered.recipes, why) ||
         !(v->pool = runner_pool_create(call, remote && !engines ? 1 : engines, why)))
         return false;
     listener door;
@@ -205,7 +229,8 @@ static void stop(service *s) {
     if (s->store_opened)
         store_close(&v->store);
     json_decref(v->settings);
-    json_decref(v->recipes);
+    json_decref(v->offered.recipes);
+    free(v->offered.like);
     free(s->watch.path);
     free(s->folders.ready);
     free(s->folders.held);

@@ -105,6 +105,43 @@ class Repairs(ServiceTest):
             self.assertEqual(failed["state"], "failed")
             self.assertIn("cannot read a file of the recipe", failed["error"])
 
+    def test_a_like_file_reaches_a_worker_and_belongs_to_its_target(self) -> None:
+        (self.folder / "clean.goo").write_bytes(slices.CLEAN)
+        self.cli("convert", "clean.goo", "own/cube.ctb", "--printer", PRINTER, "--resample", "--mirror", "none")
+        conversion = ("--like", "own/cube.ctb", "--resample", "--mirror", "x")
+        data, report = self.by_cli(
+            slices.SPECK,
+            ["convert", "part.goo", "part.ctb", *conversion],
+            ["repair", "part.ctb", "-o", "part-repaired.ctb", "--json"],
+        )
+        for server in self.both_kinds(*conversion):
+            job = server.submit(slices.SPECK)
+            self.assert_as_cli(server.result(job, "/repair"), report | {"input": "part.goo"})
+            (self.folder / "got.ctb").write_bytes(self.repaired(server, job))
+            self.assertEqual(self.cli("diff", "got.ctb", "part-repaired.ctb").returncode, 0)
+            self.assertEqual(len(self.repaired(server, job)), len(data))
+        for given, names in [
+            ({"like": ""}, set()),
+            ({"target": ""}, {"like", "resample", "mirror"}),
+            ({"target": "Saturn 3"}, {"target", "resample", "mirror"}),
+        ]:
+            settings = server.check(slices.CLEAN, repair="false", **given)["settings"]
+            self.assertEqual(set(settings) - {"repair"}, names)
+        for name in ("own/cube.ctb", "part.ctb", str(self.folder / "own/cube.ctb")):
+            self.assert_refused(server.ask("POST", "/v1/jobs", slices.CLEAN, like=name), 400, "offers no `like` file")
+        (self.folder / "text.ctb").write_text("no slice file")
+        for name, words in [("text.ctb", "--like: text.ctb"), ("gone.ctb", "cannot read"), ("own", "extension")]:
+            self.assertIn(words, self.cli("serve", "--listen", "127.0.0.1:0", "--like", name).stderr)
+
+    def test_no_variable_names_a_path_in_a_recipe_that_needs_another_one_set(self) -> None:
+        text = Path("samples/led-uniformity.toml").read_text().replace("[vars]", '[vars]\nstretch = "choose"')
+        (self.folder / "even.toml").write_text(text.replace("stretch = true", 'stretch = "${stretch}"'))
+        server = self.serve(env={"LAYERPIPE_RECIPES": "."})
+        settings = {"recipe": "even", "recipe.stretch": "true"}
+        server.submit(slices.CLEAN, **settings)
+        refused = server.ask("POST", "/v1/jobs", slices.CLEAN, **settings, **{"recipe.mask": "other.png"})
+        self.assert_refused(refused, 400, "can name a file")
+
     def test_a_recipes_variables_are_set_but_never_a_path(self) -> None:
         data, _ = self.by_cli(
             slices.SPECK,
@@ -128,7 +165,7 @@ class Repairs(ServiceTest):
             ({"recipe": "elephant-foot", "recipe.inset": "wide"}, "wide"),
             ({"recipe": "elephant-foot", "recipe.depth": "1"}, "depth"),
             ({"recipe.inset": "1mm"}, "needs a `recipe`"),
-            ({"like": "part.goo"}, "no setting 'like'"),
+            ({"like": "part.goo"}, "offers no `like` file"),
             ({"target": "part.goo"}, "not a printer"),
             ({"target": "Pro"}, "several printers"),
             ({"target": PRINTER, "mirror": "z"}, "mirror takes"),

@@ -1,11 +1,14 @@
 #include "cli/service/common/message.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { CHECK_EVERY_MS = 100, MOST_BYTES = 900 << 20 /* SQLite takes no more than 10^9 */ };
 
@@ -72,6 +75,26 @@ bool message_receive(int socket, message *received, const wait_check *waiting) {
     if (!received->body)
         message_clear(received);
     return received->body != NULL;
+}
+
+bool message_append_file(message *m, const char *path, const char *what, problem *why) {
+    struct stat about;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return fail_system(why, "cannot read %s", what);
+    size_t size = fstat(fd, &about) == 0 ? (size_t)about.st_size : MOST_ATTACHED_BYTES;
+    char *body = size < MOST_ATTACHED_BYTES - m->size ? realloc(m->body, m->size + size + 1) : NULL;
+    bool ok = body
+                  ? read_at(fd, body + m->size, size, 0) || fail_system(why, "cannot read %s", what)
+                  : fail(why, PROBLEM_INVALID, "%s is too large: a repair's files may take %d MiB",
+                         what, MOST_ATTACHED_BYTES >> 20);
+    close(fd);
+    if (body) {
+        m->body = body;
+        m->size += size;
+        body[m->size] = '\0';
+    }
+    return ok;
 }
 
 void message_clear(message *m) {

@@ -56,7 +56,7 @@ static char *with_names(const engine *e, const char *text, bool is_json) {
     const char *name = cli_text(e->task, "name");
     char *named = text ? strdup(text) : NULL;
     if (*e->paths.folder.text) {
-        char *repaired = name_with(name, "-repaired", e->paths.target.extension);
+        char *repaired = name_with(name, "-repaired", e->paths.new_extension);
         named = swap(named, e->paths.repaired.text, repaired);
         named = swap(named, e->paths.edited.text, name);
         named = swap(named, path_of("%s/", e->paths.folder.text).text, "");

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "cli/service/exec/offered_recipes.h"
-
 typedef struct {
     store *store;
     const json_t *task;
@@ -21,7 +19,7 @@ static bool prepare(const local_queue *q, message *sent, problem *why) {
     if (text_is(sent->head, "kind", "repair"))
         return (make_folder(task_folder(sent->head).text) ||
                 fail_system(why, "cannot make a folder for the repair")) &&
-               recipe_pack(q->recipes, sent, why);
+               attachments_pack(q->offered, sent, why);
     if (!text_is(sent->head, "kind", "page"))
         return true;
     json_t *report = lookup_report(q->store, cli_text(sent->head, "job"), "check", why);

@@ -1,13 +1,14 @@
 /* The server's own engines take tasks from its queue. */
 #pragma once
 
+#include "cli/service/exec/attachments.h"
 #include "cli/service/exec/runner.h"
 #include "cli/service/store/store.h"
 
 typedef struct {
     store *store;
-    const json_t *recipes; /* offered_recipes.h */
-    bool pages_only;       /* workers do the rest */
+    const offered_files *offered;
+    bool pages_only; /* workers do the rest */
 } local_queue;
 
 /* For runner_pool_start(), with a local_queue. */

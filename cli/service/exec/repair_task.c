@@ -1,18 +1,22 @@
 #include "cli/service/exec/repair_task.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/service/exec/attachments.h"
 #include "cli/service/exec/offered_recipes.h"
 
 bool repair_plan(const json_t *task, const json_t *settings, repair_paths *paths, problem *why) {
     *paths = (repair_paths){.folder = path_of("%s.steps", cli_text(task, "output"))};
-    const char *name = cli_text(settings, "target");
+    const char *name = cli_text(settings, "target"), *like = cli_text(settings, "like");
     if (*name && !target_find(name, &paths->target, why))
         return false;
+    snprintf(paths->new_extension, sizeof paths->new_extension, "%s",
+             *like ? plain_extension(like) : paths->target.extension);
     const char *extension =
-        *name ? paths->target.extension : plain_extension(cli_text(task, "file"));
+        *paths->new_extension ? paths->new_extension : plain_extension(cli_text(task, "file"));
     paths->edited = path_of("%s/edited%s", paths->folder.text, extension);
     paths->repaired = path_of("%s/repaired%s", paths->folder.text, extension);
     return true;
@@ -20,8 +24,10 @@ bool repair_plan(const json_t *task, const json_t *settings, repair_paths *paths
 
 static lp_status set_output(lp_job *job, const json_t *given, const repair_paths *paths,
                             lp_error *err) {
+    short_path like = path_of("%s/%s", paths->folder.text, attached_like(given).text);
     const char *const keys[][2] = {{"output.path", paths->edited.text},
-                                   {"output.keep_format", *paths->target.name ? "" : "true"},
+                                   {"output.keep_format", settings_convert(given) ? "" : "true"},
+                                   {"output.like", *cli_text(given, "like") ? like.text : ""},
                                    {"output.printer", paths->target.name},
                                    {"output.mirror", cli_text(given, "mirror")},
                                    {"output.resample", cli_text(given, "resample")}};
@@ -36,9 +42,12 @@ static lp_status edit(lp_context *ctx, lp_reader *input, const message *task, js
                       const repair_paths *paths, lp_error *err) {
     lp_job *job;
     const char *recipe = cli_text(given, "recipe");
+    char recipe_path[PATH_MAX];
+    snprintf(recipe_path, sizeof recipe_path, "%s/%s.toml", paths->folder.text, recipe);
     lp_status s = lp_job_create(&job, err);
+    s = s ? s : attachments_unpack(task, paths->folder.text, err);
     s = s         ? s
-        : *recipe ? recipe_unpack(task, given, paths->folder.text, job, err)
+        : *recipe ? recipe_add_step(job, recipe_path, given, err)
                   : lp_job_set(job, "output.from", "input", err);
     s = s ? s : set_output(job, given, paths, err);
     s = s ? s : lp_run_job(ctx, job, input, NULL, NULL, err);
@@ -51,14 +60,16 @@ static lp_status edit(lp_context *ctx, lp_reader *input, const message *task, js
     return err->status = LP_ERR_REFUSED;
 }
 
-void judge_by_target(job_settings *settings, const target *printer) {
+void judge_as_converted(job_settings *settings, const target *printer) {
+    /* A pixel size that was given is the input's, and the conversion has used it. */
+    settings->reader = (lp_reader_params){LP_INIT(lp_reader_params), .defer_checksum = true};
+    if (!*printer->name)
+        return;
     size_t at = 0;
     while (at < settings->check.setting_count && strcmp(settings->pairs[at].name, "printer") != 0)
         at++;
     settings->pairs[at] = (lp_check_setting){"printer", printer->name};
     settings->check.setting_count += at == settings->check.setting_count;
-    /* A pixel size that was given is the input's, and the conversion has used it. */
-    settings->reader = (lp_reader_params){LP_INIT(lp_reader_params), .defer_checksum = true};
 }
 
 /* A repair reports the findings of its draft, from which a format with few greys may differ. What
@@ -67,8 +78,8 @@ static lp_status judge_written(lp_context *ctx, json_t *given, const repair_path
                                char **report, lp_error *err) {
     job_settings settings;
     settings_read(given, false, &settings, &(problem){0}); /* they have been read once already */
-    if (*paths->target.name)
-        judge_by_target(&settings, &paths->target);
+    if (settings_convert(given))
+        judge_as_converted(&settings, &paths->target);
     lp_reader *written;
     char *text = NULL;
     lp_status s = lp_reader_open(ctx, paths->repaired.text, &settings.reader, &written, err);
@@ -113,12 +124,12 @@ lp_status repair_run(lp_context *ctx, const message *task, json_t *given, job_se
     lp_reader *reader;
     lp_status s =
         lp_reader_open(ctx, cli_text(task->head, "input"), &settings->reader, &reader, err);
-    if (s == LP_OK && (*paths->target.name || *cli_text(given, "recipe"))) {
+    if (s == LP_OK && (settings_convert(given) || *cli_text(given, "recipe"))) {
         s = edit(ctx, reader, task, given, paths, err);
         lp_reader_close(reader);
         reader = NULL;
-        if (*paths->target.name)
-            judge_by_target(settings, &paths->target);
+        if (settings_convert(given))
+            judge_as_converted(settings, &paths->target);
         s = s ? s : lp_reader_open(ctx, paths->edited.text, &settings->reader, &reader, err);
     }
     s = s ? s : repair(ctx, reader, settings, paths->repaired.text, report, err);

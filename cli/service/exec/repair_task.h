@@ -8,7 +8,8 @@
 
 typedef struct {
     target target;               /* its name is empty without one */
-    short_path folder;           /* for the following, and for the recipe's files */
+    char new_extension[16];      /* with its dot; empty if the file keeps its format */
+    short_path folder;           /* for the following, and for the attachments */
     short_path edited, repaired; /* each has the extension that its format needs */
 } repair_paths;
 
@@ -19,6 +20,7 @@ bool repair_plan(const json_t *task, const json_t *settings, repair_paths *paths
 lp_status repair_run(lp_context *ctx, const message *task, json_t *given, job_settings *settings,
                      const repair_paths *paths, char **report, lp_error *err);
 
-/* Changes the settings of an input into those of the file that is made of it for `printer`, which
- * it must suit, whichever one the input was judged by. They borrow the printer's name. */
-void judge_by_target(job_settings *settings, const target *printer);
+/* Changes the settings of an input into those of the file that is made of it by a conversion. It
+ * must suit `printer`, if that has a name, whichever one the input was judged by. They borrow the
+ * name. */
+void judge_as_converted(job_settings *settings, const target *printer);

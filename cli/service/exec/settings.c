@@ -56,13 +56,13 @@ bool is_recipe_variable(const char *name) {
     return strncmp(name, RECIPE_VARIABLE, strlen(RECIPE_VARIABLE)) == 0;
 }
 
-static bool goes_with_target(const char *name) {
+static bool goes_with_conversion(const char *name) {
     return strcmp(name, "mirror") == 0 || strcmp(name, "resample") == 0;
 }
 
 static bool is_step(const char *name) {
-    return strcmp(name, "recipe") == 0 || is_recipe_variable(name) || strcmp(name, "target") == 0 ||
-           goes_with_target(name);
+    return is_listed(name, "recipe, target, like") || is_recipe_variable(name) ||
+           goes_with_conversion(name);
 }
 
 static bool is_for_repair_only(const char *name) {
@@ -85,17 +85,30 @@ bool settings_add(json_t *settings, const char *name, const char *value, problem
            fail(why, PROBLEM_INVALID, "the setting '%s' is not UTF-8", name);
 }
 
+bool settings_convert(const json_t *settings) {
+    return *cli_text(settings, "target") || *cli_text(settings, "like");
+}
+
+static bool overrides(const json_t *settings, const json_t *defaults, const char *name) {
+    return json_object_get(settings, name) && !text_is(settings, name, cli_text(defaults, name));
+}
+
+/* Variables belong to their recipe, and the `like` file to its target. */
 bool settings_inherit(json_t *settings, json_t *defaults, problem *why) {
-    bool other_recipe = json_object_get(settings, "recipe") &&
-                        !text_is(settings, "recipe", cli_text(defaults, "recipe"));
-    bool no_target = json_object_get(settings, "target") && text_is(settings, "target", "");
+    bool other_recipe = overrides(settings, defaults, "recipe");
+    bool other_target = overrides(settings, defaults, "target");
+    bool converts =
+        settings_convert(settings) ||
+        (!other_target && (*cli_text(defaults, "target") ||
+                           (*cli_text(defaults, "like") && !json_object_get(settings, "like"))));
     const char *name;
     json_t *value;
     void *next;
     json_object_foreach(defaults, name, value) {
         bool left_out = json_object_get(settings, name) ||
                         (other_recipe && is_recipe_variable(name)) ||
-                        (no_target && goes_with_target(name));
+                        (other_target && strcmp(name, "like") == 0) ||
+                        (!converts && goes_with_conversion(name));
         if (!left_out && json_object_set_new(settings, name, json_copy(value)) != 0)
             return fail_memory(why);
     }
@@ -143,8 +156,9 @@ bool settings_read(json_t *settings, bool for_repair, job_settings *read, proble
 
 /* A check would not know what a misspelt setting of a repair was meant to be. */
 static bool is_known(const char *name, problem *why) {
-    const char *names[MOST_SETTINGS] = {"repair", "recipe", "target", "mirror", "resample"}, *known;
-    size_t count = 5;
+    const char *names[MOST_SETTINGS] = {"repair", "recipe", "target", "like", "mirror", "resample"},
+               *known;
+    size_t count = 6;
     json_t *param;
     if (json_object_get(described(), name) || cli_is_reader_option(name) || is_step(name) ||
         strcmp(name, "repair") == 0)
@@ -164,13 +178,14 @@ static bool is_one_of(const json_t *settings, const char *name, const char *choi
            fail(why, PROBLEM_INVALID, "%s takes one of: %s", name, choices);
 }
 
-static bool validate_target(const json_t *settings, problem *why) {
-    if (json_object_get(settings, "target"))
-        return target_find(cli_text(settings, "target"), &(target){0}, why) &&
+static bool validate_conversion(const json_t *settings, problem *why) {
+    const char *printer = cli_text(settings, "target");
+    if (settings_convert(settings))
+        return (!*printer || target_find(printer, &(target){0}, why)) &&
                is_one_of(settings, "mirror", "none, x, y, xy", why) &&
                is_one_of(settings, "resample", "true, false", why);
     return !(json_object_get(settings, "mirror") || json_object_get(settings, "resample")) ||
-           fail(why, PROBLEM_INVALID, "`mirror` and `resample` need a `target`");
+           fail(why, PROBLEM_INVALID, "`mirror` and `resample` need a `target` or a `like` file");
 }
 
 static bool validate_params(json_t *settings, bool for_repair, problem *why) {
@@ -190,8 +205,8 @@ bool settings_validate(json_t *settings, problem *why) {
     for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at))
         if (!is_known(json_object_iter_key(at), why))
             return false;
-    return is_one_of(settings, "repair", "true, false", why) && validate_target(settings, why) &&
-           validate_params(settings, false, why) &&
+    return is_one_of(settings, "repair", "true, false", why) &&
+           validate_conversion(settings, why) && validate_params(settings, false, why) &&
            (!has_repair_settings(settings) || validate_params(settings, true, why));
 }
 
@@ -213,7 +228,8 @@ bool settings_of_call(json_t *settings, const cli_call *call, problem *why) {
             ok = add_assignment(settings, value, why);
         else if (strcmp(name, "vent") == 0) /* as `layerpipe repair` has it */
             ok = settings_add(settings, "vent_diameter", value, why);
-        else if (is_listed(name, "only, printer, repair, support") || is_step(name) ||
+        else if (is_listed(name,
+                           "only, printer, repair, support, recipe, target, mirror, resample") ||
                  cli_is_reader_option(name))
             ok = settings_add(settings, name, value, why);
     }

@@ -1,8 +1,8 @@
 /* A job's settings: a JSON object of texts.
  *
  * - `pixel-size`, `layer-height` and `ignore-checksums` are for the reader.
- * - `recipe`, its variables as `recipe.NAME`, and `target` with `mirror` and `resample`, are the
- *   steps that come before a repair.
+ * - `recipe`, its variables as `recipe.NAME`, and `target` or `like` with `mirror` and
+ *   `resample`, are the steps that come before a repair.
  * - `repair` says whether a repair follows the check unasked.
  * - All others are parameters of the `check` operation, or those that the `repair` operation adds.
  *   Which is which comes from the operations' own descriptions. */
@@ -34,13 +34,16 @@ bool settings_imply_repair(json_t *settings, problem *why);
 /* Takes what the reader and the check use, and `for_repair` also what the repair operation adds. */
 bool settings_read(json_t *settings, bool for_repair, job_settings *read, problem *why);
 
-/* All but the recipe, which is for recipe_validate(). */
+/* All but those that choose the server's files, which are for attachments_validate(). */
 bool settings_validate(json_t *settings, problem *why);
 
-/* Adds those of the command line. */
+/* Adds those of the command line, but for --like, which is a path there. */
 bool settings_of_call(json_t *settings, const cli_call *call, problem *why);
 
 /* The descriptions of the repair operation's parameters; those of a check too have `check` true. */
 json_t *settings_describe(void);
+
+/* Whether the repaired file is for another printer: there is a `target` or a `like`. */
+bool settings_convert(const json_t *settings);
 
 bool is_recipe_variable(const char *name);

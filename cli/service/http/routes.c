@@ -90,7 +90,7 @@ static bool gather_settings(request *r) {
 static bool complete_settings(request *r, json_t *defaults) {
     return settings_inherit(r->settings, defaults, &r->why) &&
            settings_validate(r->settings, &r->why) &&
-           recipe_validate(r->server->recipes, r->settings, &r->why);
+           attachments_validate(&r->server->offered, r->settings, &r->why);
 }
 
 static bool begin_job(request *r) {
@@ -282,7 +282,7 @@ static response *get_metrics(request *r) {
 
 static response *get_options(request *r) {
     return json_response(r, json_pack("{so so so so}", "settings", settings_describe(), "recipes",
-                                      recipes_describe(r->server->recipes), "targets",
+                                      recipes_describe(r->server->offered.recipes), "targets",
                                       targets_describe(), "defaults",
                                       json_deep_copy(r->server->settings)));
 }

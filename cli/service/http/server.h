@@ -11,7 +11,7 @@ typedef struct {
     store store;
     access_rules access;
     json_t *settings; /* what a job's own are added to; never changed once serving */
-    json_t *recipes;  /* offered_recipes.h */
+    offered_files offered;
     runner_pool *pool;
     open_views views;
     dispatcher dispatcher; /* unused without --nats */

@@ -2,7 +2,7 @@
  *
  *   Q.ticket.JOB-TASK   a JetStream work queue. An entry only names a task. A worker acknowledges
  *                       it once the server has the result; otherwise it is delivered again.
- *   Q.read              requests from a worker, for a piece of the task's file or recipe,
+ *   Q.read              requests from a worker, for a piece of the task's file or attachments,
  *   Q.call              and for all else: "claim", "unclaim", "alive", "write" and "finish".
  *
  * Files pass through the broker, unless the worker fetches them itself (http_fetch.h), but are

@@ -5,16 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cli/service/exec/offered_recipes.h"
-
 /* Where a worker's "report" or "file" gathers. */
 static short_path part_path(const json_t *task, const char *part) {
     return path_of("%s%s", cli_text(task, "output"), strcmp(part, "file") == 0 ? "" : ".report");
 }
 
-/* Where the recipe lies as it was packed for this attempt. */
-static short_path recipe_path(const json_t *task) {
-    return path_of("%s.recipe", cli_text(task, "output"));
+/* Where the attachments lie as they were packed for this attempt. */
+static short_path attachments_path(const json_t *task) {
+    return path_of("%s.attached", cli_text(task, "output"));
 }
 
 static bool read_piece(const char *path, uint64_t offset, size_t size, message *into,
@@ -34,14 +32,15 @@ static bool read_piece(const char *path, uint64_t offset, size_t size, message *
 
 static bool on_read(dispatcher *d, const json_t *task, const message *request, message *answer,
                     problem *why) {
-    bool of_recipe = json_object_get(request->head, "recipe_size");
+    bool is_attached = json_object_get(request->head, "attached_size");
     int64_t offset = cli_number(request->head, "offset");
-    int64_t size = of_recipe ? cli_number(request->head, "recipe_size") : cli_number(task, "size");
+    int64_t size =
+        is_attached ? cli_number(request->head, "attached_size") : cli_number(task, "size");
     if (offset < 0 || offset > size)
         return fail(why, PROBLEM_INVALID, "the offset is outside the file");
     json_object_set_new(answer->head, "offset", json_integer(offset));
     size_t left = (size_t)(size - offset), piece = broker_piece(&d->broker);
-    return read_piece(of_recipe ? recipe_path(task).text : cli_text(task, "input"),
+    return read_piece(is_attached ? attachments_path(task).text : cli_text(task, "input"),
                       (uint64_t)offset, left < piece ? left : piece, answer, why);
 }
 
@@ -98,15 +97,16 @@ static bool on_call(dispatcher *d, const json_t *task, const message *request, m
     return text_is(request->head, "call", "alive") || fail(why, PROBLEM_INVALID, "no such call");
 }
 
-/* A recipe that cannot be had fails its task, and the worker is told that it is over. */
-static bool lay_out_recipe(dispatcher *d, json_t *task, problem *why) {
+/* An attachment that cannot be had fails its task, and the worker is told that it is over. */
+static bool lay_out_attachments(dispatcher *d, json_t *task, problem *why) {
     message packed = {.head = task};
     lp_error err;
-    bool ok = recipe_pack(d->recipes, &packed, why) &&
-              (!packed.body ||
-               lp_write_file(recipe_path(task).text, packed.body, packed.size, &err) == LP_OK ||
-               fail(why, PROBLEM_INTERNAL, "%s", err.message));
-    json_object_set_new(task, "recipe_size", json_integer((json_int_t)packed.size));
+    bool ok =
+        attachments_pack(d->offered, &packed, why) &&
+        (!packed.body ||
+         lp_write_file(attachments_path(task).text, packed.body, packed.size, &err) == LP_OK ||
+         fail(why, PROBLEM_INTERNAL, "%s", err.message));
+    json_object_set_new(task, "attached_size", json_integer((json_int_t)packed.size));
     free(packed.body);
     if (ok)
         return true;
@@ -125,7 +125,7 @@ static bool serve(dispatcher *d, const message *request, message *answer, proble
     if (text_is(head, "call", "claim")) {
         answer->head = task_claim(d->store, head, cli_text(head, "worker"), why);
         json_object_set_new(answer->head, "key", json_string(d->key));
-        return answer->head && lay_out_recipe(d, answer->head, why);
+        return answer->head && lay_out_attachments(d, answer->head, why);
     }
     json_t *task = task_find(d->store, head, why);
     if (!task)

@@ -1,12 +1,13 @@
 /* The server's side of broker.h. */
 #pragma once
 
+#include "cli/service/exec/attachments.h"
 #include "cli/service/remote/broker.h"
 #include "cli/service/store/store.h"
 
 typedef struct {
     store *store;
-    const json_t *recipes; /* offered_recipes.h */
+    const offered_files *offered;
     broker broker;
     double redeliver_after;  /* seconds of a worker's silence */
     char key[ID_DIGITS + 1]; /* with which a worker fetches files over HTTP (http_fetch.h) */

@@ -219,17 +219,17 @@ static bool download(worker_task *t, problem *why) {
     return ok;
 }
 
-/* Makes the task's recipe, if it has one, the body of `sent`. */
-static bool download_recipe(worker_task *t, message *sent, problem *why) {
-    json_int_t size = cli_number(t->task, "recipe_size");
+/* Makes the task's attachments, if it has any, the body of `sent`. */
+static bool download_attachments(worker_task *t, message *sent, problem *why) {
+    json_int_t size = cli_number(t->task, "attached_size");
     bool ok = size <= 0 || (sent->body = malloc((size_t)size)) || fail_memory(why);
     while (ok && (json_int_t)sent->size < size) {
         reply r;
         message request = read_request((json_int_t)sent->size);
-        json_object_set_new(request.head, "recipe_size", json_integer(size));
+        json_object_set_new(request.head, "attached_size", json_integer(size));
         ok = call(t, request, GIVE_UP_SECONDS, &r, why);
         if (ok && (!r.content.size || r.content.size > (size_t)size - sent->size))
-            ok = fail(why, PROBLEM_INTERNAL, "the server sent a wrong piece of the recipe");
+            ok = fail(why, PROBLEM_INTERNAL, "the server sent a wrong piece of an attachment");
         if (ok && sent->body) {
             memcpy(sent->body + sent->size, r.content.body, r.content.size);
             sent->size += r.content.size;
@@ -275,7 +275,7 @@ static bool run_in_scratch(worker_task *t, runner *r, problem *why) {
     if (!mkdtemp(folder))
         return fail_system(why, "cannot write in the scratch folder");
     message sent = {.head = t->task}, result = {0};
-    bool ok = claim(t, folder, why) && download(t, why) && download_recipe(t, &sent, why) &&
+    bool ok = claim(t, folder, why) && download(t, why) && download_attachments(t, &sent, why) &&
               (runner_run(r, &sent, &(wait_check){still_wanted, t}, &result) ||
                fail(why, PROBLEM_STATE, "the task was interrupted")) &&
               deliver(t, &result, why);

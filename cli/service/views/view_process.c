@@ -28,11 +28,11 @@ static bool read_settings(view_process *self, json_t *subject) {
     const char *printer = cli_text(given, "target");
     if (!settings_read(given, false, &self->settings, &self->why))
         return false;
-    if (!json_is_true(json_object_get(subject, "repaired")) || !*printer)
+    if (!json_is_true(json_object_get(subject, "repaired")) || !settings_convert(given))
         return true;
-    if (!target_find(printer, &self->target, &self->why))
+    if (*printer && !target_find(printer, &self->target, &self->why))
         return false;
-    judge_by_target(&self->settings, &self->target);
+    judge_as_converted(&self->settings, &self->target);
     return true;
 }
 

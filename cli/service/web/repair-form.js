@@ -61,10 +61,20 @@ function targetFields(options, shown) {
     select.append(h("option", {}, shown.target)); // as it was typed
   }
   select.value = shown.target ?? "";
+  const offered = options.defaults.like;
+  const like = h("select", { name: "like" }, h("option", { value: "" }, "None"), offered && h("option", {}, offered));
+  like.value = offered && shown.like === offered ? offered : "";
+  const likeField = field("Make it like this file from the printer's slicer", like);
+  likeField.hidden = !offered;
   const conversion = fields(CONVERSION, shown);
-  select.onchange = () => (conversion.hidden = !select.value);
-  conversion.hidden = !select.value;
-  return [field("Convert for a printer", select), conversion];
+  const showConversion = () => (conversion.hidden = !select.value && !like.value);
+  like.onchange = showConversion;
+  select.onchange = () => {
+    like.value = offered && select.value === (options.defaults.target ?? "") ? offered : ""; // it is for that printer
+    showConversion();
+  };
+  showConversion();
+  return [field("Convert for a printer", select), likeField, conversion];
 }
 
 /**
@@ -78,9 +88,10 @@ function differences(filled, options, inherited) {
     return control.type === "checkbox" ? String(control.checked) : control.value.trim();
   }
   /** @type {Settings} */
-  const settings = { recipe: valueOf("recipe"), target: valueOf("target") };
+  const settings = { recipe: valueOf("recipe"), target: valueOf("target"), like: valueOf("like") };
   const variables = variablesOf(options, settings.recipe);
-  for (const parameter of [...options.settings, ...variables, ...(settings.target ? CONVERSION : [])]) {
+  const conversion = settings.target || settings.like ? CONVERSION : [];
+  for (const parameter of [...options.settings, ...variables, ...conversion]) {
     const isInherited = !variables.includes(parameter) || settings.recipe === inherited.recipe;
     const before = (isInherited ? inherited[parameter.name] : undefined) ?? defaultOf(parameter);
     const value = valueOf(parameter.name) || defaultOf(parameter);
