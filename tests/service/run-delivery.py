@@ -111,6 +111,20 @@ class Delivery(ServiceTest):
                 self.take_away([])
                 (self.drop / "part.goo").unlink()
 
+    def test_a_conversion_that_would_guess_the_height_or_the_exposure_is_held(self) -> None:
+        (self.folder / "part.goo").write_bytes(slices.CLEAN)
+        self.cli("convert", "part.goo", "layers/")
+        (self.folder / "layers/layerpipe.json").unlink()
+        bare = Path(shutil.make_archive(str(self.folder / "bare"), "zip", self.folder / "layers"))
+        self.export("bare.zip", bare.read_bytes())
+        options = ("--target", "Mars 2 Pro", "--resample", "--mirror", "none", "--pixel-size", "50um")
+        for more, words in [((), "no layer height"), (("--layer-height", "50um"), "no exposure")]:
+            server = self.serve(*FOLDERS, *options, *more)
+            (job,) = self.delivered(server, 1)
+            self.assertIn(words, job["delivery"].get("reason", ""))
+            server.end()
+        self.assertEqual(self.names(self.ready), [])
+
     def test_no_name_is_used_twice(self) -> None:
         server = self.serve(*FOLDERS)
         (self.ready / "part.goo").write_bytes(b"theirs")

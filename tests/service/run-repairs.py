@@ -205,6 +205,14 @@ class Repairs(ServiceTest):
             server.ask("DELETE", f"/v1/jobs/{one['id']}")
         self.assertEqual((server.files(), server.get("/v1/health")["stored_bytes"]), ([], 0))
 
+    def test_a_repair_goes_before_the_checks_of_later_jobs(self) -> None:
+        server = self.serve("--engines", "1", "--repair")
+        blocker = server.submit(slices.SLOW)
+        server.frozen_engine(blocker)
+        first, second = server.submit(slices.SPECK), server.submit(slices.SPECK)
+        server.ask("DELETE", f"/v1/jobs/{blocker}")
+        self.assertLessEqual(server.result(first, "/repair")["finished"], server.result(second)["started"])
+
     def test_the_repair_of_a_file_whose_check_fails_fails_with_it(self) -> None:
         server = self.serve()
         job = server.submit(b"text", repair="true")

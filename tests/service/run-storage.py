@@ -180,7 +180,7 @@ class Schema(ServiceTest):
 
         new = schema(self.serve().data)
         self.assertEqual(new, schema(self.from_sql(FIXTURE.read_text()).start().data))
-        self.assertEqual(hashlib.sha256(repr(new).encode()).hexdigest()[:16], "859d3105ad036eff")  # version 2
+        self.assertEqual(hashlib.sha256(repr(new).encode()).hexdigest()[:16], "ee2d1089ffca77e5")  # version 2
 
     def test_newer_and_foreign_databases_are_refused_and_left_alone(self):
         for sql, words in [

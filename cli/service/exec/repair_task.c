@@ -37,6 +37,28 @@ static lp_status set_output(lp_job *job, const json_t *given, const repair_paths
     return LP_OK;
 }
 
+/* A conversion assumes the layer height and the exposure that its input lacks, and warns. Nobody
+ * reads that warning before a file in the ready folder is printed. */
+static lp_status refuse_guesses(lp_context *ctx, lp_reader *input, const message *task,
+                                const json_t *given, lp_error *err) {
+    char *text;
+    if (lp_reader_info(ctx, input, NULL, &text, err) != LP_OK)
+        return err->status;
+    json_t *info = json_loads(text, 0, NULL);
+    bool has_heights = cli_real(info, "height_mm") > 0;
+    bool has_exposure = cli_real(json_object_get(info, "normal"), "exposure_s") > 0 ||
+                        cli_real(json_object_get(info, "bottom"), "exposure_s") > 0 ||
+                        *cli_text(given, "like");
+    json_decref(info);
+    lp_free(text);
+    if (has_heights && has_exposure)
+        return LP_OK;
+    snprintf(err->message, sizeof err->message,
+             "%s: it gives no %s, and a file with a guessed one is not handed on",
+             cli_text(task->head, "input"), has_heights ? "exposure" : "layer height");
+    return err->status = LP_ERR_REFUSED;
+}
+
 /* Applies the recipe and converts, in one pass. */
 static lp_status edit(lp_context *ctx, lp_reader *input, const message *task, json_t *given,
                       const repair_paths *paths, lp_error *err) {
@@ -124,6 +146,8 @@ lp_status repair_run(lp_context *ctx, const message *task, json_t *given, job_se
     lp_reader *reader;
     lp_status s =
         lp_reader_open(ctx, cli_text(task->head, "input"), &settings->reader, &reader, err);
+    if (s == LP_OK && cli_number(task->head, "delivered") && settings_convert(given))
+        s = refuse_guesses(ctx, reader, task, given, err);
     if (s == LP_OK && (settings_convert(given) || *cli_text(given, "recipe"))) {
         s = edit(ctx, reader, task, given, paths, err);
         lp_reader_close(reader);

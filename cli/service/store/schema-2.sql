@@ -9,6 +9,9 @@ UPDATE tasks SET (output, changed) =
      FROM reports WHERE task = tasks.number AND json_valid(body))
 WHERE kind = 'repair';
 
+-- A job's repair goes before the checks of later jobs.
+CREATE INDEX tasks_by_job ON tasks (state, kind <> 'page', job);
+
 -- A watched file's way to the folder for ready files or that for held ones (delivery.h).
 CREATE TABLE deliveries (
     job    INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,

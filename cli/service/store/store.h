@@ -127,7 +127,8 @@ bool upload_record_refusal(store *s, const job_origin *origin, uint64_t size, co
  */
 bool task_request(store *s, const char *id, const char *kind, const json_t *settings, problem *why);
 
-/* Each marks a task as running: the next in turn, or the one that a worker was handed. */
+/* Each marks a task as running: the next in turn, or the one that a worker was handed. Pages go
+ * first, and then the tasks of the oldest job. */
 json_t *task_claim_next(store *s, bool pages_only, problem *why);
 json_t *task_claim(store *s, const json_t *entry, const char *worker, problem *why);
 

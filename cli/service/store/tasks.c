@@ -66,7 +66,7 @@ static json_t *claim(store *s, json_t *task, const char *worker, problem *why) {
 json_t *task_claim_next(store *s, bool pages_only, problem *why) {
     const char *sql =
         pages_only ? TASK_SELECT "WHERE state = 'queued' AND (kind <> 'page') = 0 LIMIT 1"
-                   : TASK_SELECT "WHERE state = 'queued' ORDER BY kind <> 'page', t.number LIMIT 1";
+                   : TASK_SELECT "WHERE state = 'queued' ORDER BY kind <> 'page', t.job LIMIT 1";
     json_t *rows = db_begin(s->db, false, why) ? db_rows(s->db, why, sql, "[]") : NULL;
     return claim(s, db_first(rows, why), NULL, why);
 }
