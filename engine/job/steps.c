@@ -1,6 +1,7 @@
 /* A job built step by step, each step reading the one before. A step is an operation, which becomes
  * one node, or a recipe, whose nodes are copied in under new names. The job's `output.from` always
  * names the layers so far, so there is no other state. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -76,10 +77,13 @@ static lp_status read_value(const char *setting, const lp_param *param, json_t *
     const char *text = strchr(setting, '=') + 1, *dots = strstr(text, "..");
     bool is_text = param && (param->type == LP_PARAM_TEXT || param->type == LP_PARAM_PATH);
     if (*text == '[' && !is_text) {
+        errno = 0;
         *value = read_list(&text, 0);
         if (*value && !*text)
             return LP_OK;
         json_decref(*value);
+        if (errno == ENOMEM)
+            return lp_fail_memory(err);
         return lp_fail(err, LP_ERR_USAGE, "'%s' is not a list such as [1, 2] or [[1, 2], [3, 4]]",
                        setting);
     }
@@ -185,17 +189,21 @@ static json_t *renamed(const chain *self, const lp_graph *recipe, const node_nam
     return source->offset ? json_sprintf("%s[%+d]", name, source->offset) : json_string(name);
 }
 
+/* The preludes follow the nodes that were written, and are left out: the job will add its own. */
 static lp_status copy_nodes(const chain *self, const lp_graph *recipe, const char *stem,
                             node_name *names) {
     const json_t *tables = json_object_get(recipe->job.tree, "node");
-    for (uint32_t i = 0; i < recipe->node_count; i++) {
+    const size_t written = json_object_size(tables);
+    for (size_t i = 0; i < written; i++) {
         const char *own = recipe->nodes[i].name;
         names[i] = free_name(self, stem, own);
         LP_TRY(lp_json_set(self->nodes, names[i].text, json_incref(json_object_get(tables, own)),
                            self->err));
     }
-    for (uint32_t i = 0; i < recipe->node_count; i++) {
+    for (size_t i = 0; i < written; i++) {
         const lp_node *node = &recipe->nodes[i];
+        if (node->op->prelude && node->op->prelude(node->params))
+            node = node->from->node; /* which has taken over its sources */
         json_t *table = json_object_get(self->nodes, names[i].text);
         if (node->from_count)
             LP_TRY(lp_json_set(table, "from",
