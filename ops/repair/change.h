@@ -46,6 +46,7 @@ typedef enum {
     LP_LEADS_INWARD,
     LP_CUTS_SUPPORT,
     LP_STAYS_SEALED,
+    LP_HAS_TIP,
     LP_NO_SURFACE,
     LP_NO_WAY,
     LP_IN_CAVITY,

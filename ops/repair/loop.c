@@ -20,13 +20,18 @@ const lp_repair_step *const lp_repair_steps[] = {
 /* ---- What is due ---- */
 
 /* A report gives places to four decimals, and the terminal to two. */
-static bool is_singled_out(const lp_repair_settings *settings, const lp_finding *finding) {
+static bool lies_at(const lp_repair_settings *settings, const lp_finding *finding,
+                    const double mm[3]) {
     static const double same_mm = 0.0051;
     const double *own = finding->model_mm;
+    return fabs(mm[0] - own[0]) <= same_mm && fabs(mm[1] - own[1]) <= same_mm &&
+           fabs(mm[2] + settings->raised.mm - own[2]) <= same_mm;
+}
+
+static bool is_singled_out(const lp_repair_settings *settings, const lp_finding *finding) {
     double mm[3];
     for (const char *rest = settings->finding_at; lp_next_place(&rest, mm);)
-        if (fabs(mm[0] - own[0]) <= same_mm && fabs(mm[1] - own[1]) <= same_mm &&
-            fabs(mm[2] + settings->raised.mm - own[2]) <= same_mm)
+        if (lies_at(settings, finding, mm))
             return true;
     return !settings->finding_at || !*settings->finding_at;
 }
@@ -41,13 +46,31 @@ static const lp_action *action_for(const lp_repair_step *step, const lp_repair_s
     return NULL;
 }
 
-/* Every trap is chosen: those too large to fill tell cells from bubbles, and no hole may end in
- * one. */
-static bool is_chosen(const void *settings, const lp_found *found) {
+static bool is_due(const lp_repair_settings *settings, const lp_found *found) {
     for (const lp_repair_step *const *step = lp_repair_steps; *step; step++)
         if (action_for(*step, settings, found))
             return true;
-    return found->finding.kind == LP_KIND_TRAP && found->has_black;
+    return false;
+}
+
+/* Every trap is chosen: those too large to fill tell cells from bubbles, and no hole may end in
+ * one. */
+static bool is_chosen(const void *settings, const lp_found *found) {
+    return is_due(settings, found) || (found->finding.kind == LP_KIND_TRAP && found->has_black);
+}
+
+static void warn_of_idle_places(const lp_repair_loop *loop, lp_context *ctx) {
+    const lp_draft *draft = loop->draft;
+    double mm[3];
+    for (const char *rest = loop->settings->finding_at; lp_next_place(&rest, mm);) {
+        bool any = false;
+        for (size_t i = 0; i < draft->chosen_count && !any; i++)
+            any = lies_at(loop->settings, &draft->chosen[i].finding, mm) &&
+                  is_due(loop->settings, &draft->chosen[i]);
+        if (!any)
+            lp_warn(ctx, "%s: no finding that these settings would mend lies at %g, %g, %g",
+                    loop->source->file.path, mm[0], mm[1], mm[2]);
+    }
 }
 
 static lp_status propose(const lp_repair_step *step, lp_proposal *proposal) {
@@ -289,6 +312,7 @@ lp_status lp_repair_loop_run(lp_repair_loop *loop, const lp_work *work) {
     kinds |= settings->support ? LP_SUPPORTED_KINDS & settings->check.only : 0;
     kinds |= settings->raised.first_layer ? 1U << LP_KIND_HEIGHT : 0;
     LP_TRY(lp_draft_check(loop->draft, work, (lp_draft_request){kinds, .choose = is_chosen}));
+    warn_of_idle_places(loop, work->ctx);
     const lp_repair_step *last = NULL;
     for (int round = 0; (last || !round) && round < MOST_ROUNDS; round++)
         LP_TRY(run_round(loop, work, &last));

@@ -147,6 +147,8 @@ static const lp_param params[] = {
      .help = "Delete floating bodies up to this size; 0 deletes none."},
     {OWN("delete_at", delete_at), .type = LP_PARAM_TEXT, .initial = "",
      .help = "Delete the floating body at each of these places, in `model_mm`, whatever its size."},
+    {AMOUNT("delete_reach", delete_reach, "0", "mm", 5),
+     .help = "How far from its body such a place may lie. It then means the nearest solid."},
     {AMOUNT("fill", fill_up_to, "1", "mm3", 1e9),
      .help = "Fill traps up to this size; 0 fills none."},
     {AMOUNT("cell_share", cell_share, "3", "%", 100),

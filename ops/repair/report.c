@@ -34,6 +34,7 @@ static const struct {
     [LP_LEADS_INWARD] = {"inward", "each hole would only lead into a cavity"},
     [LP_CUTS_SUPPORT] = {"support", "each hole would cut off a support or leave an island"},
     [LP_STAYS_SEALED] = {"sealed", "no hole that was tried cleared it"},
+    [LP_HAS_TIP] = {"has_tip", "a tip stands within about 1.5 mm of that place already"},
     [LP_NO_SURFACE] = {"no_surface", "no underside or wall is within 1 mm of that place"},
     [LP_NO_WAY] = {"blocked", "no support has room to reach it"},
     [LP_IN_CAVITY] = {"cavity", "a support would stand in a cavity, where nobody could remove it"}};

@@ -12,7 +12,7 @@ typedef struct {
 /* Millimetres, mm³ and percent; 0 turns a step off. */
 typedef struct {
     lp_check_rules check;
-    double delete_up_to, fill_up_to, cell_share, bridge;
+    double delete_up_to, delete_reach, fill_up_to, cell_share, bridge;
     double vent_diameter, vent_length, vent_volume, vent_depth;
     const char *vent_at; /* places (places.h), or NULL */
     double vent_at_diameter;

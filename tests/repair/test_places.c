@@ -20,11 +20,22 @@ static void assert_mends(const char *settings, const char *changes, const char *
     json_decref(report);
 }
 
-Test(repair_places, the_nearest_body_alone_is_deleted) {
-    assert_mends("delete=0 delete_at=0,0,0.7", "delete 10-19 4000", "");
-    assert_mends("delete=0 delete_at=0.35,0,0.7", "delete 10-39 12000", "");
-    assert_mends("delete=0 delete_at=0.9,0,2.1", "delete 10-39 12000", "");
-    assert_mends("delete_at=-0.4,0,0.3", "delete 10-19 4000; delete 30-30 4", "");
+Test(repair_places, the_nearest_body_within_reach_alone_is_deleted) {
+    assert_mends("delete=0 delete_reach=1 delete_at=0,0,0.7", "delete 10-19 4000", "");
+    assert_mends("delete=0 delete_reach=1 delete_at=0.35,0,0.7", "delete 10-39 12000", "");
+    assert_mends("delete=0 delete_reach=1 delete_at=0.9,0,2.1", "delete 10-39 12000", "");
+    assert_mends("delete_reach=1 delete_at=-0.4,0,0.3", "delete 10-19 4000; delete 30-30 4", "");
+    assert_mends("delete=0 delete_reach=0.1 delete_at=-0.4,0,0.3", "", "no_island");
+}
+
+Test(repair_places, a_second_run_deletes_no_neighbour) {
+    const char *once = test_path("once.lpz"), *settings = "delete=0 delete_at=0.05,0,0.7";
+    json_t *first = mend(floating(), once, settings), *second = mend(once, NULL, settings);
+    ASSERT_TEXT(mend_summary(first, "changes"), "delete 10-19 4000");
+    ASSERT_TEXT(mend_summary(second, "changes"), "");
+    ASSERT_CONTAINS(mend_summary(second, "left"), "no_island");
+    json_decref(first);
+    json_decref(second);
 }
 
 Test(repair_places, a_place_with_no_floating_body_is_listed) {
@@ -39,6 +50,14 @@ Test(repair_places, one_finding_is_mended_alone) {
     cr_assert_eq(json_unpack(second, "{s[FFF]}", "model_mm", &mm[0], &mm[1], &mm[2]), 0);
     assert_mends(test_format("delete=100 finding_at=%g,%g,%g", mm[0], mm[1], mm[2]),
                  "delete 10-19 4000", "");
+    assert_mends(test_format("delete=0 delete_at=%.2f,%.2f,%.2f", mm[0], mm[1], mm[2]),
+                 "delete 10-19 4000", "");
     assert_mends("delete=100 finding_at=2,2,2", "", "");
     json_decref(report);
+}
+
+Test(repair_places, a_place_with_no_finding_is_warned_of) {
+    test_result got = test_shell(
+        "layerpipe repair '%s' --dry-run --backend cpu --set finding_at=2,2,2", floating());
+    ASSERT_CONTAINS(got.err, "no finding that these settings would mend lies at 2, 2, 2");
 }

@@ -281,7 +281,9 @@ Test(repair_supports, a_place_gets_one_where_the_input_has_it) {
         cr_assert(asked == 1 && (raise || count_supports(report, NULL) == 1));
         ASSERT_CONTAINS(mend_summary(report, "left"), "no_surface");
         ASSERT_CONTAINS(mend_summary(report, "left"), "outside");
-        cr_assert_str_empty(mend_summary(keep(mend(output, NULL, settings)), "changes"));
+        report = keep(mend(output, NULL, settings));
+        cr_assert_str_empty(mend_summary(report, "changes"));
+        ASSERT_CONTAINS(mend_summary(report, "left"), raise ? "not_raised" : "has_tip");
     }
 }
 

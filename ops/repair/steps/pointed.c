@@ -1,13 +1,11 @@
 #include "ops/repair/steps/pointed.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "engine/print/places.h"
 #include "ops/repair/level.h"
 #include "ops/repair/places.h"
-
-/* A click on a coarse picture of the print can be this far off. */
-static const double reach_mm = 1;
 
 /* The nearest solid so far. */
 typedef struct {
@@ -19,7 +17,7 @@ static void search_level(const lp_section *section, const uint32_t at[3], double
                          nearest *best) {
     const double *pitch = section->draft->stack->pixel_mm;
     const lp_layer *mask = lp_layer_in(&section->mask);
-    uint32_t rows = (uint32_t)(reach_mm / pitch[1]);
+    uint32_t rows = (uint32_t)fmin(section->draft->settings->delete_reach / pitch[1], mask->height);
     for (uint32_t y = at[1] - LP_MIN(rows, at[1]); y <= at[1] + rows && y < mask->height; y++) {
         uint32_t start = 0;
         for (const lp_run *run = lp_layer_row(mask, y); start < mask->width;
@@ -37,7 +35,8 @@ static void search_level(const lp_section *section, const uint32_t at[3], double
 static lp_status find_mark(const lp_proposal *proposal, const uint32_t at[3], uint32_t *mark) {
     const lp_levels *levels = &proposal->draft->levels;
     uint32_t own = levels->of_layer[at[2]], range[2];
-    nearest best = {reach_mm * reach_mm, 0};
+    const double reach_mm = proposal->settings->delete_reach;
+    nearest best = {reach_mm * reach_mm + DBL_EPSILON, 0};
     lp_section section;
     lp_status status = LP_OK;
     lp_levels_around(levels, own, reach_mm, range);
@@ -67,9 +66,11 @@ static lp_status point_at(lp_proposal *proposal, size_t count, lp_change asked, 
     const lp_model_frame frame = lp_model_frame_of(draft->stack, &draft->levels);
     uint32_t at[3], mark = 0;
     /* The top of the highest body is the top of the print. */
-    double top = lp_levels_middle_mm(&draft->levels, draft->levels.count - 1);
+    double top[3];
+    lp_model_place(&frame, 0, 0, draft->stack->layer_count - 1, top);
     mm[2] += proposal->settings->raised.mm;
-    mm[2] = mm[2] > top + reach_mm ? mm[2] : fmin(mm[2], top);
+    if (mm[2] <= top[2] + proposal->settings->delete_reach)
+        mm[2] = fmin(mm[2], top[2]);
     asked.obstacle = lp_places_are_unclear(proposal->settings) ? LP_NOT_RAISED
                      : lp_model_voxel(&frame, mm, at)          ? LP_NO_BODY
                                                                : LP_OUTSIDE;

@@ -107,13 +107,15 @@ lp_status lp_support_places(lp_scaffold *scaffold) {
         bool is_inside = !is_unclear && lp_model_voxel(&frame, mm, voxel);
         lp_xyz at = {(voxel[0] + 0.5) * pitch[0], (voxel[1] + 0.5) * pitch[1],
                      lp_levels_middle_mm(&draft->levels, draft->levels.of_layer[voxel[2]])};
-        if (is_inside && (was_served(proposal->made, &asked) || has_tip(scaffold, at)))
+        if (is_inside && was_served(proposal->made, &asked))
             continue;
         uint32_t layer = lp_draft_origin(draft, is_inside ? voxel[2] : 0);
         asked.cause = (lp_bounds){layer, layer, voxel[0], voxel[1], voxel[0] + 1, voxel[1] + 1};
         asked.met = is_inside ? 0 : 1U << (is_unclear ? LP_NOT_RAISED : LP_OUTSIDE);
+        if (is_inside && has_tip(scaffold, at))
+            asked.met = 1U << LP_HAS_TIP;
         LP_TRY(LP_ARRAY_PUSH(&proposal->changes, &asked, scaffold->err));
-        if (is_inside)
+        if (!asked.met)
             LP_TRY(support_place(scaffold, LP_ARRAY_COUNT(&proposal->changes) - 1, at));
     }
     return LP_OK;

@@ -16,6 +16,10 @@ export const TOOLS = [
   { value: "erase", label: "Erase", key: "e", hint: "Drag in the layer view to take resin away." },
 ];
 
+/** A click on a coarse picture of the print can be this far off. */
+const DELETE_REACH_MM = 1;
+const DOUBLE_CLICK_MS = 500;
+
 /** @type {(tool: Tool) => boolean} */
 export const paints = (tool) => tool === "brush" || tool === "erase";
 
@@ -25,9 +29,11 @@ const numberInput = (name, value, min, max, step) =>
 
 export class Tools {
   #tip = numberInput("tip", 0.4, 0.1, 1, "any");
-  #holeWidth = numberInput("hole-width", 2, 0.1, 20, "any");
+  #holeWidth = numberInput("hole-width", 2, 0.1, 10, "any");
   #brushLayers = numberInput("brush-layers", 1, 1, 1000, 1);
   brushWidth = numberInput("brush-width", 8, 1, 500, 1);
+  /** @type {{place: number[], time: number} | null} */
+  #lastDeletion = null;
   #print;
   #selection;
 
@@ -66,7 +72,21 @@ export class Tools {
     const repairOnly = (label, set) => this.#print.edit(label, { op: "repair", set: { ...set, delete: 0, fill: 0 } });
     if (tool === "support") repairOnly("Add a support", { support_at: at, tip: this.#tip.valueAsNumber });
     if (tool === "hole") repairOnly("Drill a hole", { vent_at: at, vent_at_diameter: this.#holeWidth.valueAsNumber });
-    if (tool === "delete") repairOnly("Delete an island", { delete_at: at });
+    if (tool === "delete" && !this.#repeatsDeletion(place.map(Number))) {
+      repairOnly("Delete an island", { delete_at: at, delete_reach: DELETE_REACH_MM });
+    }
+  }
+
+  /**
+   * The second half of a double click would find its island gone, and take the next.
+   * @param {number[]} place
+   */
+  #repeatsDeletion(place) {
+    const last = this.#lastDeletion;
+    const isNear = last !== null && Math.hypot(...place.map((mm, axis) => mm - last.place[axis])) <= DELETE_REACH_MM;
+    if (isNear && (this.#print.pending.value > 0 || performance.now() - last.time < DOUBLE_CLICK_MS)) return true;
+    this.#lastDeletion = { place, time: performance.now() };
+    return false;
   }
 
   /** @param {Stroke} stroke */
