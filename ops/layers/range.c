@@ -37,8 +37,22 @@ static void resume_roles(lp_listing *self, uint32_t first) {
     stack->bottom_layers = self->from.first + 1;
 }
 
+/* No layer moves, so each keeps its very height and settings, however odd they are. */
+static lp_status list_all(const lp_build *build, lp_layer_list *list) {
+    const lp_stack *stack = build->stack;
+    lp_listing *self;
+    LP_TRY(lp_listing_open(build, &(lp_heights){.reader = build->input}, stack->layer_count, NULL,
+                           &self));
+    for (uint32_t i = 0; i < stack->layer_count; i++)
+        lp_virtual_add(&self->layers, (lp_origin){build->input, i}, stack->layers[i]);
+    list->result = &self->layers;
+    return LP_OK;
+}
+
 static lp_status list_range(const lp_build *build, lp_layer_list *list) {
     const range_params *params = build->params;
+    if (!params->first && isnan(params->last) && !params->resume)
+        return list_all(build, list);
     lp_heights from;
     LP_TRY(lp_heights_read(build, build->input, &from));
     if (fmod(params->last, 1) > 0)
@@ -82,7 +96,9 @@ const lp_op lp_op_range = {
     .summary = "Keep some of the layers, as to finish a failed print.",
     .details = "The lowest layer comes down to the plate, and gets the bottom settings; the "
                "transition follows. A dummy first layer stays. [Changing the "
-               "layers](layer-edits.md#finish-a-failed-print) says how to find `first`.",
+               "layers](layer-edits.md#finish-a-failed-print) says how to find `first`. With no "
+               "parameters it changes nothing, but later nodes then go by the settings and the "
+               "numbers of layers that earlier ones have left.",
     LP_PARAMS(range_table, range_params),
     .min_from = 1,
     .max_from = 1,

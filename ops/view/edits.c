@@ -45,9 +45,15 @@ static lp_status set_text(lp_job *job, const char *key, const char *text, lp_err
     return (strstr(text, "${") ? lp_job_set_literal : lp_job_set)(job, key, text, err);
 }
 
-static lp_status set_option(const lp_asking *asking, lp_job *job, const char *name, lp_error *err) {
+/* NULL if the request leaves it out, or gives null or false. */
+static const json_t *option_of(const lp_asking *asking, const char *name) {
     const json_t *value = json_object_get(asking->request, name);
-    if (!value || json_is_null(value) || json_is_false(value))
+    return json_is_null(value) || json_is_false(value) ? NULL : value;
+}
+
+static lp_status set_option(const lp_asking *asking, lp_job *job, const char *name, lp_error *err) {
+    const json_t *value = option_of(asking, name);
+    if (!value)
         return LP_OK;
     if (!json_is_string(value) && !json_is_true(value))
         return lp_fail(err, LP_ERR_USAGE, "'%s' must be text, true or false", name);
@@ -63,7 +69,7 @@ static lp_status make_job(const lp_asking *asking, size_t first, lp_job **job, l
     const json_t *extension = json_object_get(asking->request, "extension");
     if (extension && !(json_is_string(extension) && is_writable(json_string_value(extension))))
         return lp_fail(err, LP_ERR_USAGE, "'extension' must be that of a format, such as \"ctb\"");
-    if (keeps_extension(asking) && !json_object_get(asking->request, "printer"))
+    if (keeps_extension(asking) && !option_of(asking, "printer"))
         LP_TRY(lp_job_set(*job, "output.keep_format", "true", err));
     for (size_t i = 0; i < LP_COUNT(options); i++)
         LP_TRY(set_option(asking, *job, options[i], err));
@@ -94,9 +100,12 @@ static lp_status make_folder(const lp_view *view, lp_result *result, lp_error *e
     if (!lp_fs_unique(&unique))
         return lp_fail_system(err, "cannot name a temporary folder");
     lp_text_print(path, sizeof path, "%s/layerpipe-%016" PRIx64, view->folder, unique);
-    if (!(result->folder = strdup(path)))
-        return lp_fail_memory(err);
-    return lp_fs_make_folder(path) ? LP_OK : lp_fail_system(err, "cannot make a temporary folder");
+    if (!lp_fs_make_folder(path))
+        return lp_fail_system(err, "cannot make a temporary folder");
+    if ((result->folder = strdup(path)))
+        return LP_OK;
+    lp_fs_remove(path);
+    return lp_fail_memory(err);
 }
 
 /* The job has a context of its own, to tell its warnings from those of other requests. */
@@ -151,6 +160,7 @@ static lp_status run_steps(const lp_asking *asking, size_t first, lp_reader *inp
         status = make_folder(asking->view, result, err);
     if (status == LP_OK) {
         status = run_in_folder(asking, job, input, run, result, report, err);
+        status = lp_view_confirm_input(asking->view, status, err);
         lp_fs_remove(result->folder);
     }
     if (status == LP_OK)
@@ -159,7 +169,7 @@ static lp_status run_steps(const lp_asking *asking, size_t first, lp_reader *inp
         lp_view_hide_paths(asking->view, result->folder, err);
     result->is_whole = !first;
     /* Whatever a format rounds or leaves out, it warns of. */
-    result->is_base = status == LP_OK && !result->warnings.size && lp_view_job_is_plain(job);
+    result->is_base = status == LP_OK && !result->warnings.size;
     lp_job_destroy(job);
     json_decref(report);
     return status;
@@ -246,7 +256,7 @@ lp_result *lp_view_find_saved(const lp_asking *asking) {
     const json_t *extension = json_object_get(asking->request, "extension");
     bool is_as_shown = keeps_extension(asking) && (!extension || json_is_string(extension));
     for (size_t i = 0; i < LP_COUNT(options); i++)
-        is_as_shown &= !json_object_get(asking->request, options[i]);
+        is_as_shown &= !option_of(asking, options[i]);
     lp_result *found = is_as_shown ? find_result(asking, json_array_size(asking->steps)) : NULL;
     if (found && found->is_whole)
         return found;

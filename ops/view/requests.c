@@ -102,6 +102,8 @@ static lp_status make_answer(const void *user, const lp_run_params *run, lp_resu
     if (self->def->kind == ABOUT_STACK)
         LP_TRY(lp_view_edit(&asking, run, err));
     lp_status status = self->def->make(&asking, run, result, err);
+    if (asking.stack == asking.view->input)
+        status = lp_view_confirm_input(asking.view, status, err);
     lp_results_release(&asking.view->cache, asking.edited);
     return status;
 }

@@ -128,21 +128,38 @@ static json_t *latest_node(const lp_job *job) {
                            text_at(json_object_get(job->tree, "output"), "from"));
 }
 
+/* Within a job, nodes go by the input's moves and counts of layers, whatever a node before them has
+ * set or dropped. Light and rests matter to none of them. */
+static bool is_unseen_by_later_nodes(const lp_job *job, json_t *node) {
+    static const char harmless[] = "op from layers exposure_s light_off_s wait_before_cure_s "
+                                   "wait_after_cure_s wait_after_lift_s pwm";
+    const lp_op *op;
+    if (lp_op_find(job, text_at(node, "op"), &op, NULL) == LP_OK && op->edits_settings)
+        return lp_view_only_members(node, harmless, "", NULL) != LP_OK;
+    return drops_layers(node);
+}
+
 /* A repair's guard, or a recipe's verdict, would blame its step for what later ones do. Those are
- * the user's own choice, and the next check shows what comes of them. Later steps also count layers
- * as the page shows them, so dropped layers must be gone, which only a new list of layers ensures.
- */
-static lp_status prepare_for_more(lp_job *job, lp_error *err) {
+ * the user's own choice, and the next check shows what comes of them. Later steps must also see the
+ * print as the page shows it, which a `range` of all layers ensures. The first `*seen` nodes have
+ * been prepared before. */
+static lp_status prepare_for_more(lp_job *job, size_t *seen, lp_error *err) {
     const char *name;
     json_t *node;
+    size_t count = 0;
+    bool needs_range = false;
     json_object_del(job->tree, "fail_on");
     json_object_del(job->tree, "verdict_from");
     json_object_del(json_object_get(job->tree, "output"), "when");
     json_object_foreach(json_object_get(job->tree, "node"), name, node) {
+        if (count++ < *seen)
+            continue;
         if (is_repair(node))
             LP_TRY(lp_json_set(node, "guard", json_false(), err));
+        needs_range |= is_unseen_by_later_nodes(job, node);
     }
-    return drops_layers(latest_node(job)) ? lp_job_add_step(job, "range", NULL, 0, err) : LP_OK;
+    *seen = count;
+    return needs_range ? lp_job_add_step(job, "range", NULL, 0, err) : LP_OK;
 }
 
 static lp_status add_step(const lp_view *view, lp_job *job, json_t *step, lp_error *err) {
@@ -178,8 +195,8 @@ static lp_status refuse_paths(const lp_graph *graph, lp_error *err) {
 lp_status lp_view_job(const lp_view *view, const json_t *steps, size_t first, lp_job **job,
                       lp_error *err) {
     LP_TRY(lp_job_create(job, err));
-    for (size_t i = first; i < json_array_size(steps); i++) {
-        LP_TRY(prepare_for_more(*job, err));
+    for (size_t i = first, seen = 0; i < json_array_size(steps); i++) {
+        LP_TRY(prepare_for_more(*job, &seen, err));
         LP_TRY(add_step(view, *job, json_array_get(steps, i), err));
     }
     if (!json_object_get((*job)->tree, "output"))
@@ -190,27 +207,4 @@ lp_status lp_view_job(const lp_view *view, const json_t *steps, size_t first, lp
         status = refuse_paths(&graph, err);
     lp_graph_release(&graph);
     return status;
-}
-
-/* Within a job, nodes go by the input's heights, moves and counts of layers, whatever a node before
- * them has set. Light and rests matter to none of them. */
-static bool is_plain(const lp_job *job, json_t *node) {
-    static const char harmless[] = "op from layers exposure_s light_off_s wait_before_cure_s "
-                                   "wait_after_cure_s wait_after_lift_s pwm";
-    const lp_op *op;
-    if (lp_op_find(job, text_at(node, "op"), &op, NULL) != LP_OK || op->list)
-        return false;
-    if (op->edits_settings)
-        return lp_view_only_members(node, harmless, "", NULL) == LP_OK;
-    return !drops_layers(node) && !json_object_get(node, "raise");
-}
-
-bool lp_view_job_is_plain(const lp_job *job) {
-    const char *name;
-    json_t *node;
-    json_object_foreach(json_object_get(job->tree, "node"), name, node) {
-        if (!is_plain(job, node))
-            return false;
-    }
-    return true;
 }

@@ -33,5 +33,7 @@ lp_status lp_view_surface(const void *user, const lp_run_params *run, lp_result 
         params.before = asking->view->input;
         params.raised_mm = asking->edited->raised_mm;
     }
-    return lp_surface_build(asking->view->ctx, asking->stack, &params, run, &result->bytes, err);
+    lp_status status =
+        lp_surface_build(asking->view->ctx, asking->stack, &params, run, &result->bytes, err);
+    return params.before ? lp_view_confirm_input(asking->view, status, err) : status;
 }

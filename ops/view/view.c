@@ -79,6 +79,24 @@ lp_status lp_result_take_json(lp_result *result, json_t *value, lp_error *err) {
     return status;
 }
 
+/* ---- The input ---- */
+
+/* A file that was deleted, or whose name another has taken, can still be read as it was. */
+static bool is_written_over(lp_file *file) {
+    if (file->is_folder)
+        return !lp_file_is_unchanged(file, file->path);
+    lp_rwlock_lock(&file->fd_lock, false);
+    lp_fs_info now = file->fd >= 0 ? lp_fs_fstat(file->fd) : file->opened;
+    lp_rwlock_unlock(&file->fd_lock, false);
+    return now.size != file->opened.size || now.modified_ns != file->opened.modified_ns;
+}
+
+lp_status lp_view_confirm_input(const lp_view *view, lp_status work, lp_error *err) {
+    if (work == LP_ERR_CANCELLED || work == LP_ERR_MEMORY || !is_written_over(&view->input->file))
+        return work;
+    return lp_fail(err, LP_ERR_IO, "%s has changed since it was opened; open it again", view->name);
+}
+
 /* ---- Opening ---- */
 
 static lp_status choose_folder(lp_view *view, const char *folder, lp_error *err) {

@@ -1,7 +1,7 @@
 /* A view answers the requests of the viewer's page, which docs/api.md lists. It has no state but a
  * cache: each request brings the steps of all the edits so far.
  *
- *   view.c      opening and closing; names and messages that show no path
+ *   view.c      opening and closing; watching the input; names and messages that show no path
  *   requests.c  the table of requests, and their answers
  *   steps.c     from steps to a job that names no file; recipes.c has the recipes among them
  *   edits.c     running that job, to look at its result or to save it
@@ -49,6 +49,10 @@ lp_file_name lp_view_file_name(const lp_view *view, const char *suffix, const ch
 /* Puts the input's name in place of its path, and takes out `folder`, unless that is NULL. */
 void lp_view_hide_paths(const lp_view *view, const char *folder, lp_error *err);
 
+/* Gives `work`, the status of work that read the input, unless the input has been written over
+ * since it was opened: the work has then mixed one file's header with another's layers. */
+lp_status lp_view_confirm_input(const lp_view *view, lp_status work, lp_error *err);
+
 /* Takes `value`, which may be the NULL of a failed constructor, and makes it the result's bytes. */
 lp_status lp_result_take_json(lp_result *result, json_t *value, lp_error *err);
 
@@ -64,9 +68,6 @@ lp_status lp_view_value_text(const char *name, const json_t *value, lp_buffer *t
  * fails. */
 lp_status lp_view_job(const lp_view *view, const json_t *steps, size_t first, lp_job **job,
                       lp_error *err);
-
-/* Whether later steps would see the same stack in that job's output as within the job. */
-bool lp_view_job_is_plain(const lp_job *job);
 
 bool lp_view_offers(const lp_op *op);
 

@@ -67,6 +67,63 @@ Test(view_edits, steps_count_the_layers_that_are_left) {
     viewed_close(&seen);
 }
 
+/* Saves what the steps give, and asserts that it has the layers that they give one file at a time.
+ */
+static void assert_steps_see_each_other(const char *path, const char *one, const char *other) {
+    viewed seen = viewed_open(path, 1, NULL);
+    lp_bytes both = viewed_ask(&seen, "{'ask': 'save', 'steps': [%s, %s]}", one, other).bytes;
+    lp_bytes half = viewed_ask(&seen, "{'ask': 'save', 'steps': [%s]}", one).bytes;
+    viewed_close(&seen);
+    seen = viewed_open(test_write("half.goo", half.data, half.size), 1, NULL);
+    lp_bytes rest = viewed_ask(&seen, "{'ask': 'save', 'steps': [%s]}", other).bytes;
+    viewed_close(&seen);
+    test_write("both.goo", both.data, both.size);
+    test_write("rest.goo", rest.data, rest.size);
+    test_result got = test_shell("cd '%s' && layerpipe diff both.goo rest.goo", test_path(""));
+    cr_assert_eq(got.status, 0, "%s, then %s: %s%s", one, other, got.out, got.err);
+}
+
+Test(view_edits, a_step_goes_by_the_settings_of_those_before_it) {
+    assert_steps_see_each_other(viewed_sample("part.goo"),
+                                "{'op': 'settings', 'set': {'bottom_layers': 17}}",
+                                "{'op': 'erode', 'set': {'radius': '1px', 'layers': 'bottom'}}");
+}
+
+Test(view_edits, a_range_of_all_layers_takes_any_heights) {
+    test_stack stack = MEND_DRAW(4, {0, 0, 9, 9, 0, 3, 255});
+    shape_save(&stack, "falls.lpz", 0.05, 0.05, (double[]){0.05, 0.1, 5, 0.15});
+    run_command("edit falls.lpz range -o same.lpz");
+    test_result got = test_shell("cd '%s' && layerpipe diff falls.lpz same.lpz", test_path(""));
+    cr_assert_eq(got.status, 0, "%s%s", got.out, got.err);
+    free(stack.pixels);
+}
+
+Test(view_edits, an_input_that_is_written_over_is_not_mixed_with_its_successor) {
+    viewed seen = viewed_open(viewed_sample("part.goo"), 1, NULL);
+    test_result made =
+        test_shell("cd '%s' && layerpipe edit part.goo flip axis=x -o flipped.goo --backend cpu && "
+                   "cat flipped.goo flipped.goo > part.goo",
+                   test_path(""));
+    cr_assert_eq(made.status, 0, "%s", made.err);
+    static const char *const asks[] = {"'check'", "'layer', 'layer': 3", "'surface'", "'save'",
+                                       "'try', 'steps': [{'op': 'repair'}]"};
+    for (size_t i = 0; i < LP_COUNT(asks); i++)
+        ASSERT_TEXT(viewed_try(&seen, "{'ask': %s}", asks[i]).err.message,
+                    "part.goo has changed since it was opened; open it again");
+    viewed_ask(&seen, "{'ask': 'job', 'steps': [{'op': 'repair'}]}");
+    viewed_close(&seen);
+}
+
+Test(view_edits, an_input_whose_name_is_taken_stays_as_it_was) {
+    viewed seen = viewed_open(viewed_sample("part.goo"), 1, NULL);
+    lp_bytes before = viewed_ask(&seen, "{'ask': 'save'}").bytes;
+    run_command("edit part.goo invert -o other.goo");
+    cr_assert_eq(rename(test_path("other.goo"), seen.path), 0);
+    assert_is_file(viewed_ask(&seen, "{'ask': 'save'}").bytes,
+                   test_write("before.goo", before.data, before.size), "the copy");
+    viewed_close(&seen);
+}
+
 Test(view_edits, a_recipe_that_fails_its_own_check_is_refused) {
     const char *recipe = test_write_text(
         "strict.toml", "fail_on = 'error'\n[node.a]\nop = 'repair'\nfrom = 'input'\n[output]\n"
@@ -76,6 +133,21 @@ Test(view_edits, a_recipe_that_fails_its_own_check_is_refused) {
         &(lp_view_params){LP_INIT(lp_view_params), .recipes = &recipe, .recipe_count = 1});
     cr_assert_eq(viewed_try(&seen, "{'ask': 'save', 'steps': [{'recipe': 'strict'}]}").err.status,
                  LP_ERR_REFUSED);
+    viewed_close(&seen);
+}
+
+Test(view_edits, a_recipe_that_raises_does_so_once) {
+    const char *recipe = test_write_text(
+        "up.toml",
+        "[node.a]\nop = 'repair'\nfrom = 'input'\nraise = '3mm'\n[output]\nfrom = 'a'\n");
+    viewed seen = viewed_open(
+        viewed_sample("part.goo"), 1,
+        &(lp_view_params){LP_INIT(lp_view_params), .recipes = &recipe, .recipe_count = 1});
+    const char *job =
+        viewed_ask(&seen, "{'ask': 'job', 'steps': [{'op': 'invert'}, {'recipe': 'up'}]}")
+            .bytes.data;
+    ASSERT_CONTAINS(job, "op = \"repair\"\nfrom = \"invert\"\nraise");
+    cr_assert_null(strstr(strstr(job, "raise") + 1, "raise"), "%s", job);
     viewed_close(&seen);
 }
 
@@ -155,6 +227,10 @@ static const char *roll_step(test_dice *dice, const json_t *report) {
         test_format("{'op': 'settings', 'set': {'layers': 'normal', 'exposure_s': %d}}",
                     1 + layer % 5),
         test_format("{'op': 'settings', 'set': {'bottom_layers': %d}}", 1 + layer % 9),
+        test_format("{'op': 'settings', 'set': {'layers': 'normal', 'lift_mm_min': %d}}",
+                    60 + 30 * layer),
+        "{'op': 'repair', 'set': {'raise': '2mm'}}",
+        "{'op': 'reheight', 'set': {'to': '0.048mm', 'method': 'nearest'}}",
         "{'op': 'blur', 'set': {'radius': '1px'}}",
         "{'op': 'range', 'set': {'last': 74}}",
         "{'recipe': 'elephant-foot', 'set': {'inset': '0.1mm'}}"};
