@@ -2,16 +2,23 @@
 #include "engine/base/json.h"
 #include "engine/op.h"
 
+/* json_pack()'s "s*" would also leave the member out for want of memory. */
+static lp_status set_if_given(json_t *row, const char *key, const char *text, lp_error *err) {
+    return text ? lp_json_set(row, key, json_string(text), err) : LP_OK;
+}
+
 static lp_status describe_param(const lp_param *param, json_t *list, lp_error *err) {
     static const char *const types[] = {
         [LP_PARAM_INT] = "integer",   [LP_PARAM_NUMBER] = "number", [LP_PARAM_BOOL] = "boolean",
         [LP_PARAM_CHOICE] = "choice", [LP_PARAM_SET] = "set",       [LP_PARAM_LENGTH] = "length",
         [LP_PARAM_TEXT] = "text",     [LP_PARAM_PATH] = "path",     [LP_PARAM_LIST] = "list"};
     const char *initial = param->initial && *param->initial ? param->initial : NULL;
-    json_t *row = json_pack("{ss ss ss sb ss* ss* sb}", "name", param->name, "type",
-                            types[param->type], "help", param->help, "required", !param->initial,
-                            "default", initial, "unit", param->unit, "ramps", param->ramps);
+    json_t *row =
+        json_pack("{ss ss ss sb sb}", "name", param->name, "type", types[param->type], "help",
+                  param->help, "required", !param->initial, "ramps", param->ramps);
     LP_TRY(lp_json_append(list, row, err));
+    LP_TRY(set_if_given(row, "default", initial, err));
+    LP_TRY(set_if_given(row, "unit", param->unit, err));
     if (param->min < param->max)
         LP_TRY(lp_json_set(row, "range", json_pack("[ff]", param->min, param->max), err));
     if (param->choices)
@@ -22,11 +29,12 @@ static lp_status describe_param(const lp_param *param, json_t *list, lp_error *e
 }
 
 static lp_status describe_op(const lp_op *op, json_t *list, lp_error *err) {
-    json_t *row = json_pack(
-        "{ss ss ss* s[II] ss sb s[]}", "name", op->name, "summary", op->summary, "details",
-        op->details, "sources", (json_int_t)op->min_from, (json_int_t)op->max_from, "gives",
-        op->statistics ? "statistics" : "layers", "takes_layers", !op->whole_stack, "params");
+    json_t *row = json_pack("{ss ss s[II] ss sb s[]}", "name", op->name, "summary", op->summary,
+                            "sources", (json_int_t)op->min_from, (json_int_t)op->max_from, "gives",
+                            op->statistics ? "statistics" : "layers", "takes_layers",
+                            !op->whole_stack, "params");
     LP_TRY(lp_json_append(list, row, err));
+    LP_TRY(set_if_given(row, "details", op->details, err));
     for (size_t i = 0; i < op->param_count; i++)
         LP_TRY(describe_param(&op->params[i], json_object_get(row, "params"), err));
     return LP_OK;

@@ -1,4 +1,5 @@
 /* A job as the text of a job file. JSON's strings, numbers and lists are TOML's too. */
+#include <errno.h>
 #include <string.h>
 
 #include "engine/base/json.h"
@@ -9,8 +10,9 @@ static lp_status put(lp_buffer *text, const char *words, lp_error *err) {
 }
 
 static lp_status put_json(lp_buffer *text, const json_t *value, lp_error *err) {
+    errno = 0;
     lp_status status = lp_json_print(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15), text, err);
-    if (status != LP_OK && json_is_string(value))
+    if (status != LP_OK && errno != ENOMEM && json_is_string(value))
         return lp_fail(err, LP_ERR_USAGE, "'%s' is not UTF-8, as a job file must be",
                        json_string_value(value));
     return status;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "engine/context.h"
@@ -14,6 +15,7 @@ typedef struct {
     const char *input, *job, *output; /* an output is alone in its folder */
     uint32_t threads;
     test_stack stack;
+    const char *folder; /* of a view's edited files */
 } scene;
 
 /* `reader` is NULL if the scene has no input. */
@@ -192,6 +194,40 @@ static lp_status repair(const scene *at, lp_context *ctx, lp_reader *reader, cha
     return LP_OK;
 }
 
+/* `at->job` has a request on each line. The result is the sum of all the answers' bytes. */
+static lp_status ask_all(const scene *at, lp_view *view, char **result, lp_error *err) {
+    uint32_t sum = 0;
+    for (const char *line = at->job, *end; (end = strchr(line, '\n')); line = end + 1) {
+        lp_answer *answer;
+        LP_TRY(lp_view_ask(view, line, (size_t)(end - line), NULL, NULL, &answer, err));
+        lp_status status = LP_OK;
+        for (uint64_t done = 0; status == LP_OK && done < answer->size;) {
+            char piece[4096];
+            size_t size = LP_MIN(sizeof piece, answer->size - done);
+            status = lp_answer_read(answer, done, piece, size, err);
+            sum = libdeflate_crc32(sum, piece, size);
+            done += size;
+        }
+        lp_answer_free(answer);
+        LP_TRY(status);
+    }
+    char text[16];
+    snprintf(text, sizeof text, "%08x", sum);
+    *result = lp_quote_json(text);
+    return *result ? LP_OK : lp_fail_memory(err);
+}
+
+static lp_status view(const scene *at, lp_context *ctx, lp_reader *reader, char **result,
+                      lp_error *err) {
+    lp_view *opened;
+    lp_view_params params = {LP_INIT(lp_view_params), &(lp_check_setting){"vent", "0.8mm"}, 1,
+                             .folder = at->folder};
+    LP_TRY(lp_view_open(ctx, reader, &params, &opened, err));
+    lp_status status = ask_all(at, opened, result, err);
+    lp_view_close(opened);
+    return status;
+}
+
 static lp_status push(const scene *at, lp_context *ctx, lp_reader *reader, char **result,
                       lp_error *err) {
     (void)reader;
@@ -270,6 +306,37 @@ Test(shortages, conversions_of_binary_formats) {
 
 Test(shortages, conversions_of_archives) {
     starve_conversions((const char *[]){"uvj", "uvj", "cws", "cws", "zip", NULL});
+}
+
+/* The requests are written with ' for ". */
+static void starve_view(const char *requests) {
+    char *lines = test_format("%s", requests);
+    for (char *quote = lines; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    scene at = {.input = plate_as("a.lpz"), .job = lines, .folder = test_path("edited")};
+    cr_assert_eq(mkdir(at.folder, 0777), 0);
+    starve(&at, view, SHORT_OF_MEMORY);
+    cr_assert_str_empty(faults_listing(at.folder));
+}
+
+Test(shortages, a_view_of_a_file) {
+    starve_view("{'ask': 'facts'}\n{'ask': 'layer', 'layer': 1}\n{'ask': 'surface'}\n"
+                "{'ask': 'check', 'settings': {'solid': 100}}\n{'ask': 'loads'}\n");
+}
+
+Test(shortages, the_choices_of_a_view) {
+    starve_view("{'ask': 'choices'}\n");
+}
+
+Test(shortages, the_edits_of_a_view) {
+    const char *first = "{'op': 'settings', 'set': {'bottom_layers': 2}}";
+    const char *both =
+        test_format("%s, {'op': 'brush', 'set': {'stroke': '3,3; 9,9'}}, {'op': 'repair', 'set': "
+                    "{'delete_at': '0.5,0,0.07', 'delete_reach': 1}}, {'recipe': 'elephant-foot'}",
+                    first);
+    starve_view(test_format("{'ask': 'try', 'steps': [%s]}\n{'ask': 'try', 'steps': [%s]}\n"
+                            "{'ask': 'save', 'steps': [%s]}\n{'ask': 'job', 'steps': [%s]}\n",
+                            first, both, both, both));
 }
 
 Test(shortages, a_pushed_stream) {
