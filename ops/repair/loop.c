@@ -1,7 +1,6 @@
 #include "ops/repair/loop.h"
 
 #include <assert.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "engine/context.h"
@@ -19,29 +18,13 @@ const lp_repair_step *const lp_repair_steps[] = {
 
 /* ---- What is due ---- */
 
-/* A report gives places to four decimals, and the terminal to two. */
-static bool lies_at(const lp_repair_settings *settings, const lp_finding *finding,
-                    const double mm[3]) {
-    static const double same_mm = 0.0051;
-    const double *own = finding->model_mm;
-    return fabs(mm[0] - own[0]) <= same_mm && fabs(mm[1] - own[1]) <= same_mm &&
-           fabs(mm[2] + settings->raised.mm - own[2]) <= same_mm;
-}
-
-static bool is_singled_out(const lp_repair_settings *settings, const lp_finding *finding) {
-    double mm[3];
-    for (const char *rest = settings->finding_at; lp_next_place(&rest, mm);)
-        if (lies_at(settings, finding, mm))
-            return true;
-    return !settings->finding_at || !*settings->finding_at;
-}
-
 static const lp_action *action_for(const lp_repair_step *step, const lp_repair_settings *settings,
                                    const lp_found *found) {
     for (const lp_action *action = step->actions; action < step->actions + step->action_count;
          action++)
         if (settings->check.only >> found->finding.kind & 1 && action->wants &&
-            action->wants(settings, found) && is_singled_out(settings, &found->finding))
+            action->wants(settings, found) &&
+            (step == &lp_support_step || lp_is_singled_out(settings, &found->finding)))
             return action;
     return NULL;
 }
@@ -65,7 +48,7 @@ static void warn_of_idle_places(const lp_repair_loop *loop, lp_context *ctx) {
     for (const char *rest = loop->settings->finding_at; lp_next_place(&rest, mm);) {
         bool any = false;
         for (size_t i = 0; i < draft->chosen_count && !any; i++)
-            any = lies_at(loop->settings, &draft->chosen[i].finding, mm) &&
+            any = lp_lies_at(loop->settings, &draft->chosen[i].finding, mm) &&
                   is_due(loop->settings, &draft->chosen[i]);
         if (!any)
             lp_warn(ctx, "%s: no finding that these settings would mend lies at %g, %g, %g",
@@ -73,16 +56,23 @@ static void warn_of_idle_places(const lp_repair_loop *loop, lp_context *ctx) {
     }
 }
 
-static lp_status propose(const lp_repair_step *step, lp_proposal *proposal) {
+static const lp_action *action_on(const lp_repair_loop *loop, const lp_repair_step *step,
+                                  const lp_found *found) {
+    bool is_spared = lp_is_spared(&loop->spared, loop->draft, &found->finding);
+    return is_spared ? NULL : action_for(step, loop->settings, found);
+}
+
+static lp_status propose(const lp_repair_loop *loop, const lp_repair_step *step,
+                         lp_proposal *proposal) {
     const lp_draft *draft = proposal->draft;
     bool any = false;
     for (size_t i = 0; i < draft->chosen_count && !any; i++)
-        any = action_for(step, proposal->settings, &draft->chosen[i]);
+        any = action_on(loop, step, &draft->chosen[i]);
     LP_TRY(LP_ARRAY_RESIZE(&proposal->changes, any ? draft->chosen_count : 0, proposal->work->err));
     for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++) {
         const lp_finding *finding = &draft->chosen[i].finding;
         proposal->changes.items[i] =
-            (lp_change){.action = action_for(step, proposal->settings, &draft->chosen[i]),
+            (lp_change){.action = action_on(loop, step, &draft->chosen[i]),
                         .kind = finding->kind,
                         .size = finding->volume_mm3,
                         .cause = lp_draft_bounds(draft, finding),
@@ -217,7 +207,7 @@ static bool reopen(const lp_changes *changes) {
 static lp_status take_step(lp_repair_loop *loop, const lp_repair_step *step, lp_proposal *proposal,
                            bool *changed) {
     const size_t made = loop->made.buffer.size;
-    LP_TRY(propose(step, proposal));
+    LP_TRY(propose(loop, step, proposal));
     while (reopen(&proposal->changes)) {
         proposal->spans.size = 0;
         if (step->trace)
@@ -300,7 +290,7 @@ static lp_status run_round(lp_repair_loop *loop, const lp_work *work, const lp_r
 lp_status lp_repair_loop_run(lp_repair_loop *loop, const lp_work *work) {
     const lp_repair_settings *settings = loop->settings;
     const double *pitch = loop->source->stack.pixel_mm;
-    loop->made.buffer.pool = loop->left.buffer.pool = work->ctx->pool;
+    loop->made.buffer.pool = loop->left.buffer.pool = loop->spared.buffer.pool = work->ctx->pool;
     LP_TRY(lp_draft_open(loop->source, settings, &loop->made, &loop->draft, work->err));
     if (!(pitch[0] > 0 && pitch[1] > 0 && loop->draft->levels.tick_mm > 0))
         return LP_OK;
@@ -313,6 +303,7 @@ lp_status lp_repair_loop_run(lp_repair_loop *loop, const lp_work *work) {
     kinds |= settings->raised.first_layer ? 1U << LP_KIND_HEIGHT : 0;
     LP_TRY(lp_draft_check(loop->draft, work, (lp_draft_request){kinds, .choose = is_chosen}));
     warn_of_idle_places(loop, work->ctx);
+    LP_TRY(lp_spare_others(&loop->spared, loop->draft, work->err));
     const lp_repair_step *last = NULL;
     for (int round = 0; (last || !round) && round < MOST_ROUNDS; round++)
         LP_TRY(run_round(loop, work, &last));
@@ -328,4 +319,5 @@ void lp_repair_loop_release(lp_repair_loop *loop) {
     lp_draft_close(loop->draft);
     lp_buffer_release(&loop->made.buffer);
     lp_buffer_release(&loop->left.buffer);
+    lp_buffer_release(&loop->spared.buffer);
 }

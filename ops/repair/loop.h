@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ops/repair/measure.h"
+#include "ops/repair/scope.h"
 #include "ops/repair/step.h"
 
 /* Only loop.c changes it while the rounds last. */
@@ -13,6 +14,7 @@ typedef struct {
     const lp_reader *source;
     lp_draft *draft; /* with all the changes that are made; its spans name them by their numbers */
     lp_changes made, left;
+    lp_spared spared;
     lp_step_memory memory;
     lp_repair_totals totals; /* once the rounds are over */
 } lp_repair_loop;

@@ -1,6 +1,7 @@
 /* Mending what a place singles out. The stacks are 4.8 mm a side, and are not mirrored. */
 #include <stdlib.h>
 
+#include "tests/loads/support/solids.h"
 #include "tests/repair/support/mend.h"
 
 /* Two blocks that float 0.3 mm apart, and a speck. */
@@ -54,6 +55,34 @@ Test(repair_places, one_finding_is_mended_alone) {
                  "delete 10-19 4000", "");
     assert_mends("delete=100 finding_at=2,2,2", "", "");
     json_decref(report);
+}
+
+/* An arch whose legs end at two heights, and a block beside it. */
+Test(repair_places, all_the_islands_of_one_body_are_supported) {
+    solid_scene scene = solid_scene_new(24, 16, 8, 0.1, 0.1);
+    solid_block(&scene, 2, 2, 0, 8, 2, 2, 255);
+    solid_block(&scene, 7, 8, 3, 7, 1, 1, 255);
+    solid_block(&scene, 12, 8, 4, 7, 1, 1, 255);
+    solid_block(&scene, 9.5, 8, 6.5, 7, 6, 1, 255);
+    solid_block(&scene, 20, 8, 5, 6, 1, 1, 255);
+    const char *input = solid_save(&scene), *output = test_path("out.goo");
+    json_t *before = shape_check(input, "only=island"), *finding;
+    size_t i;
+    double mm[3] = {0};
+    json_array_foreach(json_object_get(before, "findings"), i, finding) {
+        if (json_number_value(json_array_get(json_object_get(finding, "model_mm"), 2)) < 3.5)
+            json_unpack(finding, "{s[FFF]}", "model_mm", &mm[0], &mm[1], &mm[2]);
+    }
+    cr_assert_eq(json_array_size(json_object_get(before, "findings")), 3);
+    cr_assert_float_eq(mm[2], 3, 0.1);
+    json_decref(
+        mend(input, output, test_format("support=true finding_at=%g,%g,%g", mm[0], mm[1], mm[2])));
+    json_t *after = shape_check(output, "only=island"), *left = json_object_get(after, "findings");
+    cr_assert_eq(json_array_size(left), 1, "%s", shape_summary(after));
+    json_unpack(json_array_get(left, 0), "{s[FFF]}", "model_mm", &mm[0], &mm[1], &mm[2]);
+    cr_assert_float_eq(mm[2], 5, 0.1);
+    json_decref(before);
+    json_decref(after);
 }
 
 Test(repair_places, a_place_with_no_finding_is_warned_of) {
