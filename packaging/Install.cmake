@@ -35,7 +35,11 @@ install(DIRECTORY samples DESTINATION ${CMAKE_INSTALL_DATADIR}/layerpipe PATTERN
 
 if(LP_PROGRAM)
   install(TARGETS layerpipe_cli)
-  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:layerpipe_cli>\" --man
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "\" \"" emulator)
+  if(emulator)
+    set(emulator "\"${emulator}\"")
+  endif()
+  install(CODE "execute_process(COMMAND ${emulator} \"$<TARGET_FILE:layerpipe_cli>\" --man
                 OUTPUT_FILE \"${PROJECT_BINARY_DIR}/layerpipe.1\" COMMAND_ERROR_IS_FATAL ANY)")
   install(FILES ${PROJECT_BINARY_DIR}/layerpipe.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   install(FILES ${here}/completion.bash RENAME layerpipe
