@@ -74,8 +74,9 @@ bool cli_start(int *argc, char ***argv) {
         is_whole = (words[i] = malloc(size)) && narrow(wide[i], words[i], size);
     }
     LocalFree((void *)wide);
-    console.is_own &= is_whole && (*argc == 1 || is_dropped(words[1]));
-    if (is_whole && (*argc > 1 ? is_dropped(words[1]) : console.is_own))
+    bool has_file = is_whole && words[1] && is_dropped(words[1]);
+    console.is_own &= is_whole && (has_file || !words[1]);
+    if (has_file || console.is_own)
         open_viewer(argc, words);
     *argv = words;
     return is_whole;

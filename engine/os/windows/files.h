@@ -10,7 +10,7 @@
 enum { LP_SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE };
 
 static inline HANDLE lp_handle_of(int fd) {
-    return (HANDLE)_get_osfhandle(fd);
+    return (HANDLE)_get_osfhandle(fd); // NOLINT(performance-no-int-to-ptr): it was one before
 }
 
 /* Opens a file or a folder that exists. NULL sets errno. With no `access` it can still be asked

@@ -116,7 +116,7 @@ void lp_fs_temporary_folder(char folder[LP_PATH_BYTES]) {
     wchar_t wide[LP_PATH_BYTES];
     DWORD length = GetTempPathW(LP_PATH_BYTES, wide);
     if (!length || length >= LP_PATH_BYTES || !lp_from_wide(wide, folder, LP_PATH_BYTES))
-        strcpy(folder, ".");
+        snprintf(folder, LP_PATH_BYTES, ".");
 }
 
 int lp_fs_create_scratch(const char *folder) {
@@ -161,8 +161,8 @@ bool lp_fs_link(int fd, const char *path) {
     HANDLE file = lp_handle_of(fd);
     lp_wide_path wide;
     union {
-        FILE_RENAME_INFO info;
         char room[sizeof(FILE_RENAME_INFO) + sizeof wide];
+        FILE_RENAME_INFO info;
     } name = {0};
     if (!lp_widen_path(path, &wide) || !delete_on_close(file, false))
         return false;

@@ -35,6 +35,7 @@ bool lp_thread_start(lp_thread_id *thread, void *(*body)(void *argument), void *
     if (!work)
         return false;
     *work = (thread_work){body, argument};
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the call gives a handle as a number
     *thread = (HANDLE)_beginthreadex(NULL, STACK_BYTES, run_thread, work,
                                      STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
     if (!*thread)
