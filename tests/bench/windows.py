@@ -7,20 +7,23 @@ import tempfile
 from pathlib import Path
 
 from compare import command_for
-from measure import Command, print_table, run_once
+from measure import Command, Run, print_table, run_once
 
 
 def measure(programs: list[Command], job: str, plate: Path, repeats: int) -> list[str]:
     """The two take turns, so that a slow spell of the machine falls on both."""
-    seconds: list[list[float]] = [[] for _ in programs]
+    runs: list[list[Run]] = [[] for _ in programs]
     with tempfile.TemporaryDirectory(dir=plate.parent) as folder:
         output = Path(folder, "out.goo")
         for _ in range(repeats):
-            for program, times in zip(programs, seconds, strict=True):
+            for program, own in zip(programs, runs, strict=True):
                 output.unlink(missing_ok=True)
-                times.append(run_once([*program, *command_for(job, plate, output), "--backend", "cpu"], (0, 1)).seconds)
-    native, wine = map(statistics.median, seconds)
-    return [plate.stem, job, f"{native:.2f}", f"{wine:.2f}", f"{wine / native:.2f}"]
+                own.append(run_once([*program, *command_for(job, plate, output), "--backend", "cpu"], (0, 1)))
+    row = [plate.stem, job]
+    for figure in "seconds", "cpu_seconds":
+        native, wine = (statistics.median(getattr(run, figure) for run in own) for own in runs)
+        row += [f"{native:.2f}", f"{wine:.2f}", f"{wine / native:.2f}"]
+    return row
 
 
 def main() -> None:
@@ -33,7 +36,7 @@ def main() -> None:
     args = parser.parse_args()
     programs: list[Command] = [[args.native.resolve()], ["wine", args.windows]]
     rows = [measure(programs, job, plate, args.repeats) for plate in args.plates for job in args.jobs.split(",")]
-    print_table([["plate", "job", "native, s", "Wine, s", "ratio"], *rows])
+    print_table([["plate", "job", "native, s", "Wine, s", "ratio", "native, CPU s", "Wine, CPU s", "ratio"], *rows])
 
 
 if __name__ == "__main__":

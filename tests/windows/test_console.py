@@ -9,9 +9,10 @@ import subprocess
 import threading
 import urllib.request
 
-from support import NATIVE, PATIENCE_S, PROGRAM, SLOW_STEPS, WineTest, windows_path
+from support import NATIVE, PATIENCE_S, PROGRAM, SLOW_STEPS, WINE_PREFIX, WineTest, windows_path
 
 ESCAPE = "\x1b"
+TEMPORARY_FILES = "drive_c/users/**/*layerpipe-*"
 
 
 class Terminal:
@@ -80,6 +81,7 @@ class Console(WineTest):
 
     def test_view_answers_until_ctrl_c(self) -> None:
         self.put("modèle.goo", self.sample)
+        before = set(WINE_PREFIX.glob(TEMPORARY_FILES))
         process = self.start(PROGRAM, "view", "modèle.goo", "--no-browser")
         assert process.stdout
         address = process.stdout.readline().decode().strip()
@@ -89,10 +91,12 @@ class Console(WineTest):
         self.assertEqual(json.loads(fetch(address + "ask", {"ask": "check"}))["counts"], native["counts"])
         self.command(NATIVE, "edit", "a.goo", "-o", "native.goo", "invert")
         self.assertEqual(fetch(address + "ask", {"ask": "save", "steps": [{"op": "invert"}]}), self.read("native.goo"))
+        self.assertTrue(fetch(address + "ask", {"ask": "surface", "steps": [{"op": "repair"}]}))
         taken = address.split("/")[2]
         self.assertIn("in use", self.layerpipe("view", "--no-browser", "--listen", taken, status=3))
         process.send_signal(signal.SIGINT)
         process.wait(PATIENCE_S)
+        self.assertEqual(set(WINE_PREFIX.glob(TEMPORARY_FILES)), before)
 
     def test_the_first_dropped_file_opens_in_the_viewer(self) -> None:
         dropped = [windows_path(self.put(name, self.sample)) for name in ("my part é.goo", "other.goo")]
