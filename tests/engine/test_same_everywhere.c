@@ -15,7 +15,7 @@ Test(same_everywhere, a_sort_keeps_equal_items_in_order_with_any_spare_memory) {
         test_dice dice = {seed};
         size_t count = (size_t)test_roll(&dice, 0, MOST), size = 1 + seed % WIDEST, filled = 0;
         int32_t top = test_roll(&dice, 0, 255);
-        uint8_t items[MOST * WIDEST], wanted[MOST * WIDEST], spare[64];
+        uint8_t items[MOST * WIDEST] = {0}, wanted[MOST * WIDEST], spare[64];
         for (size_t i = 0; i < count * size; i++)
             items[i] = (uint8_t)test_roll(&dice, 0, i % size ? 255 : top);
         for (int32_t key = 0; key <= top; key++)
