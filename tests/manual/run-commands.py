@@ -19,8 +19,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.argv[1]).resolve()}:{os.environ['PATH']}", "COLUMNS": "100"}
 # The files that the manual takes for granted. All are the toy, in thin layers on a real printer's screen.
-PRINTS = """part.ctb part.goo part.sl1 plate.ctb plate.goo mine.goo mine.ctb cube.ctb mended.goo my-last-print.ctb
-    bust.ctb figure.ctb prints/a.ctb prints/b.goo plates/a.ctb inbox/a.ctb""".split()
+PRINTS = {
+    ".ctb": ["part", "plate", "mine", "cube", "my-last-print", "bust", "figure", "prints/a", "plates/a", "inbox/a"],
+    ".goo": ["part", "plate", "mine", "mended", "prints/b"],
+    ".sl1": ["part"],
+}
 PICTURES = ["board.png", "photo.png"]
 
 
@@ -37,9 +40,10 @@ def make_files(folder: Path) -> None:
     for step in [*steps, "convert any.ctb any.goo", "convert any.ctb any.sl1"]:
         made = shell(f"layerpipe {step}", folder)
         assert made.returncode == 0, made.stdout
-    for name in PRINTS:
-        (folder / name).parent.mkdir(exist_ok=True)
-        shutil.copy(folder / f"any{Path(name).suffix}", folder / name)
+    for extension, names in PRINTS.items():
+        for name in names:
+            (folder / name).parent.mkdir(exist_ok=True)
+            shutil.copy(folder / f"any{extension}", folder / (name + extension))
     for name in PICTURES:
         shutil.copy(ROOT / "samples/led-mask.png", folder / name)
 
