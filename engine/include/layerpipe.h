@@ -220,6 +220,9 @@ LP_API lp_status lp_calibrate(lp_context *ctx, const char *print, const char *pa
 /* The built-in printers, as a JSON array. */
 LP_API lp_status lp_printers_describe(char **json, lp_error *err);
 
+/* The entry of that array which a `printer` of this name means. */
+LP_API lp_status lp_printer_describe(const char *name, char **json, lp_error *err);
+
 /* ---- Checking: what will spoil the print ---- */
 
 typedef enum {

@@ -64,6 +64,13 @@ static json_t *printer_json(const lp_printer *row) {
                      row->tilts);
 }
 
+lp_status lp_printer_describe(const char *name, char **json, lp_error *err) {
+    const lp_printer *row;
+    *json = NULL;
+    LP_TRY(lp_printer_find(name, &row, err));
+    return lp_json_give(printer_json(row), json, err);
+}
+
 lp_status lp_printers_describe(char **json, lp_error *err) {
     json_t *all = json_array();
     for (const lp_printer *row = lp_printers; all && row->model; row++)

@@ -120,6 +120,8 @@ class Page(ServiceTest):
         self.field("support").click()
         for setting in server.get("/v1/options")["settings"]:
             self.field(setting["name"])
+        self.browser.execute_script("arguments[0].closest('details').open = true", self.field("pixel-size"))
+        self.field("pixel-size").send_keys("50um")
         self.field("vent_diameter").send_keys("99")
         self.click("Repair")
         until(lambda: "vent_diameter" in self.text(".refusal"), "the refusal")
@@ -132,7 +134,7 @@ class Page(ServiceTest):
         self.click("Changes")
         repair = server.result(job, "/repair")
         chosen = {"recipe": "elephant-foot", "recipe.inset": "0.1mm", "support": "true", "vent_diameter": "1"}
-        self.assertEqual(repair["settings"], {"fill": "2mm3", "repair": "false", **chosen})
+        self.assertEqual(repair["settings"], {"fill": "2mm3", "repair": "false", "pixel-size": "50um", **chosen})
         until(lambda: self.browser.find_elements(By.ID, "changes"), "the changes")
         for change in repair["report"]["changes"]:
             self.assertIn(change["text"][1:].replace("`", ""), self.text("#changes"))

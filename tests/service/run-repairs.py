@@ -105,6 +105,12 @@ class Repairs(ServiceTest):
             self.assertEqual(failed["state"], "failed")
             self.assertIn("cannot read a file of the recipe", failed["error"])
 
+    def test_a_target_is_named_as_on_the_command_line(self) -> None:
+        server = self.serve()
+        for name, extension in [("Saturn 4 Ultra 12K", "ctb"), ("CL-89L", "cxdlp"), ("m5s", "pm5s")]:
+            job = server.submit(slices.CLEAN, target=name, resample="true", mirror="none")
+            self.assertEqual(server.result(job, "/repair")["report"]["output"], f"part-repaired.{extension}")
+
     def test_a_like_file_reaches_a_worker_and_belongs_to_its_target(self) -> None:
         (self.folder / "clean.goo").write_bytes(slices.CLEAN)
         self.cli("convert", "clean.goo", "own/cube.ctb", "--printer", PRINTER, "--resample", "--mirror", "none")
@@ -166,8 +172,9 @@ class Repairs(ServiceTest):
             ({"recipe": "elephant-foot", "recipe.depth": "1"}, "depth"),
             ({"recipe.inset": "1mm"}, "needs a `recipe`"),
             ({"like": "part.goo"}, "offers no `like` file"),
-            ({"target": "part.goo"}, "not a printer"),
-            ({"target": "Pro"}, "several printers"),
+            ({"target": "part.goo"}, "no printer 'part.goo'"),
+            ({"target": "Satrun 3"}, "did you mean 'Saturn 3'"),
+            ({"target": "Pro"}, "ambiguous"),
             ({"target": PRINTER, "mirror": "z"}, "mirror takes"),
             ({"resample": "true"}, "need a `target`"),
             ({"suport": "true"}, "did you mean 'support'"),

@@ -8,8 +8,7 @@ typedef struct {
     char extension[16]; /* of the format that it reads, with its dot */
 } target;
 
-/* `name` is a printer's name, or an ending that only one has, such as "M5s". Case, spaces and
- * punctuation do not count. */
+/* `name` is spelt as for `convert --printer`. */
 bool target_find(const char *name, target *found, problem *why);
 
 /* The table's rows, each with its `name`. */

@@ -17,6 +17,12 @@ const CONVERSION = [
   { name: "mirror", type: "choice", choices: ["none", "x", "y", "xy"], help: "Left empty, it is flipped as needed." },
 ];
 
+/** @type {Parameter[]} */
+const READER = [
+  { name: "pixel-size", type: "text", help: "Of the screen that the file was sliced for, such as 47um." },
+  { name: "layer-height", type: "text", help: "Such as 50um." },
+];
+
 /** @type {(parameter: Parameter) => string} */
 const defaultOf = (parameter) => String(parameter.default ?? "");
 
@@ -56,7 +62,7 @@ function recipeFields(options, shown) {
 
 /** @type {(options: Options, shown: Settings) => HTMLElement[]} */
 function targetFields(options, shown) {
-  const select = printerSelect("target", "Keep the file's format", options.targets);
+  const select = printerSelect("target", "None", options.targets);
   if (shown.target && !options.targets.some(({ name }) => name === shown.target)) {
     select.append(h("option", {}, shown.target)); // as it was typed
   }
@@ -91,7 +97,7 @@ function differences(filled, options, inherited) {
   const settings = { recipe: valueOf("recipe"), target: valueOf("target"), like: valueOf("like") };
   const variables = variablesOf(options, settings.recipe);
   const conversion = settings.target || settings.like ? CONVERSION : [];
-  for (const parameter of [...options.settings, ...variables, ...conversion]) {
+  for (const parameter of [...options.settings, ...READER, ...variables, ...conversion]) {
     const isInherited = !variables.includes(parameter) || settings.recipe === inherited.recipe;
     const before = (isInherited ? inherited[parameter.name] : undefined) ?? defaultOf(parameter);
     const value = valueOf(parameter.name) || defaultOf(parameter);
@@ -134,6 +140,7 @@ export function askForSettings({ title, options, inherited, shown, label, submit
     ...targetFields(options, shown),
     folded("More repair settings", rest.filter(({ check }) => !check)),
     folded("Check settings", rest.filter(({ check }) => check)),
+    folded("If the file gives no scale", READER),
     h("footer", {}, [
       refusal,
       other && button(other.label, { onclick: () => (other.act(), box.close()) }),
