@@ -267,7 +267,7 @@ static bool hold_up(void *user, uint64_t done, uint64_t total) {
     return true;
 }
 
-Test(view_requests, a_layer_is_answered_and_a_wait_is_cancelled_while_a_job_runs) {
+Test(view_threads, a_layer_is_answered_and_a_wait_is_cancelled_while_a_job_runs) {
     viewed seen = viewed_open(viewed_sample("part.goo"), 2, NULL);
     meanwhile others = {.seen = &seen};
     lp_answer *answer;
@@ -308,7 +308,7 @@ static void *ask_at_random(void *user) {
     return NULL;
 }
 
-Test(view_requests, threads_share_a_view) {
+Test(view_threads, share_a_view) {
     test_stack stack = test_stack_new(8, 8, 2);
     viewed seen = viewed_open(test_stack_save(&stack, "black.lpz", NULL), 1, NULL);
     crowd_member crowd[4];
