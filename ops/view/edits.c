@@ -109,18 +109,15 @@ static lp_status make_folder(const lp_view *view, lp_result *result, lp_error *e
 }
 
 /* The job has a context of its own, to tell its warnings from those of other requests. */
-static lp_status run_in_folder(const lp_asking *asking, lp_job *job, lp_reader *input,
-                               const lp_run_params *run, lp_result *result, json_t *report,
-                               lp_error *err) {
+static lp_status run_to_file(const lp_asking *asking, lp_job *job, lp_reader *input,
+                             const char *path, const lp_run_params *run, lp_result *result,
+                             json_t *report, lp_error *err) {
     listener heard = {asking->view, result->folder, json_object_get(report, "warnings"), false};
     lp_context ctx = lp_context_quiet(asking->view->ctx);
     ctx.params.backend = LP_BACKEND_CPU;
     ctx.params.on_warning = keep_warning;
     ctx.params.user = &heard;
-    char path[LP_PATH_BYTES];
     json_t *results;
-    lp_text_print(path, sizeof path, "%s/%s", result->folder,
-                  lp_view_saved_name(asking, false).text);
     LP_TRY(set_text(job, "output.path", path, err));
     LP_TRY(lp_run_job_json(&ctx, job, input, run, &results, err));
     LP_TRY(lp_json_set(report, "run", results, err));
@@ -159,8 +156,12 @@ static lp_status run_steps(const lp_asking *asking, size_t first, lp_reader *inp
     if (status == LP_OK)
         status = make_folder(asking->view, result, err);
     if (status == LP_OK) {
-        status = run_in_folder(asking, job, input, run, result, report, err);
+        char path[LP_PATH_BYTES];
+        lp_text_print(path, sizeof path, "%s/%s", result->folder,
+                      lp_view_saved_name(asking, false).text);
+        status = run_to_file(asking, job, input, path, run, result, report, err);
         status = lp_view_confirm_input(asking->view, status, err);
+        lp_fs_remove(path); /* an empty folder can be removed even when memory has run out */
         lp_fs_remove(result->folder);
     }
     if (status == LP_OK)

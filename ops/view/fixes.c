@@ -4,6 +4,7 @@
 
 #include "engine/base/json.h"
 #include "engine/base/text.h"
+#include "ops/view/view.h"
 
 /* In mm³: up to here, a repair deletes and fills unasked. */
 static const double speck_mm3 = 0.01, bubble_mm3 = 1;
@@ -31,15 +32,15 @@ static bool text_is(const json_t *object, const char *key, const char *text) {
 
 /* Takes `set`. The repair does nothing else, not even what it usually does. */
 static lp_status offer(const fixing *self, const char *label, json_t *set) {
-    json_t *nothing = json_pack("{si si}", "delete", 0, "fill", 0);
-    bool failed = json_object_update_missing(set, nothing) != 0 ||
-                  (self->settings && json_object_update_missing(set, self->settings) != 0);
-    json_decref(nothing);
     json_t *fix = json_pack("{ss s{ss so}}", "label", label, "step", "op", "repair", "set", set);
     json_t *fixes = json_object_get(self->finding, "fixes");
     LP_TRY(fixes ? lp_json_append(fixes, fix, self->err)
                  : lp_json_set(self->finding, "fixes", json_pack("[o]", fix), self->err));
-    return failed ? lp_fail_memory(self->err) : LP_OK;
+    static const char *const usual[] = {"delete", "fill"};
+    for (size_t i = 0; i < LP_COUNT(usual); i++)
+        if (!json_object_get(set, usual[i]))
+            LP_TRY(lp_json_set(set, usual[i], json_integer(0), self->err));
+    return lp_view_add_missing(set, self->settings, self->err);
 }
 
 static lp_status support(const fixing *self) {

@@ -56,6 +56,17 @@ lp_status lp_view_value_text(const char *name, const json_t *value, lp_buffer *t
     return put_value(name, value, 0, text, err);
 }
 
+/* json_object_update_missing() would not tell of a setting that it lost for want of memory. */
+lp_status lp_view_add_missing(json_t *set, json_t *others, lp_error *err) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(others, name, value) {
+        if (!json_object_get(set, name))
+            LP_TRY(lp_json_set(set, name, json_incref(value), err));
+    }
+    return LP_OK;
+}
+
 /* Each is NAME=VALUE, and they follow each other in `text`. */
 typedef struct {
     lp_buffer text;
@@ -175,9 +186,8 @@ static lp_status add_step(const lp_view *view, lp_job *job, json_t *step, lp_err
         status =
             *op ? add_operation(job, op, &words, err) : add_recipe(view, job, recipe, &words, err);
     lp_buffer_release(&words.text);
-    if (status == LP_OK && *op && is_repair(latest_node(job)) &&
-        json_object_update_missing(latest_node(job), view->settings) != 0)
-        return lp_fail_memory(err);
+    if (status == LP_OK && *op && is_repair(latest_node(job)))
+        return lp_view_add_missing(latest_node(job), view->settings, err);
     return status;
 }
 

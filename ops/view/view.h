@@ -64,6 +64,9 @@ lp_status lp_view_only_members(json_t *object, const char *known, const char *wh
 /* A value of a step or a check as `layerpipe edit` takes it. Appends to `text`, with no NUL. */
 lp_status lp_view_value_text(const char *name, const json_t *value, lp_buffer *text, lp_error *err);
 
+/* Gives `set` each of the `others`, which may be NULL, that it lacks. */
+lp_status lp_view_add_missing(json_t *set, json_t *others, lp_error *err);
+
 /* The job of the steps from `first` on, whose output has no path yet. Destroy `*job` even if this
  * fails. */
 lp_status lp_view_job(const lp_view *view, const json_t *steps, size_t first, lp_job **job,
