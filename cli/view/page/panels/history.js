@@ -3,7 +3,7 @@ import { fill, h } from "../../../../ops/report/dom.js";
 import { plural, withCode } from "../../../../ops/report/words.js";
 import { keepingFocus } from "../parts/controls.js";
 import { capitalised } from "../parts/forms.js";
-import { changesInWords, textOf } from "../parts/mending.js";
+import { changesInWords, nounOf, textOf } from "../parts/mending.js";
 import { countsInWords } from "../parts/verdict.js";
 import { follow } from "../state/cell.js";
 import { layersOf } from "./findings.js";
@@ -23,7 +23,8 @@ function asFinding(change, { facts }) {
   const show_layer = atHeight < 0 ? change.first_layer : atHeight;
   const [x, y, width, height] = change.box;
   const point = [x + (width >> 1), y + (height >> 1)];
-  return { ...change, id: 0, kind: change.action, severity: "note", show_layer, point, voxels: 0, volume_mm3: null };
+  const kind = capitalised(nounOf(change));
+  return { ...change, id: 0, kind, severity: "note", show_layer, point, voxels: 0, volume_mm3: null };
 }
 
 /** @type {(print: import("../state/print.js").Print, selection: import("../state/selection.js").Selection) => HTMLElement} */

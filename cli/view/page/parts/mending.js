@@ -9,6 +9,7 @@ import { checkbox, field, form } from "./forms.js";
 /** @typedef {import("../state/protocol.js").Report} Report */
 
 const MEND_SAFE = "Mend what is safe";
+export const NO_SCALE = "Mending needs a pixel size and a layer height, and the file does not give both.";
 
 /** @type {Record<string, [verb: string, noun: string]>} */
 const ACTIONS = {
@@ -67,6 +68,9 @@ const OPTIONS = [
 export const textOf = ({ text }) =>
   text.replace(/`?vent_(at_)?diameter`?/g, "hole width").replace(/`?vent_length`?/g, "hole length");
 
+/** @type {(change: import("../state/protocol.js").Change) => string} */
+export const nounOf = ({ action }) => ACTIONS[action]?.[1] ?? "change";
+
 /** @type {(report: Report) => string} Empty if the step was no repair. */
 export function changesInWords({ changed, raised_mm }) {
   const parts = Object.entries(changed?.by_action ?? {}).filter(([, { total }]) => total > 0)
@@ -86,7 +90,8 @@ export function mendSafe(print) {
 export function announceEdits(print, commands) {
   print.outcome.onChange(() => {
     if (!print.outcome.value) return;
-    const { label, report, warnings } = print.outcome.value;
+    const { label, report, warnings, facts } = print.outcome.value;
+    const hasScale = Boolean(facts.pixel_mm?.[0]) && facts.layers.z_mm[0] !== null;
     const left = (report.left ?? []).map(textOf);
     if (!changedNothing(print.outcome.value)) {
       const leftCount = report.changed?.left ?? 0;
@@ -97,16 +102,17 @@ export function announceEdits(print, commands) {
         lines: [...lines.filter(Boolean).map(String), ...warnings],
         action: leftCount ? { label: "Details", run: commands.showHistory } : { label: "Undo", run: commands.undo },
       };
-    } else if (label === MEND_SAFE) {
+    } else if (label === MEND_SAFE && hasScale && left.length === 0) {
       const canDoMore = print.finishedCheck?.findings.some(({ fixes, severity }) => fixes && severity !== "note");
       print.tasks.notice.value = {
         tone: canDoMore ? "warning" : "good",
         title: "There are no specks or bubbles to mend",
-        lines: [...(canDoMore ? ["What remains needs a change to the part."] : []), ...left, ...warnings],
+        lines: [...(canDoMore ? ["What remains needs a change to the part."] : []), ...warnings],
         action: canDoMore ? { label: "Supports and holes…", run: commands.mendMore } : undefined,
       };
     } else {
-      const lines = left.length + warnings.length ? [...left, ...warnings] : ["There was nothing to do there."];
+      const why = hasScale ? "There was nothing to do there." : NO_SCALE;
+      const lines = left.length + warnings.length ? [...left, ...warnings] : [why];
       print.tasks.notice.value = { tone: "warning", title: `${label}: nothing changed`, lines };
     }
   });

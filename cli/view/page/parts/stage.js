@@ -36,7 +36,7 @@ export function stage(print, selection) {
   follow([selection.panes], () => (panes.className = selection.panes.value));
 
   // A narrow screen has room for one view at a time.
-  const narrow = matchMedia("(max-width: 820px)");
+  const narrow = matchMedia("(max-width: 1100px)");
   const fitScreen =
     () => (selection.panes.value = !narrow.matches ? "both" : paints(selection.tool.value) ? "layer" : "model");
   narrow.addEventListener("change", fitScreen);

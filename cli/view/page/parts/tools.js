@@ -2,6 +2,7 @@
 import { h } from "../../../../ops/report/dom.js";
 import { follow } from "../state/cell.js";
 import { segments } from "./controls.js";
+import { NO_SCALE } from "./mending.js";
 
 /** @typedef {import("../state/selection.js").Tool} Tool */
 /** @typedef {{layer: number, points: number[][], radius_px: number, erase: boolean}} Stroke */
@@ -64,7 +65,7 @@ export class Tools {
     const tool = this.#selection.tool.value;
     if (tool === "look" || paints(tool) || !this.options.reportValidity()) return;
     if (!place?.every(Number.isFinite)) {
-      this.#print.tasks.fail("This tool cannot work here", "The file gives no pixel size or no layer height.");
+      this.#print.tasks.fail("This tool cannot work here", NO_SCALE);
       return;
     }
     const at = place.map((mm) => Number(mm).toFixed(3)).join(",");

@@ -48,7 +48,9 @@ export function verdict(print, commands) {
       fill(words, mark, h("h2", {}, headline), h("p", {}, text));
       return;
     }
-    const lines = [tally(print, check), ...check.reasons].map((line) => h("p", {}, withCode(line)));
+    // What the file does not state must be given when it is opened, which only the command can do.
+    const reasons = check.reasons.map((text) => text.replace(/`(pixel-size|layer-height)`/g, "`layerpipe view --$1`"));
+    const lines = [tally(print, check), ...reasons].map((line) => h("p", {}, withCode(line)));
     fill(words, icon(TONES[check.verdict]), h("h2", {}, check.headline), lines);
     element.dataset.verdict = check.verdict;
   });
