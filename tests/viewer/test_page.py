@@ -24,6 +24,8 @@ from viewer import ROOT, Viewer
 PROGRAM = Path(sys.argv.pop(1), "layerpipe").resolve()
 NAME = "<!--<script><img src=x onerror=alert(1)> é&amp;.goo"
 MEND_ALL = "--support", "--vent", "2", "--drain"
+# What the page's security policy blocks never reaches the network, but the page must not even try it.
+LOG_BLOCKED = "() => addEventListener('securitypolicyviolation', (event) => console.error(event.blockedURI))"
 # The markup of a control that a screen reader could not name.
 UNNAMED = """!(e.getAttribute("aria-label") || [...(e.labels ?? []), e].some((one) => one.textContent.trim())) &&
     e.outerHTML"""
@@ -60,6 +62,7 @@ class Page(unittest.TestCase):
         stack = ExitStack()
         cls.addClassCleanup(stack.close)
         cls.page = Viewer(stack, cls.browser_name)
+        cls.page.send("script.addPreloadScript", functionDeclaration=LOG_BLOCKED)
 
     def setUp(self) -> None:
         self.stack = ExitStack()
@@ -182,6 +185,7 @@ class Page(unittest.TestCase):
     def test_clicks_and_strokes_become_a_job(self) -> None:
         page = self.page
         self.serve()
+        page.wait_for_model()
         page.click("[data-kind=island] .choose")
         page.wait_for_layer(66)
         page.click("#tool [data-value=support]")

@@ -41,7 +41,10 @@ class Viewer(Browser):
         script = f"""!document.body.hasAttribute("data-busy") &&
             document.querySelector("#versions > [aria-current] > #version-{edits}") &&
             document.querySelector("[data-verdict]")?.dataset.verdict"""
-        return str(until(lambda: self.value(script), f"the verdict after {edits} edits"))
+        try:
+            return str(until(lambda: self.value(script), f"the verdict after {edits} edits"))
+        except AssertionError as error:
+            raise AssertionError(f"{error}; the page says {self.each('#notices, #verdict')}") from None
 
     def notice(self, tone: str) -> str:
         return self.text(f"#notice.{tone}")
