@@ -28,5 +28,5 @@ typedef struct {
     { LP_LOCK_READY, PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP }
 #else
 #define LP_MUTEX_SPINNING                                                                          \
-    { LP_LOCK_ZEROED }
+    { .state = LP_LOCK_ZEROED }
 #endif
