@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/context.h"
+#include "engine/io/inbox.h"
 #include "engine/print/plan.h"
 
 typedef struct {
@@ -110,6 +111,29 @@ static lp_status fit_screen(const fitting *self) {
 
 /* ---- Mirroring ---- */
 
+/* A file was sliced for some printer, and keeps its mirroring when no other is named. Pushed layers
+ * may be the plain view from above, which most printers would print as the part's mirror image. */
+static lp_status check_pushed_mirror(const fitting *self, const lp_known own[2]) {
+    const char *extension = self->to->extension.text;
+    const lp_reader *input = self->target->input;
+    const lp_printer *printer = lp_stack_printer(self->stack);
+    if (!input || input->codec != &lp_codec_inbox || self->to->codec->keeps_unknowns ||
+        (printer && lp_printer_reads(printer, extension)))
+        return LP_OK;
+    const lp_known *usual = NULL;
+    for (const lp_printer *row = lp_printers; row->model; row++)
+        if (lp_printer_reads(row, extension) && lp_stack_mirror_name(row->mirror) &&
+            (!usual || !lp_is_mirror_image(usual)))
+            usual = row->mirror;
+    if (!usual || lp_is_mirror_image(usual) == lp_is_mirror_image(own))
+        return LP_OK;
+    return lp_fail(self->err, LP_ERR_USAGE,
+                   "the stream's mirroring is '%s', but printers that read .%s want '%s', so the "
+                   "part could come out mirrored; give the output `printer` or `like`, or say with "
+                   "its `mirror` none, x, y or xy how to flip it",
+                   lp_stack_mirror_name(own), extension, lp_stack_mirror_name(usual));
+}
+
 /* `own` is how the input is mirrored. */
 static lp_status fit_mirror(const fitting *self, const lp_known own[2]) {
     lp_stack *stack = self->stack;
@@ -120,6 +144,8 @@ static lp_status fit_mirror(const fitting *self, const lp_known own[2]) {
     if (wanted && (!lp_stack_mirror_name(wanted) || (self->is_same_printer && knows_own && !asked)))
         wanted = NULL;
     self->fit->mirror_unchecked = !asked && !self->goal && !self->to->base;
+    if (self->fit->mirror_unchecked && knows_own)
+        LP_TRY(check_pushed_mirror(self, own));
     if (asked) {
         *flip = (lp_mirror){strchr(asked, 'x') != NULL, strchr(asked, 'y') != NULL};
     } else if (knows_own && wanted) {

@@ -8,6 +8,7 @@
 #include "engine/context.h"
 #include "engine/io/output_plan.h"
 #include "engine/print/cycle.h"
+#include "engine/print/machine.h"
 #include "engine/print/validate.h"
 
 typedef struct {
@@ -186,21 +187,16 @@ static lp_status state_new_faults(const lp_output_plan *settled, const lp_writer
     return status;
 }
 
-/* Two flips make a half turn, which gives the same solid. */
-static bool is_mirror_image(const lp_known *mirror) {
-    return (mirror[0] == LP_YES) != (mirror[1] == LP_YES);
-}
-
 /* With no printer named nothing is flipped, but an extension can be as good as a name. */
 static void state_mirroring(const lp_writer *writer, const lp_stack *got, const char *path) {
     const lp_known *own = writer->stack.mirror, *usual = NULL;
     bool has_flags = lp_stack_mirror_name(got->mirror);
     for (const lp_printer *row = lp_printers; !has_flags && row->model; row++)
         if (lp_printer_reads(row, writer->extension) && lp_stack_mirror_name(row->mirror) &&
-            (!usual || is_mirror_image(row->mirror) == is_mirror_image(own)))
+            (!usual || lp_is_mirror_image(row->mirror) == lp_is_mirror_image(own)))
             usual = row->mirror;
     usual = has_flags ? got->mirror : usual;
-    if (lp_stack_mirror_name(own) && usual && is_mirror_image(usual) != is_mirror_image(own))
+    if (lp_stack_mirror_name(own) && usual && lp_is_mirror_image(usual) != lp_is_mirror_image(own))
         lp_warn(writer->ctx,
                 "%s: the input's mirroring is '%s', but that of this format's printers is '%s'; "
                 "nothing was flipped, so give `printer`, `like` or `mirror` if the part must not "

@@ -87,7 +87,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         outlines, output = Path(folder, "outlines"), Path(folder, "out.goo")
         save(layout, layers, outlines)
-        write = f"output = {{from = 'input', path = '{output}'}}"
+        write = f"output = {{from = 'input', path = '{output}', mirror = 'none'}}"
 
         def command(name: str, *rest: Path) -> Seconds:
             run = run_once([args.program, name, args.plate, *rest], (0, 1))

@@ -112,6 +112,27 @@ Test(outlines, reach_a_printer_the_right_way_round) {
     lp_context_destroy(ctx);
 }
 
+Test(outlines, are_not_written_the_wrong_way_round_for_want_of_a_printer) {
+    const struct {
+        const char *mirror, *name, *more;
+        bool is_refused;
+    } cases[] = {{"none", "a.goo", "", true},  {"xy", "b.ctb", "", true},
+                 {"none", "c.sl1", "", true},  {"x", "d.goo", "", false},
+                 {"none", "e.lpz", "", false}, {"none", "f.goo", ", mirror = 'none'", false}};
+    for (size_t i = 0; i < LP_COUNT(cases); i++) {
+        const char *path = test_path(cases[i].name);
+        lp_error err = {0};
+        lp_status status =
+            push_all(test_format("output = {from = 'input', path = '%s'%s}", path, cases[i].more),
+                     small_screen(cases[i].mirror), &square, 1, LP_EDGES_GREY, NULL, &err);
+        cr_assert_eq(status, cases[i].is_refused ? LP_ERR_USAGE : LP_OK, "%s: %s", path,
+                     err.message);
+        cr_assert_eq(lp_fs_stat(path).kind == LP_FS_FILE, !cases[i].is_refused, "%s", path);
+        if (cases[i].is_refused)
+            ASSERT_CONTAINS(err.message, "so the part could come out mirrored");
+    }
+}
+
 static void assert_refused(lp_stream_params stack, lp_polygon second, lp_status status,
                            const char *message) {
     lp_error err;
