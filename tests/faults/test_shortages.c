@@ -194,6 +194,13 @@ static lp_status repair(const scene *at, lp_context *ctx, lp_reader *reader, cha
     return LP_OK;
 }
 
+static lp_status give_sum(uint32_t sum, char **result, lp_error *err) {
+    char text[16];
+    snprintf(text, sizeof text, "%08x", sum);
+    *result = lp_quote_json(text);
+    return *result ? LP_OK : lp_fail_memory(err);
+}
+
 /* `at->job` has a request on each line. The result is the sum of all the answers' bytes. */
 static lp_status ask_all(const scene *at, lp_view *view, char **result, lp_error *err) {
     uint32_t sum = 0;
@@ -211,10 +218,7 @@ static lp_status ask_all(const scene *at, lp_view *view, char **result, lp_error
         lp_answer_free(answer);
         LP_TRY(status);
     }
-    char text[16];
-    snprintf(text, sizeof text, "%08x", sum);
-    *result = lp_quote_json(text);
-    return *result ? LP_OK : lp_fail_memory(err);
+    return give_sum(sum, result, err);
 }
 
 static lp_status view(const scene *at, lp_context *ctx, lp_reader *reader, char **result,
@@ -232,6 +236,38 @@ static lp_status push(const scene *at, lp_context *ctx, lp_reader *reader, char 
                       lp_error *err) {
     (void)reader;
     return host_stream(ctx, at->job, &at->stack, NULL, result, err);
+}
+
+/* The outlines leave the screen, cross themselves and overlap, so every part of the rasteriser
+ * runs. */
+static lp_status push_outlines(const scene *at, lp_context *ctx, lp_reader *reader, char **result,
+                               lp_error *err) {
+    (void)reader;
+    const lp_polygon outlines[] = {{(double[]){-9, -0.3, 0.4, -9, 9, 0.2, 0.1, 9}, 4},
+                                   {(double[]){-0.4, -0.4, 0.4, 0.4, 0.4, -0.4, -0.4, 0.4}, 4}};
+    lp_stream_params about = host_stream_params(&at->stack);
+    about.mirror = "x";
+    lp_job *job;
+    lp_stream *stream;
+    LP_TRY(lp_job_parse(at->job, strlen(at->job), &job, err));
+    lp_status status = lp_stream_open(ctx, job, &about, NULL, &stream, err);
+    lp_job_destroy(job);
+    for (uint32_t layer = 0; status == LP_OK && layer < about.layer_count; layer++)
+        status = lp_stream_push_outlines(stream, layer, outlines, 2, LP_EDGES_GREY, err);
+    if (status == LP_OK)
+        status = lp_stream_finish(stream, result, err);
+    lp_stream_close(stream);
+    return status;
+}
+
+static lp_status read_runs(const scene *at, lp_context *ctx, lp_reader *reader, char **result,
+                           lp_error *err) {
+    (void)at, (void)ctx;
+    lp_image image;
+    LP_TRY(lp_reader_runs(reader, 1, &image, err));
+    uint32_t sum = libdeflate_crc32(0, image.runs, image.run_count * sizeof *image.runs);
+    lp_free((void *)image.runs);
+    return give_sum(sum, result, err);
 }
 
 static const char edit_job[] =
@@ -346,4 +382,15 @@ Test(shortages, a_pushed_stream) {
                          at.output);
     starve(&at, push, SHORT_OF_MEMORY);
     starve(&at, push, SHORT_OF_THREADS);
+}
+
+Test(shortages, pushed_outlines) {
+    scene at = {.output = output_named("pushed.lpz"),
+                .stack = {.width = 40, .height = 30, .layers = 2}};
+    at.job = test_format("output = {from = 'input', path = '%s'}\n", at.output);
+    starve(&at, push_outlines, SHORT_OF_MEMORY);
+}
+
+Test(shortages, the_runs_of_a_layer) {
+    starve(&(scene){.input = plate_as("a.goo")}, read_runs, SHORT_OF_MEMORY);
 }
