@@ -1,4 +1,8 @@
 # Language standards, warnings and sanitizers for every target of the project.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12)
+  message(FATAL_ERROR "The vector code needs GCC 12 or later, or clang, and this is GCC "
+    "${CMAKE_C_COMPILER_VERSION}. Install gcc-12, and build in a new folder with CC=gcc-12.")
+endif()
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
