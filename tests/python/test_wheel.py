@@ -29,6 +29,8 @@ class Wheel(unittest.TestCase):
         for library in PACKAGE.with_name("layerpipe.libs").iterdir():
             self.assertRegex(licences[f"{packages[library.name]}.txt"], "(?i)copyright")
         self.assertLessEqual({"LICENSE", "Apache-2.0", "libtomlplusplus-dev.txt"}, licences.keys())
+        self.assertLessEqual({"LGPL-2.1", "LGPL-3", "GPL-3"}, licences.keys())
+        self.assertIn("source is at https://", licences["libraries.txt"])
 
     def test_it_is_typed(self) -> None:
         self.assertTrue((PACKAGE / "py.typed").exists())
