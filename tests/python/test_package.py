@@ -13,6 +13,7 @@ import threading
 import unittest
 import urllib.request
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -143,6 +144,9 @@ class Commands(Case):
             with self.subTest(message), self.assertRaisesRegex(kind, message):
                 fail()
 
+    def test_a_path_of_another_type_is_named(self) -> None:
+        self.assertRaisesRegex(TypeError, "PathLike object, not list", layerpipe.check, ["toy.goo"])
+
     def test_the_command_serves_the_viewer(self) -> None:
         words = "view", "toy.goo", "--no-browser", "--listen", "127.0.0.1:0"
         with subprocess.Popen(
@@ -231,6 +235,28 @@ class Waiting(Case):
             say(0, 0)
             stream.finish()""")
 
+    def test_a_callback_may_close_its_stream_but_not_wait_for_it(self) -> None:
+        code = f"""if True:
+            import threading, layerpipe
+            def run(use):
+                def on_finding(_):
+                    use(stream)
+                stream = layerpipe.Stream("out.lpz", layer_count=999, on_finding=on_finding, threads=2, **{SCREEN})
+                try:
+                    for layer in range(999):
+                        stream.push_outlines([{SQUARE}] if layer == 1 else [])
+                    stream.finish()
+                except layerpipe.Error as error:
+                    print("own stream" in str(error))
+                    stream.close()
+            run(layerpipe.Stream.close)
+            run(layerpipe.Stream.finish)
+            run(lambda stream: stream.push_outlines([]))"""
+        child = python(code)
+        self.addCleanup(child.kill)
+        self.assertEqual(child.communicate(timeout=120), ("False\nTrue\nTrue\n", ""))
+        self.assert_nothing_written()
+
     def test_a_stream_that_is_left_open_ends_with_the_interpreter(self) -> None:
         code = f"import layerpipe; s = layerpipe.Stream('out.lpz', layer_count=9, **{SCREEN}); s.push_outlines([])"
         with python(code) as child:
@@ -283,6 +309,23 @@ class Layers(Case):
         for key in "id", "severity", "first_layer", "box":
             self.assertEqual(live[key], final[key])
         np.testing.assert_allclose(live["model_mm"][:2], [3, 2], atol=1)
+
+    def test_outlines_may_come_from_generators(self) -> None:
+        def in_one_array() -> Iterator[Any]:
+            points = np.array(SQUARE, float)
+            yield points
+            points[:, 0] -= 8
+            yield points
+
+        moved = [(x - 8, y) for x, y in SQUARE]
+        with layerpipe.Stream("out.lpz", layer_count=3, **SCREEN) as stream:
+            stream.push_outlines([SQUARE, moved])
+            stream.push_outlines(in_one_array())
+            self.assertRaisesRegex(layerpipe.UsageError, "layer 2: outline 0", stream.push_outlines, [[(0, 0), (1,)]])
+            stream.push_outlines([iter(SQUARE), [*moved, moved[0]]])
+        first, *others = layerpipe.open("out.lpz")
+        self.assertEqual((first == 255).sum(), 32)
+        np.testing.assert_array_equal(others, [first, first])
 
     def test_a_printer_gives_the_screen_and_the_mirroring(self) -> None:
         with layerpipe.Stream("out.ctb", printer="Mars 3", layer_count=1, layer_height_mm=0.05) as stream:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -47,15 +49,27 @@ class Callbacks:
     def __init__(self) -> None:
         self.raised: list[BaseException] = []
         self.warnings: list[str] = []
+        self.threads: set[int] = set()
+        """Those that are in one of these callbacks now."""
+
+    def is_running_here(self) -> bool:
+        return threading.get_ident() in self.threads
 
     def wrap(self, kind: str, function: Callable[..., object]) -> Pointer:
         """Python raises Ctrl-C's KeyboardInterrupt on entering a callback, so a `try` within one would miss it."""
-        raised = self.raised
+        raised, threads = self.raised, self.threads
 
         def keep(_: object, error: BaseException, trace: TracebackType | None) -> None:
             raised.append(error.with_traceback(trace))
 
-        return ffi.callback(kind, function, onerror=keep)
+        def enter(*arguments: object) -> object:
+            try:
+                threads.add(threading.get_ident())
+                return function(*arguments)
+            finally:
+                threads.discard(threading.get_ident())
+
+        return ffi.callback(kind, enter, onerror=keep)
 
     def on_progress(self, progress: Progress | None) -> Pointer:
         """An exception in any callback makes this one cancel the work."""
@@ -141,7 +155,7 @@ def open_reader(path: Path, options: Mapping[str, Any], defer_checksum: bool) ->
 
     with ExitStack() as on_failure, context.callbacks.delivered():
         on_failure.callback(context.close)
-        reader = create("lp_reader", close, lib.lp_reader_open, context.handle, path, params)
+        reader = create("lp_reader", close, lib.lp_reader_open, context.handle, os.fsdecode(path), params)
         on_failure.pop_all()
     return context, reader
 

@@ -46,7 +46,7 @@ def of_steps(steps: Iterable[Step]) -> Pointer:
     job = create("lp_job", lib.lp_job_destroy, lib.lp_job_create)
     operations = [operation["name"] for operation in call_for_json(lib.lp_ops_describe)]
     for step in steps:
-        name, settings = step if isinstance(step, tuple) else (step, {})
+        name, settings = step if isinstance(step, tuple | list) else (step, {})
         words = [to_c(f"{key}={value}") for key, value in spell_all(settings).items()]
         call(lib.lp_job_add_step, job, _find(name, operations), words, len(words))
     return job

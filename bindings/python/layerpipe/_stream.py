@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
     from ._commands import Mirror
 
+    Outline = ArrayLike | Iterator[Sequence[float]]
+
 CHECK = "node.check = {op = 'check', from = 'input'}"
 
 
@@ -45,6 +47,20 @@ def _describe(finding: Pointer) -> Report:
     }
 
 
+def _copy_points(outline: Outline, place: str) -> NDArray[np.float64]:
+    """It is a copy, since a generator may fill one array anew for each outline."""
+    import numpy as np
+
+    given = list(outline) if isinstance(outline, Iterator) else outline
+    try:
+        points = np.array(given, np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"{place}: it is not a list or an array of (x, y): {error}") from None
+    if points.size and (points.ndim != 2 or points.shape[1] != 2):
+        raise UsageError(f"{place}: the shape is {points.shape}, and not (n, 2)")
+    return points
+
+
 class _Handle:
     """Keeps the library's rules for threads: a call at a time, but for the cancelling that begins close()."""
 
@@ -52,7 +68,14 @@ class _Handle:
         self.stream, self.context, self.borrowed, self.lock = stream, context, borrowed, threading.Lock()
 
     def close(self) -> None:
+        """Closing waits for the callbacks, so one that closes, or in which the garbage collector does, cannot wait."""
         lib.lp_stream_cancel(self.stream)
+        if self.context.callbacks.is_running_here():
+            threading.Thread(target=self._release, daemon=False).start()
+        else:
+            self._release()
+
+    def _release(self) -> None:
         with self.lock:
             lib.lp_stream_close(self.stream)
             self.context.close()
@@ -66,7 +89,7 @@ class Stream:
     `pixel_mm` and `mirror` too.
 
     `job` replaces the check by anything that run() takes. `on_finding` and `progress` are called on the library's
-    threads and must not use the stream; what they raise ends it, and is raised by a later push or by finish().
+    threads, and may only close the stream. What they raise ends it, and is raised by a later push or by finish().
     """
 
     width: int
@@ -101,7 +124,7 @@ class Stream:
         refuse_unknown(limits, Limits)
         if z_mm is not None and len(z_mm) != layer_count:
             raise UsageError(f"`z_mm` has {len(z_mm)} heights for {layer_count} layers")
-        if pixel_mm is not None and len(pixel_mm) != 2:
+        if pixel_mm is not None and (isinstance(pixel_mm, int | float) or len(pixel_mm) != 2):
             raise UsageError("`pixel_mm` is two sizes, in X and in Y")
         stack = struct(
             "lp_stream_params",
@@ -144,7 +167,12 @@ class Stream:
                 raise UsageError("the stream is closed")
             yield self._handle.stream
 
+    def _refuse_callback(self) -> None:
+        if self._callbacks.is_running_here():
+            raise UsageError("a callback cannot push to its own stream or finish it, since the stream waits for it")
+
     def _push(self, function: Callable[..., int], *arguments: object) -> None:
+        self._refuse_callback()
         with self._callbacks.delivered(), self._in_use() as stream:
             call(function, stream, self._pushed, *arguments)
             self._pushed += 1
@@ -162,18 +190,13 @@ class Stream:
             pixels = pixels.copy(order="C")
         self._push(lib.lp_stream_push_pixels, ffi.cast("uint8_t *", pixels.ctypes.data), pixels.strides[0])
 
-    def push_outlines(self, outlines: Iterable[ArrayLike], *, greys: bool = True) -> None:
+    def push_outlines(self, outlines: Iterable[Outline], *, greys: bool = True) -> None:
         """Takes the next layer as closed polygons, each a list or an array of (x, y), filled by the non-zero rule.
 
         Points are millimetres from the plate's centre, seen from above: X to the right, and Y away from the user.
         A pixel's grey is the exact share of it that is solid. Without `greys`, it is white from a half.
         """
-        import numpy as np
-
-        arrays = [np.ascontiguousarray(points, np.float64) for points in outlines]
-        for number, points in enumerate(arrays):
-            if points.size and (points.ndim != 2 or points.shape[1] != 2):
-                raise UsageError(f"layer {self._pushed}: outline {number}: the shape is {points.shape}, and not (n, 2)")
+        arrays = [_copy_points(each, f"layer {self._pushed}: outline {i}") for i, each in enumerate(outlines)]
         polygons = [(ffi.from_buffer("double[]", points), points.size // 2) for points in arrays]
         edges = lib.LP_EDGES_GREY if greys else lib.LP_EDGES_SHARP
         self._push(lib.lp_stream_push_outlines, polygons, len(polygons), edges)
@@ -181,6 +204,8 @@ class Stream:
     def finish(self) -> Report:
         """Waits for the job, gives the output its name, closes the stream and returns the report."""
         from concurrent.futures import ThreadPoolExecutor
+
+        self._refuse_callback()
 
         def wait() -> Report:
             with self._in_use() as stream:
