@@ -21,7 +21,9 @@ def compare(program: Path, name: str, every: int, folder: Path) -> None:
     layers = range(0, layout.count, every)
     ours, theirs = folder / "ours.goo", folder / "theirs.goo"
     outlines.save(layout, layers, folder / "outlines")
-    outlines.push(program, layout, folder / "outlines", f"output = {{from = 'input', path = '{ours}'}}")
+    outlines.push(
+        program, layout, folder / "outlines", f"output = {{from = 'input', path = '{ours}', mirror = 'none'}}"
+    )
     goofile.write(theirs, layout.plate.screen, len(layers), map(layout.layer, layers))
     report = json.loads(run_once([program, "diff", ours, theirs, "--json"], (0, 1)).output)
     assert report["compared_layers"] == len(layers), report
