@@ -13,7 +13,7 @@ set(portable_512
   engine/layer/pixels.c ops/neighbourhood/stencil_cpu.c codecs/chitu/repeats.c
   codecs/chitu/seven_bit.c codecs/common/cursor.c codecs/creality/columns.c codecs/goo/codes3.c
   codecs/goo/codes5.c codecs/png/cut.c codecs/png/inflate.c
-  engine/layer/masks.c)
+  engine/layer/masks.c engine/raster/bands.c)
 set(portable_256 ${portable_512}
   engine/layer/overlaps.c engine/layer/regions.c ops/pixel/merge.c
   codecs/png/sparse.c)
@@ -69,3 +69,5 @@ set_source_files_properties(engine/layer/simd.c PROPERTIES
 # A square root that may set errno cannot be taken on a vector.
 set_source_files_properties(ops/neighbourhood/stencil_cpu.c
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+# Nor can a choice between two floats be made on one, if comparing them may trap.
+set_source_files_properties(engine/raster/bands.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

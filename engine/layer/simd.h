@@ -19,6 +19,9 @@ typedef struct {
     lp_error *err;
 } lp_mask_work;
 
+struct lp_band;
+struct lp_chain_rest;
+
 struct lp_simd {
     lp_status (*layer_from_pixels)(lp_buffer *out, const uint8_t *pixels, uint32_t width,
                                    uint32_t height, size_t stride, lp_error *err);
@@ -49,6 +52,10 @@ struct lp_simd {
     /* Puts the lp_regions of `upper` in `out`, with their overlaps. One rule labelled both. */
     lp_status (*overlap)(lp_labelled upper, lp_labelled lower, lp_buffer *out, lp_buffer scratch[3],
                          lp_error *err);
+
+    /* Follows a chain of an outline from row `y` to the end of that row's band (raster/bands.h). */
+    void (*trace_band)(struct lp_chain_rest *chain, uint32_t y, uint32_t width,
+                       struct lp_band *out);
 
     /* The tables of ops/simd.h and codecs/common/simd.h, of which the engine knows only the size.
      */

@@ -11,10 +11,10 @@
  * alone in its group, as nearly all are, is thus a boundary either wholly or not at all. Only the
  * other groups go to crossings.c.
  *
- * Most chains meet a row in one edge and a few pixels. Their greys are worked out four at a time,
- * with no branch on their number, and equal neighbours are joined once the layer is whole. */
-#include <math.h>
-
+ * Most chains meet a row in one or two edges and a few pixels. bands.c has their greys ready, which
+ * are put with no branch on their number. Equal neighbours are joined once the layer is whole. */
+#include "engine/layer/simd.h"
+#include "engine/raster/bands.h"
 #include "engine/raster/chains.h"
 #include "engine/raster/crossings.h"
 #include "engine/raster/scan.h"
@@ -22,134 +22,64 @@
 /* In pixels. It is some seconds of work, and a thousand times what a real layer has. */
 #define MOST_LENGTH 1e9
 
-/* Within these, a float is right to a few millionths of a pixel's area. */
-enum { LANES = 4, MOST_COLUMNS = 16, MOST_BENDS = 8 };
-
-#define FIRST_LINES ((floats){1, 2, 3, 4})
-typedef float floats __attribute__((vector_size(LANES * sizeof(float))));
-typedef int32_t words __attribute__((vector_size(LANES * sizeof(int32_t)), aligned(4), may_alias));
-
-/* How far an edge of height 1 moves sideways, and half the inverse of that. */
+/* A chain on its way down the rows. */
 typedef struct {
-    float span, half_steepness;
-} slant;
-
-LP_INLINE slant slant_of(float run) {
-    return (slant){fabsf(run), 0.5F / (fabsf(run) + 1e-20F)};
-}
-
-/* A chain on its way down the rows. In the current row it runs from `top_x`, through the vertices
- * from `bend` up to `next`, to `x`. */
-typedef struct {
-    floats area; /* to its right, up to the far side of each of its first columns */
-    const lp_vertex *bend, *next, *last;
-    double top_x, x;
-    double slope;       /* of the edge that leads to `next` */
-    slant slant;        /* likewise */
-    int32_t first, end; /* the columns that it meets */
+    lp_chain_rest rest; /* below its band */
+    const lp_vertex
+        *bend; /* its first vertex below the top of the last row that listed its edges */
     int32_t winding;
 } cursor;
 
 enum { CURSORS, CELLS, SCAN, UNJOINED, SCRATCH, BUFFER_COUNT = SCRATCH + LP_CROSSINGS_BUFFERS };
 
 typedef struct {
+    const lp_simd *simd;
     int32_t width;
     bool greys;
     lp_chains chains;
     cursor *cursors;
+    uint32_t band;           /* the number of the current one */
+    LP_ARRAY(lp_band) bands; /* of its chains. The `state` of each is its place here, from 1 */
     lp_row_edges group;
     double *cells; /* how much more each pixel is covered than the one before; zero between uses */
     lp_crossings crossings;
     lp_buffer buffers[BUFFER_COUNT];
 } filler;
 
-/* An edge on the screen's right side counts as in the last pixel. */
-LP_INLINE int32_t column_of(double x, int32_t width) {
-    return LP_MIN((int32_t)x, width - 1);
+LP_INLINE const lp_band *band_of(const lp_band *bands, const lp_scan_entry *entry) {
+    return &bands[(size_t)entry->state - 1];
 }
 
 /* ---- One chain in a row ---- */
 
-LP_INLINE floats positive_part(floats values) {
-    return (floats)((words)values & (values > 0));
-}
+typedef uint8_t bytes __attribute__((vector_size(16)));
+typedef uint16_t halves __attribute__((vector_size(16)));
+typedef uint64_t pair __attribute__((vector_size(16)));
+typedef int32_t words __attribute__((vector_size(16), aligned(4), may_alias));
 
-/* The area between an edge of height 1 and each upright line, at `reach` from its left end. */
-LP_INLINE floats area_within(floats reach, slant edge) {
-    const floats beyond = positive_part(reach - edge.span), beside = positive_part(reach) - beyond;
-    return beside * beside * edge.half_steepness + beyond;
-}
-
-LP_INLINE floats area_up_to(floats lines, float top_x, float bottom_x) {
-    return area_within(lines - LP_MIN(top_x, bottom_x), slant_of(top_x - bottom_x));
-}
-
-/* The same for all of the chain's edges in row `y`, with lines measured from its first column. */
-LP_INLINE floats chain_area(const cursor *chain, double y, floats lines) {
-    const double origin = chain->first;
-    float x = (float)(chain->top_x - origin), top = 0;
-    floats area = {0};
-    for (const lp_vertex *bend = chain->bend; bend < chain->next; bend++) {
-        const float next_x = (float)(bend->x - origin), bottom = (float)(bend->y - y);
-        area += area_up_to(lines, x, next_x) * (bottom - top);
-        x = next_x, top = bottom;
-    }
-    return area + area_up_to(lines, x, (float)(chain->x - origin)) * (1 - top);
-}
-
-/* Moves the chain on to row `y`. Its area is found here, while the branch on whether it bends is
- * already paid for. */
-LP_INLINE void step_down(cursor *chain, double y, int32_t width) {
-    const lp_vertex *next = chain->bend = chain->next;
-    const double bottom = y + 1, top_x = chain->top_x = chain->x;
-    if (next->y > bottom) {
-        const double x = chain->x = next[-1].x + (bottom - next[-1].y) * chain->slope;
-        chain->first = column_of(LP_MIN(top_x, x), width);
-        chain->end = column_of(LP_MAX(top_x, x), width) + 1;
-        chain->area =
-            area_within(FIRST_LINES - (float)(LP_MIN(top_x, x) - chain->first), chain->slant);
-        return;
-    }
-    double x, left = top_x, right = top_x;
-    do {
-        x = next++->x;
-        left = LP_MIN(left, x), right = LP_MAX(right, x);
-    } while (next <= chain->last && next->y <= bottom);
-    chain->next = next;
-    chain->slope = next > chain->last ? 0 : (next->x - x) / (next->y - next[-1].y);
-    chain->slant = slant_of((float)chain->slope);
-    chain->x = x += (bottom - next[-1].y) * chain->slope;
-    chain->first = column_of(LP_MIN(left, x), width);
-    chain->end = column_of(LP_MAX(right, x), width) + 1;
-    chain->area = chain_area(chain, y, FIRST_LINES);
-}
-
-/* Puts the chain's pixels, and may write a few runs more. `before` and `after` are the greys on its
- * two sides. False: the chain is too long for floats, or a pixel too near to half covered. */
-LP_INLINE bool put_alone(const cursor *chain, double y, float before, float after, bool greys,
+/* Puts the chain's pixels, and may write a few runs more. `before` and `after` say which of its
+ * sides are solid. False: its band lacks the greys, or a pixel is too near to half covered. */
+LP_INLINE bool put_alone(const lp_band *band, size_t row, bool before, bool after, bool greys,
                          lp_run *runs) {
-    floats lines = FIRST_LINES, area = chain->area;
-    floats shares = area - __builtin_shufflevector(area, (floats){0}, 4, 0, 1, 2);
-    words ends = ((words){1, 2, 3, 4} + chain->first) << 8;
-    int32_t left = chain->end - chain->first;
-    if (left > MOST_COLUMNS || chain->next - chain->bend > MOST_BENDS)
+    const int32_t columns = band->end[row] - band->first[row];
+    if (columns > LP_BAND_COLUMNS || band->bends[row] > 1)
         return false;
-    for (;; ends += LANES << 8, runs += LANES) {
-        const floats exact = shares * (after - before) + (before + 0.5F);
-        words grey = __builtin_convertvector(exact, words);
-        if (!greys) {
-            const words unsure = (exact > 127.99F) & (exact < 128.01F);
-            if (unsure[0] | unsure[1] | unsure[2] | unsure[3])
-                return false;
-            grey = (grey > 127) & 255;
-        }
-        *(words *)runs = ends | grey;
-        if ((left -= LANES) <= 0)
-            return true;
-        const floats earlier = area;
-        area = chain_area(chain, y, lines += LANES);
-        shares = area - __builtin_shufflevector(earlier, area, 3, 4, 5, 6);
+    uint64_t all = band->greys[0][row] | (uint64_t)band->greys[1][row] << 32;
+    all = (~all & -(uint64_t)before) | (all & -(uint64_t)after);
+    if (!greys) {
+        const uint64_t ones = UINT64_MAX / 255, white = (all >> 7 & ones) * 255;
+        if (((all ^ white) + ones) & ones << 7) /* a grey is 127 or 128 */
+            return false;
+        all = white;
     }
+    const halves wide = (halves)__builtin_shufflevector(
+        (bytes)(pair){all}, (bytes){0}, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    const words ends = ((words){1, 2, 3, 4} + band->first[row]) << 8;
+    *(words *)runs =
+        ends | (words)__builtin_shufflevector(wide, (halves){0}, 0, 8, 1, 9, 2, 10, 3, 11);
+    *(words *)(runs + 4) = (ends + (4 << 8)) | (words)__builtin_shufflevector(
+                                                   wide, (halves){0}, 4, 12, 5, 13, 6, 14, 7, 15);
+    return true;
 }
 
 /* ---- Any group of chains ---- */
@@ -159,7 +89,7 @@ static void add_area(double *cells, int32_t width, const lp_row_edge *edge, doub
     const double left = LP_MIN(edge->top_x, edge->bottom_x);
     const double right = LP_MAX(edge->top_x, edge->bottom_x);
     const double height = (edge->bottom_y - edge->top_y) * sign;
-    const int32_t first = column_of(left, width), last = column_of(right, width);
+    const int32_t first = lp_column_of(left, width), last = lp_column_of(right, width);
     if (first == last) {
         double beyond = height * ((left + right) / 2 - first);
         cells[first] += height - beyond;
@@ -179,29 +109,35 @@ static void add_area(double *cells, int32_t width, const lp_row_edge *edge, doub
     cells[last + 1] += beyond;
 }
 
-static lp_status list_edges(const cursor *chain, double y, lp_row_edges *edges, lp_error *err) {
-    const size_t most = (size_t)(chain->next - chain->bend) + 1;
+static lp_status list_edges(cursor *chain, const lp_band *band, uint32_t y, lp_row_edges *edges,
+                            lp_error *err) {
+    const uint32_t row = y % LP_BAND_ROWS;
+    const size_t most = (size_t)band->bends[row] + 1;
     LP_TRY(lp_buffer_reserve(&edges->buffer, most * sizeof(lp_row_edge), err));
     lp_row_edge *edge = edges->items + LP_ARRAY_COUNT(edges);
-    double x = chain->top_x, top = LP_MAX(chain->bend[-1].y - y, 0);
-    for (const lp_vertex *bend = chain->bend; bend < chain->next; bend++) {
+    const lp_vertex *bend = chain->bend, *const last = chain->rest.last;
+    while (bend->y <= y)
+        bend++;
+    chain->bend = bend;
+    double x = bend[-1].y >= y ? bend[-1].x : band->x[row], top = LP_MAX(bend[-1].y - y, 0);
+    for (; bend <= last && bend->y <= y + 1; bend++) {
         *edge++ = (lp_row_edge){x, bend->x, top, bend->y - y, chain->winding};
         x = bend->x, top = bend->y - y;
     }
-    if (chain->next <= chain->last)
-        *edge++ = (lp_row_edge){x, chain->x, top, 1, chain->winding};
+    if (bend <= last)
+        *edge++ = (lp_row_edge){x, band->x[row + 1], top, 1, chain->winding};
     edges->buffer.size = (size_t)(edge - edges->items) * sizeof *edge;
     return LP_OK;
 }
 
 /* Adds the group's boundaries to the cells, and moves `*winding` past them. */
 static lp_status add_group(filler *self, const lp_scan_entry *first, const lp_scan_entry *end,
-                           double y, int32_t *winding, lp_error *err) {
+                           uint32_t y, int32_t *winding, lp_error *err) {
     const int32_t before = *winding;
     self->group.buffer.size = 0;
     for (const lp_scan_entry *entry = first; entry < end; entry++) {
-        const cursor *chain = &self->cursors[entry->shape];
-        LP_TRY(list_edges(chain, y, &self->group, err));
+        cursor *chain = &self->cursors[entry->shape];
+        LP_TRY(list_edges(chain, band_of(self->bands.items, entry), y, &self->group, err));
         *winding += chain->bend[-1].y <= y ? chain->winding : 0; /* as at the row's top */
     }
     const bool is_alone = end == first + 1;
@@ -226,66 +162,101 @@ static void put_cells(const filler *self, int32_t first, int32_t end, double cov
     self->cells[end] = 0;
 }
 
+/* It is not inlined, so that the loop over lone chains keeps its registers. */
+__attribute__((noinline)) static lp_status put_group(filler *self, const lp_scan_entry *first,
+                                                     const lp_scan_entry *end, uint32_t y,
+                                                     const int32_t columns[2], int32_t *winding,
+                                                     lp_run *runs, lp_error *err) {
+    const bool is_covered = *winding != 0;
+    LP_TRY(add_group(self, first, end, y, winding, err));
+    put_cells(self, columns[0], columns[1], is_covered, runs);
+    return LP_OK;
+}
+
 /* ---- A row, whose runs are not yet joined ---- */
 
-static lp_status draw_row(void *user, lp_scan *scan, lp_row *row, lp_error *err) {
-    filler *self = user;
-    cursor *const cursors = self->cursors;
-    const int32_t width = self->width;
-    const bool greys = self->greys;
-    const double y = scan->y;
-    lp_scan_entry *const stop = scan->active + scan->count;
-    bool is_sorted = true;
-    int32_t previous = -1;
-    for (lp_scan_entry *entry = scan->active; entry < stop; entry++) {
-        cursor *chain = &cursors[entry->shape];
-        step_down(chain, y, width);
-        is_sorted &= chain->first >= previous;
-        entry->left = previous = chain->first;
-    }
-    if (!is_sorted)
-        lp_scan_sort(scan);
+static void sort_chains(const filler *self, lp_scan *scan) {
+    for (lp_scan_entry *entry = scan->active; entry < scan->active + scan->count; entry++)
+        entry->left = (uint32_t)band_of(self->bands.items, entry)->first[scan->y % LP_BAND_ROWS];
+    lp_scan_sort(scan);
+}
 
-    lp_run *run = row->runs;
+/* Traces all chains in a band's first row, and in its others those that start, which come last. */
+static lp_status trace_new_chains(filler *self, lp_scan *scan, lp_error *err) {
+    uint32_t first = scan->count;
+    if (self->band != scan->y / LP_BAND_ROWS)
+        self->band = scan->y / LP_BAND_ROWS, self->bands.buffer.size = first = 0;
+    while (first > 0 && !scan->active[first - 1].state)
+        first--;
+    if (first == scan->count)
+        return LP_OK;
+    LP_TRY(lp_buffer_reserve(&self->bands.buffer, sizeof(lp_band) * (uint64_t)(scan->count - first),
+                             err));
+    for (lp_scan_entry *entry = scan->active + first; entry < scan->active + scan->count; entry++) {
+        cursor *chain = &self->cursors[entry->shape];
+        lp_band *band = self->bands.items + LP_ARRAY_COUNT(&self->bands);
+        self->simd->trace_band(&chain->rest, scan->y, (uint32_t)self->width, band);
+        band->winding = chain->winding;
+        self->bands.buffer.size += sizeof *band;
+        entry->state = (uint32_t)LP_ARRAY_COUNT(&self->bands);
+    }
+    sort_chains(self, scan);
+    return LP_OK;
+}
+
+/* Chains seldom pass each other. If some have, it leaves the row with no runs. */
+static lp_status put_chains(filler *self, const lp_scan *scan, lp_row *out, lp_error *err) {
+    const lp_band *const bands = self->bands.items;
+    const lp_scan_entry *const stop = scan->active + scan->count;
+    const size_t row = scan->y % LP_BAND_ROWS;
+    const bool greys = self->greys;
+    lp_run *run = out->runs;
     int32_t end = 0, winding = 0;
     for (const lp_scan_entry *entry = scan->active, *next; entry < stop; entry = next) {
-        const cursor *chain = &cursors[entry->shape];
-        const int32_t first = chain->first, before = winding ? 255 : 0;
-        *run = LP_RUN(first, before);
+        const lp_band *band = band_of(bands, entry);
+        const int32_t first = band->first[row];
+        *run = LP_RUN(first, winding ? 255 : 0);
         run += first > end;
-        end = chain->end;
-        for (next = entry + 1; next < stop && cursors[next->shape].first < end; next++)
-            end = LP_MAX(end, cursors[next->shape].end);
-        if (next == entry + 1 &&
-            put_alone(chain, y, (float)before, winding + chain->winding ? 255 : 0, greys, run)) {
-            winding += chain->winding;
+        end = band->end[row];
+        next = entry + 1;
+        if ((next == stop || band_of(bands, next)->first[row] >= end) &&
+            put_alone(band, row, winding != 0, winding + band->winding != 0, greys, run)) {
+            winding += band->winding;
         } else {
+            for (; next < stop && band_of(bands, next)->first[row] < end; next++) {
+                if (band_of(bands, next)->first[row] < first)
+                    return LP_OK;
+                end = LP_MAX(end, band_of(bands, next)->end[row]);
+            }
             int32_t after = winding;
-            LP_TRY(add_group(self, entry, next, y, &after, err));
-            put_cells(self, first, end, winding != 0, run);
+            LP_TRY(
+                put_group(self, entry, next, scan->y, (int32_t[]){first, end}, &after, run, err));
             winding = after;
         }
         run += end - first;
     }
-    *run = LP_RUN(width, 0);
-    row->count = (uint32_t)(run - row->runs) + (end < width);
+    *run = LP_RUN(self->width, 0);
+    out->count = (uint32_t)(run - out->runs) + (end < self->width);
     return LP_OK;
+}
+
+static lp_status draw_row(void *user, lp_scan *scan, lp_row *row, lp_error *err) {
+    LP_TRY(trace_new_chains(user, scan, err));
+    for (;; sort_chains(user, scan)) {
+        LP_TRY(put_chains(user, scan, row, err));
+        if (row->count)
+            return LP_OK;
+    }
 }
 
 /* ---- The layer ---- */
 
 static void start_chain(filler *self, lp_scan *scan, uint32_t number) {
     const lp_chain *chain = &self->chains.chains.items[number];
-    const lp_vertex *first = self->chains.vertices.items + chain->first, *second = first + 1;
+    const lp_vertex *first = self->chains.vertices.items + chain->first;
     const lp_vertex *last = self->chains.vertices.items + chain->last;
     const uint32_t top_row = (uint32_t)first->y, bottom_row = (uint32_t)last->y;
-    self->cursors[number] = (cursor){
-        .next = second,
-        .last = last,
-        .slope = second->y > top_row + 1 ? (second->x - first->x) / (second->y - first->y) : 0,
-        .x = first->x,
-        .winding = chain->winding};
-    self->cursors[number].slant = slant_of((float)self->cursors[number].slope);
+    self->cursors[number] = (cursor){{first->x, first + 1, last}, first + 1, chain->winding};
     lp_scan_add(scan, number, top_row, bottom_row + (bottom_row < last->y));
 }
 
@@ -312,9 +283,11 @@ static lp_status fill(filler *self, const lp_outlines *outlines, uint32_t height
 lp_status lp_raster_outlines(const lp_simd *simd, const lp_outlines *outlines, bool greys,
                              uint32_t width, uint32_t height, lp_buffer *out, lp_error *err) {
     const lp_buffer empty = lp_buffer_like(out);
-    filler self = {.width = (int32_t)width,
+    filler self = {.simd = simd,
+                   .width = (int32_t)width,
                    .greys = greys,
                    .chains = {.vertices.buffer = empty, .chains.buffer = empty},
+                   .bands.buffer = empty,
                    .group.buffer = empty};
     for (int i = 0; i < BUFFER_COUNT; i++)
         self.buffers[i] = empty;
@@ -323,6 +296,7 @@ lp_status lp_raster_outlines(const lp_simd *simd, const lp_outlines *outlines, b
     if (status == LP_OK)
         status = lp_join_layer(simd, lp_layer_in(&self.buffers[UNJOINED]), NULL, out, err);
     lp_buffers_release(self.buffers, BUFFER_COUNT);
+    lp_buffer_release(&self.bands.buffer);
     lp_buffer_release(&self.group.buffer);
     lp_buffer_release(&self.chains.vertices.buffer);
     lp_buffer_release(&self.chains.chains.buffer);

@@ -32,7 +32,7 @@ static lp_status draw_segments(void *user, lp_scan *scan, lp_row *row, lp_error 
     }
     lp_scan_sort(scan);
     for (uint32_t i = 0, x = 0; i <= scan->count; i++) {
-        uint32_t end = i < scan->count ? (uint32_t)scan->active[i].left : fill->width;
+        uint32_t end = i < scan->count ? scan->active[i].left : fill->width;
         if (end > x)
             lp_row_put(row, end, i % 2 ? 255 : 0);
         x = end;
@@ -95,7 +95,7 @@ lp_status lp_raster_discs(const lp_raster_disc *discs, size_t count, const uint3
         lp_stroke *stroke = out->items + LP_ARRAY_COUNT(out);
         uint32_t taken = 0;
         for (const lp_scan_entry *entry = scan.active; entry < stop; entry++) {
-            uint32_t start = LP_MAX((uint32_t)entry->left, taken), end = columns[entry->shape].end;
+            uint32_t start = LP_MAX(entry->left, taken), end = columns[entry->shape].end;
             *stroke = (lp_stroke){scan.y, start, end, discs[entry->shape].owner, 255};
             stroke += start < end;
             taken = LP_MAX(taken, end);

@@ -4,6 +4,7 @@
  *   centres.c    loose segments and discs, which light the pixels whose centres they hold
  *   areas.c      closed outlines, which light each pixel by the area that they cover
  *   chains.c     cuts outlines to the screen, and into chains that run one way in Y
+ *   bands.c      follows one chain through many rows at once
  *   crossings.c  finds which parts of edges bound the solid, where edges are near each other
  *
  * Only the four basic operations and the square root are used, in a fixed order, so every system

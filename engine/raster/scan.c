@@ -45,7 +45,7 @@ bool lp_scan_next(lp_scan *scan) {
     if (scan->y >= scan->height)
         return false;
     for (uint32_t shape = scan->starting[scan->y]; shape != NONE; shape = scan->links[shape].next) {
-        scan->active[scan->count++] = (lp_scan_entry){0, shape, scan->links[shape].end};
+        scan->active[scan->count++] = (lp_scan_entry){0, shape, scan->links[shape].end, 0};
         scan->soonest_end = LP_MIN(scan->soonest_end, scan->links[shape].end);
     }
     return true;

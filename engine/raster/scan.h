@@ -6,8 +6,9 @@
 #include "engine/layer.h"
 
 typedef struct {
-    double left;         /* where the shape starts in this row; the scan's user sets it */
+    uint32_t left;       /* where the shape starts in this row; the scan's user sets it */
     uint32_t shape, end; /* its number, and the row after its last */
+    uint32_t state;      /* for the scan's user; 0 at first */
 } lp_scan_entry;
 
 typedef struct {

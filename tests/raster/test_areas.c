@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "engine/layer/image.h"
+#include "engine/raster/bands.h"
 #include "tests/raster/support/exact.h"
 #include "tests/support/support.h"
 
 TestSuite(raster, .timeout = 240);
 
-enum { MOST_OUTLINES = 6, MOST_VERTICES = 12, LONGEST_SIDE = 24 };
+enum { MOST_OUTLINES = 6, MOST_VERTICES = 12, LONGEST_SIDE = 24, MOST_ROWS = 3 * LP_BAND_ROWS };
 enum { ANYWHERE, ON_PIXELS, ON_QUARTERS, ON_A_TURNED_GRID, FAR_OFF, IN_ONE_ROW, TINY, STYLES };
 
 static double between(test_dice *dice, double low, double high) {
@@ -42,8 +43,8 @@ static lp_vertex roll_vertex(test_dice *dice, int style, int32_t width, int32_t 
 static void assert_exact(const lp_outlines *outlines, bool greys, uint32_t width, uint32_t height,
                          const char *what) {
     lp_buffer layer = {0};
-    double covered[LONGEST_SIDE * LONGEST_SIDE];
-    uint8_t pixels[LONGEST_SIDE * LONGEST_SIDE];
+    double covered[LONGEST_SIDE * MOST_ROWS];
+    uint8_t pixels[LONGEST_SIDE * MOST_ROWS];
     ASSERT_OK(lp_raster_outlines(test_best_simd(), outlines, greys, width, height, &layer, &err));
     cr_assert(lp_layer_is_valid(lp_layer_in(&layer)), "%s", what);
     cr_assert(exact_coverage(outlines, width, height, covered));
@@ -53,6 +54,14 @@ static void assert_exact(const lp_outlines *outlines, bool greys, uint32_t width
         if (!exact_allows(covered[i], greys, pixels[i], 1e-5))
             cr_assert_fail("%s: pixel (%u, %u) is %u, and %f of it is covered", what, i % width,
                            i / width, pixels[i], covered[i]);
+    lp_buffer other = {0};
+    for (lp_simd_level level = LP_PLAIN; level < lp_simd_best(); level++) {
+        ASSERT_OK(
+            lp_raster_outlines(test_simd(level), outlines, greys, width, height, &other, &err));
+        cr_assert(lp_layer_equal(lp_layer_in(&other), lp_layer_in(&layer)), "%s, level %d", what,
+                  level);
+    }
+    lp_buffer_release(&other);
     lp_buffer_release(&layer);
 }
 
@@ -60,7 +69,7 @@ Test(raster, random_outlines_get_their_exact_areas) {
     for (uint32_t seed = 0; seed < test_seeds(4200); seed++) {
         test_dice dice = {seed};
         int32_t width = test_roll(&dice, 1, LONGEST_SIDE),
-                height = test_roll(&dice, 1, LONGEST_SIDE);
+                height = test_roll(&dice, 1, seed % 3 ? LONGEST_SIDE : MOST_ROWS);
         lp_vertex vertices[MOST_OUTLINES * MOST_VERTICES], *vertex = vertices;
         uint32_t sizes[MOST_OUTLINES];
         lp_outlines outlines = {vertices, sizes, (size_t)test_roll(&dice, 0, MOST_OUTLINES)};
@@ -90,6 +99,25 @@ Test(raster, round_outlines_with_holes_get_their_exact_areas) {
         }
         assert_exact(&(lp_outlines){vertices, (uint32_t[]){SIDES, SIDES, SIDES, SIDES}, COUNT},
                      true, LONGEST_SIDE, LONGEST_SIDE, test_format("seed %u", seed));
+    }
+}
+
+/* Each side is alone in its rows. Steps of quarters put bends and level edges on the borders of
+ * rows and of bands, several in a row, and far apart. */
+Test(raster, winding_sides_get_their_exact_areas_across_bands) {
+    enum { STEPS = 30 };
+    for (uint32_t seed = 0; seed < test_seeds(600); seed++) {
+        test_dice dice = {seed};
+        lp_vertex vertices[STEPS + 2];
+        double y = test_roll(&dice, 0, 160) / 4.0;
+        vertices[0] = (lp_vertex){0.5, y};
+        for (int i = 1; i <= STEPS; i++) {
+            vertices[i] = (lp_vertex){between(&dice, 2, seed % 2 ? 9 : LONGEST_SIDE), y};
+            y += i < STEPS ? test_roll(&dice, 0, test_roll(&dice, 0, 9) ? 6 : 160) / 4.0 : 0;
+        }
+        vertices[STEPS + 1] = (lp_vertex){0.5, y};
+        assert_exact(&(lp_outlines){vertices, (uint32_t[]){STEPS + 2}, 1}, seed % 3, LONGEST_SIDE,
+                     MOST_ROWS, test_format("seed %u", seed));
     }
 }
 
