@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="give OpenCV one layer in so many, and scale its time")
     args = parser.parse_args()
     layout = Layout(PLATES[args.plate.stem], Path(__file__).with_name("parts"), args.seed)
-    layers = range(layout.count)
+    layers = [i % layout.count for i in range(len(goofile.read(args.plate)[1]))]
     some = layers[args.every // 2 :: args.every]
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         outlines, output = Path(folder, "outlines"), Path(folder, "out.goo")
