@@ -19,7 +19,7 @@ typedef struct {
     lp_error *err;
 } lp_mask_work;
 
-struct lp_band;
+struct lp_chain_band;
 struct lp_chain_rest;
 
 struct lp_simd {
@@ -55,7 +55,7 @@ struct lp_simd {
 
     /* Follows a chain of an outline from row `y` to the end of that row's band (raster/bands.h). */
     void (*trace_band)(struct lp_chain_rest *chain, uint32_t y, uint32_t width,
-                       struct lp_band *out);
+                       struct lp_chain_band *out);
 
     /* The tables of ops/simd.h and codecs/common/simd.h, of which the engine knows only the size.
      */

@@ -38,15 +38,16 @@ typedef struct {
     bool greys;
     lp_chains chains;
     cursor *cursors;
-    uint32_t band;           /* the number of the current one */
-    LP_ARRAY(lp_band) bands; /* of its chains. The `state` of each is its place here, from 1 */
+    uint32_t band; /* the number of the current one */
+    LP_ARRAY(lp_chain_band)
+    bands; /* of its chains. The `state` of each is its place here, from 1 */
     lp_row_edges group;
     double *cells; /* how much more each pixel is covered than the one before; zero between uses */
     lp_crossings crossings;
     lp_buffer buffers[BUFFER_COUNT];
 } filler;
 
-LP_INLINE const lp_band *band_of(const lp_band *bands, const lp_scan_entry *entry) {
+LP_INLINE const lp_chain_band *band_of(const lp_chain_band *bands, const lp_scan_entry *entry) {
     return &bands[(size_t)entry->state - 1];
 }
 
@@ -59,7 +60,7 @@ typedef int32_t words __attribute__((vector_size(16), aligned(4), may_alias));
 
 /* Puts the chain's pixels, and may write a few runs more. `before` and `after` say which of its
  * sides are solid. False: its band lacks the greys, or a pixel is too near to half covered. */
-LP_INLINE bool put_alone(const lp_band *band, size_t row, bool before, bool after, bool greys,
+LP_INLINE bool put_alone(const lp_chain_band *band, size_t row, bool before, bool after, bool greys,
                          lp_run *runs) {
     const int32_t columns = band->end[row] - band->first[row];
     if (columns > LP_BAND_COLUMNS || band->bends[row] > 1)
@@ -109,8 +110,8 @@ static void add_area(double *cells, int32_t width, const lp_row_edge *edge, doub
     cells[last + 1] += beyond;
 }
 
-static lp_status list_edges(cursor *chain, const lp_band *band, uint32_t y, lp_row_edges *edges,
-                            lp_error *err) {
+static lp_status list_edges(cursor *chain, const lp_chain_band *band, uint32_t y,
+                            lp_row_edges *edges, lp_error *err) {
     const uint32_t row = y % LP_BAND_ROWS;
     const size_t most = (size_t)band->bends[row] + 1;
     LP_TRY(lp_buffer_reserve(&edges->buffer, most * sizeof(lp_row_edge), err));
@@ -190,11 +191,11 @@ static lp_status trace_new_chains(filler *self, lp_scan *scan, lp_error *err) {
         first--;
     if (first == scan->count)
         return LP_OK;
-    LP_TRY(lp_buffer_reserve(&self->bands.buffer, sizeof(lp_band) * (uint64_t)(scan->count - first),
-                             err));
+    LP_TRY(lp_buffer_reserve(&self->bands.buffer,
+                             sizeof(lp_chain_band) * (uint64_t)(scan->count - first), err));
     for (lp_scan_entry *entry = scan->active + first; entry < scan->active + scan->count; entry++) {
         cursor *chain = &self->cursors[entry->shape];
-        lp_band *band = self->bands.items + LP_ARRAY_COUNT(&self->bands);
+        lp_chain_band *band = self->bands.items + LP_ARRAY_COUNT(&self->bands);
         self->simd->trace_band(&chain->rest, scan->y, (uint32_t)self->width, band);
         band->winding = chain->winding;
         self->bands.buffer.size += sizeof *band;
@@ -206,14 +207,14 @@ static lp_status trace_new_chains(filler *self, lp_scan *scan, lp_error *err) {
 
 /* Chains seldom pass each other. If some have, it leaves the row with no runs. */
 static lp_status put_chains(filler *self, const lp_scan *scan, lp_row *out, lp_error *err) {
-    const lp_band *const bands = self->bands.items;
+    const lp_chain_band *const bands = self->bands.items;
     const lp_scan_entry *const stop = scan->active + scan->count;
     const size_t row = scan->y % LP_BAND_ROWS;
     const bool greys = self->greys;
     lp_run *run = out->runs;
     int32_t end = 0, winding = 0;
     for (const lp_scan_entry *entry = scan->active, *next; entry < stop; entry = next) {
-        const lp_band *band = band_of(bands, entry);
+        const lp_chain_band *band = band_of(bands, entry);
         const int32_t first = band->first[row];
         *run = LP_RUN(first, winding ? 255 : 0);
         run += first > end;

@@ -24,7 +24,7 @@ typedef struct {
 } parts;
 
 /* Returns the last row that the chain meets. */
-LP_INLINE int32_t follow_edges(lp_chain_rest *chain, int32_t top, int32_t row, lp_band *out,
+LP_INLINE int32_t follow_edges(lp_chain_rest *chain, int32_t top, int32_t row, lp_chain_band *out,
                                bends *found) {
     for (int i = 0; i < ROWS; i++) {
         found->least[i] = LP_MAX_SIDE, found->most[i] = -1, found->depth[i] = 1;
@@ -56,7 +56,7 @@ LP_INLINE int32_t follow_edges(lp_chain_rest *chain, int32_t top, int32_t row, l
 }
 
 /* Returns the most columns that the chain meets in one of the rows. */
-LP_INLINE int32_t find_columns(const bends *found, int32_t row, int32_t width, lp_band *out,
+LP_INLINE int32_t find_columns(const bends *found, int32_t row, int32_t width, lp_chain_band *out,
                                parts *made) {
     int32_t widest = 0;
 #pragma GCC unroll 1
@@ -101,7 +101,8 @@ LP_INLINE void find_greys(parts *rows, const float *depths, int column, uint32_t
     }
 }
 
-static void trace_band(lp_chain_rest *chain, uint32_t y, uint32_t width, lp_band *restrict out) {
+static void trace_band(lp_chain_rest *chain, uint32_t y, uint32_t width,
+                       lp_chain_band *restrict out) {
     const int32_t first = y % ROWS;
     bends found;
     const int32_t last = follow_edges(chain, (int32_t)y - first, first, out, &found);

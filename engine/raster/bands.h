@@ -8,7 +8,7 @@
 enum { LP_BAND_ROWS = 32, LP_BAND_COLUMNS = 8 };
 
 /* Rows in which the chain is not have values that mean nothing. */
-typedef struct lp_band {
+typedef struct lp_chain_band {
     int32_t first[LP_BAND_ROWS], end[LP_BAND_ROWS]; /* the columns that it meets */
     uint32_t bends[LP_BAND_ROWS];                   /* how many of its vertices it reaches */
     /* Four columns to a word, from `first` in the lowest byte up to `end`, with black to the
@@ -17,7 +17,7 @@ typedef struct lp_band {
     uint32_t greys[LP_BAND_COLUMNS / 4][LP_BAND_ROWS];
     double x[2 * LP_BAND_ROWS]; /* at the top of each row and of the next band; the rest is spare */
     int32_t winding;
-} lp_band;
+} lp_chain_band;
 
 /* What is left of a chain: from `x` at the top of a row, through the vertices `next` to `last`. */
 typedef struct lp_chain_rest {
