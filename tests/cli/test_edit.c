@@ -137,3 +137,22 @@ Test(edit, info_gives_the_resin_and_its_cost) {
                     "\"resin_ml\": 0.0058, \"resin_measured\": false");
     ASSERT_CONTAINS(run(2, "layerpipe info part.ctb --price cheap").err, "--price takes a number");
 }
+
+static double peak_force(const char *words) {
+    edit(0, test_format("--report report.json --fail-on never %s", words));
+    const char *report = test_read(test_path("report.json")).data;
+    return strtod(strstr(report, "\"peak_force_n\":") + strlen("\"peak_force_n\":"), NULL);
+}
+
+Test(edit, loads_go_by_the_lifts_that_an_earlier_step_has_set) {
+    double before = peak_force("check"), within = peak_force("settings lift_mm_min=600 check");
+    run(0, "cp out.ctb part.ctb");
+    cr_assert_gt(within, before);
+    cr_assert_eq(within, peak_force("check"));
+    edit(0, "--fail-on never settings lift_mm_min=300 repair support=true");
+
+    test_write_text("job.toml", "node.fast = {op = 'settings', from = 'input', lift_mm_min = 300}\n"
+                                "node.mend = {op = 'repair', from = 'fast', support = true}\n"
+                                "output.from = 'mend'\n");
+    ASSERT_CONTAINS(run(2, "layerpipe run job.toml part.ctb -o out.ctb").err, "between the two");
+}
