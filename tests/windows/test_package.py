@@ -53,6 +53,14 @@ class Package(WineTest):
             aligned = [move for move in moves if re.match(r"vmov(ap|dqa|nt)", move[0]) and "(" in move[1]]
             self.assertEqual(aligned[:5], [], binary)
 
+    def test_the_binaries_tell_explorer_their_version(self) -> None:
+        version = re.findall(r"\d+\.\d+\.\d+", self.layerpipe("--version"))[0]
+        for binary in PROGRAM, DLL:
+            resources = self.folder / "resources.rc"
+            self.command("x86_64-w64-mingw32-windres", "--input-format=coff", binary, resources)
+            self.assertIn(f'"ProductVersion", "{version}"', resources.read_text())
+            self.assertIn(f'"OriginalFilename", "{binary.name}"', resources.read_text())
+
     def test_each_library_has_its_licence(self) -> None:
         names = (
             "README gcc jansson layerpipe libdeflate libmicrohttpd libpng1.6 lz4 mingw-w64 openssl tomlplusplus zlib"
