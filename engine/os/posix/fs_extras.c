@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -50,14 +49,11 @@ bool lp_fs_link(int fd, const char *path) {
     return false;
 }
 
+/* Not macOS's renamex_np(): a file system that ignores RENAME_SWAP replaces the second file. */
 bool lp_fs_exchange(const char *a, const char *b) {
-#ifdef RENAME_SWAP /* macOS */
-    return renamex_np(a, b, RENAME_SWAP) == 0;
-#else
     (void)a, (void)b;
     errno = ENOTSUP;
     return false;
-#endif
 }
 
 void lp_fs_write_back(int fd, uint64_t offset, uint64_t size) {
