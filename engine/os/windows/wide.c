@@ -30,6 +30,7 @@ static int errno_of(DWORD code) {
         return EEXIST;
     case ERROR_DISK_FULL:
     case ERROR_HANDLE_DISK_FULL:
+    case 1295: /* ERROR_DISK_QUOTA_EXCEEDED, which MinGW's headers lack */
         return ENOSPC;
     case ERROR_NOT_ENOUGH_MEMORY:
     case ERROR_OUTOFMEMORY:
@@ -51,6 +52,7 @@ static int errno_of(DWORD code) {
     case ERROR_TOO_MANY_OPEN_FILES:
         return EMFILE;
     case ERROR_NOT_READY:
+    case ERROR_DEVICE_NOT_CONNECTED:
         return ENODEV;
     default:
         return EIO;

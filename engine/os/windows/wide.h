@@ -10,8 +10,7 @@ bool lp_to_wide(const char *text, wchar_t wide[LP_PATH_BYTES]);
 bool lp_from_wide(const wchar_t *wide, char *text, size_t size);
 
 /* An absolute path that starts with \\?\, which lifts the limit of 260 letters; or a device's,
- * which
- * starts with \\.\ */
+ * which starts with \\.\ */
 typedef struct {
     wchar_t text[LP_PATH_BYTES + 8];
 } lp_wide_path;
