@@ -78,6 +78,19 @@ class Files(WineTest):
         self.assertIn("Permission denied", self.layerpipe("convert", "a.goo", "out\\b.goo", status=3))
         self.assertEqual((self.names("out"), self.read("out/b.goo")), (["b.goo"], b"earlier"))
 
+    def test_a_private_file_or_folder_stays_private_when_it_is_replaced(self) -> None:
+        """Wine turns a Linux mode into an access control list, and back. Only the bits for others survive that."""
+        for name in "b.goo", "pngs":
+            self.layerpipe("edit", "a.goo", "-o", name, "invert")
+            path = self.folder / name
+            for mode in 0o755, 0o700:
+                path.chmod(mode)
+                earlier = path.stat().st_ino
+                self.layerpipe("edit", "a.goo", "-o", name, "invert")
+                self.assertNotEqual(path.stat().st_ino, earlier)
+                self.assertEqual(path.stat().st_mode & 0o006, mode & 0o006, name)
+        self.assertEqual(self.names(), ["a.goo", "b.goo", "pngs"])
+
     def test_layers_are_read_from_beyond_4_gib(self) -> None:
         self.command(NATIVE, "convert", "a.goo", "small.sl1")
         with zipfile.ZipFile(self.folder / "small.sl1") as small, zipfile.ZipFile(self.folder / "big.sl1", "w") as big:

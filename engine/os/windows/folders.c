@@ -118,7 +118,7 @@ bool lp_fs_make_folder(const char *path) {
     return lp_widen_path(path, &wide) && lp_succeeded(CreateDirectoryW(wide.text, NULL));
 }
 
-static bool may_not_delete(const lp_wide_path *path) {
+bool lp_may_not_delete(const lp_wide_path *path) {
     HANDLE file = lp_open_existing(path, DELETE);
     if (file)
         CloseHandle(file);
@@ -136,7 +136,7 @@ static bool move(const lp_wide_path *from, const lp_wide_path *to) {
             MoveFileExW(from->text, to->text, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)))
         return true;
     if (errno == EACCES)
-        errno = may_not_delete(to) || may_not_delete(from) ? EACCES : EBUSY;
+        errno = lp_may_not_delete(to) || lp_may_not_delete(from) ? EACCES : EBUSY;
     return false;
 }
 

@@ -1,4 +1,4 @@
-/* Open files. folders.c has the calls of engine/os/fs.h that work on names, and glob.c patterns. */
+/* The calls of engine/os/fs.h that work on open files. */
 #include "engine/os/windows/files.h"
 
 #include <bcrypt.h>
@@ -124,7 +124,7 @@ int lp_fs_create_scratch(const char *folder) {
         create_temporary(folder, FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE));
 }
 
-static bool delete_on_close(HANDLE file, bool is_deleted) {
+bool lp_delete_on_close(HANDLE file, bool is_deleted) {
     FILE_DISPOSITION_INFO info = {is_deleted};
     return lp_succeeded(SetFileInformationByHandle(file, FileDispositionInfo, &info, sizeof info));
 }
@@ -136,7 +136,8 @@ int lp_fs_create_nameless(const char *folder) {
     HANDLE file = create_temporary(folder, FILE_ATTRIBUTE_NORMAL);
     if (!file)
         return -1;
-    if (delete_on_close(file, true) && delete_on_close(file, false) && delete_on_close(file, true))
+    if (lp_delete_on_close(file, true) && lp_delete_on_close(file, false) &&
+        lp_delete_on_close(file, true))
         return descriptor_for(file);
     lp_wide_path path;
     bool is_found = lp_final_path(file, &path);
@@ -164,13 +165,13 @@ bool lp_fs_link(int fd, const char *path) {
         char room[sizeof(FILE_RENAME_INFO) + sizeof wide];
         FILE_RENAME_INFO info;
     } name = {0};
-    if (!lp_widen_path(path, &wide) || !delete_on_close(file, false))
+    if (!lp_widen_path(path, &wide) || !lp_delete_on_close(file, false))
         return false;
     name.info.FileNameLength = (DWORD)(wcslen(wide.text) * sizeof(wchar_t));
     memcpy(name.room + offsetof(FILE_RENAME_INFO, FileName), wide.text, name.info.FileNameLength);
     if (lp_succeeded(SetFileInformationByHandle(file, FileRenameInfo, &name, sizeof name)))
         return drop_right_to_delete(fd, &wide);
-    delete_on_close(file, true);
+    lp_delete_on_close(file, true);
     return false;
 }
 
@@ -217,11 +218,6 @@ bool lp_fs_sync(int fd) {
     if (writable)
         CloseHandle(writable);
     return is_synced;
-}
-
-/* A new file takes the permissions of its folder. */
-void lp_fs_copy_mode(const char *from, int to) {
-    (void)from, (void)to;
 }
 
 bool lp_fs_unique(uint64_t *bits) {
