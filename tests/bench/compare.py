@@ -1,11 +1,17 @@
 #!/usr/bin/env python3
-"""Runs layerpipe and the OpenCV baseline side by side, and checks that their results are equal."""
+"""Runs layerpipe and the OpenCV baseline side by side, and checks that their results are equal.
+
+layerpipe is timed as a whole process. The baseline times itself from reading the file to writing it, which leaves
+out Python's start, its imports and the compiling of native.c. The baseline for `check` is another algorithm, which
+does less: it counts islands, and follows neither traps nor loads.
+"""
 
 import argparse
 import filecmp
 import json
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +32,12 @@ def command_for(job: str, plate: Path, output: Path) -> list[str | Path]:
         return ["check", plate, "--json", "--fail-on", "never", *only]
     written: list[str | Path] = ["--output", output] if job in EDITS else []
     return ["run", HERE / "jobs" / f"{job}.toml", plate, "--report", "-", *written]
+
+
+def run_baseline(name: str, plate: Path, output: Path) -> Run:
+    """With the seconds that the baseline itself has measured."""
+    run = run_once([sys.executable, HERE / "baseline.py", name, plate, output])
+    return replace(run, seconds=json.loads(run.output)["seconds"])
 
 
 def agree(job: str, report: dict[str, Any], baseline: Run, ours: Path, theirs: Path) -> bool:
@@ -56,7 +68,7 @@ def main() -> None:
             for job in args.jobs.split(","):
                 name, theirs = BASELINE_OF.get(job, ""), Path(folder, f"{job}.goo")
                 if name and name not in baselines and not args.no_baseline:
-                    baselines[name] = run_once([sys.executable, HERE / "baseline.py", name, plate, theirs])
+                    baselines[name] = run_baseline(name, plate, theirs)
                 for backend in args.backends.split(","):
                     command = [args.program.resolve(), *command_for(job, plate, ours), "--backend", backend]
                     run = run_median(command, args.repeats, fresh=ours)
@@ -72,7 +84,7 @@ def main() -> None:
                 theirs.unlink(missing_ok=True)
     print("Seconds in each stage, summed over threads or streams:\n")
     print_table(stages)
-    print("Whole process:\n")
+    print("layerpipe's whole process, and the baseline without its start:\n")
     print_table(totals)
     if any(row[-1] == "NO" for row in totals):
         sys.exit("layerpipe and the baseline disagree")
