@@ -129,14 +129,26 @@ def write_sl1(path: Path, layout: Layout, count: int, pool: ThreadPoolExecutor) 
             archive.writestr(f"plate{index:05}.png", data)
 
 
+def write_checkerboards(path: Path, count: int) -> None:
+    """An empty layer, and then `count` of single black and white pixels: the most regions that a layer can have."""
+    screen = PLATES["single-4k"].screen
+    image = np.zeros((screen.height, screen.width), np.uint8)
+    empty = goofile.encode(image)
+    image[::2, ::2] = image[1::2, 1::2] = 255
+    goofile.write(path, screen, 1 + count, [empty, *[goofile.encode(image)] * count])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("plate", choices=PLATES)
+    parser.add_argument("plate", choices=[*PLATES, "checkerboards-4k"])
     parser.add_argument("output", type=Path, help="a .goo or .sl1 file")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--layers", type=int, help="cut the plate short, or repeat it upwards")
     parser.add_argument("--parts", type=Path, default=Path(__file__).with_name("parts"))
     args = parser.parse_args()
+    if args.plate == "checkerboards-4k":
+        write_checkerboards(args.output, min(args.layers or 20, 20))
+        return
     layout = Layout(PLATES[args.plate], args.parts, args.seed)
     count = args.layers or layout.plate.layers or layout.count
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
