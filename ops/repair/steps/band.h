@@ -39,17 +39,6 @@ lp_status lp_band_crop(const lp_band *band, uint32_t level, lp_bounds box, lp_bu
 /* Whether any void in `box` is open. Its `first` and `last` are levels. */
 bool lp_band_has_open(const lp_band *band, lp_bounds box);
 
-/* Walks from `level` to the one that holds height `z`, but not beyond `first` or `last`. */
-static inline uint32_t lp_level_near(const lp_levels *levels, uint32_t level, uint32_t first,
-                                     uint32_t last, double z) {
-    double ticks = z / levels->tick_mm;
-    while (level < last && (double)levels->levels[level].top <= ticks)
-        level++;
-    while (level > first && (double)levels->levels[level - 1].top > ticks)
-        level--;
-    return level;
-}
-
 /* The point in the middle of a pixel of a level. */
 void lp_voxel_middle(const lp_draft *draft, uint32_t x, uint32_t y, uint32_t level,
                      double point[3]);

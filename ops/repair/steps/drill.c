@@ -2,7 +2,7 @@
  *
  * The plain way would be to cut the cylinder out at every place and direction, and look at each
  * result. There are thousands of those, so the search has a cheap stage and a dear one, and both
- * only ask whether single points are solid:
+ * only ask whether single points are solid (probe.h):
  *
  * 1. A line is walked from a point of the floor or the roof, in each of 37 directions: to the wall,
  *    and through the wall until there is void again. Its length in the wall is the path's cost.
@@ -56,22 +56,8 @@ lp_drill_reach lp_drill_reach_of(const lp_repair_settings *settings, lp_hole_sta
                             start == LP_FROM_FLOOR ? near : far};
 }
 
-/* `*level` follows a line from point to point, which saves searching for each one's level. */
-static inline uint32_t grey_at(const lp_drill *drill, const double point[3], uint32_t *level) {
-    const lp_bounds *window = &drill->window;
-    const lp_levels *levels = drill->band->levels;
-    double x = point[0] / drill->band->pixel_mm[0], y = point[1] / drill->band->pixel_mm[1];
-    if (x < window->left || x >= window->right || y < window->top || y >= window->bottom ||
-        point[2] < 0 || point[2] >= (double)levels->levels[window->last].top * levels->tick_mm)
-        return LP_BAND_OPEN;
-    assert(*level >= window->first && *level <= window->last);
-    *level = lp_level_near(levels, *level, window->first, window->last, point[2]);
-    return lp_run_grey(
-        *lp_layer_find(lp_band_layer(drill->band, *level), (uint32_t)x, (uint32_t)y));
-}
-
-static inline bool is_solid(const lp_drill *drill, const double point[3], uint32_t *level) {
-    return grey_at(drill, point, level) == LP_BAND_SOLID;
+static inline bool is_solid(const lp_drill *drill, const double point[3]) {
+    return lp_probe_is_solid(&drill->probe, point);
 }
 
 static double distance(const double a[3], const double b[3]) {
@@ -84,7 +70,7 @@ static void advance(const double from[3], const double way[3], double by, double
 }
 
 static double step_of(const lp_drill *drill) {
-    const double *pitch = drill->band->pixel_mm;
+    const double *pitch = drill->probe.band->pixel_mm;
     return LP_CLAMP(LP_MIN(pitch[0], pitch[1]), 0.01, 0.04);
 }
 
@@ -94,7 +80,7 @@ static bool reach_wall(const lp_drill *drill, lp_hole_path *path, double farthes
     double step = step_of(drill), next[3];
     for (int i = 0; i * step < farthest; i++) {
         advance(path->start, path->way, step, next);
-        if (is_solid(drill, next, &path->level))
+        if (is_solid(drill, next))
             return true;
         advance(next, path->way, 0, path->start);
     }
@@ -107,7 +93,7 @@ static bool pierce_wall(const lp_drill *drill, lp_hole_path *path) {
         advance(path->start, path->way, i * step, point);
         if (point[2] < 0)
             return false;
-        if (is_solid(drill, point, &path->level))
+        if (is_solid(drill, point))
             path->wall = i * step;
         else if (i * step - path->wall >= least_gap)
             break;
@@ -118,11 +104,8 @@ static bool pierce_wall(const lp_drill *drill, lp_hole_path *path) {
 }
 
 /* `dip` is the angle below the level. */
-static lp_hole_path line_from(const lp_drill *drill, const double point[3], double turn,
-                              double dip) {
-    uint32_t level = lp_levels_at(drill->band->levels, point[2]);
+static lp_hole_path line_from(const double point[3], double turn, double dip) {
     return (lp_hole_path){
-        .level = LP_CLAMP(level, drill->window.first, drill->window.last),
         .start = {point[0], point[1], point[2]},
         .way = {lp_cos(turn) * lp_cos(dip), lp_sin(turn) * lp_cos(dip), -lp_sin(dip)}};
 }
@@ -133,14 +116,14 @@ static lp_status offer(lp_drill *drill, lp_hole_path *path) {
     drill->obstacle = LP_MAX(drill->obstacle, LP_NO_THIN_WALL);
     if (!pierce_wall(drill, path))
         return LP_OK;
-    if (grey_at(drill, path->exit, &path->level) != LP_BAND_CLOSED)
+    if (lp_probe_grey(&drill->probe, path->exit) != LP_BAND_CLOSED)
         return LP_ARRAY_PUSH(&drill->paths, path, drill->work->err);
     drill->leads_inward = true;
     return LP_OK;
 }
 
 static lp_status try_way(lp_drill *drill, const double point[3], double turn, double dip) {
-    lp_hole_path path = line_from(drill, point, turn, drill->start == LP_FROM_ROOF ? -dip : dip);
+    lp_hole_path path = line_from(point, turn, drill->start == LP_FROM_ROOF ? -dip : dip);
     if (!reach_wall(drill, &path, longest_approach))
         return LP_OK;
     if (drill->other) {
@@ -168,13 +151,12 @@ typedef struct {
     double across[3], up[3]; /* unit vectors, square to the way */
     double starts[RAYS][3];
     double last_solid[RAYS]; /* how far along each ray it was; NAN: there has been none */
-    uint32_t levels[RAYS];   /* where each was last */
 } ray_bundle;
 
 /* A level hole has the bottom of its rim on the floor, so that no shallow cup is left, or the top
  * of its rim at the roof. */
 static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
-    const lp_levels *levels = rays->drill->band->levels;
+    const lp_levels *levels = rays->drill->probe.band->levels;
     const double *way = path->way;
     double flat = lp_hypot(way[0], way[1]), *axis = rays->starts[0];
     double *across = rays->across, *up = rays->up;
@@ -195,20 +177,25 @@ static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
             advance(rays->starts[ray], up, out * lp_sin(angle), rays->starts[ray]);
         }
     }
-    for (int ray = 0; ray < RAYS; ray++) {
+    for (int ray = 0; ray < RAYS; ray++)
         rays->last_solid[ray] = NAN;
-        rays->levels[ray] = path->level;
-    }
+}
+
+static inline bool is_solid_along(const ray_bundle *rays, int ray, double along) {
+    double point[3];
+    advance(rays->starts[ray], rays->way, along, point);
+    return is_solid(rays->drill, point);
+}
+
+static bool is_under_plate(const ray_bundle *rays, int ray, double along) {
+    return rays->starts[ray][2] + along * rays->way[2] < 0;
 }
 
 /* How many of the first `count` rays are in solid, that far along. */
 static int count_solid(ray_bundle *rays, int count, double along) {
     int solid = 0;
-    for (int ray = 0; ray < count; ray++) {
-        double point[3];
-        advance(rays->starts[ray], rays->way, along, point);
-        solid += is_solid(rays->drill, point, &rays->levels[ray]);
-    }
+    for (int ray = 0; ray < count; ray++)
+        solid += is_solid_along(rays, ray, along);
     return solid;
 }
 
@@ -226,23 +213,88 @@ static double find_mouth(ray_bundle *rays, double diameter, double step) {
     return count_solid(rays, INNER_RAYS, mouth - overrun) ? mouth : mouth - overrun;
 }
 
-/* Moves every ray on. Returns how many of the hole's own are in solid, or -1 if one meets the
- * plate, or any meets solid a second time: a support, or another part. */
-static int march(ray_bundle *rays, double along) {
-    int solid = 0;
-    for (int ray = 0; ray < (along > 0 ? RAYS : INNER_RAYS); ray++) {
-        double point[3];
-        advance(rays->starts[ray], rays->way, along, point);
-        if (point[2] < 0 && ray < INNER_RAYS)
-            return -1;
-        if (!is_solid(rays->drill, point, &rays->levels[ray]))
+/* The bundle's way from the mouth through the wall. Point i of a ray lies `mouth + i * step` along.
+ */
+typedef struct {
+    ray_bundle *rays;
+    double mouth, step;
+    int leap;                 /* the most steps that are shorter than `least_gap` */
+    int next[RAYS];           /* the first point of each that has not been looked at */
+    double first_solid[RAYS]; /* as `last_solid` */
+} march;
+
+/* The first point that lies more than `along` along. */
+static int point_beyond(const march *at, double along) {
+    int i = LP_MAX((int)((along - at->mouth) / at->step) - 1, 0);
+    while (at->mouth + i * at->step <= along)
+        i++;
+    return i;
+}
+
+/* Takes a ray on to the point before `end`. Returns false if it meets solid a second time: a
+ * support, or another part. No gap fits within a leap, so there only the last solid is sought. */
+static bool follow(march *at, int ray, int end) {
+    const ray_bundle *rays = at->rays;
+    const double mouth = at->mouth, step = at->step;
+    int i = at->next[ray];
+    for (; i < end; i++) {
+        if (!is_solid_along(rays, ray, mouth + i * step))
             continue;
-        if (along - rays->last_solid[ray] > least_gap)
-            return -1;
-        rays->last_solid[ray] = along;
-        solid += ray < INNER_RAYS;
+        if (mouth + i * step - rays->last_solid[ray] > least_gap)
+            return false;
+        if (isnan(at->first_solid[ray]))
+            at->first_solid[ray] = mouth + i * step;
+        int solid = i;
+        while (solid == i && i + 1 < end) {
+            int known = solid;
+            solid = i = LP_MIN(known + at->leap, end - 1);
+            while (solid > known && !is_solid_along(rays, ray, mouth + solid * step))
+                solid--;
+        }
+        at->rays->last_solid[ray] = mouth + solid * step;
     }
-    return solid;
+    at->next[ray] = i;
+    return true;
+}
+
+/* Follows all the rays until they are `clearance` beyond the wall, and gives where the hole's own
+ * enter and leave that. `*last` begins as the end of the path's own line. Solid belongs to the wall
+ * if it begins within `least_gap` of the wall's end so far. The margin goes first, since it is the
+ * likeliest to meet something, and begins at the path's start. */
+static bool march_through(ray_bundle *rays, double mouth, double *first, double *last) {
+    march at = {rays, mouth, .step = step_of(rays->drill)};
+    at.leap = (int)(0.999 * least_gap / at.step);
+    for (int ray = 0, start = point_beyond(&at, 0); ray < RAYS; ray++) {
+        at.next[ray] = ray < INNER_RAYS ? 0 : start;
+        at.first_solid[ray] = NAN;
+    }
+    for (double before = -INFINITY; before < *last;) {
+        before = *last;
+        const int end = point_beyond(&at, *last + clearance);
+        for (int ray = RAYS; ray-- > 0;) {
+            if (!follow(&at, ray, end))
+                return false;
+            if (ray >= INNER_RAYS)
+                continue;
+            if (is_under_plate(rays, ray, mouth) ||
+                is_under_plate(rays, ray, mouth + (end - 1) * at.step))
+                return false;
+            if (at.first_solid[ray] - *last <= least_gap) {
+                *first = fmin(*first, at.first_solid[ray] - at.step);
+                *last = fmax(*last, rays->last_solid[ray]);
+            }
+        }
+        if (*last - *first > rays->drill->settings->vent_length)
+            return false;
+    }
+    for (int ray = 0; ray < INNER_RAYS; ray++)
+        if (rays->last_solid[ray] > *last)
+            return false;
+    return true;
+}
+
+static bool is_in_frame(const ray_bundle *rays, int ray, double along) {
+    return is_under_plate(rays, ray, along) || is_solid_along(rays, ray, along);
 }
 
 /* Moves the margin's rays on, and counts those that are in solid or under the plate. Returns
@@ -254,9 +306,7 @@ static bool is_ringed(ray_bundle *rays, double along, int *solid) {
     bool all = true;
     *solid = 0;
     for (int ray = INNER_RAYS; ray < RAYS; ray++) {
-        double point[3];
-        advance(rays->starts[ray], rays->way, along, point);
-        if (point[2] < 0 || is_solid(rays->drill, point, &rays->levels[ray])) {
+        if (is_in_frame(rays, ray, along)) {
             rays->last_solid[ray] = along;
             ++*solid;
         }
@@ -269,14 +319,13 @@ static bool is_ringed(ray_bundle *rays, double along, int *solid) {
 static bool has_wall(const ray_bundle *rays, double aside, double from, double to) {
     enum { HEIGHTS = 4 /* above the axis, and below it */ };
     double radius = rays->drill->settings->vent_diameter / 2, step = step_of(rays->drill);
-    uint32_t level = rays->levels[0];
     for (int height = -HEIGHTS; height <= HEIGHTS; height++)
         for (int i = 0; to - i * step >= from; i++) {
             double point[3];
             advance(rays->starts[0], rays->across, aside, point);
             advance(point, rays->up, 0.98 * radius * height / HEIGHTS, point);
             advance(point, rays->way, to - i * step, point);
-            if (is_solid(rays->drill, point, &level))
+            if (is_solid(rays->drill, point))
                 return true;
         }
     return false;
@@ -286,12 +335,11 @@ static bool has_wall(const ray_bundle *rays, double aside, double from, double t
 static bool has_far_rim(const ray_bundle *rays, double from, double to) {
     const lp_drill *drill = rays->drill;
     double outer = drill->settings->vent_diameter / 2 + margin, step = step_of(drill);
-    uint32_t level = rays->levels[0];
     for (int i = 0; to - i * step >= from; i++) {
         double point[3];
         advance(rays->starts[0], rays->up, drill->start == LP_FROM_ROOF ? -outer : outer, point);
         advance(point, rays->way, to - i * step, point);
-        if (point[2] < 0 || is_solid(drill, point, &level))
+        if (point[2] < 0 || is_solid(drill, point))
             return true;
     }
     return false;
@@ -312,13 +360,19 @@ static bool is_framed(ray_bundle *rays, double mouth, double last) {
                 return false;
         return !drill->is_small_trap || has_far_rim(rays, mouth - outer, last + overrun);
     }
-    for (int ray = INNER_RAYS; ray < RAYS; ray++)
-        rays->last_solid[ray] = NAN;
-    for (int i = 0, solid; mouth - outer + i * step <= last + overrun; i++) {
-        double along = mouth - outer + i * step;
-        if (is_ringed(rays, along, &solid) && along >= face)
-            return true;
+    const double from = mouth - outer;
+    int i = 0;
+    while (from + i * step < face)
+        i++;
+    for (int ray = INNER_RAYS; ray < RAYS; ray++) {
+        int latest = i - 1;
+        while (latest >= 0 && !is_in_frame(rays, ray, from + latest * step))
+            latest--;
+        rays->last_solid[ray] = latest >= 0 ? from + latest * step : NAN;
     }
+    for (int solid; from + i * step <= last + overrun; i++)
+        if (is_ringed(rays, from + i * step, &solid))
+            return true;
     return false;
 }
 
@@ -347,18 +401,8 @@ static bool bore(const lp_drill *drill, lp_hole_path *path) {
     aim(&rays, path, radius);
     double mouth = find_mouth(&rays, 2 * radius, step), first = NAN, last = path->wall;
     double blocked = (double)count_solid(&rays, INNER_RAYS, mouth) / INNER_RAYS;
-    if (blocked > most_blocked)
+    if (blocked > most_blocked || !march_through(&rays, mouth, &first, &last))
         return false;
-    for (int i = 0; mouth + i * step <= last + clearance; i++) {
-        double along = mouth + i * step;
-        int solid = march(&rays, along);
-        if (solid < 0 || (solid && along - last > least_gap))
-            return false;
-        first = solid && isnan(first) ? along - step : first;
-        last = solid ? fmax(last, along) : last;
-        if (last - first > drill->settings->vent_length)
-            return false;
-    }
     advance(rays.starts[0], path->way, mouth, path->from);
     advance(rays.starts[0], path->way, last + overrun, path->to);
     if (!is_framed(&rays, mouth, last) || meets_other(drill, path))
@@ -373,11 +417,11 @@ static bool bore(const lp_drill *drill, lp_hole_path *path) {
 /* How far the line stays in void, or else in solid, from its start: forward if `step` is above 0.
  */
 static double stretch_of(const lp_drill *drill, lp_hole_path line, double step, double farthest) {
-    bool solid = is_solid(drill, line.start, &line.level);
+    bool solid = is_solid(drill, line.start);
     for (int i = 1; fabs(i * step) <= farthest; i++) {
         double point[3];
         advance(line.start, line.way, i * step, point);
-        if (point[2] < 0 || is_solid(drill, point, &line.level) != solid)
+        if (point[2] < 0 || is_solid(drill, point) != solid)
             return i * step;
     }
     return copysign(farthest, step);
@@ -405,7 +449,7 @@ static lp_status offer_existing(lp_drill *drill, lp_hole_path line) {
         nearest = fmin(nearest, fabs(along));
         advance(line.start, line.way, along, line.exit);
         line.exists |= 2 * solid <= RAYS - INNER_RAYS &&
-                       grey_at(drill, line.exit, &line.level) == LP_BAND_OPEN;
+                       lp_probe_grey(&drill->probe, line.exit) == LP_BAND_OPEN;
     }
     line.cost = nearest - longest_approach;
     line.bored = true;
@@ -414,18 +458,18 @@ static lp_status offer_existing(lp_drill *drill, lp_hole_path line) {
 
 /* A path that opens a closed void comes before one that only goes through a wall. */
 static lp_status offer_placed(lp_drill *drill, lp_hole_path *path) {
-    if (grey_at(drill, path->start, &path->level) != LP_BAND_CLOSED)
+    if (lp_probe_grey(&drill->probe, path->start) != LP_BAND_CLOSED)
         path->penalty += drill->settings->vent_length;
     return offer(drill, path);
 }
 
 static lp_status try_line(lp_drill *drill, lp_hole_path line) {
-    uint32_t grey = grey_at(drill, line.start, &line.level);
+    uint32_t grey = lp_probe_grey(&drill->probe, line.start);
     if (grey == LP_BAND_SOLID) {
         drill->obstacle = LP_MAX(drill->obstacle, LP_NO_THIN_WALL);
         double back = stretch_of(drill, line, -step_of(drill), drill->settings->vent_length);
         advance(line.start, line.way, back, line.start);
-        bool is_void = line.start[2] >= 0 && !is_solid(drill, line.start, &line.level);
+        bool is_void = line.start[2] >= 0 && !is_solid(drill, line.start);
         return is_void ? offer_placed(drill, &line) : LP_OK;
     }
     LP_TRY(offer_existing(drill, line));
@@ -447,8 +491,8 @@ static lp_status try_line(lp_drill *drill, lp_hole_path line) {
 /* Whether a place lies in void, less than `reach` above a floor, or below a roof if that is
  * negative. */
 static bool is_near_floor(const lp_drill *drill, const double place[3], double reach) {
-    lp_hole_path down = line_from(drill, place, 0, copysign(M_PI / 2, reach));
-    return !is_solid(drill, place, &down.level) &&
+    lp_hole_path down = line_from(place, 0, copysign(M_PI / 2, reach));
+    return !is_solid(drill, place) &&
            stretch_of(drill, down, step_of(drill), fabs(reach)) < fabs(reach);
 }
 
@@ -463,7 +507,7 @@ lp_status lp_drill_through(lp_drill *drill, const double place[3]) {
         for (int i = 0; i < LP_MAX(turns, 1); i++)
             for (int rim = row ? 0 : -1; rim <= (row ? 0 : 1); rim++) {
                 const double point[] = {place[0], place[1], place[2] + rim * radius};
-                lp_hole_path line = line_from(drill, point, i ? 2 * M_PI * i / turns : 0, dip);
+                lp_hole_path line = line_from(point, i ? 2 * M_PI * i / turns : 0, dip);
                 line.penalty = rim && !is_near_floor(drill, place, rim * radius) ? radius : 0;
                 if (point[2] > 0)
                     LP_TRY(try_line(drill, line));

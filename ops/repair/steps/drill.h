@@ -1,7 +1,7 @@
 /* Finding paths for a hole through a wall. Points are in millimetres, as in band.h. */
 #pragma once
 
-#include "ops/repair/steps/band.h"
+#include "ops/repair/steps/probe.h"
 
 /* How far from its starting points the search may look: sideways, down and up. */
 typedef struct {
@@ -17,7 +17,6 @@ typedef struct {
     double from[3], to[3];   /* the axis, once it is `bored` */
     double cost;    /* its length in solid, and more for a narrow mouth; `wall` until bored */
     double penalty; /* in millimetres of wall, for lying away from where it is wanted */
-    uint32_t level; /* of the last point that was looked at */
     bool bored;
     bool exists; /* the hole is there already */
 } lp_hole_path;
@@ -25,8 +24,7 @@ typedef struct {
 typedef struct {
     const lp_work *work;
     const lp_repair_settings *settings;
-    const lp_band *band;
-    lp_bounds window; /* `first` and `last` are levels */
+    lp_probe probe;
     lp_hole_start start;
     bool is_small_trap;   /* it is narrower than the hole */
     const lp_hole *other; /* optional: the cavity's first hole, to keep far away from */

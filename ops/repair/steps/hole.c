@@ -43,7 +43,7 @@ static lp_status find_loose(venting *at, int side, const lp_layer *mask, const l
                             &labels));
     LP_TRY(lp_buffer_resize(&at->loose[side], *count = labels->region_count, at->section->err));
     uint8_t *loose = *count ? memset(at->loose[side].data, 1, *count) : NULL;
-    const double *pitch = at->drill.band->pixel_mm;
+    const double *pitch = at->drill.probe.band->pixel_mm;
     for (uint32_t i = 0; loose && at->drill.start == LP_FROM_PLACE && i < labels->region_count; i++)
         if (lp_labels_regions(labels)[i].pixels * pitch[0] * pitch[1] <= sliver_mm2) {
             loose[i] = 0;
@@ -80,7 +80,7 @@ static lp_status find_new_end(venting *at, uint32_t level, uint32_t next, bool *
 /* Fills `whole` and `cut` with what one level has in `box`. */
 static lp_status cut_level(venting *at, const lp_hole *hole, lp_bounds box, uint32_t level) {
     lp_error *err = at->section->err;
-    LP_TRY(lp_band_crop(at->drill.band, level, box, &at->whole[level % 2], err));
+    LP_TRY(lp_band_crop(at->drill.probe.band, level, box, &at->whole[level % 2], err));
     at->strokes.buffer.size = 0;
     LP_TRY(lp_hole_stroke(at->section->draft, hole, level, 0, &at->strokes, err));
     for (size_t i = 0; i < LP_ARRAY_COUNT(&at->strokes); i++) {
@@ -148,7 +148,7 @@ static bool is_buried(const venting *at) {
         bounds_around(draft, at->site, (lp_drill_reach){far, is_roof ? 0 : far, is_roof ? far : 0});
     bool meets_border = !box.left || !box.top || box.right == draft->stack->width ||
                         box.bottom == draft->stack->height || box.last == draft->levels.count - 1;
-    return !meets_border && !lp_band_has_open(at->drill.band, box);
+    return !meets_border && !lp_band_has_open(at->drill.probe.band, box);
 }
 
 /* From the place, or from both ends and the middle of runs all over the floor or the roof. */
@@ -238,7 +238,7 @@ static lp_status search_site(const lp_proposal *proposal, lp_section *section, u
     const lp_hole *hole = &site->change->hole;
     venting at = {
         section, site,
-        .drill = {section->work, all->settings, &all->band, site->window, hole->start,
+        .drill = {section->work, all->settings, .start = hole->start,
                   .is_small_trap =
                       is_small_trap(section->draft, site->change, all->settings->vent_diameter),
                   .obstacle = hole->start == LP_FROM_PLACE ? LP_NO_WALL : LP_NO_THIN_WALL}};
@@ -254,7 +254,11 @@ static lp_status search_site(const lp_proposal *proposal, lp_section *section, u
                             &at.labels[1],          &at.loose[0],       &at.loose[1]};
     for (size_t i = 0; i < LP_COUNT(buffers); i++)
         *buffers[i] = lp_buffer_like(unused);
-    lp_status status = find_hole(&at, site->change);
+    lp_status status =
+        lp_probe_init(&at.drill.probe, &all->band, site->window, unused, section->err);
+    if (status == LP_OK)
+        status = find_hole(&at, site->change);
+    lp_probe_release(&at.drill.probe);
     for (size_t i = 0; i < LP_COUNT(buffers); i++)
         lp_buffer_release(buffers[i]);
     return status;

@@ -1,0 +1,75 @@
+/* A probe tells what a band has at single points, within one site's window.
+ *
+ * The search for one hole asks about millions of points, which all lie within a few millimetres. A
+ * search through the runs of a row for each would be most of its time. So the probe keeps the solid
+ * that it has looked at as bits, 64 pixels of a row to an entry, in a direct-mapped cache. The size
+ * of that cache changes only the time. */
+#pragma once
+
+#include "ops/repair/steps/band.h"
+
+typedef struct {
+    uint64_t key;   /* the lp_voxel_key() of its last pixel; 0 if it is unused */
+    uint64_t solid; /* the lowest bit is the leftmost pixel */
+} lp_probe_entry;
+
+typedef struct {
+    const lp_band *band;
+    lp_bounds window;            /* `first` and `last` are levels */
+    double low[2], high[2];      /* its box, in pixels */
+    double pixel_mm[2], tick_mm; /* the band's */
+    double top_mm;               /* of the window */
+    /* The window's height is cut into as many equal slices as it has levels. */
+    double floor_ticks, slices_per_tick;
+    LP_ARRAY(uint32_t)
+    slices; /* for each, the level at its middle, counted from the window's first */
+    LP_ARRAY(double) floors; /* of each level in ticks, and one more; both ends are infinite */
+    LP_ARRAY(lp_probe_entry) entries;
+    uint32_t entry_mask;
+} lp_probe;
+
+/* Its buffers are drawn as `like` is. Release it even if this fails. */
+lp_status lp_probe_init(lp_probe *probe, const lp_band *band, lp_bounds window,
+                        const lp_buffer *like, lp_error *err);
+void lp_probe_release(lp_probe *probe);
+
+/* Gives the x, y and level of a point, or returns false if it is beyond the window. A point between
+ * the plate and the window is in the window's first level. */
+static inline bool lp_probe_locate(const lp_probe *probe, const double point[3],
+                                   uint32_t voxel[3]) {
+    double x = point[0] / probe->pixel_mm[0], y = point[1] / probe->pixel_mm[1];
+    if (x < probe->low[0] || x >= probe->high[0] || y < probe->low[1] || y >= probe->high[1] ||
+        point[2] < 0 || point[2] >= probe->top_mm)
+        return false;
+    double ticks = point[2] / probe->tick_mm;
+    int32_t slice = (int32_t)((ticks - probe->floor_ticks) * probe->slices_per_tick);
+    uint32_t level = probe->slices.items[LP_MAX(slice, 0)];
+    while (probe->floors.items[level + 1] <= ticks)
+        level++;
+    while (probe->floors.items[level] > ticks)
+        level--;
+    voxel[0] = (uint32_t)x;
+    voxel[1] = (uint32_t)y;
+    voxel[2] = probe->window.first + level;
+    return true;
+}
+
+/* The band's grey there. All beyond the window is open. */
+uint32_t lp_probe_grey(const lp_probe *probe, const double point[3]);
+
+/* For lp_probe_is_solid(): the bits of the entry that holds a voxel. */
+uint64_t lp_probe_read(const lp_probe *probe, uint32_t x, uint32_t y, uint32_t level);
+
+static inline bool lp_probe_is_solid(const lp_probe *probe, const double point[3]) {
+    /* Neighbouring rows share a cache line, and a block of about 5 mm a side has few clashes. */
+    enum { ENTRY_STRIDE = 283, LEVEL_STRIDE = 5 * ENTRY_STRIDE };
+    uint32_t at[3];
+    if (!lp_probe_locate(probe, point, at))
+        return false;
+    uint32_t place = at[1] + at[0] / 64 * ENTRY_STRIDE + at[2] * LEVEL_STRIDE;
+    lp_probe_entry *entry = &probe->entries.items[place & probe->entry_mask];
+    uint64_t key = lp_voxel_key(at[2], at[1], at[0] | 63);
+    if (entry->key != key)
+        *entry = (lp_probe_entry){key, lp_probe_read(probe, at[0], at[1], at[2])};
+    return entry->solid >> at[0] % 64 & 1;
+}
