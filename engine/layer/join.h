@@ -26,6 +26,15 @@ lp_status lp_join_layer(const lp_simd *simd, const lp_layer *layer, const uint8_
 typedef struct {
     const lp_run *from, *stop;
     const uint8_t *table;
+    int32_t threshold; /* if the table is black up to this grey, and white from it on; else -1 */
     lp_layer *layer;
-    uint32_t y, size; /* the row being written, and the words in use */
+    uint32_t size; /* the words in use */
 } lp_join_state;
+
+/* The plain form of `index_rows` in simd.h, from word `at` of row y on. */
+static inline void lp_index_rows_from(lp_layer *layer, uint32_t y, uint32_t at, uint32_t stop) {
+    for (const lp_run row_end = lp_run_make(layer->width, 0); at < stop; at++) {
+        layer->words[y + 1] = at + 1;
+        y += layer->words[at] >= row_end;
+    }
+}

@@ -67,27 +67,40 @@ LP_INLINE uint32_t pair_lanes(const lp_run *a, const lp_run *b, mask_rule rule, 
 #else
     lp_run_lanes broken = {0}, ours = LP_LANES_AT(a, 0), theirs = LP_LANES_AT(b, 0);
     lp_compare_patterns(a, b, lp_run_end(rule.row_end), &broken);
-    lp_run_lanes is_void = (ours ^ (int32_t)rule.spreads) << 31;
-    lp_run_lanes take_theirs = ((ours - theirs) ^ is_void) >> 31;
-    LP_LANES_AT(to, 0) = ours ^ ((ours ^ theirs) & take_theirs);
+    lp_run_lanes nearer = ours, farther = ours;
+    lp_keep_least(&nearer, &theirs);
+    lp_keep_most(&farther, &theirs);
+    lp_run_lanes is_void = (ours ^ (int32_t)rule.spreads) << 31 >> 31;
+    LP_LANES_AT(to, 0) = farther ^ ((nearer ^ farther) & is_void);
     return lp_lanes_before_negative(&broken);
 #endif
 }
 
-/* Gives as many rows as `b` has, and returns their end. `a` has at least as many. */
-static lp_run *unite(run_list a, run_list b, mask_rule rule, lp_run *to) {
-    while (has_lanes(a) && has_lanes(b)) {
-        uint32_t paired = pair_lanes(a.next, b.next, rule, to);
-        if (paired == LP_PAIR_LANES) { /* a branch, so that the next load need not wait */
-            a.next += LP_PAIR_LANES, b.next += LP_PAIR_LANES, to += LP_PAIR_LANES;
-            continue;
+/* The most runs that one step of unite() reads of a list, or writes. */
+enum { LONGEST_STEP = LP_PAIR_LANES + 2 };
+
+/* Takes rows from `a` as far as `b` has any, or until it has reached `full`, and returns the end of
+ * what it has written. */
+static lp_run *unite(run_list *ours, run_list *theirs, mask_rule rule, lp_run *to,
+                     const lp_run *full) {
+    run_list a = *ours, b = *theirs;
+    /* One count of the steps that are sure to fit stands for three comparisons in each. */
+    for (ptrdiff_t steps;
+         (steps = LP_MIN(LP_MIN(a.end - a.next, b.end - b.next), full - to) / LONGEST_STEP) > 0;)
+        while (steps--) {
+            uint32_t paired = pair_lanes(a.next, b.next, rule, to);
+            /* A branch, so that the next load need not wait. */
+            if (__builtin_expect(paired == LP_PAIR_LANES, 1)) {
+                a.next += LP_PAIR_LANES, b.next += LP_PAIR_LANES, to += LP_PAIR_LANES;
+                continue;
+            }
+            a.next += paired, b.next += paired, to += paired;
+            if (!pass_piece(&a, &b, rule, &to))
+                to = merge_one(&a, &b, rule, merge_one(&a, &b, rule, to));
         }
-        a.next += paired, b.next += paired, to += paired;
-        if (!pass_piece(&a, &b, rule, &to))
-            to = merge_one(&a, &b, rule, merge_one(&a, &b, rule, to));
-    }
-    while (b.next < b.end)
+    while (b.next < b.end && to < full)
         to = merge_one(&a, &b, rule, to);
+    *ours = a, *theirs = b;
     return to;
 }
 
@@ -171,11 +184,27 @@ static lp_status make_room(lp_buffer *buffer, size_t runs, lp_run **to, lp_error
     return LP_ARRAY_IN(buffer, runs + LP_PAIR_LANES, to, err);
 }
 
-static lp_status unite_into(run_list a, run_list b, mask_rule rule, lp_mask_work work,
-                            lp_buffer *buffer, run_list *out) {
-    lp_run *to;
-    LP_TRY(make_room(buffer, (size_t)(a.end - a.next + (b.end - b.next)), &to, work.err));
-    *out = (run_list){to, unite(a, b, rule, to)};
+/* Appends the union to `buffer`. It is seldom much longer than either list, so room for both is
+ * not asked for at once. */
+static lp_status append_union(run_list a, run_list b, mask_rule rule, lp_buffer *buffer,
+                              lp_error *err) {
+    while (b.next < b.end) {
+        size_t guess = (size_t)LP_MAX(a.end - a.next, b.end - b.next);
+        LP_TRY(lp_buffer_reserve(buffer, sizeof(lp_run) * ((uint64_t)guess + LONGEST_STEP), err));
+        lp_run *runs = (lp_run *)buffer->data, *to = runs + buffer->size / sizeof *runs;
+        to = unite(&a, &b, rule, to, runs + buffer->capacity / sizeof *runs);
+        buffer->size = sizeof *runs * (size_t)(to - runs);
+    }
+    return LP_OK;
+}
+
+static lp_status unite_as_layer(run_list a, run_list b, const lp_layer *like, lp_mask_work work,
+                                lp_buffer *out) {
+    size_t guess = (size_t)LP_MAX(a.end - a.next, b.end - b.next);
+    LP_TRY(lp_layer_start(out, like->width, like->height, guess, work.err));
+    LP_TRY(append_union(a, b, rule_for(like, work), out, work.err));
+    work.simd->index_rows((lp_layer *)out->data, 0,
+                          (uint32_t)((out->size - sizeof(lp_layer)) / sizeof(lp_run)));
     return LP_OK;
 }
 
@@ -188,9 +217,7 @@ static lp_status make_layer(run_list list, uint32_t width, uint32_t height, lp_m
 
 static lp_status mask_unite(const lp_layer *a, const lp_layer *b, lp_mask_work work,
                             lp_buffer *out) {
-    run_list both;
-    LP_TRY(unite_into(list_of(a), list_of(b), rule_for(a, work), work, work.scratch, &both));
-    return make_layer(both, a->width, a->height, work, out);
+    return unite_as_layer(list_of(a), list_of(b), a, work, out);
 }
 
 static lp_status mask_subtract(const lp_layer *a, const lp_layer *b, lp_mask_work work,
@@ -225,12 +252,20 @@ static lp_status mask_box(const lp_layer *mask, const uint32_t before[2], const 
     LP_TRY(make_room(&work.scratch[1], (size_t)lp_layer_runs(mask) + rows, &first, work.err));
     lp_run *end = widen(list_of(mask), rule, by, add_void_rows(first, before[1], rule));
     run_list list = {first, add_void_rows(end, after[1], rule)};
-    LP_TRY(make_layer(list, mask->width, mask->height + rows - 1, work, work.scratch));
+    LP_TRY(make_layer(list, mask->width, mask->height + rows - 1, work,
+                      rows > 1 ? work.scratch : out));
+    if (rows == 1)
+        return LP_OK;
     list = list_of(lp_layer_in(work.scratch));
-    for (uint32_t taken = 1, side = 1; taken < rows; taken *= 2, side ^= 1)
-        LP_TRY(unite_into(list, without_rows(list, LP_MIN(taken, rows - taken), rule), rule, work,
-                          &work.scratch[side], &list));
-    return make_layer(list, mask->width, mask->height, work, out);
+    uint32_t taken = 1;
+    for (uint32_t side = 1; 2 * taken < rows; taken *= 2, side ^= 1) {
+        lp_buffer *taller = &work.scratch[side];
+        taller->size = 0;
+        LP_TRY(append_union(list, without_rows(list, taken, rule), rule, taller, work.err));
+        list =
+            (run_list){(const lp_run *)taller->data, (const lp_run *)(taller->data + taller->size)};
+    }
+    return unite_as_layer(list, without_rows(list, rows - taken, rule), mask, work, out);
 }
 
 static uint32_t mask_skip_near(const lp_layer *a, const lp_layer *b, uint32_t y, uint32_t reach) {

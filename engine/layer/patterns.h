@@ -52,9 +52,11 @@ LP_INLINE size_t lp_runs_with_slack(const lp_layer *layer, const lp_run *run) {
  * corner. */
 LP_INLINE void lp_compare_patterns(const lp_run *a, const lp_run *b, uint32_t width,
                                    lp_run_lanes *broken) {
-    lp_run_lanes ours = LP_LANES_AT(a, 0) | 255, theirs = LP_LANES_AT(b, 0) | 255;
-    int32_t row_end = (int32_t)lp_run_make(width, 0);
-    lp_run_lanes within = (ours - LP_LANES_AT(b, 1)) & (theirs - LP_LANES_AT(a, 1));
-    lp_run_lanes last = (row_end - ours) & (row_end - theirs);
-    *broken |= ~(within | last) | -((LP_LANES_AT(a, 0) ^ LP_LANES_AT(b, 0)) & 1);
+    lp_run_lanes ours = LP_LANES_AT(a, 0), theirs = LP_LANES_AT(b, 0);
+    lp_run_lanes nearer = ours, farther = ours, next = LP_LANES_AT(a, 1), other = LP_LANES_AT(b, 1);
+    lp_keep_least(&nearer, &theirs);
+    lp_keep_most(&farther, &theirs);
+    lp_keep_least(&next, &other);
+    lp_run_lanes goes_on = nearer - (int32_t)lp_run_make(width, 0);
+    *broken |= (goes_on & ~((farther | 255) - next)) | (ours ^ theirs) << 31;
 }

@@ -31,6 +31,8 @@ struct lp_simd {
 
     /* Takes as many of the runs as suits it. Only lp_join() calls it. */
     void (*join)(lp_join_state *join);
+    /* Enters in a layer's index the whole rows, from y on, whose runs stand before word `stop`. */
+    void (*index_rows)(lp_layer *layer, uint32_t y, uint32_t stop);
 
     /* These are quickest where neighbouring rows, or the two masks, are alike. */
     lp_status (*mask_unite)(const lp_layer *a, const lp_layer *b, lp_mask_work work,

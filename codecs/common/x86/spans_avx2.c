@@ -2,7 +2,7 @@
 #include <immintrin.h>
 
 #include "codecs/common/vector_ends.h"
-#include "engine/layer/v128/steps.h"
+#include "engine/layer/vector.h"
 
 static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t count,
                                        lp_ends_progress at, lp_span_ends *restrict out) {
@@ -22,10 +22,7 @@ static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t 
         __m128i greys = _mm_loadl_epi64((const void *)&spans->grey[taken]);
         __m128i next = _mm_loadl_epi64((const void *)&spans->grey[taken + 1]);
         uint32_t kept = ~(uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(greys, next)) & 255;
-        uint64_t lanes =
-            lp_chosen_bytes(kept & 15) | (uint64_t)(lp_chosen_bytes(kept >> 4) + 0x04040404)
-                                             << 8 * __builtin_popcount(kept & 15);
-        __m128i order = _mm_cvtsi64_si128((long long)lanes);
+        __m128i order = lp_places_of_bits(kept);
         _mm256_storeu_si256((void *)&out->end[made],
                             _mm256_permutevar8x32_epi32(ends, _mm256_cvtepu8_epi32(order)));
         _mm_storel_epi64((void *)&out->grey[made], _mm_shuffle_epi8(greys, order));

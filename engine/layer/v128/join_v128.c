@@ -1,18 +1,7 @@
-/* Joining runs, four at a time. One pass keeps the runs, and a second finds the rows' ends among
- * them, since they are often far fewer. */
+/* Joining runs, and indexing their rows, four at a time. */
 #include "engine/layer/v128/steps.h"
 
 typedef enum { GREYS_STAY, THRESHOLD, ANY_TABLE } table_form;
-
-/* The first grey that turns white, if all before it turn black and all after it white; else -1. */
-static int32_t threshold_of(const uint8_t *table) {
-    int32_t first = 0, grey;
-    while (first < 256 && table[first] == 0)
-        first++;
-    for (grey = first; grey < 256 && table[grey] == 255;)
-        grey++;
-    return grey == 256 ? first : -1;
-}
 
 LP_INLINE lp_i32x4 look_up(table_form form, const uint8_t *table, int32_t threshold,
                            const lp_run *runs) {
@@ -46,38 +35,32 @@ LP_INLINE void keep_runs(lp_join_state *join, table_form form, int32_t threshold
     join->size = (uint32_t)(to - join->layer->words);
 }
 
-/* Enters the rows that end among the words from `at` on. */
-static void index_rows(lp_join_state *join, uint32_t at) {
-    const int32_t inside = (int32_t)lp_run_make(join->layer->width, 0) - 1;
-    uint32_t *words = join->layer->words, y = join->y;
-    const uint32_t size = join->size, height = join->layer->height;
+static void join_runs(lp_join_state *join) {
+    if (join->stop - join->from < 8)
+        return;
+    if (!join->table)
+        keep_runs(join, GREYS_STAY, 0);
+    else if (join->threshold >= 0)
+        keep_runs(join, THRESHOLD, join->threshold);
+    else
+        keep_runs(join, ANY_TABLE, 0);
+}
+
+static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop) {
+    const int32_t inside = (int32_t)lp_run_make(layer->width, 0) - 1;
+    uint32_t *words = layer->words, at = words[y];
     lp_i32x4 after = (lp_i32x4){1, 2, 3, 4} + (int32_t)at;
     /* Four rows' indices are stored at a time, so stop before that would reach the runs. */
-    for (; at + 4 <= size && y + 4 <= height; at += 4, after += 4) {
+    for (const uint32_t height = layer->height; at + 4 <= stop && y + 4 <= height;
+         at += 4, after += 4) {
         uint32_t ends = lp_word_signs(LP_WORDS_AT(words + at) > inside);
         LP_WORDS_AT(words + y + 1) = lp_chosen_words(after, ends);
         y += lp_chosen_count(ends);
     }
-    for (; at < size; at++)
-        if ((int32_t)words[at] > inside)
-            words[++y] = at + 1;
-    join->y = y;
-}
-
-static void join_runs(lp_join_state *join) {
-    if (join->stop - join->from < 8)
-        return;
-    const uint32_t first = join->size;
-    const int32_t threshold = join->table ? threshold_of(join->table) : -1;
-    if (!join->table)
-        keep_runs(join, GREYS_STAY, 0);
-    else if (threshold >= 0)
-        keep_runs(join, THRESHOLD, threshold);
-    else
-        keep_runs(join, ANY_TABLE, 0);
-    index_rows(join, first);
+    lp_index_rows_from(layer, y, at, stop);
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {
     simd->join = join_runs;
+    simd->index_rows = index_rows;
 }

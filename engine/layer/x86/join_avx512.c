@@ -1,4 +1,4 @@
-/* Joining runs, sixteen at a time. */
+/* Joining runs, and indexing their rows, sixteen at a time. */
 #include <immintrin.h>
 
 #include "engine/layer/vector.h"
@@ -10,12 +10,10 @@ static inline __m512i look_up(const __m512i table[4], __m512i runs) {
     return _mm512_mask2_permutex2var_epi8(table[0], runs, bright ^ greys, table[1]);
 }
 
-/* Notes where rows end among the words from `first` up to `stop`, and gives the row after them. It
- * is a pass of its own because joining often leaves far fewer runs to look at. */
-static uint32_t index_rows(lp_layer *layer, uint32_t y, uint32_t first, uint32_t stop) {
+static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop) {
     const __m512i row_end = _mm512_set1_epi32((int)lp_run_make(layer->width, 0));
     const __m512i after = _mm512_setr_epi32(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16);
-    for (uint32_t at = first; at < stop; at += 16) {
+    for (uint32_t at = layer->words[y]; at < stop; at += 16) {
         __mmask16 present = (__mmask16)_bzhi_u32(0xFFFF, LP_MIN(stop - at, 16));
         __m512i runs = _mm512_maskz_loadu_epi32(present, layer->words + at);
         __mmask16 ends = _mm512_cmpge_epu32_mask(runs, row_end);
@@ -25,7 +23,6 @@ static uint32_t index_rows(lp_layer *layer, uint32_t y, uint32_t first, uint32_t
                                  _mm512_mask_compress_epi32(index, ends, index));
         y += rows;
     }
-    return y;
 }
 
 static void join_runs(lp_join_state *join) {
@@ -51,10 +48,11 @@ static void join_runs(lp_join_state *join) {
         _mm512_storeu_si512(words + size, runs);
         size += lp_lanes_set(keep);
     }
-    uint32_t y = index_rows(join->layer, join->y, join->size, size);
-    *join = (lp_join_state){from, stop, join->table, join->layer, y, size};
+    join->from = from;
+    join->size = size;
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {
     simd->join = join_runs;
+    simd->index_rows = index_rows;
 }

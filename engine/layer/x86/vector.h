@@ -54,6 +54,20 @@ LP_INLINE uint32_t lp_lanes_before_negative(const lp_run_lanes *lanes) {
     int signs = _mm256_movemask_ps((__m256)*lanes);
     return (uint32_t)__builtin_ctz((uint32_t)signs | 1U << LP_RUN_LANES);
 }
+
+/* The places of a byte's set bits in order, one to a byte. The table is built a bit at a time, from
+ * the highest: a set bit puts its place before those of the higher ones. */
+LP_INLINE __m128i lp_places_of_bits(uint32_t bits) {
+#define LP_PLACES_0(above) (above), (above) << 8
+#define LP_PLACES_1(above) LP_PLACES_0(above), LP_PLACES_0((above) << 8 | 1)
+#define LP_PLACES_2(above) LP_PLACES_1(above), LP_PLACES_1((above) << 8 | 2)
+#define LP_PLACES_3(above) LP_PLACES_2(above), LP_PLACES_2((above) << 8 | 3)
+#define LP_PLACES_4(above) LP_PLACES_3(above), LP_PLACES_3((above) << 8 | 4)
+#define LP_PLACES_5(above) LP_PLACES_4(above), LP_PLACES_4((above) << 8 | 5)
+#define LP_PLACES_6(above) LP_PLACES_5(above), LP_PLACES_5((above) << 8 | 6)
+    static const uint64_t places[256] = {LP_PLACES_6(UINT64_C(0)), LP_PLACES_6(UINT64_C(7))};
+    return _mm_loadl_epi64((const __m128i *)&places[bits]);
+}
 #endif
 
 #ifdef __AVX512VBMI2__
