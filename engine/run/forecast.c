@@ -2,7 +2,9 @@
 
 /* The seconds that the GPU must spare. A cold one takes about a quarter of a second to start,
  * during which the workers go on, and a tenth to stop. It is started for a pass that would repay
- * that alone, or once the context's passes together would have repaid it ten times. */
+ * that. The context's earlier passes may make up half of it, which leaves this one long enough to
+ * hide the start. A shorter pass has to wait for the start, so those must together have missed ten
+ * times as much. */
 static const double worth_warm = 0.015, worth_cold = 0.35, worth_in_all = 3.5;
 
 /* A pass on the GPU comes no closer than this to what the host's own work would allow. */
@@ -62,7 +64,8 @@ bool lp_forecast_favours_device(const lp_forecast *self) {
     if (ctx->device || ctx->device_missed > worth_in_all)
         return spared > worth_warm;
     bool all_timed = scheduler->oldest - scheduler->pass->steps.first >= 2; /* the writer too */
-    return all_timed && spared > worth_cold * (1 + warm_up_seconds / (lp_now() - self->started));
+    double worth = worth_cold - LP_MIN(ctx->device_missed, worth_cold / 2);
+    return all_timed && spared > worth * (1 + warm_up_seconds / (lp_now() - self->started));
 }
 
 void lp_forecast_look_back(const lp_forecast *self) {

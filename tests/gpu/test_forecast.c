@@ -56,7 +56,12 @@ Test(forecast, large_layers_at_the_bottom_do_not_stand_for_the_rest) {
 }
 
 Test(forecast, many_light_passes_add_up) {
-    cr_assert(!starts((scene){.decode = 0.4, .filter = 2, .earlier = 3}));
-    cr_assert(starts((scene){.decode = 0.4, .filter = 2, .earlier = 30}));
+    cr_assert(!starts((scene){.decode = 0.4, .filter = 1.5, .earlier = 10}));
+    cr_assert(starts((scene){.decode = 0.4, .filter = 1.5, .earlier = 30}));
     cr_assert(!starts((scene){.decode = 0.4, .filter = 2, .write = 0.3, .earlier = 30}));
+}
+
+Test(forecast, a_batch_of_middling_passes_starts_it_with_the_second) {
+    cr_assert(!starts((scene){.decode = 0.4, .filter = 3}));
+    cr_assert(starts((scene){.decode = 0.4, .filter = 3, .earlier = 1}));
 }
