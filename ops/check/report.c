@@ -114,8 +114,9 @@ static sentence without_scale(const char *lacking, lp_kind_trait need, const cha
 }
 
 /* Why the check could not judge everything that it was asked to. */
-static lp_status add_reasons(const lp_check_plan *plan, const lp_stack *stack, json_t *reasons,
+static lp_status add_reasons(const lp_checker *checker, const lp_stack *stack, json_t *reasons,
                              lp_error *err) {
+    const lp_check_plan *plan = checker->plan;
     uint32_t by_height = lp_kinds_with(LP_GRADED_BY_VOLUME | LP_NEEDS_HEIGHTS);
     uint32_t by_area = lp_kinds_with(LP_GRADED_BY_VOLUME | LP_NEEDS_PIXEL_SIZE) |
                        (uint32_t)plan->rules.margin.in_mm << LP_KIND_EDGE;
@@ -129,6 +130,8 @@ static lp_status add_reasons(const lp_check_plan *plan, const lp_stack *stack, j
         {isnan(plan->levels.tick_mm) && plan->rules.only & by_height, no_heights.text},
         {stack->lacks_layers,
          "The file tells of more layers than it prints, so the top may be missing."},
+        {!checker->volume,
+         "No pixel is solid, so there is nothing to judge, and perhaps nothing to print."},
         {plan->cut, "Some layers that must be judged together are over 256 layers apart."},
         {plan->rules.only == 1U << LP_KIND_HEIGHT && !plan->sought,
          "The file does not give the machine's height. Set machine_height."},
@@ -163,8 +166,7 @@ static json_t *scope_json(const lp_check_plan *plan) {
 static lp_status add_verdict(const lp_checker *checker, const lp_stack *stack, json_t *node,
                              lp_error *err) {
     json_t *reasons = json_array();
-    lp_status status =
-        reasons ? add_reasons(checker->plan, stack, reasons, err) : lp_fail_memory(err);
+    lp_status status = reasons ? add_reasons(checker, stack, reasons, err) : lp_fail_memory(err);
     bool complete = json_array_size(reasons) == 0;
     const char *verdict = count_of(&checker->findings, LP_SEVERITY_ERROR)     ? "error"
                           : count_of(&checker->findings, LP_SEVERITY_WARNING) ? "warning"

@@ -243,10 +243,6 @@ lp_status lp_judge_surfaces(lp_checker *checker, uint32_t level) {
 }
 
 lp_status lp_finish_surfaces(lp_checker *checker) {
-    if (!checker->volume && checker->plan->request.reports)
-        lp_work_warn(
-            checker->work,
-            "no pixel is solid, so there is nothing to judge, and perhaps nothing to print");
     for (uint32_t i = 1; i < checker->overhangs.count; i++)
         LP_TRY(emit_overhang(checker, &checker->overhangs.clusters[i]));
     LP_TRY(end_edge(checker));

@@ -151,14 +151,22 @@ Test(detect_report, warns_of_a_z_that_never_rises_or_falls) {
     }
 }
 
-Test(detect_report, warns_of_a_leap_in_z_and_of_a_file_without_solid) {
+Test(detect_report, warns_of_a_leap_in_z) {
     const char *path = save(alternating, 4, 0.05, 0.05, (double[]){0.05, 0.1, 5, 5.05});
     ASSERT_CONTAINS(test_shell("layerpipe check %s", path).err, "from 0.1 to 5 mm at layer 2");
+}
+
+Test(detect_report, a_file_without_solid_is_never_clean) {
     test_stack dim = test_stack_new(16, 16, 2);
-    memset(dim.pixels, 127, 16 * 16 * 2);
-    path = test_stack_save(&dim, "dim.lpz", NULL);
-    ASSERT_CONTAINS(test_shell("layerpipe check %s", path).err, "dim.lpz: no pixel is solid");
-    cr_assert_str_empty(test_shell("layerpipe check --set solid=127 %s", path).err);
+    for (int grey = 0; grey <= 127; grey += 127) {
+        memset(dim.pixels, grey, 16 * 16 * 2);
+        test_result result = test_shell("layerpipe check %s", test_stack_save(&dim, "a.goo", NULL));
+        cr_assert_eq(result.status, 1);
+        ASSERT_CONTAINS(result.out, "NOT FULLY CHECKED");
+        ASSERT_CONTAINS(result.out, "No pixel is solid");
+    }
+    ASSERT_CONTAINS(test_shell("layerpipe check --json --set solid=127 %s", test_path("a.goo")).out,
+                    "\"complete\": true");
     free(dim.pixels);
 }
 
