@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "engine/base/text.h"
+
 static double or_one(double factor) {
     return factor != 0 ? factor : 1;
 }
@@ -30,13 +32,24 @@ static bool is_mirror(uint32_t quantity) {
     return quantity >= LP_MIRRORED && quantity <= LP_MIRROR_IMAGE;
 }
 
+/* A print setting that is spelt "nan" or "inf" has been stated, and a printer would take it so. It
+ * becomes infinite, as in a binary file, since NAN stands for a setting that is not stated. */
+static double number_of(const lp_key *key, const lp_document *document) {
+    double number = lp_document_number(document, key->key);
+    if (!isnan(number) || key->quantity < LP_BOTTOM || key->quantity >= LP_OWN)
+        return number;
+    const char *text = lp_document_text(document, key->key).data;
+    char *rest;
+    return text && !isfinite(lp_text_strtod(text, &rest)) ? INFINITY : NAN;
+}
+
 void lp_values_read(const lp_key *keys, const lp_document *documents, lp_values *values) {
     for (const lp_key *key = keys; key->key; key++) {
         double *value = &values->of[key->quantity];
         bool is_size = key->quantity <= LP_LAYERS && !is_mirror(key->quantity);
         if (!isnan(*value) && !(is_size && *value == 0))
             continue;
-        double found = lp_document_number(&documents[key->document], key->key);
+        double found = number_of(key, &documents[key->document]);
         if (!isnan(found))
             *value = found / or_one(key->factor);
     }

@@ -494,6 +494,20 @@ def a_setting_that_is_no_number_is_an_error() -> None:
 
 
 @case
+def an_archives_setting_that_is_spelt_nan_is_an_error() -> None:
+    with zipfile.ZipFile(convert(Goo(normal=Cycle(2.625)).save("a.goo"), "sound.sl1")) as sound:
+        entries = {name: sound.read(name) for name in sound.namelist()}
+    for word in b"nan", b"-NaN", b"inf", b"1e999":
+        with zipfile.ZipFile("a.sl1", "w") as archive:
+            for name, data in entries.items():  # the slicer's profile keeps its sound value, which no printer reads
+                archive.writestr(name, data.replace(b"expTime = 2.625", b"expTime = " + word))
+        assert settings_findings("a.sl1") == ["error"], word
+        refused(run("convert", "a.sl1", "b.ctb"), "exposure_s")
+        done(edit("a.sl1", "b.sl1", layers="normal", exposure_s=3))
+        assert info("b.sl1")["normal"]["exposure_s"] == 3 and not settings_findings("b.sl1")
+
+
+@case
 def a_plate_that_climbs_away_from_the_print_is_an_error() -> None:
     def moved(by: Callable[[int], float], boxes: list[Box] | None = None) -> str:
         return Goo(flag=True, edit=lambda i, own: replace(own, z=own.z + by(i), boxes=boxes if i == 9 else None)).save(
