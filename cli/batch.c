@@ -18,6 +18,7 @@ typedef struct {
 static int apply_setting(lp_job *job, const cli_setting *setting) {
     char key[256];
     const char *value = setting->value;
+    bool is_path = strcmp(setting->name, "output") == 0 || strcmp(setting->name, "report") == 0;
     if (strcmp(setting->name, "set") == 0) {
         int length = (int)strcspn(value, "=");
         if (!value[length])
@@ -25,7 +26,7 @@ static int apply_setting(lp_job *job, const cli_setting *setting) {
         snprintf(key, sizeof key, "%s%.*s", memchr(value, '.', (size_t)length) ? "" : "vars.",
                  length, value);
         value += length + 1;
-    } else if (strcmp(setting->name, "output") == 0 || strcmp(setting->name, "report") == 0) {
+    } else if (is_path) {
         snprintf(key, sizeof key, "%s.path", setting->name);
     } else if (strcmp(setting->name, "fail-on") == 0) {
         snprintf(key, sizeof key, "fail_on");
@@ -33,7 +34,8 @@ static int apply_setting(lp_job *job, const cli_setting *setting) {
         return EXIT_DONE;
     }
     lp_error err;
-    return lp_job_set(job, key, value, &err) == LP_OK ? EXIT_DONE : cli_error(&err);
+    lp_status status = (is_path ? lp_job_set_literal : lp_job_set)(job, key, value, &err);
+    return status == LP_OK ? EXIT_DONE : cli_error(&err);
 }
 
 int cli_apply_job_options(const cli_call *call, lp_job *job) {

@@ -83,12 +83,12 @@ static int set_output(const cli_call *call, lp_job *job, bool is_batch) {
              : *given && !*lp_path_name(given) ? "{name}.{ext}"
                                                : "/{name}.{ext}");
     lp_error err;
-    lp_status status = given || in_place ? lp_job_set(job, "output.path", path, &err) : LP_OK;
+    lp_status status =
+        given || in_place ? lp_job_set_literal(job, "output.path", path, &err) : LP_OK;
     if (status == LP_OK && (is_folder || (in_place && !given)))
         status = lp_job_set(job, "output.keep_format", "true", &err);
     for (size_t i = 0; status == LP_OK && i < sizeof keys / sizeof *keys; i++)
-        if (cli_value(call, keys[i][0]))
-            status = lp_job_set(job, keys[i][1], cli_value(call, keys[i][0]), &err);
+        status = lp_job_set_literal(job, keys[i][1], cli_value(call, keys[i][0]), &err);
     return status == LP_OK ? EXIT_DONE : cli_error(&err);
 }
 
@@ -97,8 +97,8 @@ static int print_job(const cli_call *call, lp_job *job, int input_count) {
     lp_error err;
     lp_status status = LP_OK;
     for (int i = 0; status == LP_OK && i < input_count; i++)
-        status =
-            (input_count > 1 ? lp_job_append : lp_job_set)(job, "input", call->operands[i], &err);
+        status = (input_count > 1 ? lp_job_append : lp_job_set_literal)(job, "input",
+                                                                        call->operands[i], &err);
     if (status == LP_OK)
         status = lp_job_validate(job, &err);
     if (status == LP_OK)

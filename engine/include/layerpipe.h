@@ -33,7 +33,7 @@ extern "C" {
 #endif
 #define LP_INIT(type) .size = sizeof(type)
 
-/* The version of the library in use, such as "0.1.0". The string is static. */
+/* The version of the library in use, as MAJOR.MINOR.PATCH. The string is static. */
 LP_API const char *lp_version(void);
 
 LP_API void lp_free(void *text);
@@ -397,10 +397,12 @@ LP_API void lp_job_destroy(lp_job *job);
 
 /* Sets a key as a job file would: ("node.core.radius", "3px"), ("vars.gap", "0.1mm"). Numbers
  * and booleans are given as text. lp_job_append() adds to a list, such as "node.fresh.from".
- * Paths set here are relative to the working directory. "${" starts a variable, so give a path
- * that could hold one as a variable's value. */
+ * Paths set here are relative to the working directory. "${" starts a variable. */
 LP_API lp_status lp_job_set(lp_job *job, const char *key, const char *value, lp_error *err);
 LP_API lp_status lp_job_append(lp_job *job, const char *key, const char *value, lp_error *err);
+
+/* As lp_job_set(), but "${" starts no variable: use it for a file's name. NULL sets nothing. */
+LP_API lp_status lp_job_set_literal(lp_job *job, const char *key, const char *text, lp_error *err);
 
 /* Adds a step that reads the one before, or the input, and makes it what the output writes. `name`
  * is an operation, or the path of a recipe: a job file, ending in .toml, with at most one output.

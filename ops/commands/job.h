@@ -4,9 +4,6 @@
 
 #include "engine/op.h"
 
-/* lp_job_set(), but "${" in `text`, as in a file's name, starts no variable. NULL sets nothing. */
-lp_status lp_job_set_literal(lp_job *job, const char *key, const char *text, lp_error *err);
-
 /* Makes and validates a job whose one node reads the input, with `settings` as its parameters.
  * Destroy `*job` even if this fails. */
 lp_status lp_node_job(const lp_op *op, const lp_check_setting *settings, size_t count, lp_job **job,

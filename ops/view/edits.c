@@ -10,7 +10,6 @@
 #include "engine/base/text.h"
 #include "engine/context.h"
 #include "engine/run/run.h"
-#include "ops/commands/job.h"
 #include "ops/view/view.h"
 
 /* ---- The output ---- */
@@ -40,11 +39,6 @@ lp_file_name lp_view_saved_name(const lp_asking *asking, bool is_job) {
     return lp_view_file_name(asking->view, suffix, is_job ? "toml" : extension_of(asking));
 }
 
-/* Most values are plain, and a job file reads better without variables. */
-static lp_status set_text(lp_job *job, const char *key, const char *text, lp_error *err) {
-    return (strstr(text, "${") ? lp_job_set_literal : lp_job_set)(job, key, text, err);
-}
-
 /* NULL if the request leaves it out, or gives null or false. */
 static const json_t *option_of(const lp_asking *asking, const char *name) {
     const json_t *value = json_object_get(asking->request, name);
@@ -57,8 +51,8 @@ static lp_status set_option(const lp_asking *asking, lp_job *job, const char *na
         return LP_OK;
     if (!json_is_string(value) && !json_is_true(value))
         return lp_fail(err, LP_ERR_USAGE, "'%s' must be text, true or false", name);
-    return set_text(job, lp_job_key_in(&(lp_job_key){"output"}, name).path,
-                    json_is_true(value) ? "true" : json_string_value(value), err);
+    return lp_job_set_literal(job, lp_job_key_in(&(lp_job_key){"output"}, name).path,
+                              json_is_true(value) ? "true" : json_string_value(value), err);
 }
 
 static const char *const options[] = {"printer", "mirror", "resample"};
@@ -118,7 +112,7 @@ static lp_status run_to_file(const lp_asking *asking, lp_job *job, lp_reader *in
     ctx.params.on_warning = keep_warning;
     ctx.params.user = &heard;
     json_t *results;
-    LP_TRY(set_text(job, "output.path", path, err));
+    LP_TRY(lp_job_set_literal(job, "output.path", path, err));
     LP_TRY(lp_run_job_json(&ctx, job, input, run, &results, err));
     LP_TRY(lp_json_set(report, "run", results, err));
     if (json_array_size(json_object_get(results, "withheld")))
@@ -290,8 +284,8 @@ static lp_status put_advice(const lp_reader_params *params, lp_buffer *text, lp_
 
 static lp_status print_job(const lp_asking *asking, lp_job *job, lp_buffer *text, lp_error *err) {
     char *toml;
-    LP_TRY(set_text(job, "input", asking->view->name, err));
-    LP_TRY(set_text(job, "output.path", lp_view_saved_name(asking, false).text, err));
+    LP_TRY(lp_job_set_literal(job, "input", asking->view->name, err));
+    LP_TRY(lp_job_set_literal(job, "output.path", lp_view_saved_name(asking, false).text, err));
     LP_TRY(lp_job_validate(job, err));
     LP_TRY(put_advice(&asking->view->input->params, text, err));
     LP_TRY(lp_job_print(job, &toml, err));

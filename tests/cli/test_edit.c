@@ -70,6 +70,15 @@ Test(edit, the_printed_job_writes_the_same_bytes) {
     every_byte_same(test_path("first.ctb"), test_path("out.ctb"));
 }
 
+Test(edit, a_path_among_the_options_holds_no_variable) {
+    run(0, "cp part.ctb 'like${x}.ctb' && layerpipe edit other.goo -o 'a${x}.ctb' --like "
+           "'like${x}.ctb' --report 'a${x}.json' threshold && ls 'a${x}.ctb' 'a${x}.json'");
+    run(0, "layerpipe edit 'a${x}.ctb' -o 'b${x}.ctb' threshold --print-job > job.toml && "
+           "layerpipe run job.toml && ls 'b${x}.ctb'");
+    run(0, "mkdir jobs && layerpipe edit part.ctb threshold --print-job > jobs/job.toml && "
+           "layerpipe run jobs/job.toml part.ctb -o 'c${x}.ctb' && ls 'c${x}.ctb'");
+}
+
 Test(edit, a_batch_keeps_its_names_and_formats) {
     run(0, "mkdir in && cp part.ctb other.goo in && layerpipe edit in -o out erode radius=1px");
     run(0, "layerpipe edit in/*.* --in-place erode radius=1px && diff -r in out");

@@ -32,7 +32,7 @@ static lp_status set_output(lp_job *job, const json_t *given, const repair_paths
                                    {"output.mirror", cli_text(given, "mirror")},
                                    {"output.resample", cli_text(given, "resample")}};
     for (size_t i = 0; i < COUNT(keys); i++)
-        if (*keys[i][1] && lp_job_set(job, keys[i][0], keys[i][1], err) != LP_OK)
+        if (*keys[i][1] && lp_job_set_literal(job, keys[i][0], keys[i][1], err) != LP_OK)
             return err->status;
     return LP_OK;
 }
