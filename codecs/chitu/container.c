@@ -137,6 +137,9 @@ lp_status lp_chitu_begin_new(lp_writer *writer, const chitu_variant *variant, ui
 /* Sets the fields that follow from a stack. */
 static void describe(chitu_header *header, const lp_stack *stack) {
     header->stack = *stack;
+    /* The one flag tells whether the image is the part's mirror image, on whichever axis. */
+    if (stack->mirror[1] == LP_YES)
+        header->stack.mirror[0] = stack->mirror[0] == LP_YES ? LP_NO : LP_YES;
     header->stack.bottom = lp_chitu_join_lifts(stack->bottom);
     header->stack.normal = lp_chitu_join_lifts(stack->normal);
     header->display_mm[0] = stack->pixel_mm[0] * stack->width;
