@@ -110,6 +110,29 @@ Test(convert, a_format_whose_printers_mirror_otherwise_is_warned_of) {
     cr_assert_eq(pixel_of("b.cxdlp", 8, 4), 255);
 }
 
+/* With Y mirrored too, the image is only turned by half a turn. */
+Test(convert, a_format_with_one_mirror_flag_keeps_the_parts_handedness) {
+    about.mirror[1] = LP_YES;
+    for (int in_x = 0; in_x < 2; in_x++) {
+        about.mirror[0] = in_x ? LP_YES : LP_NO;
+        test_stack_save(&part, "a.goo", &about);
+        run(0, "convert a.goo b.ctb");
+        cr_assert_eq(pixel_of("b.ctb", 8, 4), 255);
+        assert_info("b.ctb", in_x ? "\"mirror\": \"none\"" : "\"mirror\": \"x\"");
+    }
+}
+
+Test(convert, printers_can_be_sought_by_a_part_of_their_name) {
+    const char *found = run(0, "printers mars").out;
+    ASSERT_CONTAINS(found, "Mars 5 Ultra");
+    cr_assert_null(strstr(found, "Saturn"), "%s", found);
+    found = run(0, "printers ELEGOO mars 3 --json").out;
+    ASSERT_CONTAINS(found, "[{\"maker\": \"Elegoo\", \"model\": \"Mars 3\"");
+    cr_assert_null(strstr(found, "Mars 2"), "%s", found);
+    ASSERT_CONTAINS(run(0, "printers saturn4ultra 12k").out, "Saturn 4 Ultra");
+    ASSERT_CONTAINS(run(2, "printers Satrun 3").err, "'Saturn 3'");
+}
+
 Test(convert, lost_greys_and_settings_are_stated) {
     ASSERT_CONTAINS(run(0, "convert a.goo b.pwc").err, "keeps 16 levels of grey");
     about.layers[3].of[LP_WAIT_AFTER_LIFT] = 7;
