@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(layerpipe VERSION 0.1.0 LANGUAGES C CXX
+project(layerpipe VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Checks and edits the layer stacks of resin printers")
 
 option(LP_CUDA "Build the CUDA back end if nvcc is found" ON)

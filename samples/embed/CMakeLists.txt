@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(layerpipe_samples LANGUAGES C CXX)
 
-find_package(layerpipe 0.1 REQUIRED)
+find_package(layerpipe 0.2 REQUIRED)
 
 add_executable(slicer slicer.c)
 target_link_libraries(slicer PRIVATE layerpipe::layerpipe m)
