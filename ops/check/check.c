@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "ops/check/black.h"
 #include "ops/check/checker.h"
 #include "ops/check/hairs.h"
 #include "ops/check/lit.h"
@@ -135,15 +136,17 @@ static lp_status plan_blocks(planning *at) {
     return plan_set(at, LP_SET_BLOCKS, blocks, false);
 }
 
-/* Black connects as void does, so each black region lies within one void region. */
+/* Where each level is one layer, that layer serves in place of both masks. */
 static lp_status plan_black(planning *at) {
-    lp_ref mask;
-    lp_labelled_ref black;
-    LP_TRY(build_from_grey(at, 1, &mask));
-    LP_TRY(lp_pixel_invert(at->build, mask, &mask));
-    LP_TRY(lp_build_labels(at->build, mask, (lp_label_rule){0}, &black));
-    at->plan->black_input = at->input_count;
-    return lp_build_locate(at->build, black, at->out->sets[LP_SET_PLAIN], new_input(at));
+    lp_check_plan *plan = at->plan;
+    const lp_ref from = plan->request.from, *plain = &at->inputs[plan->set_input[LP_SET_PLAIN]];
+    lp_black_input input = {from, from, plan->rules.solid, plain[0], plain[1]};
+    if (plan->levels.count < at->build->stack->layer_count) {
+        input.solid = at->out->sets[LP_SET_PLAIN].mask;
+        LP_TRY(build_from_grey(at, 1, &input.lit));
+    }
+    plan->black_input = at->input_count;
+    return lp_build_black_voids(at->build, input, new_input(at));
 }
 
 /* Works out the scale, and drops the kinds that cannot be looked for without it. */

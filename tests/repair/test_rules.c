@@ -86,6 +86,21 @@ Test(repair_rules, dimming_stays_with_all_that_is_in_it) {
     ASSERT_TEXT(got.left, "delete 4-4 dimming");
 }
 
+/* The first ring is dimming around a black trap. The second has one black pixel in a corner. */
+Test(repair_rules, black_counts_only_for_the_void_that_it_lies_in) {
+    const double twice[] = {0.05, 0.05, 0.1, 0.1, 0.15, 0.15}, *heights[] = {NULL, twice};
+    for (size_t i = 0; i < LP_COUNT(heights); i++)
+        for (int side = 9; side <= 29; side += 20) {
+            mend_result got = mend_stack(
+                MEND_DRAW(6, {14, 14, 76, 40, 0, 5, 255}, {20, 20, side, side, 2, 3, 90},
+                          {22, 22, side - 4, side - 4, 2, 3, 255}, {24, 24, 1, 1, 2, 3, 0},
+                          {55, 20, side, side, 2, 3, 90}, {57, 22, side - 4, side - 4, 2, 3, 255},
+                          {54 + side, 19 + side, 1, 1, 2, 3, 0}),
+                heights[i], "");
+            ASSERT_TEXT(got.changes, test_format("fill 2-3 %d; fill 2-3 2", 16 * (side - 2)));
+        }
+}
+
 Test(repair_rules, a_fill_bonds_a_speck_and_a_hollow_body_goes_whole) {
     mend_result got = mend_stack(MEND_DRAW(10, {20, 20, 9, 9, 0, 9, 255}, {22, 22, 5, 5, 2, 6, 0},
                                            {24, 24, 1, 1, 4, 4, 200}, {50, 50, 4, 4, 3, 7, 255},
