@@ -16,7 +16,7 @@ set(portable_512
   engine/layer/masks.c engine/raster/bands.c)
 set(portable_256 ${portable_512}
   engine/layer/overlaps.c engine/layer/regions.c ops/pixel/merge.c
-  codecs/png/sparse.c)
+  ops/neighbourhood/thin_steps.c codecs/png/sparse.c)
 
 # Names the function that each source defines at this level, and adds it to `fills`.
 macro(lp_list_fills level)

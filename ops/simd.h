@@ -20,4 +20,8 @@ struct lp_op_simd {
      * many. `ends` has a black run that ends with each pixel. It reads and writes up to 64 more. */
     uint32_t (*compact_row)(const uint8_t *pixels, uint32_t count, const lp_run *ends,
                             lp_run *runs);
+
+    /* Gives what `stencil` would for an LP_STENCIL_BLEND, unless that would be quicker. Either
+     * way, it leaves the mask of all the neighbours in the first scratch buffer. */
+    lp_status (*blend_thin_steps)(const lp_work *work, bool *done);
 };

@@ -4,8 +4,32 @@
 #include "ops/neighbourhood/sweep.h"
 #include "ops/simd.h"
 
+/* Wide steps go to tiles, where one mask stands for all the neighbours. Dithered layers go
+ * there as they are, since their masks could take as much memory again. */
+static lp_status blend_cpu(const lp_work *work) {
+    enum { DITHERED_RUNS = 1 << 21 };
+    const struct lp_op_simd *simd = work->ctx->simd->ops;
+    for (uint32_t input = 0; input < work->in_count; input++)
+        if (lp_layer_runs(lp_work_layer(work, input)) > DITHERED_RUNS)
+            return simd->stencil(work);
+    bool done;
+    LP_TRY(simd->blend_thin_steps(work, &done));
+    if (done)
+        return LP_OK;
+    lp_buffer neighbours = work->scratch[0];
+    work->scratch[0] = lp_buffer_like(&neighbours);
+    const lp_bytes in[] = {work->in[0], lp_buffer_bytes(&neighbours)};
+    lp_work tiled = *work;
+    tiled.in = in;
+    tiled.in_count = LP_COUNT(in);
+    lp_status status = simd->stencil(&tiled);
+    lp_buffer_release(&neighbours);
+    return status;
+}
+
 static lp_status stencil_cpu(const lp_work *work) {
-    return work->ctx->simd->ops->stencil(work);
+    const lp_stencil *stencil = work->args;
+    return (stencil->kind == LP_STENCIL_BLEND ? blend_cpu : work->ctx->simd->ops->stencil)(work);
 }
 
 const lp_kernel lp_stencil_kernel = {

@@ -135,6 +135,76 @@ Test(neighbourhood, every_instruction_set_gives_the_same_runs) {
         compare_levels(seed);
 }
 
+/* Each layer is the last one moved a little, with a few boxes on it. Some boxes are wide steps. */
+static void draw_slopes(test_dice *dice, uint32_t count, lp_buffer *layers) {
+    int32_t width = test_roll(dice, 1, test_roll(dice, 0, 3) ? 90 : 900);
+    int32_t height = test_roll(dice, 1, 60), boxes = test_roll(dice, 0, 60);
+    test_stack plate = test_stack_new(width, height, count);
+    for (uint32_t z = 0; z < count; z++, boxes = test_roll(dice, 0, 2)) {
+        int32_t dx = test_roll(dice, -5, 5), dy = test_roll(dice, -4, 4);
+        for (int32_t y = 0; z && y < height; y++)
+            for (int32_t x = 0; x < width; x++)
+                *test_pixel(&plate, x, y, z) = *test_pixel(&plate, LP_CLAMP(x + dx, 0, width - 1),
+                                                           LP_CLAMP(y + dy, 0, height - 1), z - 1);
+        for (int32_t box = 0; box < boxes; box++) {
+            int32_t x = test_roll(dice, 0, width - 1), y = test_roll(dice, 0, height - 1);
+            int32_t columns = test_roll(dice, 1, width - x), rows = test_roll(dice, 1, 12);
+            int32_t grey = test_roll(dice, -100, 400);
+            for (; rows-- && y < height; y++)
+                memset(test_pixel(&plate, x, y, z), LP_CLAMP(grey, 0, 255), columns);
+        }
+        ASSERT_OK(test_layer_from_pixels(&layers[z], test_pixel(&plate, 0, 0, z), width, height,
+                                         width, &err));
+    }
+    free(plate.pixels);
+}
+
+/* Gives whether the steps were thin enough for the short cut, and it changed the layer. */
+static bool compare_blends(uint32_t seed) {
+    test_dice dice = {seed};
+    lp_buffer layers[INPUTS] = {0}, scratch[LP_SCRATCH_COUNT] = {0}, out = {0};
+    draw_slopes(&dice, INPUTS, layers);
+    lp_bytes in[INPUTS];
+    for (uint32_t i = 0; i < INPUTS; i++)
+        in[i] = lp_buffer_bytes(&layers[i]);
+    lp_stencil stencil = {.kind = LP_STENCIL_BLEND};
+    lp_metric *metric = &stencil.metric;
+    uint32_t unit = seed % 2 ? 1 : 3000;
+    metric->range = test_roll(&dice, 1, (int32_t)unit * (seed % 3 ? 1500 : 100));
+    metric->solid_from = test_roll(&dice, 1, 255);
+    for (int axis = 0; axis < 2; axis++) {
+        metric->pitch[axis] = test_roll(&dice, 10 * (int32_t)unit, 40 * (int32_t)unit);
+        stencil.halo[axis] = metric->range / metric->pitch[axis];
+    }
+    lp_buffer tiled = filter(&stencil, in, lp_simd_best());
+    bool done = false;
+    for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
+        lp_context ctx = {.simd = (lp_simd *)test_simd(simd)};
+        lp_work work = {.ctx = &ctx,
+                        .args = &stencil,
+                        .in = in,
+                        .in_count = INPUTS,
+                        .out = &out,
+                        .scratch = scratch};
+        cr_assert_eq(ctx.simd->ops->blend_thin_steps(&work, &done), LP_OK);
+        cr_assert(!done || lp_layer_equal(lp_layer_in(&out), lp_layer_in(&tiled)),
+                  "seed %u, level %d", seed, simd);
+        lp_buffers_release(scratch, LP_COUNT(scratch));
+        lp_buffer_release(&out);
+    }
+    bool changed = !lp_layer_equal(lp_layer_in(&tiled), lp_layer_in(&layers[0]));
+    lp_buffers_release(layers, INPUTS);
+    lp_buffer_release(&tiled);
+    return done && changed;
+}
+
+Test(neighbourhood, thin_steps_blend_as_in_tiles) {
+    uint32_t seeds = 100 + test_seeds(400), compared = 0;
+    for (uint32_t seed = 0; seed < seeds; seed++)
+        compared += compare_blends(seed);
+    cr_assert_gt(compared, seeds / 3);
+}
+
 /* Blurs of a few boxes, some so heavy that the CPU may not take its short cut. */
 static void compare_long_blurs(uint32_t seed) {
     test_dice dice = {seed};
