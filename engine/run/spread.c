@@ -1,5 +1,6 @@
 #include "engine/context.h"
 #include "engine/nested.h"
+#include "engine/plan/plan.h"
 
 static const lp_spread *spread_of(const lp_work *work) {
     return *(const lp_spread *const *)work->args;
@@ -22,20 +23,31 @@ static lp_status gather(const lp_work *work) {
 static const lp_kernel portion_kernel = {.name = "share", .cpu = do_portion};
 static const lp_kernel gather_kernel = {.name = "gather", .cpu = gather, .ordered = true};
 
-lp_status lp_build_spread(const lp_build *build, void *spread) {
+static lp_status build_steps(const lp_build *build, void *spread, size_t most_steps) {
     lp_bytes args = {&spread, sizeof spread};
     lp_ref portions, gathers;
     LP_TRY(lp_build_task(build, &(lp_task_def){&portion_kernel, LP_DATA, .args = args}, &portions));
     lp_task_def def = {&gather_kernel, LP_NOTHING, args, &portions, .input_count = 1};
     LP_TRY(lp_build_task(build, &def, &gathers));
+    lp_range *steps = &build->planner->tasks[gathers.task]->layers;
+    steps->end = (int32_t)LP_MIN((size_t)steps->end, most_steps);
     return lp_build_report(build, gathers);
+}
+
+lp_status lp_build_spread(const lp_build *build, void *spread) {
+    return build_steps(build, spread, SIZE_MAX);
+}
+
+/* A step with nothing to do would still have to wait for its turn. */
+static lp_status build_busy_steps(const lp_build *build, void *spread) {
+    return build_steps(build, spread, ((const lp_spread *)spread)->count);
 }
 
 lp_status lp_spread_run(const lp_work *work, const lp_reader *input, lp_spread spread) {
     if (!spread.count)
         return LP_OK;
     lp_nested *run;
-    lp_status status = lp_nested_run(work, input, lp_build_spread, &spread, &run);
+    lp_status status = lp_nested_run(work, input, build_busy_steps, &spread, &run);
     lp_nested_release(run);
     return status;
 }

@@ -96,13 +96,12 @@ lp_status lp_section_paint(lp_section *section, const lp_strokes *strokes, bool 
 typedef struct {
     const lp_proposal *proposal;
     lp_visit *visit;
-    const bool *wanted; /* for each index; NULL: all are */
+    const uint32_t *list; /* of the indices to visit; NULL: all */
 } visits;
 
 static lp_status visit_one(void *user, size_t index, const lp_work *work) {
     const visits *all = user;
-    if (all->wanted && !all->wanted[index])
-        return LP_OK;
+    index = all->list ? all->list[index] : index;
     lp_section section;
     lp_section_init(&section, all->proposal->draft, work->out, work);
     lp_status status = all->visit(all->proposal, &section, (uint32_t)index, work->out);
@@ -120,20 +119,32 @@ lp_status lp_visit_each(const lp_proposal *proposal, lp_visit *visit, uint32_t c
     return spread((visits){proposal, visit, NULL}, count, all);
 }
 
-lp_status lp_visit_levels(const lp_proposal *proposal, lp_visit *visit, uint32_t kinds,
-                          lp_buffer *all) {
+bool lp_levels_of_finding(const lp_proposal *proposal, size_t change, uint32_t range[2]) {
     const lp_draft *draft = proposal->draft;
-    bool *wanted = calloc(draft->levels.count, sizeof *wanted), any = false;
-    if (!wanted)
+    if (change >= draft->chosen_count)
+        return false;
+    range[0] = draft->levels.of_layer[draft->chosen[change].finding.first_layer];
+    range[1] = draft->levels.of_layer[draft->chosen[change].finding.last_layer];
+    return true;
+}
+
+lp_status lp_visit_levels(const lp_proposal *proposal, lp_visit *visit, lp_levels_of *levels_of,
+                          lp_buffer *all) {
+    /* Each level first notes the furthest end of the ranges that begin in it. The list of levels
+     * then takes the place of those notes. */
+    const uint32_t level_count = proposal->draft->levels.count;
+    uint32_t *list = calloc(level_count, sizeof *list), count = 0, range[2];
+    if (!list)
         return lp_fail_memory(proposal->work->err);
-    for (size_t i = 0; i < draft->chosen_count; i++) {
-        const lp_finding *finding = &draft->chosen[i].finding;
-        if (lp_change_is_active(&proposal->changes.items[i]) && kinds >> finding->kind & 1)
-            for (uint32_t layer = finding->first_layer; layer <= finding->last_layer; layer++)
-                any = wanted[draft->levels.of_layer[layer]] = true;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++)
+        if (lp_change_is_active(&proposal->changes.items[i]) && levels_of(proposal, i, range))
+            list[range[0]] = LP_MAX(list[range[0]], range[1] + 1);
+    for (uint32_t level = 0, end = 0; level < level_count; level++) {
+        end = LP_MAX(end, list[level]);
+        if (level < end)
+            list[count++] = level;
     }
-    lp_status status =
-        spread((visits){proposal, visit, wanted}, any ? draft->levels.count : 0, all);
-    free(wanted);
+    lp_status status = spread((visits){proposal, visit, list}, count, all);
+    free(list);
     return status;
 }

@@ -55,6 +55,12 @@ typedef lp_status lp_visit(const lp_proposal *proposal, lp_section *section, uin
 lp_status lp_visit_each(const lp_proposal *proposal, lp_visit *visit, uint32_t count,
                         lp_buffer *all);
 
-/* Likewise for each level of the active changes' findings, of these kinds. */
-lp_status lp_visit_levels(const lp_proposal *proposal, lp_visit *visit, uint32_t kinds,
+/* Gives the first and the last level in which an active change needs a visit, or returns false. */
+typedef bool lp_levels_of(const lp_proposal *proposal, size_t change, uint32_t range[2]);
+
+/* Those of its finding. */
+bool lp_levels_of_finding(const lp_proposal *proposal, size_t change, uint32_t range[2]);
+
+/* Likewise for each level that an active change needs, from the plate up. */
+lp_status lp_visit_levels(const lp_proposal *proposal, lp_visit *visit, lp_levels_of *levels_of,
                           lp_buffer *all);

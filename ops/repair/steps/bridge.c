@@ -244,7 +244,7 @@ static lp_status trace_level(const lp_proposal *proposal, lp_section *section, u
 }
 
 static lp_status trace(lp_proposal *proposal) {
-    return lp_visit_levels(proposal, trace_level, 1U << LP_KIND_ISLAND, &proposal->spans);
+    return lp_visit_levels(proposal, trace_level, lp_levels_of_finding, &proposal->spans);
 }
 
 const lp_repair_step lp_bridge_step = {&bridge, 1, .trace = trace, .splits = 1U << LP_KIND_ISLAND};

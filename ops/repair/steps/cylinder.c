@@ -72,13 +72,16 @@ static lp_status paint_level(const lp_proposal *proposal, lp_section *section, u
     if (status == LP_OK && strokes.buffer.size)
         status = lp_section_paint(section, &strokes, true, spans);
     lp_buffer_release(&strokes.buffer);
+    lp_patch_sort(spans);
     return status;
 }
 
+static bool levels_of_hole(const lp_proposal *proposal, size_t change, uint32_t range[2]) {
+    range[0] = proposal->changes.items[change].hole.first;
+    range[1] = proposal->changes.items[change].hole.last;
+    return true;
+}
+
 lp_status lp_holes_paint(lp_proposal *proposal) {
-    uint32_t levels = 0;
-    for (size_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++)
-        if (lp_change_is_active(&proposal->changes.items[i]))
-            levels = LP_MAX(levels, proposal->changes.items[i].hole.last + 1);
-    return lp_visit_each(proposal, paint_level, levels, &proposal->spans);
+    return lp_visit_levels(proposal, paint_level, levels_of_hole, &proposal->spans);
 }

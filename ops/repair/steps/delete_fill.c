@@ -192,14 +192,19 @@ static lp_status trace_level(const lp_proposal *proposal, lp_section *section, u
     return status;
 }
 
+static bool levels_of_body(const lp_proposal *proposal, size_t change, uint32_t range[2]) {
+    return proposal->changes.items[change].kind == LP_KIND_ISLAND &&
+           lp_levels_of_finding(proposal, change, range);
+}
+
 static lp_status trace(lp_proposal *proposal) {
     lp_buffer nestings = {.pool = proposal->spans.pool};
-    lp_status status = lp_visit_levels(proposal, find_nestings, 1U << LP_KIND_ISLAND, &nestings);
+    lp_status status = lp_visit_levels(proposal, find_nestings, levels_of_body, &nestings);
     if (status == LP_OK)
         hold_back(proposal, &nestings);
     lp_buffer_release(&nestings);
     LP_TRY(status);
-    return lp_visit_levels(proposal, trace_level, UINT32_MAX, &proposal->spans);
+    return lp_visit_levels(proposal, trace_level, lp_levels_of_finding, &proposal->spans);
 }
 
 const lp_repair_step lp_delete_fill_step = {actions, LP_COUNT(actions), .propose = propose,

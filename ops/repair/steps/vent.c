@@ -291,18 +291,22 @@ static lp_status trace(lp_proposal *proposal) {
     return status;
 }
 
+/* Only a cavity's first hole has a mouth to look at. */
+static bool level_of_mouth(const lp_proposal *proposal, size_t index, uint32_t range[2]) {
+    const lp_change *change = &proposal->changes.items[index];
+    range[0] = range[1] = change->hole.level;
+    return !change->hole.is_second && change->kind != LP_ASKED_FOR;
+}
+
 /* Appends the index of each first hole whose mouth, in this level, is still in a marked cavity. */
 static lp_status find_sealed(const lp_proposal *proposal, lp_section *section, uint32_t level,
                              lp_buffer *out) {
-    bool is_read = false;
-    for (uint32_t i = 0; i < LP_ARRAY_COUNT(&proposal->changes); i++) {
+    LP_TRY(lp_section_mark(section, level));
+    for (uint32_t i = 0, range[2]; i < LP_ARRAY_COUNT(&proposal->changes); i++) {
         const lp_change *change = &proposal->changes.items[i];
-        if (change->hole.level != level || !lp_change_is_active(change) || change->hole.is_second ||
-            change->kind == LP_ASKED_FOR)
+        if (!lp_change_is_active(change) || !level_of_mouth(proposal, i, range) ||
+            range[0] != level)
             continue;
-        if (!is_read)
-            LP_TRY(lp_section_mark(section, level));
-        is_read = true;
         if (lp_section_mark_at(section, change->hole.x, change->hole.y))
             LP_TRY(lp_buffer_append(out, &i, sizeof i, section->err));
     }
@@ -314,7 +318,7 @@ static lp_status confirm(lp_proposal *proposal, const lp_draft *trial, bool *fai
     lp_proposal tried = *proposal;
     tried.draft = trial;
     LP_ARRAY(uint32_t) sealed = {lp_buffer_like(&proposal->spans)};
-    lp_status status = lp_visit_each(&tried, find_sealed, trial->levels.count, &sealed.buffer);
+    lp_status status = lp_visit_levels(&tried, find_sealed, level_of_mouth, &sealed.buffer);
     for (size_t i = 0; status == LP_OK && i < LP_ARRAY_COUNT(&sealed); i++) {
         lp_change_take_back(&proposal->changes.items[sealed.items[i]], LP_STAYS_SEALED);
         *failed = true;
