@@ -108,6 +108,7 @@ static int repair_files(const cli_call *call, lp_repair_params params, int fail_
 
 static int repair(const cli_call *call) {
     static const cli_setting named[] = {{"only", "only"},
+                                        {"printer", "printer"},
                                         {"delete", "delete"},
                                         {"fill", "fill"},
                                         {"bridge", "bridge"},
@@ -153,6 +154,7 @@ static const cli_option options[] = {
     {"drain", 0, NULL, "With --vent, give each trap a second hole to wash it through"},
     {"vent-at", 0, "X,Y,Z", "Drill one hole at this place, as `check` gives it; may be repeated"},
     {"only", 0, "KINDS", "Mend and report only these, such as island,trap"},
+    {"printer", 0, "NAME", "Judge the result against this printer; see `layerpipe printers`"},
     {"set", 0, "NAME=VALUE", "Change any setting; see `layerpipe ops repair`"},
     {"json", 0, NULL, "Print one line of JSON for each file"},
     {"html", 0, "PATH", "Also write a web page with pictures from before and after"},

@@ -121,6 +121,7 @@ Test(repair_command, it_lists_the_changes_and_what_remains) {
     ASSERT_CONTAINS(run.out, ": 2 changes (33 pixels in 3 layers)");
     ASSERT_CONTAINS(run.out, "filled a sealed pocket of 0.0040 mm³ (32 pixels)");
     ASSERT_CONTAINS(run.out, "After the repair: CLEAN");
+    ASSERT_CONTAINS(run.out, "--printer)");
     ASSERT_CONTAINS(test_shell("layerpipe info '%s'", output).out, "goo30");
     run = test_shell("layerpipe repair '%s' -o '%s/' --fill 0 --fail-on note", input,
                      test_path("new"));
