@@ -20,8 +20,10 @@
 
 #include "engine/run/run.h"
 
-/* A record takes at most this fraction of the memory limit. */
-enum { MEMORY_SHARES = 16, ALIGNMENT = 16 };
+/* A record takes at most this fraction of the memory limit, and on average this many bytes for a
+ * layer. Where the lists are longer, the ordered tasks take much of the time, and a record saves
+ * little. */
+enum { MEMORY_SHARES = 16, LAYER_BYTES = 256 << 10, ALIGNMENT = 16 };
 
 /* One task's values for the lowest layers. Each begins at the aligned end of the one before. */
 typedef struct {
@@ -197,7 +199,8 @@ lp_status lp_replay_attach(const lp_build *build, const lp_replay *earlier, cons
     replay->earlier = earlier;
     replay->task_count = plan->task_count;
     replay->layer_count = build->stack->layer_count;
-    replay->room = (int64_t)(lp_pool_limit(build->ctx->pool) / MEMORY_SHARES);
+    replay->room = (int64_t)LP_MIN((uint64_t)lp_pool_limit(build->ctx->pool) / MEMORY_SHARES,
+                                   (uint64_t)LAYER_BYTES * replay->layer_count);
     LP_TRY(lp_build_own(build, replay, release));
     for (uint32_t id = 1; id < replay->task_count; id++) {
         lp_task *task = plan->tasks[id];

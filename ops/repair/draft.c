@@ -205,8 +205,27 @@ lp_bounds lp_draft_bounds(const lp_draft *draft, const lp_finding *finding) {
     return (lp_bounds){first, last, box[0], box[1], box[0] + box[2], box[1] + box[3]};
 }
 
+static bool choose_and_count(const void *user, const lp_found *found) {
+    lp_draft *draft = (lp_draft *)user;
+    bool is_chosen = draft->choose(draft->settings, found);
+    draft->chosen_count += is_chosen;
+    return is_chosen;
+}
+
+/* A pattern of single pixels has findings by the million, and each that is chosen is kept. */
+static lp_status limit_chosen(const lp_draft *draft, lp_error *err) {
+    if (draft->chosen_count <= (size_t)draft->settings->max_findings)
+        return LP_OK;
+    return lp_fail(err, LP_ERR_LIMIT,
+                   "not repaired, since it has more than %d findings to mend, as a pattern of "
+                   "single pixels has. Give `fill` 0 to leave its sealed pockets and `delete` 0 to "
+                   "leave its floating pieces, or raise the setting 'max_findings'",
+                   draft->settings->max_findings);
+}
+
 static lp_status note_finding(void *user, const lp_finding *finding, lp_error *err) {
     lp_draft *draft = user;
+    LP_TRY(limit_chosen(draft, err));
     lp_draft_finding note = {finding->kind, lp_draft_bounds(draft, finding), finding->voxels,
                              finding->depth_mm};
     /* Loads are estimates, and bonding an island adds to them, so they stop no repair. */
@@ -215,8 +234,8 @@ static lp_status note_finding(void *user, const lp_finding *finding, lp_error *e
     return finding->kind == LP_KIND_EMPTY ? LP_ARRAY_PUSH(&draft->empties, &note, err) : LP_OK;
 }
 
-static bool is_dimming(const void *settings, const lp_found *found) {
-    (void)settings;
+static bool is_dimming(const void *user, const lp_found *found) {
+    (void)user;
     return found->finding.kind == LP_KIND_TRAP && !found->has_black;
 }
 
@@ -287,26 +306,37 @@ static lp_status run_check(lp_draft *draft, const lp_work *work, lp_draft_reques
     return status;
 }
 
+void lp_draft_forget_check(lp_draft *draft) {
+    lp_nested_release(draft->run);
+    draft->run = NULL;
+    draft->check = NULL;
+    draft->chosen = NULL;
+    draft->chosen_count = 0;
+    draft->bodies = NULL;
+    draft->graph = NULL;
+}
+
 lp_status lp_draft_check(lp_draft *draft, const lp_work *work, lp_draft_request request) {
     lp_check_rules rules = draft->settings->check;
     rules.only = draft->kinds = request.kinds;
+    draft->choose = request.choose;
     check_tasks tasks = {.request = {.rules = &rules,
                                      .reports = request.report,
                                      .black = request.choose,
-                                     .choose = request.choose,
+                                     .choose = request.choose ? choose_and_count : NULL,
                                      .flag = is_dimming,
-                                     .user = draft->settings,
+                                     .user = draft,
                                      .lists = true,
                                      .observe = note_finding,
                                      .observer = draft},
-                         .links_bodies = request.choose && draft->settings->fill_up_to > 0,
+                         .links_bodies = request.choose && lp_fills(draft->settings),
                          .links_regions =
                              request.choose &&
                              (draft->settings->support || lp_has_support_places(draft->settings))};
     draft->errors.buffer.size = draft->empties.buffer.size = 0;
-    lp_nested_release(draft->run);
-    draft->run = NULL;
+    lp_draft_forget_check(draft);
     LP_TRY(run_check(draft, work, request, &tasks));
+    LP_TRY(limit_chosen(draft, work->err));
     draft->check = lp_nested_state(draft->run, tasks.check.task);
     draft->chosen = lp_check_chosen(draft->check, &draft->chosen_count);
     draft->bodies = tasks.links_bodies ? lp_nested_state(draft->run, tasks.bodies) : NULL;

@@ -20,6 +20,8 @@ typedef struct {
 
 typedef LP_ARRAY(lp_draft_finding) lp_draft_findings;
 
+typedef bool lp_draft_choice(const lp_repair_settings *settings, const lp_found *found);
+
 typedef struct {
     lp_virtual layers;
     const lp_repair_settings *settings;
@@ -35,6 +37,7 @@ typedef struct {
     lp_nested *run;
     lp_draft_findings errors, empties;
     /* Only if that check chose findings. A region's mark is its finding's index here, plus 1. */
+    lp_draft_choice *choose;
     const void *check; /* for lp_check_marks() */
     const lp_found *chosen;
     size_t chosen_count;
@@ -79,8 +82,9 @@ lp_bounds lp_draft_bounds(const lp_draft *draft, const lp_finding *finding);
 typedef struct {
     uint32_t kinds;
     /* Optional. Picks the findings whose regions are to be marked, given the draft's settings. The
-     * regions of dimmed traps are then marked LP_FLAGGED. */
-    bool (*choose)(const void *settings, const lp_found *found);
+     * regions of dimmed traps are then marked LP_FLAGGED. The check fails if it picks more than
+     * `max_findings`. */
+    lp_draft_choice *choose;
     json_t **report; /* optional; it gets the check's results, to be released by the caller */
     /* Optional, with `choose`. A draft that was checked with the same request, and to which this
      * one only adds changes. Just the layers that those reach are looked at again. */
@@ -89,6 +93,9 @@ typedef struct {
 
 /* Checks it, in a run nested within that of `work`. */
 lp_status lp_draft_check(lp_draft *draft, const lp_work *work, lp_draft_request request);
+
+/* Gives back the memory of its latest check. Only `kinds`, `errors` and `empties` stay. */
+void lp_draft_forget_check(lp_draft *draft);
 
 /* Lowers the layers that are not `dropped`, as if the others had never been there. They keep their
  * places in `stack`. */

@@ -36,10 +36,11 @@ static bool is_due(const lp_repair_settings *settings, const lp_found *found) {
     return false;
 }
 
-/* Every trap is chosen: those too large to fill tell cells from bubbles, and no hole may end in
- * one. */
-static bool is_chosen(const void *settings, const lp_found *found) {
-    return is_due(settings, found) || (found->finding.kind == LP_KIND_TRAP && found->has_black);
+/* To fill or drill, every trap is chosen: those too large to fill tell cells from bubbles, and no
+ * hole may end in one. */
+static bool is_chosen(const lp_repair_settings *settings, const lp_found *found) {
+    return is_due(settings, found) || (found->finding.kind == LP_KIND_TRAP && found->has_black &&
+                                       (lp_fills(settings) || lp_drills(settings)));
 }
 
 static void warn_of_idle_places(const lp_repair_loop *loop, lp_context *ctx) {

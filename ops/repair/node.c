@@ -56,7 +56,9 @@ static lp_status keep_layer(const lp_work *work) {
 static lp_status finish(const lp_work *work) {
     repairing *self = work->state;
     LP_TRY(lp_repair_loop_run(&self->loop, work));
-    return lp_verify_raise(&self->loop, work->err);
+    LP_TRY(lp_verify_raise(&self->loop, work->err));
+    lp_draft_forget_check(self->loop.draft);
+    return LP_OK;
 }
 
 static lp_status edit(const lp_work *work, lp_edit *output) {
@@ -200,6 +202,10 @@ static const lp_param params[] = {
      .help = "Mend only the findings whose `model_mm` is one of these places."},
     {OWN("changes", changes), .type = LP_PARAM_INT, .initial = "10000", .max = 1000000,
      .help = "How many changes of each action to list, largest first. All are counted."},
+    {OWN("max_findings", max_findings), .type = LP_PARAM_INT, .initial = "1000000", .min = 1,
+     .max = 1000000000,
+     .help =
+         "Refuse a print with more findings to mend than this. Each takes about 1 kB of memory."},
     {OWN("pictures", pictures), .type = LP_PARAM_BOOL, .initial = "false",
      .help = "Add pictures of the largest changes to the report, as data: URLs."},
     {OWN("guard", guard), .type = LP_PARAM_BOOL, .initial = "true",

@@ -17,7 +17,7 @@ typedef struct {
     const char *vent_at; /* places (places.h), or NULL */
     double vent_at_diameter;
     bool drain, drop_empty, guard, pictures;
-    int32_t vent_severity, changes;
+    int32_t vent_severity, changes, max_findings;
     bool support;
     const char *support_at, *delete_at, *finding_at; /* places, or NULL */
     double raise, tip, pillar, foot, clearance, brace;
@@ -37,6 +37,10 @@ static inline bool lp_places_are_unclear(const lp_repair_settings *settings) {
 
 static inline bool lp_has_support_places(const lp_repair_settings *settings) {
     return settings->support_at && *settings->support_at;
+}
+
+static inline bool lp_fills(const lp_repair_settings *settings) {
+    return settings->fill_up_to > 0 && settings->check.only >> LP_KIND_TRAP & 1;
 }
 
 static inline bool lp_drills(const lp_repair_settings *settings) {

@@ -1,4 +1,6 @@
 /* Designed closed cells stay, and stray bubbles are filled. */
+#include <stdlib.h>
+
 #include "tests/repair/support/mend.h"
 
 /* A block with `count` cells along each axis, whose corner is at `x`, 12, `z`. */
@@ -73,4 +75,36 @@ Test(repair_cells, the_bubbles_in_a_hollow_model_are_filled) {
     draw_lattice(&stack, (lattice){12, 0, {5, 1, 2}, 2, 10});
     shape_draw(&stack, (shape_box){15, 36, 70, 50, 3, 40, 0});
     assert_fills(mend_stack(stack, NULL, ""), 10, 0);
+}
+
+/* A checkerboard that alternates from layer to layer. Nearly each black pixel is a trap. */
+static const char *save_checkerboard(uint32_t side, uint32_t layers) {
+    test_stack stack = test_stack_new(side, side, layers);
+    for (uint32_t i = 0; i < side * side * layers; i++)
+        stack.pixels[i] = (i % side + i / side % side + i / side / side) % 2 ? 255 : 0;
+    const char *path = shape_save(&stack, "board.lpz", 0.05, 0.05, NULL);
+    free(stack.pixels);
+    return path;
+}
+
+/* To keep all its 150,000 traps would take twice the memory that is allowed. */
+Test(repair_cells, too_many_findings_are_refused_before_they_fill_the_memory) {
+    const char *input = save_checkerboard(64, 80), *output = test_write("out.lpz", "old", 3);
+    const char *repair = test_format(
+        "layerpipe repair '%s' -o '%s' --memory 32M --set max_findings=10000", input, output);
+    test_result run = test_shell("%s", repair);
+    cr_assert(run.status == 3 && test_read(output).size == 3, "%s", run.err);
+    ASSERT_CONTAINS(run.err, "more than 10000 findings");
+    ASSERT_CONTAINS(run.err, "--fill 0");
+    run = test_shell("%s --fill 0 --delete 0 --fail-on never", repair);
+    cr_assert(run.status == 0 && mend_same_bytes(input, output), "%s", run.err);
+}
+
+Test(repair_cells, the_limit_on_findings_is_exact) {
+    test_stack stack = MEND_DRAW(20, {12, 12, 1, 1, 0, 0, 255});
+    draw_lattice(&stack, (lattice){12, 0, {3, 3, 3}, 3, 2});
+    mend_result got = mend_stack(stack, NULL, "max_findings=27");
+    assert_fills(got, 0, 27);
+    cr_assert_eq(
+        test_shell("layerpipe repair '%s' --dry-run --set max_findings=26", got.input).status, 3);
 }
