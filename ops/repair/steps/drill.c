@@ -87,16 +87,23 @@ static bool reach_wall(const lp_drill *drill, lp_hole_path *path, double farthes
     return false;
 }
 
+/* The wall ends where `least_gap` of void follows it, so each such stretch is searched from its far
+ * end for the last solid. */
 static bool pierce_wall(const lp_drill *drill, lp_hole_path *path) {
     double step = step_of(drill), point[3];
-    for (int i = 1; path->wall <= drill->settings->vent_length; i++) {
-        advance(path->start, path->way, i * step, point);
+    for (int far = 0; path->wall <= drill->settings->vent_length;) {
+        const int seen = far;
+        while (far * step - path->wall < least_gap)
+            far++;
+        advance(path->start, path->way, far * step, point);
         if (point[2] < 0)
             return false;
-        if (is_solid(drill, point))
-            path->wall = i * step;
-        else if (i * step - path->wall >= least_gap)
+        int solid = far;
+        while (solid > seen && !is_solid(drill, point))
+            advance(path->start, path->way, --solid * step, point);
+        if (solid == seen)
             break;
+        path->wall = solid * step;
     }
     advance(path->start, path->way, path->wall + step, path->exit);
     path->cost = path->wall;
