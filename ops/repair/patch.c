@@ -90,10 +90,26 @@ static void copy_columns(const lp_run **run, uint32_t x, uint32_t end, lp_row *r
     }
 }
 
+/* Copies the rows from `first` up to `end`, in one piece. */
+static lp_status copy_rows(const lp_layer *layer, uint32_t first, uint32_t end, lp_buffer *out,
+                           lp_error *err) {
+    const size_t count = layer->words[end] - layer->words[first];
+    LP_TRY(lp_buffer_append(out, lp_layer_row(layer, first), sizeof(lp_run) * count, err));
+    uint32_t *words = ((lp_layer *)out->data)->words;
+    const uint32_t shift = words[first] - layer->words[first];
+    for (uint32_t y = first; y < end; y++)
+        words[y + 1] = layer->words[y + 1] + shift;
+    return LP_OK;
+}
+
 lp_status lp_patch_paint(const lp_layer *layer, lp_patch patch, lp_buffer *out, lp_error *err) {
     LP_TRY(lp_layer_start(out, layer->width, layer->height, lp_layer_runs(layer), err));
-    const lp_patch_span *span = patch.first;
-    for (uint32_t y = 0; y < layer->height; y++) {
+    uint32_t done = 0;
+    for (const lp_patch_span *span = patch.first; span != patch.end;) {
+        const uint32_t y = lp_span_y(span);
+        assert(y >= done && y < layer->height);
+        if (y > done)
+            LP_TRY(copy_rows(layer, done, y, out, err));
         const lp_run *run = lp_layer_row(layer, y);
         uint32_t x = 0;
         lp_row row;
@@ -104,16 +120,11 @@ lp_status lp_patch_paint(const lp_layer *layer, lp_patch patch, lp_buffer *out, 
             x = lp_span_x(span) + span->length;
             lp_row_put(&row, x, span->now);
         }
-        if (x) {
-            copy_columns(&run, x, layer->width, &row);
-        } else {
-            row.count = lp_layer_row_runs(layer, y);
-            memcpy(row.runs, run, sizeof *run * row.count);
-        }
+        copy_columns(&run, x, layer->width, &row);
         lp_layer_close_row(out, y, &row);
+        done = y + 1;
     }
-    assert(span == patch.end);
-    return LP_OK;
+    return copy_rows(layer, done, layer->height, out, err);
 }
 
 lp_status lp_strokes_paint(const lp_layer *layer, const lp_strokes *strokes, uint8_t grey,
