@@ -47,6 +47,7 @@ static const double steepest_frame = 0.6;
 enum { RINGS = 4, INNER_RAYS = 1 + 3 * RINGS * (RINGS + 1), RAYS = INNER_RAYS + 6 * (RINGS + 1) };
 enum { CORE_RAYS = 19 /* up to half the radius */ };
 enum { SIDEWAYS = 24, SLANTED = 12, DIPS = 6 /* from level to upright, through a place */ };
+static_assert(SIDEWAYS + SLANTED + 1 == LP_DRILL_WAYS, "the last way is upright");
 
 lp_drill_reach lp_drill_reach_of(const lp_repair_settings *settings, lp_hole_start start) {
     double far = (start == LP_FROM_PLACE ? deepest_place : longest_approach) +
@@ -130,7 +131,11 @@ static lp_status offer(lp_drill *drill, lp_hole_path *path) {
 }
 
 static lp_status try_way(lp_drill *drill, const double point[3], double turn, double dip) {
+    const uint32_t number = drill->line_count++;
+    if (number % drill->share_count != drill->share)
+        return LP_OK;
     lp_hole_path path = line_from(point, turn, drill->start == LP_FROM_ROOF ? -dip : dip);
+    path.number = number;
     if (!reach_wall(drill, &path, longest_approach))
         return LP_OK;
     if (drill->other) {
@@ -419,6 +424,22 @@ static bool bore(const lp_drill *drill, lp_hole_path *path) {
     return path->bored = true;
 }
 
+static bool bore_once(const lp_drill *drill, lp_hole_path *path) {
+    if (!drill->borings)
+        return bore(drill, path);
+    lp_boring *boring = &drill->borings[path->number];
+    if (!boring->is_known) {
+        *boring = (lp_boring){.is_known = true, .fits = bore(drill, path)};
+        boring->cost = path->cost;
+        memcpy(boring->from, path->from, sizeof path->from);
+        memcpy(boring->to, path->to, sizeof path->to);
+    }
+    path->cost = boring->cost;
+    memcpy(path->from, boring->from, sizeof path->from);
+    memcpy(path->to, boring->to, sizeof path->to);
+    return path->bored = boring->fits;
+}
+
 /* ---- Through a place ---- */
 
 /* How far the line stays in void, or else in solid, from its start: forward if `step` is above 0.
@@ -543,7 +564,7 @@ bool lp_drill_next(lp_drill *drill, lp_hole_path *path) {
         drill->obstacle = LP_MAX(drill->obstacle, LP_NO_ROOM);
         *path = *best;
         assert(path->wall <= drill->settings->vent_length);
-        if (path->bored || !bore(drill, best))
+        if (path->bored || !bore_once(drill, best))
             forget(drill, best);
         if (path->bored)
             return true;

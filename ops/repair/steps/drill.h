@@ -15,11 +15,21 @@ typedef struct {
     double exit[3];          /* where the line from there comes out */
     double wall;             /* the length of that line within the wall */
     double from[3], to[3];   /* the axis, once it is `bored` */
-    double cost;    /* its length in solid, and more for a narrow mouth; `wall` until bored */
-    double penalty; /* in millimetres of wall, for lying away from where it is wanted */
+    double cost;     /* its length in solid, and more for a narrow mouth; `wall` until bored */
+    double penalty;  /* in millimetres of wall, for lying away from where it is wanted */
+    uint32_t number; /* among the lines that were tried from a floor or a roof */
     bool bored;
     bool exists; /* the hole is there already */
 } lp_hole_path;
+
+/* What boring a path gave. */
+typedef struct {
+    bool is_known, fits;
+    double from[3], to[3], cost;
+} lp_boring;
+
+/* The lines that are tried from each point of a floor or a roof. */
+enum { LP_DRILL_WAYS = 37 };
 
 typedef struct {
     const lp_work *work;
@@ -29,6 +39,10 @@ typedef struct {
     bool is_small_trap;   /* it is narrower than the hole */
     const lp_hole *other; /* optional: the cavity's first hole, to keep far away from */
     double cavity_mm;     /* with `other`: the diagonal of the cavity's box */
+    /* Optional, from a floor or a roof: one for each line. Drills of one site may share them. */
+    lp_boring *borings;
+    uint32_t share, share_count; /* it tries only the lines whose number leaves this remainder */
+    uint32_t line_count;
     LP_ARRAY(lp_hole_path) paths;
     lp_obstacle obstacle; /* the nearest that a path has come to working */
     bool leads_inward;    /* a path was passed over for coming out in a closed void */

@@ -1,7 +1,11 @@
 /* Holes whose sites lie at about one height share a band of levels (band.h), so the time grows with
  * the number of cavities plus the number of levels, and not with their product. For each site,
  * drill.c offers paths, best first, and each is cut out of a copy of the solid around it, to see
- * what it would cut off. */
+ * what it would cut off.
+ *
+ * Boring the paths takes most of the time. Where a band has fewer sites than there are threads, the
+ * paths of each are first split into shares, and each share is bored until its best path is known.
+ * The search itself then finds most borings done, and gives what it would have given alone. */
 #include "ops/repair/steps/hole.h"
 
 #include <math.h>
@@ -9,11 +13,15 @@
 
 #include "engine/base/maths.h"
 #include "engine/base/sort.h"
+#include "engine/context.h"
 #include "ops/repair/steps/cylinder.h"
 #include "ops/repair/steps/drill.h"
 
 /* Runs of a floor or roof that paths start from; holes looked at closely. */
 enum { MOST_STARTS = 32, MOST_HOLES = 48 };
+
+/* The lines that are tried for one site; and the shares, each of which needs a probe of its own. */
+enum { MOST_LINES = (MOST_STARTS + 1) * 3 * LP_DRILL_WAYS, MOST_SHARES = 8 };
 
 /* Millimetres around a hole, in which it is first looked at for what it cuts off. */
 static const double close_by = 0.5;
@@ -229,12 +237,23 @@ typedef struct {
     const lp_repair_settings *settings;
     const lp_site *sites;
     lp_band band;
+    uint32_t share_count;        /* above 1 only while the shares are bored */
+    LP_ARRAY(lp_boring) borings; /* MOST_LINES for each site, or none */
 } searching;
+
+static lp_status bore_share(venting *at) {
+    if (!at->drill.borings)
+        return LP_OK;
+    LP_TRY(find_paths(at));
+    lp_drill_next(&at->drill, &(lp_hole_path){0});
+    return LP_OK;
+}
 
 static lp_status search_site(const lp_proposal *proposal, lp_section *section, uint32_t index,
                              lp_buffer *unused) {
     const searching *all = (const searching *)proposal;
-    const lp_site *site = &all->sites[index];
+    const size_t number = index / all->share_count;
+    const lp_site *site = &all->sites[number];
     const lp_hole *hole = &site->change->hole;
     venting at = {
         section, site,
@@ -242,6 +261,10 @@ static lp_status search_site(const lp_proposal *proposal, lp_section *section, u
                   .is_small_trap =
                       is_small_trap(section->draft, site->change, all->settings->vent_diameter),
                   .obstacle = hole->start == LP_FROM_PLACE ? LP_NO_WALL : LP_NO_THIN_WALL}};
+    at.drill.share = index % all->share_count;
+    at.drill.share_count = all->share_count;
+    if (all->borings.buffer.size && hole->start != LP_FROM_PLACE)
+        at.drill.borings = all->borings.items + number * MOST_LINES;
     if (hole->is_second) {
         const lp_finding *cavity = &section->draft->chosen[hole->index].finding;
         const double *pitch = all->band.pixel_mm;
@@ -257,7 +280,7 @@ static lp_status search_site(const lp_proposal *proposal, lp_section *section, u
     lp_status status =
         lp_probe_init(&at.drill.probe, &all->band, site->window, unused, section->err);
     if (status == LP_OK)
-        status = find_hole(&at, site->change);
+        status = all->share_count > 1 ? bore_share(&at) : find_hole(&at, site->change);
     lp_probe_release(&at.drill.probe);
     for (size_t i = 0; i < LP_COUNT(buffers); i++)
         lp_buffer_release(buffers[i]);
@@ -290,13 +313,30 @@ static int lowest_first(const void *one, const void *other) {
     return (here > there) - (here < there);
 }
 
+static lp_status bore_shares(searching *all, size_t count) {
+    const lp_work *work = all->proposal.work;
+    const uint32_t shares = (uint32_t)LP_MIN(work->ctx->params.threads / count, MOST_SHARES);
+    if (shares < 2)
+        return LP_OK;
+    LP_TRY(LP_ARRAY_RESIZE(&all->borings, count * MOST_LINES, work->err));
+    memset(all->borings.items, 0, all->borings.buffer.size);
+    all->share_count = shares;
+    lp_status status = lp_visit_each(&all->proposal, search_site, (uint32_t)count * shares, NULL);
+    all->share_count = 1;
+    return status;
+}
+
 static lp_status search_band(const lp_proposal *proposal, const lp_repair_settings *settings,
                              lp_site *sites, size_t count) {
-    searching all = {*proposal, settings, sites, {0}};
+    searching all = {*proposal, settings, sites, .share_count = 1,
+                     .borings = {lp_buffer_like(&proposal->spans)}};
     lp_status status = lp_band_read(&all.band, proposal, sites, count);
+    if (status == LP_OK)
+        status = bore_shares(&all, count);
     if (status == LP_OK)
         status = lp_visit_each(&all.proposal, search_site, (uint32_t)count, NULL);
     lp_band_release(&all.band);
+    lp_buffer_release(&all.borings.buffer);
     for (size_t i = 0; i < count; i++)
         lp_buffer_release(&sites[i].runs.buffer);
     return status;

@@ -1,0 +1,90 @@
+/* What makes the search for holes quick must not change what it finds. */
+#include <stdlib.h>
+
+#include "engine/layer/simd.h"
+#include "ops/repair/steps/probe.h"
+#include "tests/repair/support/mend.h"
+
+enum { WIDTH = 150, HEIGHT = 20, LAYERS = 12 };
+
+static uint32_t plain_grey(const test_stack *stack, const lp_probe *probe, const double point[3]) {
+    const lp_levels *levels = probe->band->levels;
+    const lp_bounds box = probe->window;
+    double x = point[0] / probe->band->pixel_mm[0], y = point[1] / probe->band->pixel_mm[1];
+    if (x < box.left || x >= box.right || y < box.top || y >= box.bottom || point[2] < 0 ||
+        point[2] >= (double)levels->levels[box.last].top * levels->tick_mm)
+        return LP_BAND_OPEN;
+    uint32_t level = lp_levels_at(levels, point[2]);
+    return *test_pixel(stack, (uint32_t)x, (uint32_t)y, LP_CLAMP(level, box.first, box.last));
+}
+
+/* Many of the points lie on the border between two pixels or levels. */
+static void try_points(test_dice *dice, const test_stack *stack, const lp_band *band,
+                       uint32_t seed) {
+    lp_bounds window = {test_roll(dice, 0, 4),      test_roll(dice, 4, LAYERS - 1),
+                        test_roll(dice, 0, 70),     test_roll(dice, 0, 5),
+                        test_roll(dice, 71, WIDTH), test_roll(dice, 6, HEIGHT)};
+    lp_pool *pool = lp_pool_create((size_t)1 << test_roll(dice, 16, 24));
+    lp_probe probe;
+    ASSERT_OK(lp_probe_init(&probe, band, window, &(lp_buffer){.pool = pool}, &err));
+    int wrong = 0;
+    for (int i = 0; i < 20000; i++) {
+        const double point[] = {test_roll(dice, -2, 2 * WIDTH + 2) * band->pixel_mm[0] / 2,
+                                test_roll(dice, -2, 2 * HEIGHT + 2) * band->pixel_mm[1] / 2,
+                                test_roll(dice, -2, 20 * LAYERS) * 0.005};
+        uint32_t grey = plain_grey(stack, &probe, point);
+        wrong += lp_probe_grey(&probe, point) != grey ||
+                 lp_probe_is_solid(&probe, point) != (grey == LP_BAND_SOLID);
+    }
+    cr_assert_eq(wrong, 0, "seed %u: %d points", seed, wrong);
+    lp_probe_release(&probe);
+    lp_pool_destroy(pool);
+}
+
+Test(repair_probe, it_gives_the_voxel_at_each_point_of_uneven_layers) {
+    lp_simd *simd = lp_simd_create(LP_PLAIN);
+    for (uint32_t seed = 1; seed <= test_seeds(20); seed++) {
+        test_dice dice = {seed};
+        test_stack stack = test_stack_random(&dice, WIDTH, HEIGHT, LAYERS);
+        lp_level list[LAYERS];
+        lp_buffer layers[LAYERS] = {0};
+        for (uint32_t i = 0, top = 0; i < LAYERS; i++) {
+            uint32_t thickness = 100 * test_roll(&dice, 1, 15);
+            top += thickness;
+            list[i] = (lp_level){i, i, thickness, top};
+            ASSERT_OK(simd->layer_from_pixels(&layers[i], test_pixel(&stack, 0, 0, i), WIDTH,
+                                              HEIGHT, WIDTH, &err));
+        }
+        const lp_levels levels = {LAYERS, list, .tick_mm = 1e-4};
+        const lp_band band = {&levels, (const double[]){0.019, 0.024}, 0, LAYERS, layers};
+        try_points(&dice, &stack, &band, seed);
+        lp_buffers_release(layers, LAYERS);
+        free(stack.pixels);
+    }
+    free(simd);
+}
+
+/* Pillars beside the box turn some paths down. */
+Test(repair_probe, holes_are_the_same_however_many_threads_bore_them) {
+    for (uint32_t seed = 1; seed <= test_seeds(4); seed++) {
+        test_dice dice = {seed};
+        test_stack stack = MEND_DRAW(50, {24, 24, 48, 48, 0, 49, 255},
+                                     {test_roll(&dice, 28, 36), test_roll(&dice, 28, 36), 30, 30,
+                                      test_roll(&dice, 4, 12), 44, 0});
+        for (int i = 0; i < 8; i++)
+            shape_draw(&stack, (shape_box){test_roll(&dice, 12, 80), test_roll(&dice, 12, 80), 3, 3,
+                                           0, 49, 255});
+        const char *input = shape_save(&stack, "in.lpz", 0.05, 0.05, NULL), *outputs[2];
+        for (int i = 0; i < 2; i++) {
+            lp_context *ctx = test_context(&(lp_context_params){
+                LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU, .threads = i ? 7 : 1});
+            outputs[i] = test_path(test_format("out%d.lpz", i));
+            json_t *report = mend_in(ctx, input, outputs[i], "vent_diameter=0.5 drain=true");
+            ASSERT_CONTAINS(mend_summary(report, "changes"), "vent");
+            json_decref(report);
+            lp_context_destroy(ctx);
+        }
+        cr_assert(mend_same_bytes(outputs[0], outputs[1]), "seed %u", seed);
+        free(stack.pixels);
+    }
+}
