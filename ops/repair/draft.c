@@ -216,11 +216,12 @@ static bool choose_and_count(const void *user, const lp_found *found) {
 static lp_status limit_chosen(const lp_draft *draft, lp_error *err) {
     if (draft->chosen_count <= (size_t)draft->settings->max_findings)
         return LP_OK;
-    return lp_fail(err, LP_ERR_LIMIT,
-                   "not repaired, since it has more than %d findings to mend, as a pattern of "
-                   "single pixels has. Give `fill` 0 to leave its sealed pockets and `delete` 0 to "
-                   "leave its floating pieces, or raise the setting 'max_findings'",
-                   draft->settings->max_findings);
+    return lp_fail(
+        err, LP_ERR_LIMIT,
+        "not repaired, since it has more than %d findings to mend, as a pattern of "
+        "single pixels has. Give `fill` 0%s to leave its sealed pockets and `delete` 0 to "
+        "leave its floating pieces, or raise the setting 'max_findings'",
+        draft->settings->max_findings, lp_drills(draft->settings) ? " and ask for no holes" : "");
 }
 
 static lp_status note_finding(void *user, const lp_finding *finding, lp_error *err) {
