@@ -93,6 +93,16 @@ static inline void lp_layer_close_row(lp_buffer *out, uint32_t y, const lp_row *
     out->size += sizeof(lp_run) * row->count;
 }
 
+/* A layer that is made from another may have as many runs, or a hundredth of them. Room for all of
+ * a dense layer's would tie up a large block. So such a layer starts with a guess of no more than
+ * this, and calls lp_layer_keep_pace() as it goes. */
+enum { LP_MODEST_RUNS = 1 << 19 };
+
+/* Makes room for `more` runs after the first `y` rows. If `out` has to grow, it takes what the
+ * other rows of `from` will need at the rate so far. */
+lp_status lp_layer_keep_pace(lp_buffer *out, const lp_layer *from, uint32_t y, size_t more,
+                             lp_error *err);
+
 /* Adds rows `first` up to `end`, each of one grey. */
 lp_status lp_layer_add_flat_rows(lp_buffer *out, uint32_t first, uint32_t end, uint8_t grey,
                                  lp_error *err);

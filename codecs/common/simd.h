@@ -8,6 +8,18 @@ struct lp_inflater;
 struct lp_unfilter;
 
 /* Bytes to decode are followed by LP_READ_PADDING readable ones, and encoders append to `out`. */
+/* Part of a layer's codes. A decoder takes those that start before `end`, and leaves `at` and
+ * `grey` ready for the next part. The last code may go on into the `overhang` bytes after `end`. */
+typedef struct {
+    const uint8_t *at, *end;
+    size_t overhang;
+    uint8_t grey;
+} lp_code_piece;
+
+static inline lp_code_piece lp_all_codes(lp_bytes codes) {
+    return (lp_code_piece){.at = codes.data, .end = (const uint8_t *)codes.data + codes.size};
+}
+
 typedef lp_status lp_span_decoder(lp_bytes data, lp_sink *sink, lp_error *err);
 typedef lp_status lp_span_encoder(lp_span_cursor *cursor, lp_buffer *out, lp_error *err);
 
@@ -40,12 +52,12 @@ struct lp_codec_simd {
 
     /* goo V3.0. The encoder writes the longest runs in their shortest codes, and never a step:
      * steps spoil prints on the Phrozen Sonic Mini 8K S. */
-    lp_span_decoder *goo3_decode;
+    lp_status (*goo3_decode)(lp_code_piece *piece, lp_sink *sink, lp_error *err);
     lp_span_encoder *goo3_encode;
     bool (*goo3_has_steps)(const lp_simd *simd, lp_bytes data);
 
     /* goo V5, which stores levels from 0 to `top`. The cursor's spans carry levels. */
-    lp_status (*goo5_decode)(lp_bytes data, uint32_t top, lp_sink *sink, lp_error *err);
+    lp_status (*goo5_decode)(lp_code_piece *piece, uint32_t top, lp_sink *sink, lp_error *err);
     lp_span_encoder *goo5_encode;
 
     /* Chitu's seven-bit runs, of ctb and cxdlpv4; and its repeats, of phz and fdg. */

@@ -54,18 +54,17 @@ LP_INLINE bool read_steps(const lp_simd *simd, lp_codes *restrict codes, size_t 
                                       spans->grey);
 }
 
-static lp_status decode(lp_bytes bytes, lp_sink *sink, lp_error *err) {
-    const uint8_t *at = bytes.data, *end = at + bytes.size;
+static lp_status decode(lp_code_piece *piece, lp_sink *sink, lp_error *err) {
     lp_codes codes;
     lp_spans spans = {0};
-    for (uint8_t grey = 0; at < end;) {
-        uint32_t count = lp_codes_split(sink->simd, &sizes, &at, end, &codes);
-        if (at > end)
+    while (piece->at < piece->end) {
+        uint32_t count = lp_codes_split(sink->simd, &sizes, &piece->at, piece->end, &codes);
+        if (piece->at > piece->end + piece->overhang)
             return lp_fail(err, LP_ERR_CORRUPT, "its last code is cut short");
         if (!read_runs(&codes, count, &spans) &&
-            !read_steps(sink->simd, &codes, count, grey, &spans))
+            !read_steps(sink->simd, &codes, count, piece->grey, &spans))
             return lp_fail(err, LP_ERR_CORRUPT, "a step leaves the range of greys");
-        grey = spans.grey[count - 1];
+        piece->grey = spans.grey[count - 1];
         LP_TRY(lp_sink_put(sink, &spans, count, err));
     }
     return LP_OK;

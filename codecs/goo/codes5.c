@@ -43,23 +43,22 @@ LP_INLINE uint8_t largest(const uint8_t *bytes, size_t count) {
     return most;
 }
 
-static lp_status decode(lp_bytes bytes, uint32_t top, lp_sink *sink, lp_error *err) {
-    const uint8_t *at = bytes.data, *end = at + bytes.size;
+static lp_status decode(lp_code_piece *piece, uint32_t top, lp_sink *sink, lp_error *err) {
     uint32_t scale = ((255 << 16) + top / 2) / top; /* gives just what lp_goo5_grey() does */
     lp_codes codes;
     lp_spans spans;
-    for (uint8_t level = 0; at < end;) {
-        uint32_t count = lp_codes_split(sink->simd, &sizes, &at, end, &codes);
-        if (at > end)
+    while (piece->at < piece->end) {
+        uint32_t count = lp_codes_split(sink->simd, &sizes, &piece->at, piece->end, &codes);
+        if (piece->at > piece->end + piece->overhang)
             return lp_fail(err, LP_ERR_CORRUPT, "its last code is cut short");
         if (largest(codes.byte[0], count) >= UNDEFINED)
             return lp_fail(err, LP_ERR_CORRUPT, "it holds a code that is not defined");
         read_codes(&codes, count, (uint8_t)top, &spans);
-        if (!sink->simd->codecs->follow_steps(codes.byte[3], codes.byte[4], count, level,
+        if (!sink->simd->codecs->follow_steps(codes.byte[3], codes.byte[4], count, piece->grey,
                                               spans.grey) ||
             largest(spans.grey, count) > top)
             return lp_fail(err, LP_ERR_CORRUPT, "a code leaves the range of greys");
-        level = spans.grey[count - 1];
+        piece->grey = spans.grey[count - 1];
         for (size_t i = 0; i < lp_whole_vectors(count); i++)
             spans.grey[i] = (uint8_t)((spans.grey[i] * scale + (1 << 15)) >> 16);
         LP_TRY(lp_sink_put(sink, &spans, count, err));

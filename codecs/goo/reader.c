@@ -53,26 +53,63 @@ static lp_status open_goo(lp_reader *reader, lp_error *err) {
     return goo->is_v5 ? lp_goo5_read_index(reader, goo, err) : follow_chain(reader, goo, err);
 }
 
+/* An image is read in pieces of this size, which stay in the cache while they are summed and
+ * decoded. So a worker never holds all the bytes of a dense layer. */
+enum { PIECE_BYTES = 384 << 10, TAIL_BYTES = 3 }; /* the tail is the checksum and the end mark */
+
+static lp_status decode_piece(const goo_file *goo, lp_code_piece *piece, lp_sink *sink,
+                              lp_error *err) {
+    const struct lp_codec_simd *coders = sink->simd->codecs;
+    return goo->is_v5 ? coders->goo5_decode(piece, (1U << goo->extension.bits) - 1, sink, err)
+                      : coders->goo3_decode(piece, sink, err);
+}
+
+static lp_status fail_marks(lp_error *err) {
+    return lp_fail(err, LP_ERR_CORRUPT, "its image is damaged: a start or end mark is missing");
+}
+
+/* A wrong mark or checksum explains wrong codes, so it reads on after those to the image's end. */
+static lp_status decode_image(const lp_reader *reader, uint32_t index, lp_file_part image,
+                              lp_buffer *bytes, lp_sink *sink, lp_error *err) {
+    lp_code_piece piece = {0};
+    lp_status status = LP_OK;
+    uint8_t sum = 0;
+    for (bool is_first = true, is_last = false; !is_last; is_first = false) {
+        is_last = image.size <= PIECE_BYTES + LP_CODE_BYTES + TAIL_BYTES;
+        piece.overhang = is_last ? 0 : LP_CODE_BYTES;
+        bytes->size = 0;
+        LP_TRY(lp_file_load(&reader->file, image.at,
+                            is_last ? image.size : PIECE_BYTES + piece.overhang, bytes, err));
+        if (is_first && bytes->data[0] != GOO_IMAGE_MARK)
+            return fail_marks(err);
+        const uint8_t *start = piece.at = bytes->data + is_first;
+        piece.end = bytes->data + (is_last ? bytes->size - TAIL_BYTES : PIECE_BYTES);
+        if (status == LP_OK)
+            status = decode_piece(reader->state, &piece, sink, err);
+        const uint8_t *stop = status == LP_OK ? piece.at : piece.end;
+        sum += (uint8_t)~lp_goo_checksum((lp_bytes){start, (size_t)(stop - start)});
+        image.at += (size_t)(stop - bytes->data);
+        image.size -= (size_t)(stop - bytes->data);
+    }
+    if (memcmp(piece.end + 1, "\r\n", 2) != 0)
+        return fail_marks(err);
+    if (sum + *piece.end != 255)
+        LP_TRY(lp_reader_bad_checksum(reader, index, err));
+    return status;
+}
+
 static lp_status decode_strip(const lp_reader *reader, uint32_t index, uint32_t strip,
                               lp_buffer *bytes, lp_buffer *layer, lp_error *err) {
     const goo_file *goo = reader->state;
     lp_file_part image = goo_image(goo, index, strip);
-    bytes->size = 0;
-    LP_TRY(lp_file_load(&reader->file, image.at, image.size, bytes, err));
-    const uint8_t *end = bytes->data + bytes->size;
-    if (image.size < GOO_FRAME_BYTES || bytes->data[0] != GOO_IMAGE_MARK ||
-        memcmp(end - 2, "\r\n", 2) != 0)
-        return lp_fail(err, LP_ERR_CORRUPT, "its image is damaged: a start or end mark is missing");
-    lp_bytes codes = {bytes->data + 1, image.size - GOO_FRAME_BYTES};
-    if (lp_goo_checksum(codes) != end[-3])
-        LP_TRY(lp_reader_bad_checksum(reader, index, err));
+    if (image.size < GOO_FRAME_BYTES)
+        return fail_marks(err);
     lp_sink sink;
-    uint32_t width = reader->stack.width / goo->extension.strips;
-    LP_TRY(lp_sink_start(&sink, reader->ctx->simd, layer, width, reader->stack.height,
-                         codes.size * 11 / 16, err));
-    LP_TRY(goo->is_v5
-               ? sink.simd->codecs->goo5_decode(codes, (1U << goo->extension.bits) - 1, &sink, err)
-               : sink.simd->codecs->goo3_decode(codes, &sink, err));
+    uint32_t width = reader->stack.width / goo->extension.strips, height = reader->stack.height;
+    uint64_t runs =
+        LP_MIN(LP_MIN(image.size, reader->file.size) * 11 / 16, (uint64_t)width * height);
+    LP_TRY(lp_sink_start(&sink, reader->ctx->simd, layer, width, height, (size_t)runs, err));
+    LP_TRY(decode_image(reader, index, image, bytes, &sink, err));
     return lp_sink_finish(&sink, reader, err);
 }
 

@@ -9,6 +9,7 @@
 
 enum {
     SMALLEST_POOLED = 4096,
+    SMALLEST_LARGE = 16 << 20,
     CLASS_COUNT = 2 * 8 * sizeof(size_t), /* two to each power of two */
     CLASS_REACH = 3, /* a request may take a spare block from this many classes */
     SHELF_COUNT = 32,
@@ -123,6 +124,20 @@ static bool reuse(lp_buffer *fresh) {
     return false;
 }
 
+/* When layers grow past a class, its blocks would lie idle beside those of the next. So a new large
+ * block takes the place of a spare that it can also stand in for. */
+static void drop_outgrown(lp_pool *pool, size_t capacity) {
+    unsigned own = class_of(capacity);
+    for (unsigned i = own - 1; capacity >= SMALLEST_LARGE && i > own - CLASS_REACH; i--)
+        for (unsigned place = 0; place < SHELF_COUNT; place++) {
+            spare *block = take(pool, place, i);
+            if (block) {
+                lp_aligned_free(block);
+                return;
+            }
+        }
+}
+
 static bool is_pooled(const lp_buffer *buffer) {
     return pooling && buffer->pool && buffer->capacity >= SMALLEST_POOLED;
 }
@@ -148,6 +163,7 @@ lp_status lp_pool_draw(lp_buffer *fresh, lp_error *err) {
     if (is_pooled(fresh)) {
         if (reuse(fresh))
             return LP_OK;
+        drop_outgrown(pool, fresh->capacity);
         size_t used = pool->used;
         drop_spares(pool, LP_MIN(pool->limit - LP_MIN(used, pool->limit), SPARE_ALLOWANCE + used));
     }

@@ -47,10 +47,17 @@ lp_status lp_join(const lp_simd *simd, const lp_join_rows *rows, lp_buffer *out,
 
 lp_status lp_join_layer(const lp_simd *simd, const lp_layer *layer, const uint8_t *table,
                         lp_buffer *out, lp_error *err) {
-    lp_join_rows rows = {
-        .runs = lp_layer_row(layer, 0), .count = lp_layer_runs(layer), .table = table};
-    LP_TRY(lp_layer_start(out, layer->width, layer->height, rows.count, err));
-    return lp_join(simd, &rows, out, err);
+    LP_TRY(lp_layer_start(out, layer->width, layer->height,
+                          LP_MIN(lp_layer_runs(layer), LP_MODEST_RUNS), err));
+    for (uint32_t y = 0, end; y < layer->height; y = end) {
+        end = layer->height;
+        while (end - y > 1 && layer->words[end] - layer->words[y] > LP_MODEST_RUNS / 2)
+            end -= (end - y) / 2;
+        lp_join_rows rows = {lp_layer_row(layer, y), layer->words[end] - layer->words[y], y, table};
+        LP_TRY(lp_layer_keep_pace(out, layer, y, rows.count, err));
+        LP_TRY(lp_join(simd, &rows, out, err));
+    }
+    return LP_OK;
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {

@@ -15,6 +15,18 @@ lp_status lp_layer_start(lp_buffer *out, uint32_t width, uint32_t height, size_t
     return LP_OK;
 }
 
+lp_status lp_layer_keep_pace(lp_buffer *out, const lp_layer *from, uint32_t y, size_t more,
+                             lp_error *err) {
+    if (sizeof(lp_run) * more <= out->capacity - out->size)
+        return LP_OK;
+    const lp_layer *layer = lp_layer_in(out);
+    uint64_t made = layer->words[y] - layer->words[0], taken = from->words[y] - from->words[0];
+    uint64_t left = lp_layer_runs(from) - taken;
+    /* A higher rate may well be that of a few sparse rows, and is left to the usual growth. */
+    uint64_t expected = made < taken ? left * made / taken : left;
+    return lp_buffer_reserve(out, sizeof(lp_run) * (expected + more), err);
+}
+
 lp_status lp_layer_add_flat_rows(lp_buffer *out, uint32_t first, uint32_t end, uint8_t grey,
                                  lp_error *err) {
     const size_t count = end - first;

@@ -44,6 +44,25 @@ static bool is_source(const lp_stage *stage) {
     return !def->input_count && !def->kernel->ordered && !stage->on_device;
 }
 
+/* A digest makes data of one layer of a source, on the CPU. It runs as soon as that layer is there,
+ * so that the layer is not held while its step waits for others. This gives its source, or NULL. */
+static const lp_stage *digested(const draft *pass, const lp_stage *stage) {
+    const lp_task *task = stage->task;
+    if (!runs(stage) || stage->on_device || task->def.type != LP_DATA ||
+        task->def.input_count != 1 || task->edges->offset || task->edges->fixed)
+        return NULL;
+    const lp_stage *source = &pass->drafts[task->edges->task];
+    return runs(source) && is_source(source) ? source : NULL;
+}
+
+static void advance_digests(draft *pass) {
+    for (uint32_t id = 1; id < pass->plan->task_count; id++) {
+        const lp_stage *source = digested(pass, &pass->drafts[id]);
+        if (source)
+            pass->drafts[id].lead = source->lead;
+    }
+}
+
 /* A task goes to the GPU if all that it reads is already there, or comes straight from a source:
  * nothing travels down and up again. */
 static void place_on_device(draft *pass) {
@@ -107,10 +126,10 @@ static lp_status add_stage(draft *pass, uint32_t id, lp_pass *out, lp_error *err
 
 enum { SOURCES, DEVICE, HOST, ORDERED, GROUP_COUNT };
 
-static int group_of(const lp_stage *stage) {
+static int group_of(const draft *pass, const lp_stage *stage) {
     if (stage->task->def.kernel->ordered)
         return ORDERED;
-    return stage->on_device ? DEVICE : is_source(stage) ? SOURCES : HOST;
+    return stage->on_device ? DEVICE : is_source(stage) || digested(pass, stage) ? SOURCES : HOST;
 }
 
 static lp_status order_stages(draft *pass, lp_pass *out, lp_error *err) {
@@ -125,7 +144,7 @@ static lp_status order_stages(draft *pass, lp_pass *out, lp_error *err) {
         out->device_end = group == HOST ? out->stage_count : out->device_end;
         for (uint32_t id = 1; id < pass->plan->task_count; id++) {
             const lp_stage *stage = &pass->drafts[id];
-            if (runs(stage) && group == group_of(stage))
+            if (runs(stage) && group == group_of(pass, stage))
                 LP_TRY(add_stage(pass, id, out, err));
         }
     }
@@ -176,6 +195,7 @@ lp_status lp_plan_passes(lp_plan *plan, lp_error *err) {
         memset(pass.drafts, 0, plan->task_count * sizeof *pass.drafts);
         spread_demand(&pass, number);
         place_on_device(&pass);
+        advance_digests(&pass);
         measure_reach(&pass);
         LP_TRY(order_stages(&pass, &plan->passes[number], err));
         LP_TRY(check_memory(plan, &plan->passes[number], err));

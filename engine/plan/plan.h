@@ -41,9 +41,9 @@ typedef struct {
     bool first_lasts; /* layer 0 is read in place of others */
 } lp_stage;
 
-/* One trip through the stack, from the plate up. Stages are in order: sources, then those that the
- * GPU can run, from `device_first` to `device_end`, then the rest. The ordered ones come last, so
- * that a step which waits for its turn has nothing else left to do. */
+/* One trip through the stack, from the plate up. Stages are in order: sources and their digests,
+ * then those that the GPU can run, from `device_first` to `device_end`, then the rest. The ordered
+ * ones come last, so that a step which waits for its turn has nothing else left to do. */
 typedef struct {
     lp_stage *stages;
     uint32_t stage_count, device_first, device_end;

@@ -51,7 +51,8 @@ static lp_status start(const lp_work *work, driver *self) {
     LP_TRY(LP_ARRAY_IN(&work->scratch[4], padded, &self->ends, work->err));
     LP_TRY(LP_ARRAY_IN(&work->scratch[5], rows * padded, &self->result, work->err));
     size_t runs = lp_layer_runs(layer);
-    return lp_layer_start(work->out, width, layer->height, runs + runs / 2, work->err);
+    return lp_layer_start(work->out, width, layer->height, LP_MIN(runs + runs / 2, LP_MODEST_RUNS),
+                          work->err);
 }
 
 LP_TEAM void mark_changes(const driver *self) {
@@ -182,6 +183,9 @@ static lp_status drive(const lp_work *work) {
         filter_band(&self);
         for (uint32_t y = 0; y < self.rows; y++) {
             const uint8_t *pixels = self.result + y * self.result_stride;
+            if (self.packed > 1)
+                LP_TRY(lp_layer_keep_pace(work->out, lp_work_layer(work, 0), self.top + y,
+                                          2 * (size_t)self.width, work->err));
             lp_row row;
             LP_TRY(lp_layer_open_row(work->out, &row, work->err));
             if (self.packed > 1) /* most bands are of one grey, and are spared the call */

@@ -169,8 +169,9 @@ static void assert_goo_codes_return(const lp_layer *layer, uint32_t top, uint32_
         lp_sink sink;
         ASSERT_OK(
             lp_sink_start(&sink, test_simd(simd), &back, layer->width, layer->height, 0, &err));
-        ASSERT_OK(top ? coders->goo5_decode(bytes, top, &sink, &err)
-                      : coders->goo3_decode(bytes, &sink, &err));
+        lp_code_piece all = lp_all_codes(bytes);
+        ASSERT_OK(top ? coders->goo5_decode(&all, top, &sink, &err)
+                      : coders->goo3_decode(&all, &sink, &err));
         cr_assert(sink.y == layer->height && lp_layer_equal(lp_layer_in(&back), layer), "seed %u",
                   seed);
     }

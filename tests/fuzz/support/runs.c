@@ -18,8 +18,9 @@ enum { MOST_ROWS = 256, MOST_PIXELS_TO_WRITE = 1 << 20 };
 static lp_status read_spans(fuzz_coding coding, lp_bytes data, lp_sink *sink) {
     const struct lp_codec_simd *coders = sink->simd->codecs;
     size_t used;
-    LP_TRY(coding == FUZZ_GOO3        ? coders->goo3_decode(data, sink, NULL)
-           : coding == FUZZ_GOO5      ? coders->goo5_decode(data, 255, sink, NULL)
+    lp_code_piece all = lp_all_codes(data);
+    LP_TRY(coding == FUZZ_GOO3        ? coders->goo3_decode(&all, sink, NULL)
+           : coding == FUZZ_GOO5      ? coders->goo5_decode(&all, 255, sink, NULL)
            : coding == FUZZ_SEVEN_BIT ? coders->seven_bit_decode(data, sink, NULL)
            : coding == FUZZ_REPEATS   ? coders->repeats_decode(data, sink, NULL)
            : coding == FUZZ_PW0       ? lp_pw0_read(data, sink, &used, NULL)
