@@ -137,6 +137,10 @@ struct lp_codec {
     /* Any thread. `scratch` is LP_SCRATCH_COUNT empty buffers. */
     lp_status (*decode)(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
                         lp_buffer *layer, lp_error *err);
+    /* Optional. As `decode`, but it may give `alike[grey]` for any grey. That can turn a dithered
+     * layer of millions of runs into a small one before it is ever stored. */
+    lp_status (*decode_merging)(const lp_reader *reader, uint32_t index, const uint8_t *alike,
+                                lp_buffer *scratch, lp_buffer *layer, lp_error *err);
     lp_status (*preview)(const lp_reader *reader, lp_preview *largest, lp_error *err);
     void (*interrupt)(void *state); /* if `decode` can wait: makes it fail instead, from now on */
     void (*close)(void *state);     /* even if `open` failed */
@@ -169,6 +173,9 @@ extern const lp_codec *const lp_codecs[];
 /* Any thread. Empties `scratch` first, and adds the file and the layer to errors. */
 lp_status lp_reader_decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
                            lp_buffer *layer, lp_error *err);
+/* Likewise, by the codec's `decode_merging` if it has one and `alike` is not NULL. */
+lp_status lp_reader_decode_merging(const lp_reader *reader, uint32_t index, const uint8_t *alike,
+                                   lp_buffer *scratch, lp_buffer *layer, lp_error *err);
 
 /* What to write, and where. */
 typedef struct {

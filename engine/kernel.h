@@ -36,7 +36,10 @@ typedef struct {
     uint32_t in_count;
     lp_buffer *out;     /* empty on entry */
     lp_buffer *scratch; /* LP_SCRATCH_COUNT of this thread's own, empty on entry */
-    int32_t *forward;   /* set it to i to give input i itself, with no copy, in place of `out` */
+    /* For a source, or NULL: for each grey, the lowest that no reader tells from it. The kernel may
+     * give that one in its place. */
+    const uint8_t *alike;
+    int32_t *forward; /* set it to i to give input i itself, with no copy, in place of `out` */
     /* If the kernel runs on the calling thread, this reports progress, and so learns of a cancel.
      */
     void (*poll)(void *user);
@@ -80,6 +83,9 @@ typedef struct {
      * inputs, and is called again if it ran out of memory. */
     lp_status (*cpu)(const lp_work *work);
     lp_status (*cuda)(lp_device_work *work); /* the same bytes as `cpu`; it sees no state */
+
+    /* If all that it sees of a grey is a class, this gives the class of each, and returns true. */
+    bool (*classify)(const void *args, uint8_t classes[256]);
 
     /* Layers come one at a time, from the plate up. It may change `state`, and gives nothing. */
     bool ordered;

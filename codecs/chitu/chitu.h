@@ -203,6 +203,8 @@ lp_plane_set lp_chitu_planes(uint32_t count);
 /* Appends a row's runs, deciphered. */
 lp_status lp_chitu_load_runs(const lp_reader *reader, uint32_t layer, uint32_t plane,
                              lp_buffer *out, lp_error *err);
+lp_status lp_chitu_decode_merging(const lp_reader *reader, uint32_t index, const uint8_t *alike,
+                                  lp_buffer *scratch, lp_buffer *layer, lp_error *err);
 lp_status lp_chitu_decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
                           lp_buffer *layer, lp_error *err);
 void lp_chitu_close(void *state);

@@ -184,6 +184,7 @@ const lp_codec lp_codec_chitu = {
     .reader_size = sizeof(chitu_file),
     .open = open_file,
     .decode = lp_chitu_decode,
+    .decode_merging = lp_chitu_decode_merging,
     .preview = lp_chitu_read_preview,
     .close = lp_chitu_close,
     .writer_size = sizeof(chitu_writer),

@@ -194,8 +194,8 @@ lp_status lp_chitu_load_runs(const lp_reader *reader, uint32_t layer, uint32_t p
     return LP_OK;
 }
 
-lp_status lp_chitu_decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
-                          lp_buffer *layer, lp_error *err) {
+lp_status lp_chitu_decode_merging(const lp_reader *reader, uint32_t index, const uint8_t *alike,
+                                  lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
     const chitu_file *self = reader->state;
     lp_bytes planes[LP_MAX_PLANES];
     for (uint32_t plane = 0; plane < self->planes.count; plane++)
@@ -210,10 +210,15 @@ lp_status lp_chitu_decode(const lp_reader *reader, uint32_t index, lp_buffer *sc
     bool repeats = self->variant->coding == CHITU_REPEATS;
     const struct lp_codec_simd *coders = reader->ctx->simd->codecs;
     lp_sink sink;
-    LP_TRY(lp_sink_start(&sink, reader->ctx->simd, layer, reader->stack.width, reader->stack.height,
-                         runs.size / (repeats ? 4 : 1), err));
+    LP_TRY(lp_sink_start_merging(&sink, reader->ctx->simd, layer, reader->stack.width,
+                                 reader->stack.height, runs.size / (repeats ? 4 : 1), alike, err));
     LP_TRY((repeats ? coders->repeats_decode : coders->seven_bit_decode)(runs, &sink, err));
     return lp_sink_finish(&sink, reader, err);
+}
+
+lp_status lp_chitu_decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
+                          lp_buffer *layer, lp_error *err) {
+    return lp_chitu_decode_merging(reader, index, NULL, scratch, layer, err);
 }
 
 void lp_chitu_close(void *state) {

@@ -7,6 +7,16 @@ lp_status lp_sink_start(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint
     return lp_layer_start(out, width, height, runs + height, err);
 }
 
+lp_status lp_sink_start_merging(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint32_t width,
+                                uint32_t height, size_t runs, const uint8_t *alike, lp_error *err) {
+    if (!alike || runs <= LP_MODEST_RUNS)
+        return lp_sink_start(sink, simd, out, width, height, runs, err);
+    LP_TRY(lp_sink_start(sink, simd, out, width, height, LP_MODEST_RUNS / 2, err));
+    sink->alike = alike;
+    sink->put_off = runs - LP_MODEST_RUNS / 2;
+    return LP_OK;
+}
+
 LP_INLINE size_t copy(const lp_span_ends *from, size_t first, uint32_t row_start, uint32_t row_end,
                       lp_run *to) {
     size_t count = 0;
@@ -19,14 +29,20 @@ static void cut_rows(lp_sink *sink, const lp_span_ends *from) {
     lp_cut_rows_with(copy, sink, from);
 }
 
-lp_status lp_sink_put(lp_sink *sink, const lp_spans *spans, uint32_t count, lp_error *err) {
+lp_status lp_sink_put(lp_sink *sink, lp_spans *spans, uint32_t count, lp_error *err) {
+    if (sink->alike)
+        sink->simd->codecs->map_greys(sink->alike, spans->grey, count);
     lp_span_ends joined;
     uint32_t start = sink->y * sink->width + sink->x;
     uint64_t end = lp_span_ends_from(sink->simd, spans, count, start, &joined);
     if (end > (uint64_t)sink->width * sink->height)
         return lp_fail(err, LP_ERR_CORRUPT, "its runs cover more than the image");
     size_t room = joined.count + (sink->height - sink->y) + LP_END_PADDING;
-    LP_TRY(lp_buffer_reserve(sink->out, sizeof(lp_run) * room, err));
+    if (sizeof(lp_run) * room > sink->out->capacity - sink->out->size) {
+        LP_TRY(
+            lp_buffer_reserve(sink->out, sizeof(lp_run) * ((uint64_t)room + sink->put_off), err));
+        sink->put_off = 0;
+    }
     if (joined.count)
         sink->simd->codecs->cut_rows(sink, &joined);
     return LP_OK;

@@ -23,16 +23,24 @@ typedef struct {
     const lp_simd *simd;
     lp_buffer *out;
     uint32_t width, height, x, y;
-    uint32_t grey; /* of the row's last run; 256 at its start */
+    uint32_t grey;        /* of the row's last run; 256 at its start */
+    const uint8_t *alike; /* unless NULL, what each grey becomes */
+    size_t put_off;       /* the runs that it will make room for when it first has to grow */
 } lp_sink;
 
 /* `runs` is a guess that saves regrowing. */
 lp_status lp_sink_start(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint32_t width,
                         uint32_t height, size_t runs, lp_error *err);
 
+/* Likewise, for a codec's `decode_merging`. Mapping the greys pays only where the runs would not
+ * stay in the cache. Few of them may then be left, so room for all is made only once it is needed.
+ */
+lp_status lp_sink_start_merging(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint32_t width,
+                                uint32_t height, size_t runs, const uint8_t *alike, lp_error *err);
+
 /* Any length is allowed, 0 too, and neighbours may be equal. Pixels beyond the last row are
- * LP_ERR_CORRUPT. */
-lp_status lp_sink_put(lp_sink *sink, const lp_spans *spans, uint32_t count, lp_error *err);
+ * LP_ERR_CORRUPT. It may change the greys in `spans`. */
+lp_status lp_sink_put(lp_sink *sink, lp_spans *spans, uint32_t count, lp_error *err);
 
 /* For codings that are read a byte at a time. A parser takes some bytes from `at` on, and returns
  * how many spans it made of them. */

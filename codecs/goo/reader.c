@@ -99,7 +99,8 @@ static lp_status decode_image(const lp_reader *reader, uint32_t index, lp_file_p
 }
 
 static lp_status decode_strip(const lp_reader *reader, uint32_t index, uint32_t strip,
-                              lp_buffer *bytes, lp_buffer *layer, lp_error *err) {
+                              const uint8_t *alike, lp_buffer *bytes, lp_buffer *layer,
+                              lp_error *err) {
     const goo_file *goo = reader->state;
     lp_file_part image = goo_image(goo, index, strip);
     if (image.size < GOO_FRAME_BYTES)
@@ -108,7 +109,8 @@ static lp_status decode_strip(const lp_reader *reader, uint32_t index, uint32_t 
     uint32_t width = reader->stack.width / goo->extension.strips, height = reader->stack.height;
     uint64_t runs =
         LP_MIN(LP_MIN(image.size, reader->file.size) * 11 / 16, (uint64_t)width * height);
-    LP_TRY(lp_sink_start(&sink, reader->ctx->simd, layer, width, height, (size_t)runs, err));
+    LP_TRY(lp_sink_start_merging(&sink, reader->ctx->simd, layer, width, height, (size_t)runs,
+                                 alike, err));
     LP_TRY(decode_image(reader, index, image, bytes, &sink, err));
     return lp_sink_finish(&sink, reader, err);
 }
@@ -134,18 +136,23 @@ static lp_status join_strips(const lp_layer *left, const lp_layer *right, lp_buf
     return LP_OK;
 }
 
-static lp_status decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
-                        lp_buffer *layer, lp_error *err) {
+static lp_status decode_merging(const lp_reader *reader, uint32_t index, const uint8_t *alike,
+                                lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
     uint32_t strips = ((const goo_file *)reader->state)->extension.strips;
     lp_buffer *bytes = &scratch[0], *next = &scratch[1], *left = strips > 1 ? &scratch[2] : layer;
-    LP_TRY(decode_strip(reader, index, 0, bytes, left, err));
+    LP_TRY(decode_strip(reader, index, 0, alike, bytes, left, err));
     for (uint32_t strip = 1; strip < strips; strip++) {
         lp_buffer *joined = strip + 1 == strips ? layer : &scratch[2 + strip % 2];
-        LP_TRY(decode_strip(reader, index, strip, bytes, next, err));
+        LP_TRY(decode_strip(reader, index, strip, alike, bytes, next, err));
         LP_TRY(join_strips(lp_layer_in(left), lp_layer_in(next), joined, err));
         left = joined;
     }
     return LP_OK;
+}
+
+static lp_status decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
+                        lp_buffer *layer, lp_error *err) {
+    return decode_merging(reader, index, NULL, scratch, layer, err);
 }
 
 static lp_status preview(const lp_reader *reader, lp_preview *largest, lp_error *err) {
@@ -171,6 +178,7 @@ const lp_codec lp_codec_goo = {
     .reader_size = sizeof(goo_file),
     .open = open_goo,
     .decode = decode,
+    .decode_merging = decode_merging,
     .preview = preview,
     .close = close_goo,
     .writer_size = sizeof(goo_writer),

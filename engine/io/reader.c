@@ -231,13 +231,22 @@ void lp_reader_close(lp_reader *reader) {
 
 lp_status lp_reader_decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
                            lp_buffer *layer, lp_error *err) {
+    return lp_reader_decode_merging(reader, index, NULL, scratch, layer, err);
+}
+
+lp_status lp_reader_decode_merging(const lp_reader *reader, uint32_t index, const uint8_t *alike,
+                                   lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
+    const lp_codec *codec = reader->codec;
     for (int i = 0; i < LP_SCRATCH_COUNT; i++)
         scratch[i].size = 0;
     layer->size = 0;
-    lp_status status =
-        index < reader->stack.layer_count
-            ? reader->codec->decode(reader, index, scratch, layer, err)
-            : lp_fail(err, LP_ERR_USAGE, "the last layer is %u", reader->stack.layer_count - 1);
+    lp_status status;
+    if (index >= reader->stack.layer_count)
+        status = lp_fail(err, LP_ERR_USAGE, "the last layer is %u", reader->stack.layer_count - 1);
+    else if (alike && codec->decode_merging)
+        status = codec->decode_merging(reader, index, alike, scratch, layer, err);
+    else
+        status = codec->decode(reader, index, scratch, layer, err);
     if (status != LP_OK)
         lp_error_place(err, "%s: layer %u", reader->file.path, index);
     assert(status != LP_OK || lp_layer_is_valid(lp_layer_in(layer)));

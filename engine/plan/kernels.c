@@ -3,7 +3,8 @@
 
 static lp_status read_layer(const lp_work *work) {
     const lp_reader *reader = *(const lp_reader *const *)work->args;
-    return lp_reader_decode(reader, work->layer, work->scratch, work->out, work->err);
+    return lp_reader_decode_merging(reader, work->layer, work->alike, work->scratch, work->out,
+                                    work->err);
 }
 
 const lp_kernel lp_kernel_read = {.name = "read", .cpu = read_layer};

@@ -38,7 +38,8 @@ typedef struct {
     int32_t device_reach; /* likewise by batches on the GPU, which recompute what lies below */
     bool on_device;
     bool feeds_device, feeds_host;
-    bool first_lasts; /* layer 0 is read in place of others */
+    const uint8_t *alike; /* for lp_work */
+    bool first_lasts;     /* layer 0 is read in place of others */
 } lp_stage;
 
 /* One trip through the stack, from the plate up. Stages are in order: sources and their digests,

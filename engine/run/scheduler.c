@@ -191,6 +191,7 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
         return lp_fail_memory(err);
     work.out = &value->buffer;
     work.scratch = self->scratch;
+    work.alike = stage->alike;
     work.forward = &forward;
     work.poll = self->tick_interval ? tick_if_due : NULL;
     work.poll_user = self;

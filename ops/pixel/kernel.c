@@ -56,8 +56,16 @@ static lp_status pixel_cpu(const lp_work *work) {
     return lp_pixel_is_mask_pair(program) ? combine_masks(work) : work->ctx->simd->ops->merge(work);
 }
 
+static bool classify(const void *args, uint8_t classes[256]) {
+    const lp_pixel_program *program = args;
+    if (lp_pixel_is_table(program))
+        memcpy(classes, program->steps[0].table, 256);
+    return lp_pixel_is_table(program);
+}
+
 const lp_kernel lp_pixel_kernel = {
     .name = "per-pixel",
     .cpu = pixel_cpu,
     .cuda = LP_IF_CUDA(lp_pixel_cuda),
+    .classify = classify,
 };
