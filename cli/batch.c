@@ -177,7 +177,8 @@ static lp_status run_on(const cli_call *call, const lp_job *job, const char *inp
                             .dry_run = cli_value(call, "dry-run"),
                             .on_progress = cli_on_progress,
                             .user = &progress,
-                            .summary = summary};
+                            .summary = summary,
+                            .most_listed = CLI_MOST_LISTED};
     lp_reader *reader;
     lp_status status = lp_reader_open(call->ctx, input, &call->reader_params, &reader, err);
     if (status == LP_OK)

@@ -100,9 +100,11 @@ static int check_files(batch *all, cli_settings settings) {
     lp_error err;
     if (lp_check_validate(&all->params, &err) != LP_OK)
         return cli_error(&err);
-    if (!cli_value(call, "json") && !cli_value(call, "all") && !cli_value(call, "html"))
+    if (!cli_value(call, "json") && !cli_value(call, "all") && !cli_value(call, "html")) {
         settings.list[all->params.setting_count++] =
             (lp_check_setting){"notes", "0"}; /* only counted */
+        all->params.most_listed = CLI_MOST_LISTED;
+    }
     json_t *inputs;
     int status = cli_list_inputs(call, 0, &inputs);
     if (status == EXIT_DONE)

@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* So many of one kind and severity are shown, so that no kind crowds out another. */
-enum { MOST_SHOWN = 5, PAGE_WIDTH = 96, TABLE_WIDTH = 120 };
+enum { MOST_SHOWN = CLI_MOST_LISTED - 1, PAGE_WIDTH = 96, TABLE_WIDTH = 120 };
 
 static const char *const severity_colours[] = {
     [LP_SEVERITY_NOTE] = "2", [LP_SEVERITY_WARNING] = "1;33", [LP_SEVERITY_ERROR] = "1;31"};
@@ -157,7 +156,7 @@ static size_t print_group(const json_t *results, size_t next, const char *indent
         if (strcmp(cli_text(finding, "kind"), kind) != 0 ||
             strcmp(cli_text(finding, "severity"), name) != 0)
             break;
-        if (all || shown < MOST_SHOWN || count == MOST_SHOWN + 1) {
+        if (all || shown < MOST_SHOWN || count == CLI_MOST_LISTED) {
             print_finding(finding, severity, indent);
             shown++;
         }
@@ -211,7 +210,7 @@ static void print_advice(const json_t *results, const char *indent) {
                               count_of(results, NULL, LP_SEVERITY_WARNING));
     if (serious)
         printf("\n%sWhat to do\n", indent);
-    for (size_t i = 0; i < serious; i++) {
+    for (size_t i = 0; i < serious && i < json_array_size(list); i++) {
         const char *kind = cli_text(json_array_get(list, i), "kind");
         if (!*cli_text(advice, kind))
             continue;

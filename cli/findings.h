@@ -4,6 +4,10 @@
 
 #include "cli.h"
 
+/* Unless all are asked for, so many findings of one kind and severity are shown, so that no kind
+ * crowds out another. If there are more, the last line counts the rest. */
+enum { CLI_MOST_LISTED = 6 };
+
 /* The ending of a noun for so many. */
 const char *cli_plural(long long count);
 

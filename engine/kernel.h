@@ -63,6 +63,12 @@ static inline lp_status lp_work_go_on(const lp_work *work) {
 lp_status lp_work_tell(const lp_work *work, json_t *row);
 void lp_work_tell_text(const lp_work *work, const char *row);
 
+/* How the run's report will be taken. A list that grows with the stack costs ten times as much in
+ * a tree as in text, so a kernel leaves a gap for it unless the tree is read. */
+typedef enum { LP_REPORT_TREE, LP_REPORT_TEXT, LP_REPORT_SUMMARY } lp_report_form;
+
+lp_report_form lp_work_report_form(const lp_work *work);
+
 /* Warns the user, naming the input. */
 void lp_work_warn(const lp_work *work, const char *message);
 
@@ -96,7 +102,7 @@ typedef struct {
     lp_status (*report)(const lp_work *work, json_t *node); /* adds to the node's results */
     lp_status (*edit)(const lp_work *work, lp_edit *edit);  /* changes an output's settings */
     /* Appends the JSON of the long list for which `report` left one lp_json_gap(). */
-    lp_status (*print_list)(const lp_work *work, lp_buffer *text);
+    lp_status (*print_list)(const lp_work *work, bool for_summary, lp_buffer *text);
     /* Sees each output that it edits, finished but not yet called `name`. It may refuse it. */
     lp_status (*verify)(const lp_work *work, const char *temporary, const char *name);
     void (*destroy)(void *state); /* whatever happened, even if `start` was never called */

@@ -68,10 +68,15 @@ lp_status lp_json_print(const json_t *value, size_t flags, lp_buffer *text, lp_e
     return LP_OK;
 }
 
+lp_status lp_json_take_and_print(json_t *value, lp_buffer *text, lp_error *err) {
+    lp_status status = lp_json_print(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15), text, err);
+    json_decref(value);
+    return status;
+}
+
 lp_status lp_json_give(json_t *value, char **out, lp_error *err) {
     lp_buffer text = {0};
-    lp_status status = lp_json_print(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15), &text, err);
-    json_decref(value);
+    lp_status status = lp_json_take_and_print(value, &text, err);
     if (status != LP_OK)
         lp_buffer_release(&text);
     *out = (char *)text.data;

@@ -17,6 +17,8 @@ lp_status lp_json_append(json_t *array, json_t *value, lp_error *err);
 
 /* Takes `value`, likewise, and gives it as one line for the caller of the library. */
 lp_status lp_json_give(json_t *value, char **out, lp_error *err);
+/* The same, but appended to `text`. */
+lp_status lp_json_take_and_print(json_t *value, lp_buffer *text, lp_error *err);
 
 /* A list that is too long to be built as values can be printed straight into the text. Until then
  * a gap stands for it. lp_json_copy_to_gap() appends `*rest`, which is printed JSON, to `text` up

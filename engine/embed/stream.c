@@ -126,6 +126,7 @@ static lp_status start(lp_stream *stream, const lp_job *job, lp_stream_params *g
     if (params.dry_run)
         return lp_fail(err, LP_ERR_USAGE, "a stream has no dry run");
     LP_TRY(lp_runner_plan(&stream->run, reader->ctx, job, reader, &params, err));
+    stream->run.form = LP_REPORT_TEXT;
     lp_range wanted = {0, 0};
     bool again = find_reads(&stream->run.plan, &wanted) > 1;
     LP_TRY(lp_inbox_open(reader, wanted, again, err));

@@ -319,6 +319,9 @@ typedef struct {
     void *user;
     lp_check_totals *totals; /* if given, it is filled in, for a caller that parses no JSON */
     char **html; /* if given, it gets a web page of the findings; progress starts again for that */
+    /* If not 0, and without `html`: only so many findings of each kind and severity are kept and
+     * listed, and beyond those the worst with each further `command`. All are still counted. */
+    uint32_t most_listed;
 } lp_check_params;
 
 /* Checks `input`. Findings are no failure: they are in `*json`, one line that follows
@@ -452,6 +455,7 @@ typedef struct {
     /* If given, it gets the report with null for the `layers` of `components` nodes, which may be
      * many megabytes. A stream sets it when it finishes. */
     char **summary;
+    uint32_t most_listed; /* for the `findings` of checks in `summary`: see lp_check_params */
 } lp_run_params;
 
 /* Runs `job` on `input` and returns when it is done. A failed run leaves no output, and replaces

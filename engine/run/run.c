@@ -1,5 +1,7 @@
 #include "engine/run/run.h"
 
+#include <assert.h>
+
 #include "engine/base/json.h"
 #include "engine/nested.h"
 #include "engine/run/offload.h"
@@ -42,6 +44,10 @@ lp_status lp_work_tell(const lp_work *work, json_t *row) {
     lp_work_tell_text(work, text);
     lp_free(text);
     return LP_OK;
+}
+
+lp_report_form lp_work_report_form(const lp_work *work) {
+    return work->run->form;
 }
 
 void lp_work_warn(const lp_work *work, const char *message) {
@@ -268,40 +274,50 @@ void lp_runner_release(lp_runner *run) {
     json_decref(run->report);
 }
 
-/* Copies `outline`, the printed report, and fills its gaps with their lists, or else with null. */
-static lp_status fill_gaps(const lp_runner *run, const char *outline, bool lists, lp_buffer *text,
-                           lp_error *err) {
+static lp_status fill_gaps(const lp_runner *run, const char *outline, bool as_summary,
+                           lp_buffer *text, lp_error *err) {
     for (const lp_reporter *from = run->plan.reporters; from; from = from->next) {
         const lp_kernel *kernel = from->task->def.kernel;
         if (!kernel->print_list || run->params.dry_run)
             continue;
         lp_work work = lp_task_work(run, from->task, err);
         LP_TRY(lp_json_copy_to_gap(&outline, text, err));
-        LP_TRY(lists ? kernel->print_list(&work, text) : lp_buffer_append(text, "null", 4, err));
+        LP_TRY(kernel->print_list(&work, as_summary, text));
     }
     return lp_json_copy_to_gap(&outline, text, err);
 }
 
+lp_status lp_runner_print(const lp_runner *run, json_t *outline, bool as_summary, char **text,
+                          lp_error *err) {
+    assert(run->form == LP_REPORT_TEXT || (run->form == LP_REPORT_SUMMARY && as_summary));
+    char *printed;
+    lp_buffer filled = {0}; /* with no pool, it is plain memory */
+    lp_status status = lp_json_give(json_incref(outline), &printed, err);
+    if (status == LP_OK)
+        status = fill_gaps(run, printed, as_summary, &filled, err);
+    lp_free(printed);
+    if (status != LP_OK)
+        lp_buffer_release(&filled);
+    *text = (char *)filled.data;
+    return status;
+}
+
 lp_status lp_runner_commit(lp_runner *run, char **report, lp_error *err) {
-    char *outline = NULL, **summary = run->params.summary;
-    lp_buffer whole = {0}, brief = {0}; /* with no pool, they are plain memory */
-    lp_status status =
-        report || summary ? lp_json_give(json_incref(run->report), &outline, err) : LP_OK;
-    if (status == LP_OK && report)
-        status = fill_gaps(run, outline, true, &whole, err);
+    char *whole = NULL, *brief = NULL, **summary = run->params.summary;
+    lp_status status = report ? lp_runner_print(run, run->report, false, &whole, err) : LP_OK;
     if (status == LP_OK && summary)
-        status = fill_gaps(run, outline, false, &brief, err);
-    lp_free(outline);
+        status = lp_runner_print(run, run->report, true, &brief, err);
     if (status == LP_OK && !run->params.dry_run)
         status = lp_outlets_commit(run, err);
     if (status != LP_OK) {
-        lp_buffer_release(&whole);
-        lp_buffer_release(&brief);
+        lp_free(whole);
+        lp_free(brief);
+        whole = brief = NULL;
     }
     if (report)
-        *report = (char *)whole.data;
+        *report = whole;
     if (summary)
-        *summary = (char *)brief.data;
+        *summary = brief;
     return status;
 }
 
@@ -311,6 +327,7 @@ static lp_status run_job(lp_context *ctx, const lp_job *job, lp_reader *input,
     err = err ? err : &unread;
     lp_runner run;
     lp_status status = lp_runner_plan(&run, ctx, job, input, params, err);
+    run.form = tree ? LP_REPORT_TREE : text ? LP_REPORT_TEXT : LP_REPORT_SUMMARY;
     if (status == LP_OK && run.params.dry_run)
         status = lp_run_nothing(ctx, input, err);
     while (status == LP_OK && run.params.dry_run && run.plan.phase < run.plan.last_phase)

@@ -17,6 +17,7 @@ struct lp_runner {
     lp_run_params params;
     bool cancelled; /* atomic */
     json_t *report;
+    lp_report_form form; /* set it between planning and executing */
     lp_graph graph;
     lp_plan plan;
     struct lp_replay *replay; /* the plan's, or NULL */
@@ -32,13 +33,17 @@ lp_status lp_runner_plan(lp_runner *run, lp_context *ctx, const lp_job *job, con
 lp_status lp_runner_plan_phase(lp_runner *run, lp_error *err);
 /* Runs the passes and fills the report. A nested run adds its usage to the outer run's. */
 lp_status lp_runner_execute(lp_runner *run, lp_error *err);
+/* Gives `outline`, which holds all the gaps of a report that is not LP_REPORT_TREE, as text with
+ * their lists. */
+lp_status lp_runner_print(const lp_runner *run, json_t *outline, bool as_summary, char **text,
+                          lp_error *err);
 /* Gives the report as text, if asked, and as the last thing that can fail, the outputs their names.
  */
 lp_status lp_runner_commit(lp_runner *run, char **report, lp_error *err);
 void lp_runner_release(lp_runner *run);
 
-/* lp_run_job(), giving the report as a tree, to be released with json_decref(). Long lists are left
- * as gaps. */
+/* lp_run_job(), giving the report as a tree, to be released with json_decref(). Lists of components
+ * are left as gaps. */
 lp_status lp_run_job_json(lp_context *ctx, const lp_job *job, lp_reader *input,
                           const lp_run_params *params, json_t **report, lp_error *err);
 

@@ -83,6 +83,7 @@ const lp_kernel lp_checker_kernel = {.name = "link",
                                      .start = start,
                                      .finish = finish,
                                      .report = lp_checker_report,
+                                     .print_list = lp_checker_print_findings,
                                      .destroy = destroy};
 
 bool lp_check_marks(const void *prior, lp_region_set set, uint32_t layer, uint32_t *marks,

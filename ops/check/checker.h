@@ -43,6 +43,7 @@ struct lp_findings {
     uint64_t last_id;
     uint64_t counts[LP_KIND_COUNT][LP_SEVERITY_COUNT], voxels[LP_KIND_COUNT], tiny;
     lp_finding_list listed;               /* every error and warning; at last the notes too */
+    size_t shortlisted;                   /* how many of them were left when it was last cut */
     lp_finding_list notes[LP_KIND_COUNT]; /* the worst so far */
     bool notes_cut[LP_KIND_COUNT];        /* that list has overflowed, and begins with its worst */
     LP_ARRAY(lp_found) chosen;
@@ -118,5 +119,23 @@ lp_status lp_checker_emit(lp_checker *checker, lp_found *found, lp_region_set se
 /* Leaves in `listed` all that the report lists, worst first. */
 lp_status lp_findings_rank(lp_findings *findings, size_t notes, lp_error *err);
 
+/* Picks, from findings that come worst first, those that `most_listed` of layerpipe.h lets in. */
+typedef struct {
+    uint32_t most; /* 0: all */
+    lp_kind kind;  /* the rest is about the findings of this kind and severity */
+    lp_severity severity;
+    uint32_t taken, command_count;
+    const char *commands[8];
+} lp_shortlist;
+
+bool lp_shortlist_takes(lp_shortlist *list, const lp_finding *finding);
+
+/* NULL if it has none. */
+static inline const char *lp_finding_command(const lp_finding *finding) {
+    const lp_kind_def *kind = lp_kinds[finding->kind];
+    return kind->command && finding->severity != LP_SEVERITY_NOTE ? kind->command(finding) : NULL;
+}
+
 /* report.c */
+lp_status lp_checker_print_findings(const lp_work *work, bool for_summary, lp_buffer *text);
 lp_status lp_checker_report(const lp_work *work, json_t *node);

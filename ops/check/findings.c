@@ -59,11 +59,47 @@ static void sort_and_cut(lp_finding_list *list, size_t most) {
     list->buffer.size = LP_MIN(count, most) * sizeof *list->items;
 }
 
+bool lp_shortlist_takes(lp_shortlist *list, const lp_finding *finding) {
+    if (!list->most)
+        return true;
+    if (finding->kind != list->kind || finding->severity != list->severity)
+        *list = (lp_shortlist){
+            .most = list->most, .kind = finding->kind, .severity = finding->severity};
+    const char *command = lp_finding_command(finding);
+    bool is_new = command && list->command_count < LP_COUNT(list->commands);
+    for (uint32_t i = 0; is_new && i < list->command_count; i++)
+        is_new = strcmp(list->commands[i], command) != 0;
+    if (is_new)
+        list->commands[list->command_count++] = command;
+    bool takes = is_new || list->taken < list->most;
+    list->taken += takes;
+    return takes;
+}
+
+/* Where only a shortlist will be reported, the others are dropped each time that enough have come.
+ * One that is not among the worst so far never will be. */
+static lp_status keep_serious(lp_findings *findings, const lp_finding *finding, lp_error *err) {
+    enum { FEWEST_TO_DROP = 256 };
+    lp_finding_list *listed = &findings->listed;
+    LP_TRY(LP_ARRAY_PUSH(listed, finding, err));
+    lp_shortlist worst = {.most = findings->work->params->most_listed};
+    size_t count = LP_ARRAY_COUNT(listed), kept = 0;
+    if (!worst.most || count < 2 * findings->shortlisted + FEWEST_TO_DROP ||
+        lp_work_report_form(findings->work) != LP_REPORT_SUMMARY)
+        return LP_OK;
+    sort_and_cut(listed, SIZE_MAX);
+    for (size_t i = 0; i < count; i++)
+        if (lp_shortlist_takes(&worst, &listed->items[i]))
+            listed->items[kept++] = listed->items[i];
+    findings->shortlisted = kept;
+    return LP_ARRAY_RESIZE(listed, kept, err);
+}
+
 /* A list of notes grows to twice `most`, and is then cut to its worst half. */
 static lp_status keep(lp_findings *findings, const lp_finding *finding, size_t most,
                       lp_error *err) {
     if (finding->severity != LP_SEVERITY_NOTE)
-        return LP_ARRAY_PUSH(&findings->listed, finding, err);
+        return keep_serious(findings, finding, err);
     lp_finding_list *notes = &findings->notes[finding->kind];
     bool *was_cut = &findings->notes_cut[finding->kind];
     if (!most || (*was_cut && worse_first(finding, &notes->items[most - 1]) > 0))

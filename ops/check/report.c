@@ -23,7 +23,8 @@ static double z_of(const lp_work *work, uint32_t layer) {
     return work->stack->layers[layer].of[LP_Z];
 }
 
-static lp_status add_finding(const lp_work *work, const lp_finding *finding, json_t *list) {
+/* NULL: out of memory. */
+static json_t *finding_json(const lp_work *work, const lp_finding *finding) {
     const double *pitch = ((const lp_checker *)work->state)->plan->pixel_mm;
     const uint32_t *box = finding->box;
     const lp_kind_def *kind = lp_kinds[finding->kind];
@@ -41,14 +42,40 @@ static lp_status add_finding(const lp_work *work, const lp_finding *finding, jso
         mm(z_of(work, finding->first_layer)), "size_mm", mm(box[2] * pitch[0]),
         mm(box[3] * pitch[1]), mm(finding->depth_mm), "area_mm2", fine(finding->area_mm2),
         "depth_mm", mm(finding->depth_mm), "volume_mm3", fine(finding->volume_mm3));
-    LP_TRY(lp_json_append(list, item, work->err));
-    if (lp_is_tiny(finding))
-        LP_TRY(lp_json_set(item, "tiny", json_true(), work->err));
-    if (kind->command && finding->severity != LP_SEVERITY_NOTE)
-        LP_TRY(lp_json_set(item, "command", json_string(kind->command(finding)), work->err));
-    if (kind->members && json_object_update_new(item, kind->members(finding)))
-        return lp_fail_memory(work->err);
+    const char *command = lp_finding_command(finding);
+    if (item && !(lp_is_tiny(finding) && json_object_set_new(item, "tiny", json_true())) &&
+        !(command && json_object_set_new(item, "command", json_string(command))) &&
+        !(kind->members && json_object_update_new(item, kind->members(finding))))
+        return item;
+    json_decref(item);
+    return NULL;
+}
+
+static lp_status add_findings(const lp_work *work, json_t *node) {
+    if (lp_work_report_form(work) != LP_REPORT_TREE)
+        return lp_json_set(node, "findings", lp_json_gap(), work->err);
+    const lp_finding_list *kept = &((const lp_checker *)work->state)->findings.listed;
+    json_t *list = json_array();
+    LP_TRY(lp_json_set(node, "findings", list, work->err));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(kept); i++)
+        LP_TRY(lp_json_append(list, finding_json(work, &kept->items[i]), work->err));
     return LP_OK;
+}
+
+lp_status lp_checker_print_findings(const lp_work *work, bool for_summary, lp_buffer *text) {
+    enum { USUAL_BYTES = 640 }; /* a guess, which saves moving the text as it grows */
+    const lp_finding_list *kept = &((const lp_checker *)work->state)->findings.listed;
+    lp_shortlist worst = {.most = for_summary ? work->params->most_listed : 0};
+    if (!worst.most)
+        LP_TRY(lp_buffer_reserve(text, USUAL_BYTES * (uint64_t)LP_ARRAY_COUNT(kept), work->err));
+    LP_TRY(lp_buffer_append(text, "[", 1, work->err));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(kept); i++) {
+        if (!lp_shortlist_takes(&worst, &kept->items[i]))
+            continue;
+        LP_TRY(lp_buffer_append(text, ", ", i ? 2 : 0, work->err));
+        LP_TRY(lp_json_take_and_print(finding_json(work, &kept->items[i]), text, work->err));
+    }
+    return lp_buffer_append(text, "]", 1, work->err);
 }
 
 static json_t *tally_json(const uint64_t counts[LP_SEVERITY_COUNT]) {
@@ -214,13 +241,9 @@ static lp_status add_areas(const lp_work *work, json_t *node) {
 
 lp_status lp_checker_report(const lp_work *work, json_t *node) {
     const lp_checker *checker = work->state;
-    const lp_finding_list *kept = &checker->findings.listed;
     LP_TRY(add_verdict(checker, work->stack, node, work->err));
     LP_TRY(add_counts(checker, node, work->err));
-    json_t *list = json_array();
-    LP_TRY(lp_json_set(node, "findings", list, work->err));
-    for (size_t i = 0; i < LP_ARRAY_COUNT(kept); i++)
-        LP_TRY(add_finding(work, &kept->items[i], list));
+    LP_TRY(add_findings(work, node));
     LP_TRY(add_resin(checker, node, work->err));
     LP_TRY(add_advice(&checker->findings, node, work->err));
     LP_TRY(lp_json_set(node, "settings", lp_check_rules_json(&checker->plan->rules), work->err));

@@ -77,7 +77,9 @@ static lp_status collect(const lp_work *work) {
 }
 
 /* As Jansson's values, the list would take longer than finding the components does. */
-static lp_status print_list(const lp_work *work, lp_buffer *text) {
+static lp_status print_list(const lp_work *work, bool for_summary, lp_buffer *text) {
+    if (for_summary)
+        return lp_buffer_append(text, "null", 4, work->err);
     enum { REST_OF_REPORT = 1 << 16 }; /* a guess, which saves moving the list to make room */
     const components_state *state = work->state;
     const layer_row *rows = state->rows.items;

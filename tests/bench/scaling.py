@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""CPU time and peak memory at ten times the layers, the files in a batch, and the nodes in a graph.
+"""CPU time and peak memory at ten times the layers, the findings, the files in a batch, and the nodes in a graph.
 
 The layers are small, so that any cost that grows faster than the work stands out.
 """
@@ -10,7 +10,9 @@ import struct
 import sys
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 from measure import Command, Run, print_table, run_once
@@ -33,22 +35,48 @@ def picture(layer: int) -> bytes:
             rows[y][70:80] = bytes(10)
         if layer == 12 and 40 <= y < 44:
             rows[y][200:204] = b"\xff" * 4
-    header = struct.pack(">IIB4x", WIDTH, HEIGHT, 8)
-    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(b"".join(rows)), b"IEND")
+    return png(rows)
+
+
+def png(rows: Sequence[bytes | bytearray]) -> bytes:
+    """Each row starts with the byte of its filter."""
+    header = struct.pack(">IIB4x", len(rows[0]) - 1, len(rows), 8)
+    packer = zlib.compressobj()
+    packed = b"".join(map(packer.compress, rows)) + packer.flush()
+    chunks = (b"IHDR" + header, b"IDAT" + packed, b"IEND")
     framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
-def make_stack(program: Path, folder: Path, layers: int) -> Path:
-    images, stack = folder / "images", folder / "stack.lpz"
+def stack_up(program: Path, stack: Path, pictures: Iterable[bytes]) -> Path:
+    most_links = 1000  # some file systems allow few more
+    images = stack.with_suffix("")
     images.mkdir()
-    for layer in range(layers):
-        if layer < PERIOD:
-            (images / f"{layer}.png").write_bytes(picture(layer))
+    written: dict[tuple[bytes, int], Path] = {}
+    for layer, data in enumerate(pictures):
+        path = images / f"{layer}.png"
+        first = written.setdefault((data, layer // most_links), path)
+        if first == path:
+            path.write_bytes(data)
         else:
-            os.link(images / f"{layer % PERIOD}.png", images / f"{layer}.png")
+            os.link(first, path)
     run_once([program, "convert", images, stack, "--pixel-size", "0.05mm", "--layer-height", "0.05mm"])
     return stack
+
+
+def make_stack(program: Path, folder: Path, layers: int) -> Path:
+    return stack_up(program, folder / "stack.lpz", islice(cycle(map(picture, range(PERIOD))), layers))
+
+
+def floating_specks(layers: int) -> Iterable[bytes]:
+    """A post, and beside it in each layer a speck that rests on nothing and is graded as an error."""
+
+    def with_speck(left: int) -> bytes:
+        row = bytearray(1 + 96)
+        row[5:15], row[left : left + 24] = b"\xff" * 10, b"\xff" * 24
+        return png([bytes(len(row))] * 4 + [row] * 24 + [bytes(len(row))] * 4)
+
+    return islice(cycle([with_speck(25), with_speck(60)]), layers)
 
 
 def write_job(path: Path, nodes: list[str], output: str = "") -> Path:
@@ -73,6 +101,29 @@ def more_layers(program: Path, folder: Path, count: int) -> Cases:
         converted = folder / f"converted.{extension}"
         yield f"convert to {extension}", ["convert", stack, converted, *(FIT if extension in OF_ONE_PRINTER else ())]
         yield f"edit {extension}", ["run", edit, converted, "--output", folder / f"edited.{extension}"]
+
+
+def more_findings(program: Path, folder: Path, count: int) -> Cases:
+    stack = stack_up(program, folder / "specks.lpz", floating_specks(count))
+    job = write_job(folder / "job.toml", ["op = 'check', from = 'input'"])
+    yield "check", ["check", stack]
+    yield "check --json", ["check", stack, "--json"]
+    yield "run, with a report", ["run", job, stack, "--report", folder / "report.json"]
+
+
+def more_plates(plate: Path, program: Path, folder: Path, count: int) -> Cases:
+    """The plate on top of itself, which takes as much room in the temporary folder."""
+    stack = plate
+    if count > 1:
+        stack = folder / f"tall{plate.suffix}"
+        run_once([program, "edit", plate, "--output", stack, *["concat", f"with={plate}"] * (count - 1)])
+    jobs = Path(__file__).with_name("jobs")
+    yield "check", ["check", stack]
+    yield "graph", ["run", jobs / "graph.toml", stack]
+    for name in "erode", "blur":
+        output = folder / f"out{plate.suffix}"
+        yield name, ["run", jobs / f"{name}.toml", stack, "--output", output]
+        output.unlink()
 
 
 def more_files(program: Path, folder: Path, count: int) -> Cases:
@@ -119,13 +170,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--layers", type=int, default=2000)
+    parser.add_argument("--findings", type=int, default=20000, help="layers that each have an error")
+    parser.add_argument("--plate", type=Path, help="also measure this file, alone and ten times over")
     parser.add_argument("--files", type=int, default=200)
     parser.add_argument("--nodes", type=int, default=100)
     parser.add_argument("--threads", type=int, default=2)
     args = parser.parse_args()
     too_steep = []
-    for what, cases in (("layers", more_layers), ("files", more_files), ("nodes", more_nodes)):
-        count = getattr(args, what)
+    tables: list[tuple[str, Callable[[Path, Path, int], Cases], int]] = [
+        ("layers", more_layers, args.layers),
+        ("findings", more_findings, args.findings),
+        ("plates", partial(more_plates, args.plate), int(args.plate is not None)),
+        ("files", more_files, args.files),
+        ("nodes", more_nodes, args.nodes),
+    ]
+    for what, cases, count in tables:
         if not count:
             continue
         few, many = (measure(args.program, cases, size, args.threads) for size in (count, 10 * count))

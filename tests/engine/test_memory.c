@@ -1,0 +1,157 @@
+/* Dense layers and long lists of findings, in little memory and with the same results. */
+#include <stdlib.h>
+
+#include "tests/support/support.h"
+
+TestSuite(memory, .timeout = 300);
+
+enum { SIDE = 1536 }; /* a checkerboard of this size takes a block of 12 MiB */
+
+/* A block whose every other pixel is dimmed. Some pixels have any grey at all, and in the top layer
+ * all are faint. */
+static test_stack dimmed_stack(uint32_t layers) {
+    test_stack stack = test_stack_new(SIDE, SIDE, layers);
+    test_dice dice = {1};
+    for (uint32_t layer = 0; layer < layers; layer++) {
+        for (uint32_t y = 8; y < SIDE - 8; y++)
+            for (uint32_t x = 8; x < SIDE - 8; x++)
+                *test_pixel(&stack, x, y, layer) =
+                    ((x + y) % 2 ? 255 : 161) >> (layer + 1 == layers ? 5 : 0);
+        for (int i = 0; i < 300 && layer + 1 < layers; i++) {
+            uint32_t x = test_roll(&dice, 0, SIDE - 1), y = test_roll(&dice, 0, SIDE - 1);
+            *test_pixel(&stack, x, y, layer) = (uint8_t)(test_roll(&dice, 1, 127) * 2 + 1);
+        }
+    }
+    return stack;
+}
+
+static json_t *nodes_within(uint64_t mebibytes, const char *toml, const char *path) {
+    lp_context *ctx =
+        test_context(&(lp_context_params){LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU,
+                                          .threads = 1, .memory = mebibytes << 20});
+    json_t *report = test_run(ctx, toml, path);
+    json_t *nodes = json_incref(json_object_get(report, "nodes"));
+    json_decref(report);
+    lp_context_destroy(ctx);
+    return nodes;
+}
+
+Test(memory, a_check_never_stores_a_dimmed_layer) {
+    const char *job = "node.c = {op = 'check', from = 'input', only = 'island,trap,choked,empty'}\n"
+                      "node.dim = {op = 'threshold', from = 'input', at = 40}\n"
+                      "node.parts = {op = 'components', from = 'dim'}";
+    test_stack stack = dimmed_stack(4);
+    json_t *wanted = nodes_within(1024, job, test_stack_save(&stack, "in.lpz", NULL));
+    cr_assert_gt(json_array_size(json_object_get(json_object_get(wanted, "c"), "findings")), 100);
+    for (const char *const *name = (const char *[]){"in.goo", "in.ctb", NULL}; *name; name++) {
+        json_t *got = nodes_within(11, job, test_stack_save(&stack, *name, NULL));
+        cr_assert(json_equal(json_object_get(got, "parts"), json_object_get(wanted, "parts")) &&
+                      json_equal(json_object_get(json_object_get(got, "c"), "findings"),
+                                 json_object_get(json_object_get(wanted, "c"), "findings")),
+                  "%s", *name);
+        json_decref(got);
+    }
+    json_decref(wanted);
+    free(stack.pixels);
+}
+
+Test(memory, a_filter_holds_one_dimmed_layer_and_little_else) {
+    const char *job = "node.thin = {op = 'erode', from = 'input', radius = '1px'}\n"
+                      "node.solid = {op = 'threshold', from = 'input', at = 100}\n"
+                      "node.greys = {op = 'checksum', from = 'thin'}\n"
+                      "node.area = {op = 'checksum', from = 'solid'}\n"
+                      "node.sums = {op = 'checksum', from = 'input'}";
+    test_stack stack = dimmed_stack(3);
+    json_t *wanted = nodes_within(1024, job, test_stack_save(&stack, "in.lpz", NULL));
+    json_t *got = nodes_within(21, job, test_stack_save(&stack, "in.goo", NULL));
+    cr_assert(json_equal(got, wanted));
+    json_decref(got);
+    json_decref(wanted);
+    free(stack.pixels);
+}
+
+Test(memory, a_layer_is_not_held_for_a_late_check_of_its_greys) {
+    const char *job = "node.c = {op = 'check', from = 'input', only = 'choked,empty'}";
+    test_stack stack = dimmed_stack(6);
+    json_t *got = nodes_within(40, job, test_stack_save(&stack, "in.lpz", NULL));
+    cr_assert_str_eq(json_string_value(json_object_get(json_object_get(got, "c"), "verdict")),
+                     "clean");
+    json_decref(got);
+    free(stack.pixels);
+}
+
+/* Noise has codes of several sizes, so the pieces in which goo is read end within some. */
+Test(memory, goo_is_read_and_summed_in_pieces) {
+    test_stack stack = test_stack_new(2048, 1024, 1);
+    test_dice dice = {2};
+    for (size_t i = 0; i < (size_t)stack.width * stack.height; i++)
+        stack.pixels[i] =
+            (uint8_t)(i && test_roll(&dice, 0, 5) ? stack.pixels[i - 1] + test_roll(&dice, -9, 9)
+                                                  : 255 * test_roll(&dice, 0, 1));
+    const char *path = test_stack_save(&stack, "noise.goo", NULL);
+    test_stack back = test_stack_load(path);
+    test_assert_same(&back, &stack, path);
+    free(back.pixels);
+    lp_bytes file = test_read(path);
+    ((uint8_t *)file.data)[file.size / 4] ^= 0x30;
+    test_result result =
+        test_shell("layerpipe check %s", test_write("bad.goo", file.data, file.size));
+    ASSERT_CONTAINS(result.err, "layer 0: the checksum is wrong");
+    free(stack.pixels);
+}
+
+enum { PERIODS = 6000 };
+
+/* A block with a trap of some size in every other layer. The smallest take another command. */
+static char *save_traps(void) {
+    test_stack stack = test_stack_new(128, 8, 2 * PERIODS + 1);
+    test_dice dice = {3};
+    memset(stack.pixels, 255, (size_t)stack.width * stack.height * stack.layers);
+    for (uint32_t layer = 1; layer < stack.layers; layer += 2)
+        memset(test_pixel(&stack, 1, 4, layer), 0, (size_t)test_roll(&dice, 1, 120));
+    char *path = test_stack_save(&stack, "traps.lpz", NULL);
+    free(stack.pixels);
+    return path;
+}
+
+Test(memory, the_terminal_keeps_only_the_findings_that_it_shows) {
+    const char *check = test_format("layerpipe check %s --backend cpu --threads 1 --only trap "
+                                    "--pixel-size 0.5mm --set trap_error=0.01mm3",
+                                    save_traps());
+    test_result brief = test_shell("%s --memory 1M", check);
+    cr_assert_eq(brief.status, 1, "%s", brief.err);
+    ASSERT_CONTAINS(brief.out, test_format("(%d errors)", PERIODS));
+    ASSERT_CONTAINS(brief.out, "--drain\n");
+    ASSERT_CONTAINS(brief.out, "-o OUT\n");
+    /* A page needs them all. */
+    cr_assert_str_eq(brief.out, test_shell("%s --html %s", check, test_path("a.html")).out);
+    json_t *all = json_loads(test_shell("%s --json", check).out, 0, NULL);
+    cr_assert_eq(json_array_size(json_object_get(all, "findings")), PERIODS);
+    json_decref(all);
+}
+
+Test(memory, a_summary_is_shortened_and_its_report_is_not) {
+    const char *toml = "node.c = {op = 'check', from = 'input', only = 'trap', trap_error = 0}";
+    lp_context *ctx = test_context(NULL);
+    lp_job *job;
+    lp_reader *reader;
+    char *texts[2];
+    lp_run_params params = {LP_INIT(lp_run_params), .summary = &texts[1], .most_listed = 3};
+    ASSERT_OK(lp_job_parse(toml, strlen(toml), &job, &err));
+    ASSERT_OK(lp_reader_open(ctx, save_traps(), NULL, &reader, &err));
+    ASSERT_OK(lp_run_job(ctx, job, reader, &params, &texts[0], &err));
+    json_t *reports[2], *lists[2];
+    for (int i = 0; i < 2; i++) {
+        reports[i] = json_loads(texts[i], 0, NULL);
+        cr_assert_eq(json_unpack(reports[i], "{s{s{so}}}", "nodes", "c", "findings", &lists[i]), 0);
+        lp_free(texts[i]);
+    }
+    cr_assert(json_array_size(lists[0]) == PERIODS && json_array_size(lists[1]) == 3);
+    for (size_t i = 0; i < 3; i++)
+        cr_assert(json_equal(json_array_get(lists[0], i), json_array_get(lists[1], i)));
+    json_decref(reports[0]);
+    json_decref(reports[1]);
+    lp_reader_close(reader);
+    lp_job_destroy(job);
+    lp_context_destroy(ctx);
+}
