@@ -21,26 +21,43 @@ static uint32_t meaning(alphabet kind, uint32_t symbol) {
            lp_rank_extra_bits(rank, 2);
 }
 
+/* The symbols with codes of each length end at `ends[length]` in `sorted`. */
+static void sort_by_length(const uint8_t *lengths, uint32_t count, uint16_t *sorted,
+                           uint16_t ends[LP_LONGEST_CODE + 1]) {
+    uint16_t used[LP_LONGEST_CODE + 1] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        used[lengths[i]]++;
+    ends[0] = 0;
+    for (size_t length = 0; length < LP_LONGEST_CODE; length++)
+        ends[length + 1] = ends[length] + used[length];
+    for (uint32_t i = 0; i < count; i++)
+        sorted[ends[lengths[i]]++] = (uint16_t)i;
+}
+
 static bool build_code(lp_inflate_code *code, alphabet kind, const uint8_t *lengths,
                        uint32_t count) {
     uint16_t codes[LP_COUNT(code->long_codes)];
     if (!lp_canonical_codes(lengths, count, codes))
         return false;
-    memset(code->table, 0, sizeof code->table);
-    for (uint32_t i = 0; i < count; i++) {
-        if (!lengths[i] || lengths[i] > LP_INFLATE_TABLE_BITS)
-            continue;
-        uint32_t entry = meaning(kind, i) + 0x101 * lengths[i];
-        for (uint32_t at = codes[i]; at < LP_COUNT(code->table); at += 1u << lengths[i])
-            code->table[at] = entry;
-    }
-    code->long_count = 0;
-    for (uint32_t length = LP_INFLATE_TABLE_BITS + 1; length <= LP_LONGEST_CODE; length++)
-        for (uint32_t i = 0; i < count; i++)
-            if (lengths[i] == length) {
-                code->long_codes[code->long_count] = codes[i];
-                code->long_entries[code->long_count++] = meaning(kind, i) + 0x101 * length;
+    uint16_t sorted[LP_COUNT(codes)], ends[LP_LONGEST_CODE + 1];
+    sort_by_length(lengths, count, sorted, ends);
+    /* The table grows by a bit at a time. Doubling it repeats the entries of all shorter codes. */
+    code->table[0] = code->long_count = 0;
+    for (uint32_t length = 1, at = ends[0]; length <= LP_LONGEST_CODE; length++) {
+        bool fits = length <= LP_INFLATE_TABLE_BITS;
+        size_t half = (size_t)1 << (length - 1);
+        if (fits)
+            memcpy(code->table + half, code->table, sizeof *code->table * half);
+        for (; at < ends[length]; at++) {
+            uint32_t symbol = sorted[at], entry = meaning(kind, symbol) + 0x101 * length;
+            if (fits) {
+                code->table[codes[symbol]] = entry;
+            } else {
+                code->long_codes[code->long_count] = codes[symbol];
+                code->long_entries[code->long_count++] = entry;
             }
+        }
+    }
     return true;
 }
 

@@ -21,11 +21,12 @@
  *    copy. So the output is divided into cells of 256 bytes, and each cell has a hint: the run
  *    that holds its first byte, or an earlier one. From there, ends are compared eight at a time.
  *    Output is added in pieces, and before each the last run becomes the hint of the next eight
- *    cells, in one vector store.
+ *    cells, in one vector store. Many encoders match only at distance 1, which needs no hints, so
+ *    none are kept until the first other match.
  *
  * 2. Most symbols are literals or matches at distance 1, in an order that no processor can predict.
  *    Both add `length` bytes of one value, so one table, indexed by the next 11 bits of the stream,
- *    decodes either without a branch.
+ *    decodes either without a branch. An entry also takes the matches that follow within its bits.
  *
  * 3. A long run is the longest match, 258 bytes, over and over. Repeats are taken together: by the
  *    table at distance 1, and by lp_take_repeats() at any other.
@@ -38,7 +39,7 @@
  * - Run i covers the bytes from ends[i - 1] up to ends[i]. No match reaches into run 0.
  * - Runs are maximal: none is empty, and neighbours differ in value. A row's runs are therefore
  *   those of a layer as they stand.
- * - No piece is longer than LONGEST_PIECE, so every cell that it reaches has a fresh hint.
+ * - No piece is longer than LONGEST_PIECE, so every cell that it reaches gets a fresh hint.
  * - The window slides only between rows, and has room for a row of single pixels, for what one
  *   symbol makes beyond it, and for a vector. */
 #include <assert.h>
@@ -69,16 +70,19 @@ enum {
     SPARE_RUNS = 1 << 16
 };
 
-enum { NO_VALUE = 256, NEVER = 1 << LP_LONGEST_CODE };
+enum { NO_VALUE = 256, FAST_ENTRIES = 1 << LP_INFLATE_TABLE_BITS };
 
-/* What the next bits do if they are a literal, or matches at distance 1. */
+/* Two entries and the next index then fit one refill, and `least` fits a byte. */
+enum { LONGEST_DISTANCE1_CODE = 5, GREATEST_DISTANCE1_CODE = 7 };
+
+/* What the next bits do if they are a literal, matches at distance 1, or both. The index does not
+ * cover the last match's tail: its extra bits, and above them its distance's code. Read as one
+ * number, the tail is `least` plus the extra length if that distance is 1. */
 typedef struct {
-    uint8_t bits;                 /* how many they are */
-    uint8_t extra_at, extra_mask; /* the bits to add to `length` */
-    uint8_t distance_at;          /* where the distance's code begins */
+    uint8_t bits, tail_at;
+    uint8_t least, tails; /* `tails` counts the extra lengths, and is 0 for any other symbol */
     uint16_t length;
-    uint16_t value;         /* NO_VALUE: that of the last run */
-    uint16_t distance_mask; /* the bits that must be distance 1's code; NEVER for other symbols */
+    uint16_t value; /* NO_VALUE: that of the last run */
 } fast_entry;
 
 typedef struct {
@@ -95,56 +99,62 @@ typedef struct {
     window runs;
     last_run last;
     uint32_t row_run; /* the one in which the last row ended */
-    uint32_t distance1_code;
-    fast_entry fast_table[1 << LP_INFLATE_TABLE_BITS];
+    bool keeps_hints;
+    fast_entry fast_table[FAST_ENTRIES];
     lp_blocks blocks;
 } inflater;
 
 /* ---- The fast table ---- */
 
-/* Gives the length of the code for distance 1; 0 if the table has none. */
-static uint32_t find_distance1_code(const lp_inflate_code *distances, uint32_t *code) {
-    for (*code = 0; *code < LP_COUNT(distances->table); ++*code)
-        if (distances->table[*code] >> 16 == 1)
-            return distances->table[*code] & 63;
-    return 0;
+typedef struct {
+    uint32_t code, bits; /* no bits: distance 1 has no code that the table can use */
+} distance1_code;
+
+static distance1_code find_distance1_code(const lp_inflate_code *distances) {
+    for (uint32_t code = 0; code <= GREATEST_DISTANCE1_CODE; code++) {
+        uint32_t entry = distances->table[code];
+        if (entry >> 16 == 1 && (entry & 63) <= LONGEST_DISTANCE1_CODE)
+            return (distance1_code){code, entry & 63};
+    }
+    return (distance1_code){0};
 }
 
-static fast_entry fast_entry_for(uint32_t entry, uint32_t distance1_bits) {
-    uint32_t bits = entry & 63, code_bits = entry >> 8 & 15;
+static fast_entry fast_entry_for(uint32_t entry, distance1_code distance) {
+    uint8_t bits = entry & 63, code_bits = entry >> 8 & 15;
     if (entry & LP_ENTRY_PLAIN)
-        return (fast_entry){.bits = (uint8_t)bits, .length = 1, .value = (uint16_t)(entry >> 16)};
-    if (!(entry & LP_ENTRY_MATCH) || !distance1_bits)
-        return (fast_entry){.distance_mask = NEVER};
-    return (fast_entry){.bits = (uint8_t)(bits + distance1_bits),
-                        .extra_at = (uint8_t)code_bits,
-                        .extra_mask = (uint8_t)((1U << (bits - code_bits)) - 1),
-                        .distance_at = (uint8_t)bits,
+        return (fast_entry){bits, bits, .tails = 1, .length = 1, .value = (uint16_t)(entry >> 16)};
+    if (!(entry & LP_ENTRY_MATCH) || !distance.bits)
+        return (fast_entry){0};
+    return (fast_entry){.bits = (uint8_t)(bits + distance.bits),
+                        .tail_at = code_bits,
+                        .least = (uint8_t)(distance.code << (bits - code_bits)),
+                        .tails = (uint8_t)(1U << (bits - code_bits)),
                         .length = (uint16_t)(entry >> 16),
-                        .value = NO_VALUE,
-                        .distance_mask = (uint16_t)((1U << distance1_bits) - 1)};
+                        .value = NO_VALUE};
 }
 
-static inline bool applies(const fast_entry *fast, uint64_t bits, uint32_t distance1_code) {
-    return !(((bits >> fast->distance_at ^ distance1_code) | NEVER) & fast->distance_mask);
+/* The entry applies if this is less than its `tails`. */
+static inline uint32_t extra_length(const fast_entry *fast, uint64_t bits) {
+    return (uint32_t)((bits & ((UINT64_C(1) << fast->bits) - 1)) >> fast->tail_at) - fast->least;
 }
 
-static inline uint32_t length_of(const fast_entry *fast, uint64_t bits) {
-    return fast->length + (uint32_t)(bits >> fast->extra_at & fast->extra_mask);
-}
-
-/* The entry for a longest match, with the matches that follow it within the index. Their entries
- * have lower indices, and are not merged yet. */
-static fast_entry merge_long_matches(const inflater *self, uint32_t index) {
-    fast_entry all = self->fast_table[index];
-    while (all.bits < LP_INFLATE_TABLE_BITS) {
+/* Adds to an entry the matches that follow it. Their entries have lower indices, and are not merged
+ * yet. A tail beyond the index is a bet on distance 1, which pays only if that is the usual one. */
+static fast_entry merge_matches(const fast_entry *table, uint32_t index, bool bets) {
+    fast_entry all = table[index];
+    while (all.bits < LP_INFLATE_TABLE_BITS && extra_length(&all, index) < all.tails) {
         uint32_t rest = index >> all.bits;
-        const fast_entry *next = &self->fast_table[rest];
-        if (next->value != NO_VALUE || all.bits + next->bits > LP_INFLATE_TABLE_BITS ||
-            !applies(next, rest, self->distance1_code))
+        const fast_entry *next = &table[rest];
+        if (next->value != NO_VALUE ||
+            all.bits + (bets ? next->tail_at : next->bits) > LP_INFLATE_TABLE_BITS ||
+            (!bets && extra_length(next, rest) >= next->tails))
             break;
-        all.length += length_of(next, rest);
-        all.bits += next->bits;
+        all = (fast_entry){(uint8_t)(all.bits + next->bits),
+                           (uint8_t)(all.bits + next->tail_at),
+                           next->least,
+                           next->tails,
+                           (uint16_t)(all.length + extra_length(&all, index) + next->length),
+                           all.value};
     }
     return all;
 }
@@ -153,12 +163,11 @@ static bool open_block(inflater *self) {
     lp_blocks *blocks = &self->blocks;
     if (!lp_blocks_open_next(blocks) || !blocks->has_codes)
         return false;
-    uint32_t distance1_bits = find_distance1_code(&blocks->distances, &self->distance1_code);
-    for (uint32_t i = 0; i < LP_COUNT(self->fast_table); i++)
-        self->fast_table[i] = fast_entry_for(blocks->literals.table[i], distance1_bits);
-    for (uint32_t i = LP_COUNT(self->fast_table); i-- > 0;)
-        if (self->fast_table[i].length == LP_LONGEST_MATCH)
-            self->fast_table[i] = merge_long_matches(self, i);
+    distance1_code distance = find_distance1_code(&blocks->distances);
+    for (uint32_t i = 0; i < FAST_ENTRIES; i++)
+        self->fast_table[i] = fast_entry_for(blocks->literals.table[i], distance);
+    for (uint32_t i = FAST_ENTRIES; i-- > 0;)
+        self->fast_table[i] = merge_matches(self->fast_table, i, distance.bits == 1);
     /* The fast table never asks whether there is a byte to repeat, so the first must be a literal.
      */
     lp_refill_bits(&blocks->in);
@@ -190,6 +199,17 @@ LP_INLINE void add_piece(window *runs, last_run *last, uint32_t value, uint32_t 
     last->value = value;
     runs->ends[last->run] = last->end += length;
     runs->values[last->run] = (uint8_t)value;
+}
+
+/* Gives a hint to each cell that a match can reach. */
+static void make_hints(window *runs, last_run last) {
+    memset(runs->hints, 0, sizeof runs->hints);
+    uint32_t oldest = (last.end - LP_MIN(last.end, LP_FARTHEST_MATCH)) / CELL_BYTES;
+    for (uint32_t cell = last.end / CELL_BYTES + 1, run = last.run; cell-- > oldest;) {
+        while (run > 0 && runs->ends[run - 1] > cell * CELL_BYTES)
+            run--;
+        runs->hints[cell % CELLS] = run;
+    }
 }
 
 /* The run that holds `byte`. A store of hints that passes the ring's end does not wrap, so a cell
@@ -237,24 +257,48 @@ LP_INLINE void copy_match(window *runs, last_run *last, uint32_t distance, uint3
     }
 }
 
-/* Decodes until `goal` is reached or the block ends. */
-static bool decode_symbols(inflater *self, uint32_t goal) {
+/* Takes the next entry if it applies. It leaves the last run's end to be stored, so that no store
+ * has to wait for the entry to know its place. */
+LP_INLINE bool take_entry(inflater *self, const fast_entry *fast, lp_bit_reader *in, last_run *last,
+                          bool keeps_hints) {
+    uint32_t extra = extra_length(fast, in->bits);
+    if (__builtin_expect(extra >= fast->tails, 0))
+        return false;
+    lp_take_bits(in, fast->bits);
+    uint32_t length = fast->length + extra, given = fast->value;
+    uint32_t value = (given & 255) | (last->value & -(given / NO_VALUE));
+    if (keeps_hints)
+        leave_hints(&self->runs, last, length);
+    self->runs.ends[last->run] = last->end;
+    self->runs.values[(size_t)last->run + 1] = (uint8_t)value;
+    *last = (last_run){last->run + (value != last->value), value, last->end + length};
+    return true;
+}
+
+/* Goes on until `goal` is reached, or the next symbol has no entry. */
+LP_INLINE void take_entries(inflater *self, lp_bit_reader *in, last_run *last, uint32_t goal,
+                            bool keeps_hints) {
+    while (last->end < goal && in->next <= in->end + sizeof in->bits) {
+        /* Enough bits are always left for the index, so it need not wait for the refill. */
+        const fast_entry *fast = &self->fast_table[in->bits % FAST_ENTRIES];
+        lp_refill_bits(in);
+        if (!take_entry(self, fast, in, last, keeps_hints) ||
+            !take_entry(self, &self->fast_table[in->bits % FAST_ENTRIES], in, last, keeps_hints))
+            break;
+    }
+    self->runs.ends[last->run] = last->end;
+}
+
+/* Decodes until `goal` is reached, the block ends, or hints come to be needed. */
+LP_INLINE bool decode_symbols(inflater *self, uint32_t goal, bool keeps_hints) {
     lp_blocks *blocks = &self->blocks;
     lp_bit_reader in = blocks->in;
     last_run last = self->last;
-    const uint32_t distance1_code = self->distance1_code;
-    const uint8_t *last_refill = in.end + sizeof in.bits;
-    while (last.end < goal && in.next <= last_refill) {
-        /* Enough bits are always left for the index, so it need not wait for the refill. */
-        const fast_entry *fast = &self->fast_table[in.bits % LP_COUNT(self->fast_table)];
+    for (;;) {
+        take_entries(self, &in, &last, goal, keeps_hints);
+        if (last.end >= goal || in.next > in.end + sizeof in.bits)
+            break;
         lp_refill_bits(&in);
-        if (__builtin_expect(applies(fast, in.bits, distance1_code), 1)) {
-            uint32_t keeps = -(uint32_t)(fast->value / NO_VALUE);
-            add_piece(&self->runs, &last, (fast->value & 255) | (last.value & keeps),
-                      length_of(fast, in.bits));
-            lp_take_bits(&in, fast->bits);
-            continue;
-        }
         lp_bit_reader start = in;
         uint32_t length, distance, entry = lp_take_symbol(&in, &blocks->literals, &length);
         if (entry & LP_ENTRY_PLAIN) {
@@ -268,6 +312,12 @@ static bool decode_symbols(inflater *self, uint32_t goal) {
         entry &= lp_take_symbol(&in, &blocks->distances, &distance);
         if (!(entry & LP_ENTRY_MATCH) || distance > last.end)
             return false;
+        if (!keeps_hints && distance > 1) {
+            make_hints(&self->runs, last);
+            self->keeps_hints = true;
+            in = start;
+            break;
+        }
         if (length == LP_LONGEST_MATCH)
             length += LP_LONGEST_MATCH * lp_take_repeats(&in, &start);
         lp_refill_bits(&in);
@@ -281,6 +331,8 @@ static bool decode_symbols(inflater *self, uint32_t goal) {
 /* Drops the runs that no match can reach, but for one. */
 static void slide(inflater *self) {
     window *runs = &self->runs;
+    if (!self->keeps_hints)
+        make_hints(runs, self->last);
     uint32_t dropped = find_run(runs, self->last.end - LP_FARTHEST_MATCH) - 1;
     self->last.run -= dropped;
     self->row_run -= dropped;
@@ -294,7 +346,9 @@ static void slide(inflater *self) {
 
 static bool decode_until(inflater *self, uint32_t goal) {
     while (self->last.end < goal)
-        if (!(self->blocks.has_codes ? decode_symbols(self, goal) : open_block(self)))
+        if (!(!self->blocks.has_codes ? open_block(self)
+              : self->keeps_hints     ? decode_symbols(self, goal, true)
+                                      : decode_symbols(self, goal, false)))
             return false;
     return true;
 }
@@ -329,7 +383,7 @@ static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *s
     LP_TRY(LP_ARRAY_IN(scratch, 1, &self, err));
     self->last = (last_run){.value = NO_VALUE};
     self->row_run = self->runs.ends[0] = 0;
-    memset(self->runs.hints, 0, sizeof self->runs.hints);
+    self->keeps_hints = false;
     lp_blocks_start(&self->blocks, stream);
     for (uint32_t y = 0, total = 0, filter; y < height; y++) {
         if (self->last.run >= SLIDE_AT)

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "engine/layer/vector.h"
+
 static inline int predict(lp_png_filter filter, int left, int up, int corner) {
     if (filter != LP_FILTER_PAETH)
-        return filter == LP_FILTER_AVERAGE ? (left + up) / 2 : filter == LP_FILTER_UP ? up : left;
+        return filter == LP_FILTER_AVERAGE ? (left + up) / 2 : up;
     int from_left = abs(up - corner), from_up = abs(left - corner);
     int from_corner = abs(left + up - 2 * corner);
     int other = from_up <= from_corner ? up : corner;
@@ -31,6 +33,28 @@ LP_INLINE uint32_t undo(lp_png_filter filter, const lp_run *filtered, const lp_r
     return row.count;
 }
 
+/* Each pixel is the one to its left plus a step, so a run ends before every step that is not 0.
+ * Four runs are written at a time, since few such steps repeat more often. */
+static uint32_t undo_sub(const lp_run *filtered, uint32_t width, lp_run *out) {
+    const lp_i32x4 lanes = {0, 1, 2, 3};
+    lp_run *next = out;
+    uint32_t left = lp_run_grey(*filtered);
+    filtered += lp_run_end(*filtered) == 1;
+    for (uint32_t x = 1, end; x < width; x = end, filtered++) {
+        end = lp_run_end(*filtered);
+        uint32_t step = lp_run_grey(*filtered), count = (end - x) & -(uint32_t)(step != 0), at = 0;
+        do
+            LP_WORDS_AT(next + at) =
+                (lanes + (int32_t)(x + at)) << 8 |
+                (((lanes + (int32_t)at) * (int32_t)step + (int32_t)left) & 255);
+        while ((at += 4) < count);
+        next += count;
+        left = (left + count * step) & 255;
+    }
+    *next++ = lp_run_make(width, left);
+    return (uint32_t)(next - out);
+}
+
 static uint32_t copy_row(const lp_run *runs, uint32_t width, lp_run *out) {
     uint32_t count = 0;
     do
@@ -43,11 +67,11 @@ static uint32_t copy_row(const lp_run *runs, uint32_t width, lp_run *out) {
 static uint32_t undo_filter(lp_png_filter filter, const lp_run *filtered, const lp_run *above,
                             uint32_t width, lp_run *out) {
     lp_run black = lp_run_make(width, 0);
-    if (!above || filter == LP_FILTER_SUB)
+    if (!above)
         above = &black;
     switch (filter) {
     case LP_FILTER_SUB:
-        return undo(LP_FILTER_SUB, filtered, above, width, out);
+        return undo_sub(filtered, width, out);
     case LP_FILTER_AVERAGE:
         return undo(LP_FILTER_AVERAGE, filtered, above, width, out);
     case LP_FILTER_PAETH:
