@@ -1,11 +1,12 @@
-/* Times PNG layers against libpng, on one thread, for each row filter:
+/* Times PNG layers against libpng and libdeflate, on one thread, for each row filter:
  *
  *     layerpipe-bench-png [--rgb] FILE...
  *
- * Three layers of each file are taken. libpng writes them, both read what it wrote, and the pixels
- * must agree. "zipped" adds the archive's own deflate, which we spare where it gains little.
- * "libdeflate" only inflates to a bitmap, and neither unfilters it nor finds runs. With --rgb the
- * layers are packed, three columns to a pixel. */
+ * Three layers of each file are taken. libpng writes them, all read what it wrote, and the pixels
+ * must agree. libpng stops at a bitmap. "libdeflate" inflates the whole image, and then has our own
+ * code unfilter it and find its runs. "inflate" is its first step alone, the floor for a reader
+ * that makes every byte. "zipped" is the ratio to libpng with the archive's own deflate, which we
+ * spare where it gains little. With --rgb the layers are packed, three columns to a pixel. */
 #include <libdeflate.h>
 #include <math.h>
 #include <png.h>
@@ -14,7 +15,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "codecs/png/chunks.h"
+#include "codecs/png/unfilter.h"
 #include "codecs/zip/zip.h"
 #include "engine/layer/image.h"
 #include "tests/support/simd.h"
@@ -33,6 +34,10 @@ typedef struct {
 typedef struct {
     double read, unzip, write, zip, bytes;
 } costs;
+
+typedef struct {
+    double read, inflate;
+} libdeflate_costs;
 
 static lp_error err;
 
@@ -142,9 +147,21 @@ static void unzip(trial *on) {
 }
 
 /* own_read() has left the image's chunks joined, behind the PNG's header and zlib's. */
-static void libdeflate_read(trial *on) {
+static void libdeflate_inflate(trial *on) {
     size_t start = LP_PNG_HEAD_BYTES + 2;
     inflate_to_work(on, (lp_bytes){on->scratch[2].data + start, on->scratch[2].size - start});
+}
+
+static void libdeflate_read(trial *on) {
+    must(lp_png_sums_agree(&on->file));
+    libdeflate_inflate(on);
+    lp_unfilter rows;
+    must(lp_unfilter_start(&rows, test_best_simd(), &on->layout, on->scratch, &on->result, &err) ==
+         LP_OK);
+    for (size_t y = 0; y < on->layout.height; y++) {
+        const uint8_t *row = on->work.data + y * (1 + on->stride);
+        must(lp_unfilter_row(&rows, row[0], row + 1, &err) == LP_OK);
+    }
 }
 
 static void load_layer(trial *on, const lp_reader *reader, uint32_t index) {
@@ -158,7 +175,7 @@ static void load_layer(trial *on, const lp_reader *reader, uint32_t index) {
     lp_image_pixels(&image, on->pixels.data, on->stride);
 }
 
-static void measure(trial *on, costs *theirs, costs *ours, double *libdeflate) {
+static void measure(trial *on, costs *theirs, costs *ours, libdeflate_costs *libdeflate) {
     theirs->write += best_ms(libpng_write, on, 1);
     theirs->zip += best_ms(zip_always, on, QUICK_TRIES);
     theirs->bytes += (double)on->zipped.size;
@@ -166,7 +183,9 @@ static void measure(trial *on, costs *theirs, costs *ours, double *libdeflate) {
     theirs->unzip += best_ms(unzip, on, QUICK_TRIES);
     ours->read += best_ms(own_read, on, QUICK_TRIES);
     must(lp_layer_equal(lp_layer_in(&on->result), lp_layer_in(&on->layer)));
-    *libdeflate += best_ms(libdeflate_read, on, 2);
+    libdeflate->inflate += best_ms(libdeflate_inflate, on, QUICK_TRIES);
+    libdeflate->read += best_ms(libdeflate_read, on, QUICK_TRIES);
+    must(lp_layer_equal(lp_layer_in(&on->result), lp_layer_in(&on->layer)));
     ours->write += best_ms(own_write, on, QUICK_TRIES);
     ours->zip += best_ms(zip, on, QUICK_TRIES);
     ours->bytes += (double)on->zipped.size;
@@ -177,20 +196,23 @@ static void measure(trial *on, costs *theirs, costs *ours, double *libdeflate) {
 static void report(trial *on, const lp_reader *reader) {
     static const char *const names[] = {"none", "sub", "up", "average", "paeth", "adaptive"};
     printf("%s: %u x %u, ms a layer\n", reader->file.path, on->layout.width, on->layout.height);
-    puts("filter    read: libpng libdeflate    ours  ratio zipped | write: libpng    ours  ratio "
-         "zipped | our size");
+    puts("filter    read:  ours  libpng  ratio zipped libdeflate  ratio inflate  ratio | "
+         "write:  ours  libpng  ratio zipped | our size");
     for (size_t f = 0; f < LP_COUNT(names); f++) {
         costs theirs = {0}, ours = {0};
-        double libdeflate = 0;
+        libdeflate_costs libdeflate = {0};
         on->filter = f <= LP_FILTER_PAETH ? PNG_FILTER_NONE << f : PNG_ALL_FILTERS;
         for (uint32_t i = 0; i < LAYERS; i++) {
             load_layer(on, reader, reader->stack.layer_count * (2 * i + 1) / (2 * LAYERS));
             measure(on, &theirs, &ours, &libdeflate);
         }
-        printf("%-9s %12.2f %10.2f %7.2f %5.1fx %5.1fx | %13.2f %7.2f %5.1fx %5.1fx | %7.0f%%\n",
-               names[f], theirs.read / LAYERS, libdeflate / LAYERS, ours.read / LAYERS,
-               theirs.read / ours.read, (theirs.read + theirs.unzip) / (ours.read + theirs.unzip),
-               theirs.write / LAYERS, ours.write / LAYERS, theirs.write / ours.write,
+        printf("%-9s %11.2f %7.2f %5.1fx %5.1fx", names[f], ours.read / LAYERS,
+               theirs.read / LAYERS, theirs.read / ours.read,
+               (theirs.read + theirs.unzip) / (ours.read + theirs.unzip));
+        printf(" %10.2f %5.2fx %7.2f %5.2fx", libdeflate.read / LAYERS, libdeflate.read / ours.read,
+               libdeflate.inflate / LAYERS, libdeflate.inflate / ours.read);
+        printf(" | %12.2f %7.2f %5.1fx %5.1fx | %7.0f%%\n", ours.write / LAYERS,
+               theirs.write / LAYERS, theirs.write / ours.write,
                (theirs.write + theirs.zip) / (ours.write + ours.zip),
                100 * ours.bytes / theirs.bytes);
     }
