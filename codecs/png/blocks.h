@@ -46,7 +46,8 @@ void lp_blocks_allow(lp_blocks *blocks, size_t row_bytes);
 /* False if it is damaged, or there is none. */
 bool lp_blocks_open_next(lp_blocks *blocks);
 
-/* Leaves at least 56 bits, enough for a whole match. */
+/* Leaves at least 56 bits, enough for a whole match. All 64 are the stream's, so the code after
+ * that match can be looked up before the next refill. */
 static inline void lp_refill_bits(lp_bit_reader *in) {
     uint64_t word;
     memcpy(&word, in->next, sizeof word);
@@ -73,12 +74,20 @@ static inline uint32_t lp_find_long_code(const lp_inflate_code *code, uint64_t b
     return 0;
 }
 
+/* The next symbol's entry, or 0 if the bits are no code. */
+static inline uint32_t lp_peek_symbol(const lp_bit_reader *in, const lp_inflate_code *code) {
+    uint32_t entry = code->table[in->bits & (LP_COUNT(code->table) - 1)];
+    return __builtin_expect(!entry, 0) ? lp_find_long_code(code, in->bits) : entry;
+}
+
+static inline uint32_t lp_take_value(lp_bit_reader *in, uint32_t entry) {
+    return (entry >> 16) + (lp_take_bits(in, entry & 63) >> (entry >> 8 & 15));
+}
+
 static inline uint32_t lp_take_symbol(lp_bit_reader *in, const lp_inflate_code *code,
                                       uint32_t *value) {
-    uint32_t entry = code->table[in->bits & (LP_COUNT(code->table) - 1)];
-    if (__builtin_expect(!entry, 0))
-        entry = lp_find_long_code(code, in->bits);
-    *value = (entry >> 16) + (lp_take_bits(in, entry & 63) >> (entry >> 8 & 15));
+    uint32_t entry = lp_peek_symbol(in, code);
+    *value = lp_take_value(in, entry);
     return entry;
 }
 

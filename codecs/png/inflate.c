@@ -46,14 +46,21 @@ static bool decode_symbols(lp_inflater *inflater, const uint8_t *goal) {
     lp_bit_reader in = inflater->blocks.in;
     uint8_t *out = inflater->made;
     const uint8_t *window = inflater->window, *last_refill = in.end + sizeof in.bits;
+    const lp_inflate_code *literals = &inflater->blocks.literals;
+    lp_refill_bits(&in);
+    /* Each symbol is looked up early, since a mispredicted branch waits for it. */
+    uint32_t entry = lp_peek_symbol(&in, literals);
     while (out < goal && in.next <= last_refill) {
         lp_refill_bits(&in);
-        lp_bit_reader start = in;
-        uint32_t length, entry = lp_take_symbol(&in, &inflater->blocks.literals, &length);
         if (entry & LP_ENTRY_PLAIN) {
-            *out++ = (uint8_t)(entry >> 16);
+            uint8_t literal = (uint8_t)(entry >> 16);
+            lp_take_bits(&in, entry & 63);
+            entry = lp_peek_symbol(&in, literals);
+            *out++ = literal;
             continue;
         }
+        lp_bit_reader start = in;
+        uint32_t length = lp_take_value(&in, entry);
         if (entry & LP_ENTRY_END) {
             inflater->blocks.has_codes = false;
             break;
@@ -61,8 +68,11 @@ static bool decode_symbols(lp_inflater *inflater, const uint8_t *goal) {
         uint32_t distance, far = lp_take_symbol(&in, &inflater->blocks.distances, &distance);
         if (!(entry & far & LP_ENTRY_MATCH) || distance > (size_t)(out - window))
             return false;
-        if (length == LP_LONGEST_MATCH)
+        if (length == LP_LONGEST_MATCH) {
             length += LP_LONGEST_MATCH * lp_take_repeats(&in, &start);
+            lp_refill_bits(&in);
+        }
+        entry = lp_peek_symbol(&in, literals);
         copy_match(out, distance, length);
         out += length;
     }
