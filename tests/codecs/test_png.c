@@ -1,6 +1,7 @@
 /* PNG layers, against libpng. */
 #include <png.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "codecs/png/chunks.h"
 #include "codecs/png/inflate.h"
@@ -124,6 +125,48 @@ Test(png, sparse_layers_are_inflated_as_runs_whatever_the_coding) {
         ASSERT_OK(test_simd(LP_PLAIN)->codecs->inflate_sparse(
             (lp_bytes){file.data + start, file.size - start}, &rows, &scratch[1], &err));
         cr_assert_eq(rows.y, layout.height, "seed %u", seed);
+    }
+}
+
+/* Unfiltered rows, with matches only at distance 1 above row `first_far`. */
+static lp_bytes deflate_runs_then_copies(const uint8_t *pixels, const lp_png_layout *layout,
+                                         uint32_t first_far) {
+    enum { ROOM = 1 << 20, RAW = -MAX_WBITS, MEMORY_LEVEL = 8 };
+    uint8_t *stream = test_alloc(ROOM + LP_INFLATE_PADDING), filter = LP_FILTER_NONE;
+    z_stream zlib = {.next_out = stream, .avail_out = ROOM};
+    cr_assert_eq(deflateInit2(&zlib, 4, Z_DEFLATED, RAW, MEMORY_LEVEL, Z_RLE), Z_OK);
+    for (size_t y = 0; y < layout->height; y++) {
+        if (y == first_far)
+            cr_assert_eq(deflateParams(&zlib, 4, Z_DEFAULT_STRATEGY), Z_OK);
+        zlib.next_in = &filter, zlib.avail_in = 1;
+        deflate(&zlib, Z_NO_FLUSH);
+        zlib.next_in = (uint8_t *)pixels + y * layout->width, zlib.avail_in = layout->width;
+        deflate(&zlib, Z_NO_FLUSH);
+    }
+    cr_assert_eq(deflate(&zlib, Z_FINISH), Z_STREAM_END);
+    deflateEnd(&zlib);
+    return (lp_bytes){stream, ROOM - zlib.avail_out};
+}
+
+Test(png, the_first_far_match_may_come_late) {
+    lp_png_layout layout = {16000, 900, 1, LP_PNG_UNPACKED};
+    for (uint32_t seed = 0; seed < test_seeds(4); seed++) {
+        test_dice dice = {seed};
+        uint8_t *pixels = sparse_pixels(&dice, layout.width, layout.height);
+        ASSERT_OK(test_layer_from_pixels(&wanted, pixels, layout.width, layout.height, layout.width,
+                                         &err));
+        uint32_t first_far = seed % 2 ? test_roll(&dice, 0, 800) : test_roll(&dice, 800, 890);
+        lp_bytes stream = deflate_runs_then_copies(pixels, &layout, first_far);
+        free(pixels);
+        for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
+            lp_unfilter rows;
+            ASSERT_OK(
+                lp_unfilter_start(&rows, test_simd(simd), &layout, &scratch[0], &layer, &err));
+            ASSERT_OK(test_simd(simd)->codecs->inflate_sparse(stream, &rows, &scratch[1], &err));
+            cr_assert(rows.y == layout.height &&
+                          lp_layer_equal(lp_layer_in(&layer), lp_layer_in(&wanted)),
+                      "seed %u, level %d", seed, simd);
+        }
     }
 }
 
