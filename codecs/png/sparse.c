@@ -26,7 +26,7 @@
  *
  * 2. Most symbols are literals or matches at distance 1, in an order that no processor can predict.
  *    Both add `length` bytes of one value, so one table, indexed by the next 11 bits of the stream,
- *    decodes either without a branch. An entry also takes the matches that follow within its bits.
+ *    decodes either without a branch (fast_table.h).
  *
  * 3. A long run is the longest match, 258 bytes, over and over. Repeats are taken together: by the
  *    table at distance 1, and by lp_take_repeats() at any other.
@@ -44,7 +44,7 @@
  *   symbol makes beyond it, and for a vector. */
 #include <assert.h>
 
-#include "codecs/png/blocks.h"
+#include "codecs/png/fast_table.h"
 #include "codecs/png/unfilter.h"
 #include "engine/layer/vector.h"
 
@@ -70,21 +70,6 @@ enum {
     SPARE_RUNS = 1 << 16
 };
 
-enum { NO_VALUE = 256, FAST_ENTRIES = 1 << LP_INFLATE_TABLE_BITS };
-
-/* Two entries and the next index then fit one refill, and `least` fits a byte. */
-enum { LONGEST_DISTANCE1_CODE = 5, GREATEST_DISTANCE1_CODE = 7 };
-
-/* What the next bits do if they are a literal, matches at distance 1, or both. The index does not
- * cover the last match's tail: its extra bits, and above them its distance's code. Read as one
- * number, the tail is `least` plus the extra length if that distance is 1. */
-typedef struct {
-    uint8_t bits, tail_at;
-    uint8_t least, tails; /* `tails` counts the extra lengths, and is 0 for any other symbol */
-    uint16_t length;
-    uint16_t value; /* NO_VALUE: that of the last run */
-} fast_entry;
-
 typedef struct {
     uint32_t hints[2 * CELLS], ends[MOST_RUNS];
     uint8_t values[MOST_RUNS];
@@ -100,74 +85,15 @@ typedef struct {
     last_run last;
     uint32_t row_run; /* the one in which the last row ended */
     bool keeps_hints;
-    fast_entry fast_table[FAST_ENTRIES];
+    lp_fast_entry fast_table[LP_FAST_ENTRIES];
     lp_blocks blocks;
 } inflater;
-
-/* ---- The fast table ---- */
-
-typedef struct {
-    uint32_t code, bits; /* no bits: distance 1 has no code that the table can use */
-} distance1_code;
-
-static distance1_code find_distance1_code(const lp_inflate_code *distances) {
-    for (uint32_t code = 0; code <= GREATEST_DISTANCE1_CODE; code++) {
-        uint32_t entry = distances->table[code];
-        if (entry >> 16 == 1 && (entry & 63) <= LONGEST_DISTANCE1_CODE)
-            return (distance1_code){code, entry & 63};
-    }
-    return (distance1_code){0};
-}
-
-static fast_entry fast_entry_for(uint32_t entry, distance1_code distance) {
-    uint8_t bits = entry & 63, code_bits = entry >> 8 & 15;
-    if (entry & LP_ENTRY_PLAIN)
-        return (fast_entry){bits, bits, .tails = 1, .length = 1, .value = (uint16_t)(entry >> 16)};
-    if (!(entry & LP_ENTRY_MATCH) || !distance.bits)
-        return (fast_entry){0};
-    return (fast_entry){.bits = (uint8_t)(bits + distance.bits),
-                        .tail_at = code_bits,
-                        .least = (uint8_t)(distance.code << (bits - code_bits)),
-                        .tails = (uint8_t)(1U << (bits - code_bits)),
-                        .length = (uint16_t)(entry >> 16),
-                        .value = NO_VALUE};
-}
-
-/* The entry applies if this is less than its `tails`. */
-static inline uint32_t extra_length(const fast_entry *fast, uint64_t bits) {
-    return (uint32_t)((bits & ((UINT64_C(1) << fast->bits) - 1)) >> fast->tail_at) - fast->least;
-}
-
-/* Adds to an entry the matches that follow it. Their entries have lower indices, and are not merged
- * yet. A tail beyond the index is a bet on distance 1, which pays only if that is the usual one. */
-static fast_entry merge_matches(const fast_entry *table, uint32_t index, bool bets) {
-    fast_entry all = table[index];
-    while (all.bits < LP_INFLATE_TABLE_BITS && extra_length(&all, index) < all.tails) {
-        uint32_t rest = index >> all.bits;
-        const fast_entry *next = &table[rest];
-        if (next->value != NO_VALUE ||
-            all.bits + (bets ? next->tail_at : next->bits) > LP_INFLATE_TABLE_BITS ||
-            (!bets && extra_length(next, rest) >= next->tails))
-            break;
-        all = (fast_entry){(uint8_t)(all.bits + next->bits),
-                           (uint8_t)(all.bits + next->tail_at),
-                           next->least,
-                           next->tails,
-                           (uint16_t)(all.length + extra_length(&all, index) + next->length),
-                           all.value};
-    }
-    return all;
-}
 
 static bool open_block(inflater *self) {
     lp_blocks *blocks = &self->blocks;
     if (!lp_blocks_open_next(blocks) || !blocks->has_codes)
         return false;
-    distance1_code distance = find_distance1_code(&blocks->distances);
-    for (uint32_t i = 0; i < FAST_ENTRIES; i++)
-        self->fast_table[i] = fast_entry_for(blocks->literals.table[i], distance);
-    for (uint32_t i = FAST_ENTRIES; i-- > 0;)
-        self->fast_table[i] = merge_matches(self->fast_table, i, distance.bits == 1);
+    lp_fast_table_build(blocks, self->fast_table);
     /* The fast table never asks whether there is a byte to repeat, so the first must be a literal.
      */
     lp_refill_bits(&blocks->in);
@@ -259,14 +185,14 @@ LP_INLINE void copy_match(window *runs, last_run *last, uint32_t distance, uint3
 
 /* Takes the next entry if it applies. It leaves the last run's end to be stored, so that no store
  * has to wait for the entry to know its place. */
-LP_INLINE bool take_entry(inflater *self, const fast_entry *fast, lp_bit_reader *in, last_run *last,
-                          bool keeps_hints) {
-    uint32_t extra = extra_length(fast, in->bits);
+LP_INLINE bool take_entry(inflater *self, const lp_fast_entry *fast, lp_bit_reader *in,
+                          last_run *last, bool keeps_hints) {
+    uint32_t extra = lp_fast_extra_length(fast, in->bits);
     if (__builtin_expect(extra >= fast->tails, 0))
         return false;
     lp_take_bits(in, fast->bits);
     uint32_t length = fast->length + extra, given = fast->value;
-    uint32_t value = (given & 255) | (last->value & -(given / NO_VALUE));
+    uint32_t value = (given & 255) | (last->value & -(given / LP_FAST_NO_VALUE));
     if (keeps_hints)
         leave_hints(&self->runs, last, length);
     self->runs.ends[last->run] = last->end;
@@ -280,10 +206,10 @@ LP_INLINE void take_entries(inflater *self, lp_bit_reader *in, last_run *last, u
                             bool keeps_hints) {
     while (last->end < goal && in->next <= in->end + sizeof in->bits) {
         /* Enough bits are always left for the index, so it need not wait for the refill. */
-        const fast_entry *fast = &self->fast_table[in->bits % FAST_ENTRIES];
+        const lp_fast_entry *fast = &self->fast_table[in->bits % LP_FAST_ENTRIES];
         lp_refill_bits(in);
         if (!take_entry(self, fast, in, last, keeps_hints) ||
-            !take_entry(self, &self->fast_table[in->bits % FAST_ENTRIES], in, last, keeps_hints))
+            !take_entry(self, &self->fast_table[in->bits % LP_FAST_ENTRIES], in, last, keeps_hints))
             break;
     }
     self->runs.ends[last->run] = last->end;
@@ -381,7 +307,7 @@ static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *s
         return LP_OK;
     inflater *self;
     LP_TRY(LP_ARRAY_IN(scratch, 1, &self, err));
-    self->last = (last_run){.value = NO_VALUE};
+    self->last = (last_run){.value = LP_FAST_NO_VALUE};
     self->row_run = self->runs.ends[0] = 0;
     self->keeps_hints = false;
     lp_blocks_start(&self->blocks, stream);
