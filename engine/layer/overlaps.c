@@ -114,7 +114,8 @@ LP_INLINE lp_overlap *tally_band(lp_labelled upper, lp_labelled lower, uint32_t 
     return next;
 }
 
-/* Lists the overlaps in no order, some pairs more than once, in the first scratch buffer. */
+/* Leaves the open tallies in the second scratch buffer. The first gets the `listed` overlaps that
+ * were closed before, in no order, and some pairs more than once. */
 static lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_buffer scratch[3],
                              size_t *listed, lp_error *err) {
     uint32_t count = upper.labels->region_count, *sums;
@@ -134,14 +135,7 @@ static lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_buffer scr
             LP_TRY(LP_ARRAY_IN(&scratch[0], room = most, &list, err));
         used = (size_t)(tally_band(upper, lower, &y, tallies, list + used, sums) - list);
     }
-    size_t open = 1;
-    for (uint32_t i = 0; i < count; i++)
-        open += tallies[i].pixels != 0;
-    LP_TRY(LP_ARRAY_IN(&scratch[0], used + open, &list, err));
-    lp_overlap *next = list + used;
-    for (uint32_t i = 0; i < count; i++)
-        next = add_overlap(tallies, next, i, LP_NO_REGION, 0);
-    *listed = (size_t)(next - list);
+    *listed = used;
     return LP_OK;
 }
 
@@ -157,14 +151,44 @@ static void sort_overlaps(const lp_overlap *from, lp_overlap *to, size_t count, 
         to[starts[by_upper ? from[i].upper : from[i].lower]++] = from[i];
 }
 
-static uint32_t merge_repeats(lp_overlap *list, size_t count) {
-    uint32_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (kept && list[kept - 1].upper == list[i].upper && list[kept - 1].lower == list[i].lower)
-            list[kept - 1].pixels += list[i].pixels;
-        else
-            list[kept++] = list[i];
-    return kept;
+/* Sorts the `count` overlaps in the first scratch buffer. The third is used up. */
+static lp_status sort_closed(lp_buffer scratch[3], size_t count, uint32_t upper_count,
+                             uint32_t lower_count, lp_error *err) {
+    lp_overlap *list = (lp_overlap *)scratch[0].data;
+    scratch[2].size = 0;
+    LP_TRY(lp_buffer_resize(&scratch[2],
+                            sizeof *list * (uint64_t)count +
+                                sizeof(uint32_t) * ((uint64_t)LP_MAX(upper_count, lower_count) + 1),
+                            err));
+    lp_overlap *spare = (lp_overlap *)scratch[2].data;
+    sort_overlaps(list, spare, count, false, (uint32_t *)(spare + count), lower_count);
+    sort_overlaps(spare, list, count, true, (uint32_t *)(spare + count), upper_count);
+    return LP_OK;
+}
+
+/* Merges each region's open tally with its sorted, closed ones. Most regions have none of those. */
+static lp_overlap *list_overlaps(const tally *tallies, uint32_t count, const lp_overlap *closed,
+                                 const lp_overlap *end, lp_overlap *to) {
+    for (uint32_t i = 0; i < count; i++) {
+        lp_overlap open = {i, tallies[i].lower, tallies[i].pixels};
+        while (closed < end && closed->upper == i) {
+            if (open.pixels && open.lower < closed->lower) {
+                *to++ = open;
+                open.pixels = 0;
+            }
+            lp_overlap sum = {i, closed->lower, 0};
+            for (; closed < end && closed->upper == i && closed->lower == sum.lower; closed++)
+                sum.pixels += closed->pixels;
+            if (open.lower == sum.lower) {
+                sum.pixels += open.pixels;
+                open.pixels = 0;
+            }
+            *to++ = sum;
+        }
+        if (open.pixels)
+            *to++ = open;
+    }
+    return to;
 }
 
 static lp_status overlap(lp_labelled upper, lp_labelled lower, lp_buffer *out, lp_buffer scratch[3],
@@ -175,20 +199,23 @@ static lp_status overlap(lp_labelled upper, lp_labelled lower, lp_buffer *out, l
     scratch[0].size = scratch[1].size = scratch[2].size = 0;
     size_t count;
     LP_TRY(gather_rows(upper, lower, scratch, &count, err));
-    scratch[1].size = scratch[2].size = 0;
-    lp_overlap *list, *spare;
-    uint32_t *starts;
-    LP_TRY(LP_ARRAY_IN(&scratch[0], count, &list, err));
-    LP_TRY(LP_ARRAY_IN(&scratch[1], LP_MAX(upper_count, lower_count) + 1, &starts, err));
-    LP_TRY(LP_ARRAY_IN(&scratch[2], count, &spare, err));
-    sort_overlaps(list, spare, count, false, starts, lower_count);
-    sort_overlaps(spare, list, count, true, starts, upper_count);
-    uint32_t kept = merge_repeats(list, count);
+    if (count)
+        LP_TRY(sort_closed(scratch, count, upper_count, lower_count, err));
+    const lp_overlap *closed = (const lp_overlap *)scratch[0].data;
+    const tally *tallies = (const tally *)scratch[1].data + 1;
+    uint64_t most = upper_count;
+    for (size_t i = 0; i < count; i++)
+        most +=
+            !i || closed[i].upper != closed[i - 1].upper || closed[i].lower != closed[i - 1].lower;
 
-    LP_TRY(lp_buffer_reserve(out, lp_regions_bytes(upper_count, kept), err));
+    LP_TRY(lp_buffer_reserve(out, lp_regions_bytes(upper_count, 0) + sizeof *closed * most, err));
     LP_TRY(lp_regions_list(upper.labels, out, err));
-    ((lp_regions *)out->data)->overlap_count = kept;
-    return lp_buffer_append(out, list, sizeof *list * kept, err);
+    lp_overlap *first = (lp_overlap *)(out->data + out->size);
+    size_t kept =
+        (size_t)(list_overlaps(tallies, upper_count, closed, closed + count, first) - first);
+    ((lp_regions *)out->data)->overlap_count = (uint32_t)kept;
+    out->size += sizeof *first * kept;
+    return LP_OK;
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {

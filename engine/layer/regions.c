@@ -17,16 +17,17 @@ typedef struct {
     uint32_t count;
 } fragment_set;
 
-static void join(uint32_t *parents, uint32_t a, uint32_t b) {
+/* Gives their root. Runs that take it as their label need no joining in the next row. */
+static uint32_t join(uint32_t *parents, uint32_t a, uint32_t b) {
     a = lp_root_of(parents, a);
     b = lp_root_of(parents, b);
-    parents[LP_MAX(a, b)] = LP_MIN(a, b);
+    return parents[LP_MAX(a, b)] = LP_MIN(a, b);
 }
 
 /* Joins the fragments above that touch the columns from `start` to `end`, and gives one, if any.
  * `j` is the first run of the right grey that does not end before them. */
-static uint32_t join_above(uint32_t *parents, lp_labelled_row above, uint32_t j, uint32_t start,
-                           uint32_t end, uint32_t reach) {
+LP_INLINE uint32_t join_above(uint32_t *parents, lp_labelled_row above, uint32_t j, uint32_t start,
+                              uint32_t end, uint32_t reach) {
     uint32_t label = LP_NO_REGION;
     for (; j < above.count && (!j || lp_run_end(above.runs[j - 1]) < end + reach); j += 2) {
         if (lp_run_end(above.runs[j]) + reach <= start)
@@ -34,9 +35,42 @@ static uint32_t join_above(uint32_t *parents, lp_labelled_row above, uint32_t j,
         if (label == LP_NO_REGION)
             label = above.labels[j];
         else if (label != above.labels[j])
-            join(parents, label, above.labels[j]);
+            label = join(parents, label, above.labels[j]);
     }
     return label;
+}
+
+static uint32_t new_fragment(fragment_set *set, uint32_t start, uint32_t y, uint32_t solid) {
+    set->parents[set->count] = set->count;
+    set->fragments[set->count] =
+        (lp_region){.left = start, .top = y, .first_x = start, .solid = solid};
+    return set->count++;
+}
+
+/* Labels every other run from `i` on, or leaves LP_NO_REGION where it touches none above. */
+LP_INLINE void connect_one_grey(uint32_t *parents, lp_labelled_row above, lp_labelled_row row,
+                                uint32_t *labels, uint32_t i, uint32_t reach) {
+    for (uint32_t j = (above.runs[0] ^ row.runs[i]) & 1; i < row.count; i += 2) {
+        uint32_t start = i ? lp_run_end(row.runs[i - 1]) : 0;
+        while (j < above.count && lp_run_end(above.runs[j]) + reach <= start)
+            j += 2;
+        labels[i] = join_above(parents, above, j, start, lp_run_end(row.runs[i]), reach);
+    }
+}
+
+/* In a dithered row hardly a run touches just the next one above, so it is quicker not to try that,
+ * and to take solid and void in turn. Both rows have at least two runs. */
+__attribute__((noinline)) static void connect_dithered_row(fragment_set *set, lp_labelled_row above,
+                                                           lp_labelled_row row, uint32_t *labels,
+                                                           uint32_t y, bool diagonal) {
+    uint32_t first_void = row.runs[0] & 1;
+    connect_one_grey(set->parents, above, row, labels, first_void, 0);
+    connect_one_grey(set->parents, above, row, labels, !first_void, diagonal);
+    fragment_set own = *set; /* a copy, which no store to a label can alias */
+    for (uint32_t i = 0, start = 0; i < row.count; start = lp_run_end(row.runs[i++]))
+        if (labels[i] == LP_NO_REGION)
+            labels[i] = new_fragment(&own, start, y, row.runs[i] & 1);
+    set->count = own.count;
 }
 
 static void connect_row(fragment_set *set, lp_labelled_row above, lp_labelled_row row,
@@ -57,13 +91,7 @@ static void connect_row(fragment_set *set, lp_labelled_row above, lp_labelled_ro
         uint32_t solid = row.runs[i] & 1;
         uint32_t label =
             join_above(set->parents, above, j, start, lp_run_end(row.runs[i]), solid & diagonal);
-        if (label == LP_NO_REGION) {
-            label = set->count++;
-            set->parents[label] = label;
-            set->fragments[label] =
-                (lp_region){.left = start, .top = y, .first_x = start, .solid = solid};
-        }
-        labels[i] = label;
+        labels[i] = label != LP_NO_REGION ? label : new_fragment(set, start, y, solid);
     }
 }
 
@@ -166,13 +194,17 @@ typedef struct {
     lp_error *err;
 } labeller;
 
-/* Makes room for `more` fragments. They grow at the end of `out`, where the regions will stand. */
-static lp_status make_room(labeller *at, uint32_t more) {
+/* Makes room for the fragments of row y. They grow at the end of `out`, where the regions will
+ * stand. If that has to grow, it does so once, for all the other rows at the rate so far. */
+static lp_status make_room(labeller *at, uint32_t y) {
+    uint64_t more = lp_layer_row_runs(at->mask, y), done = at->mask->words[y] - at->mask->words[0];
     size_t labels = lp_labels_bytes(lp_layer_runs(at->mask), 0);
     size_t column = at->mask->width + LP_RUN_LANES;
     at->out->size = labels + sizeof(lp_region) * at->set.count;
     at->scratch->size = at->fixed_scratch + sizeof(uint32_t) * at->set.count;
-    LP_TRY(lp_buffer_reserve(at->out, sizeof(lp_region) * (uint64_t)more, at->err));
+    if (done && sizeof(lp_region) * more > at->out->capacity - at->out->size)
+        more += (lp_layer_runs(at->mask) - done) * at->set.count / done;
+    LP_TRY(lp_buffer_reserve(at->out, sizeof(lp_region) * more, at->err));
     LP_TRY(lp_buffer_reserve(at->scratch, sizeof(uint32_t) * more, at->err));
     uint32_t *words = (uint32_t *)at->scratch->data;
     at->ends = (columns){words, words + column, words + 2 * column};
@@ -191,12 +223,15 @@ LP_INLINE lp_status find_fragments(labeller *at) {
     const lp_layer *mask = at->mask;
     for (uint32_t y = 0, band = 0, band_above = 0; y < mask->height;) {
         lp_labelled_row row = {lp_layer_row(mask, y), NULL, lp_layer_row_runs(mask, y)};
-        LP_TRY(make_room(at, row.count));
+        LP_TRY(make_room(at, y));
         uint32_t above_count = y ? lp_layer_row_runs(mask, y - 1) : 0;
         lp_labelled_row above = {row.runs - above_count, labels_of_row(at, band_above),
                                  above_count};
         row.labels = labels_of_row(at, y);
-        connect_row(&at->set, above, row, labels_of_row(at, y), y, at->rule.diagonal);
+        if (LP_MIN(row.count, above.count) > 1 + mask->width / 8)
+            connect_dithered_row(&at->set, above, row, labels_of_row(at, y), y, at->rule.diagonal);
+        else
+            connect_row(&at->set, above, row, labels_of_row(at, y), y, at->rule.diagonal);
         uint32_t end = at->band_ends[band++] = measure_band(mask, y, at->ends);
         add_band(at->set.fragments, row, at->ends, end);
         band_above = y;
