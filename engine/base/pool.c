@@ -125,10 +125,13 @@ static bool reuse(lp_buffer *fresh) {
 }
 
 /* When layers grow past a class, its blocks would lie idle beside those of the next. So a new large
- * block takes the place of a spare that it can also stand in for. */
-static void drop_outgrown(lp_pool *pool, size_t capacity) {
-    unsigned own = class_of(capacity);
-    for (unsigned i = own - 1; capacity >= SMALLEST_LARGE && i > own - CLASS_REACH; i--)
+ * block takes the place of a spare that it can also stand in for. An array that keeps growing has
+ * left its spare twice as far behind. */
+static void drop_outgrown(const lp_buffer *fresh) {
+    lp_pool *pool = fresh->pool;
+    unsigned own = class_of(fresh->capacity);
+    unsigned reach = fresh->size >= SMALLEST_LARGE ? 2 * CLASS_REACH : CLASS_REACH;
+    for (unsigned i = own - 1; fresh->capacity >= SMALLEST_LARGE && i > own - reach; i--)
         for (unsigned place = 0; place < SHELF_COUNT; place++) {
             spare *block = take(pool, place, i);
             if (block) {
@@ -163,7 +166,7 @@ lp_status lp_pool_draw(lp_buffer *fresh, lp_error *err) {
     if (is_pooled(fresh)) {
         if (reuse(fresh))
             return LP_OK;
-        drop_outgrown(pool, fresh->capacity);
+        drop_outgrown(fresh);
         size_t used = pool->used;
         drop_spares(pool, LP_MIN(pool->limit - LP_MIN(used, pool->limit), SPARE_ALLOWANCE + used));
     }
