@@ -111,17 +111,13 @@ def more_findings(program: Path, folder: Path, count: int) -> Cases:
     yield "run, with a report", ["run", job, stack, "--report", folder / "report.json"]
 
 
-def more_plates(plate: Path, program: Path, folder: Path, count: int) -> Cases:
-    """The plate on top of itself, which takes as much room in the temporary folder."""
-    stack = plate
-    if count > 1:
-        stack = folder / f"tall{plate.suffix}"
-        run_once([program, "edit", plate, "--output", stack, *["concat", f"with={plate}"] * (count - 1)])
+def taller_plate(plates: Sequence[Path], _program: Path, folder: Path, count: int) -> Cases:
+    stack = plates[count > 1]
     jobs = Path(__file__).with_name("jobs")
     yield "check", ["check", stack]
     yield "graph", ["run", jobs / "graph.toml", stack]
     for name in "erode", "blur":
-        output = folder / f"out{plate.suffix}"
+        output = folder / f"out{stack.suffix}"
         yield name, ["run", jobs / f"{name}.toml", stack, "--output", output]
         output.unlink()
 
@@ -171,7 +167,7 @@ def main() -> None:
     parser.add_argument("program", type=Path)
     parser.add_argument("--layers", type=int, default=2000)
     parser.add_argument("--findings", type=int, default=20000, help="layers that each have an error")
-    parser.add_argument("--plate", type=Path, help="also measure this file, alone and ten times over")
+    parser.add_argument("--plates", type=Path, nargs=2, help="one from plates.py, and one with ten times its --layers")
     parser.add_argument("--files", type=int, default=200)
     parser.add_argument("--nodes", type=int, default=100)
     parser.add_argument("--threads", type=int, default=2)
@@ -180,7 +176,7 @@ def main() -> None:
     tables: list[tuple[str, Callable[[Path, Path, int], Cases], int]] = [
         ("layers", more_layers, args.layers),
         ("findings", more_findings, args.findings),
-        ("plates", partial(more_plates, args.plate), int(args.plate is not None)),
+        ("plates", partial(taller_plate, args.plates), int(args.plates is not None)),
         ("files", more_files, args.files),
         ("nodes", more_nodes, args.nodes),
     ]
