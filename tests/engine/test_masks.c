@@ -16,6 +16,13 @@ static void encode(trial *run, uint32_t layer) {
                                      stack->width, stack->height, stack->width, &err));
 }
 
+static void release(trial *run) {
+    lp_buffers_release(run->layers, LP_COUNT(run->layers));
+    lp_buffers_release(run->scratch, LP_COUNT(run->scratch));
+    lp_buffer_release(&run->got);
+    free(run->stack.pixels);
+}
+
 static bool spreads_to(const trial *run, uint32_t x, uint32_t y, bool box) {
     const test_stack *stack = &run->stack;
     bool found = !box && *test_pixel(stack, x, y, 1) == run->spreads;
@@ -36,6 +43,7 @@ static void compare(trial *run, bool box, uint64_t seed) {
     const lp_layer *a = lp_layer_in(&run->layers[0]), *b = lp_layer_in(&run->layers[1]);
     for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
         lp_mask_work work = {run->spreads, test_simd(simd), run->scratch, NULL};
+        lp_buffer_release(&run->got); /* so that each level has to grow it */
         cr_assert_eq(box ? test_simd(simd)->mask_box(a, run->before, run->after, work, &run->got)
                          : test_simd(simd)->mask_unite(a, b, work, &run->got),
                      LP_OK);
@@ -58,6 +66,27 @@ static void compare_difference(trial *run, uint64_t seed) {
     }
 }
 
+/* The dots of one mask lie between those of the other, so the union outgrows the room that it
+ * starts with. Some rows are alike, so that it does so in each kind of step. */
+Test(masks, a_union_may_be_twice_as_long_as_either_mask) {
+    for (uint64_t seed = 1; seed <= test_seeds(20); seed++) {
+        test_dice dice = {seed};
+        const uint32_t width = test_roll(&dice, 100, 200), height = test_roll(&dice, 100, 200);
+        trial run = {.stack = test_stack_new(width, height, 3), .spreads = seed % 2 * 255};
+        for (uint32_t y = 0; y < height; y++) {
+            const uint32_t shifts[] = {0, test_roll(&dice, 0, 3) ? 2 : 0};
+            for (uint32_t layer = 0; layer < 2; layer++)
+                for (uint32_t x = 0; x < width; x++)
+                    *test_pixel(&run.stack, x, y, layer) =
+                        x % 4 == shifts[layer] ? run.spreads : 255 - run.spreads;
+        }
+        encode(&run, 0);
+        encode(&run, 1);
+        compare(&run, false, seed);
+        release(&run);
+    }
+}
+
 Test(masks, agree_with_bitmaps) {
     for (uint64_t seed = 1; seed <= test_seeds(300); seed++) {
         test_dice dice = {seed};
@@ -76,9 +105,6 @@ Test(masks, agree_with_bitmaps) {
         compare(&run, false, seed);
         compare(&run, true, seed);
         compare_difference(&run, seed);
-        lp_buffers_release(run.layers, LP_COUNT(run.layers));
-        lp_buffers_release(run.scratch, LP_COUNT(run.scratch));
-        lp_buffer_release(&run.got);
-        free(run.stack.pixels);
+        release(&run);
     }
 }
