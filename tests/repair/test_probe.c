@@ -64,6 +64,31 @@ Test(repair_probe, it_gives_the_voxel_at_each_point_of_uneven_layers) {
     free(simd);
 }
 
+static test_result vent_within(const char *input, int kib, int threads) {
+    return test_shell("layerpipe repair '%s' --dry-run --vent 1 --backend cpu --memory %dK "
+                      "--threads %d",
+                      input, kib, threads);
+}
+
+/* Boring on several threads takes over 200 KiB more, and must not be what makes a repair fail. */
+Test(repair_probe, a_limit_that_is_enough_for_one_thread_is_enough_for_many) {
+    enum { STEP = 64 /* KiB */, LEAST = 1024, MOST = 8192 };
+    test_stack stack = test_stack_new(300, 400, 120);
+    shape_draw(&stack, (shape_box){100, 100, 80, 80, 0, 119, 255});
+    shape_draw(&stack, (shape_box){110, 110, 60, 60, 60, 109, 0});
+    const char *input = shape_save(&stack, "in.lpz", 0.05, 0.05, NULL);
+    free(stack.pixels);
+    int too_little = LEAST, enough = MOST;
+    while (enough - too_little > STEP) {
+        int middle = (too_little + enough) / 2;
+        *(vent_within(input, middle, 1).status ? &too_little : &enough) = middle;
+    }
+    cr_assert_lt(enough, MOST);
+    test_result run = vent_within(input, enough + STEP, 16);
+    cr_assert_eq(run.status, 0, "%d KiB: %s", enough + STEP, run.err);
+    ASSERT_CONTAINS(run.out, ": 1 change");
+}
+
 /* Pillars beside the box turn some paths down. */
 Test(repair_probe, holes_are_the_same_however_many_threads_bore_them) {
     for (uint32_t seed = 1; seed <= test_seeds(4); seed++) {

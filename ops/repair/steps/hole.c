@@ -313,17 +313,27 @@ static int lowest_first(const void *one, const void *other) {
     return (here > there) - (here < there);
 }
 
-static lp_status bore_shares(searching *all, size_t count) {
-    const lp_work *work = all->proposal.work;
-    const uint32_t shares = (uint32_t)LP_MIN(work->ctx->params.threads / count, MOST_SHARES);
-    if (shares < 2)
-        return LP_OK;
-    LP_TRY(LP_ARRAY_RESIZE(&all->borings, count * MOST_LINES, work->err));
+static lp_status bore_shares(searching *all, size_t count, uint32_t shares) {
+    LP_TRY(LP_ARRAY_RESIZE(&all->borings, count * MOST_LINES, all->proposal.work->err));
     memset(all->borings.items, 0, all->borings.buffer.size);
     all->share_count = shares;
     lp_status status = lp_visit_each(&all->proposal, search_site, (uint32_t)count * shares, NULL);
     all->share_count = 1;
     return status;
+}
+
+/* Shares only save time, so the search does without them where they do not fit the memory limit. */
+static lp_status search_sites(searching *all, size_t count) {
+    const size_t shares = LP_MIN(all->proposal.work->ctx->params.threads / count, MOST_SHARES);
+    if (shares > 1) {
+        lp_status status = bore_shares(all, count, (uint32_t)shares);
+        if (status == LP_OK)
+            status = lp_visit_each(&all->proposal, search_site, (uint32_t)count, NULL);
+        lp_buffer_release(&all->borings.buffer);
+        if (status != LP_ERR_MEMORY)
+            return status;
+    }
+    return lp_visit_each(&all->proposal, search_site, (uint32_t)count, NULL);
 }
 
 static lp_status search_band(const lp_proposal *proposal, const lp_repair_settings *settings,
@@ -332,11 +342,8 @@ static lp_status search_band(const lp_proposal *proposal, const lp_repair_settin
                      .borings = {lp_buffer_like(&proposal->spans)}};
     lp_status status = lp_band_read(&all.band, proposal, sites, count);
     if (status == LP_OK)
-        status = bore_shares(&all, count);
-    if (status == LP_OK)
-        status = lp_visit_each(&all.proposal, search_site, (uint32_t)count, NULL);
+        status = search_sites(&all, count);
     lp_band_release(&all.band);
-    lp_buffer_release(&all.borings.buffer);
     for (size_t i = 0; i < count; i++)
         lp_buffer_release(&sites[i].runs.buffer);
     return status;
