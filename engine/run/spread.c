@@ -38,7 +38,7 @@ lp_status lp_build_spread(const lp_build *build, void *spread) {
     return build_steps(build, spread, SIZE_MAX);
 }
 
-/* A step with nothing to do would still have to wait for its turn. */
+/* Builds no more steps than there are indices, since an idle one would still wait for its turn. */
 static lp_status build_busy_steps(const lp_build *build, void *spread) {
     return build_steps(build, spread, ((const lp_spread *)spread)->count);
 }

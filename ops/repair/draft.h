@@ -36,8 +36,8 @@ typedef struct {
     uint32_t kinds; /* that it looked for */
     lp_nested *run;
     lp_draft_findings errors, empties;
+    lp_draft_choice *choose; /* the request's */
     /* Only if that check chose findings. A region's mark is its finding's index here, plus 1. */
-    lp_draft_choice *choose;
     const void *check; /* for lp_check_marks() */
     const lp_found *chosen;
     size_t chosen_count;

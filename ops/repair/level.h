@@ -61,6 +61,6 @@ typedef bool lp_levels_of(const lp_proposal *proposal, size_t change, uint32_t r
 /* Those of its finding. */
 bool lp_levels_of_finding(const lp_proposal *proposal, size_t change, uint32_t range[2]);
 
-/* Likewise for each level that an active change needs, from the plate up. */
+/* As lp_visit_each(), for each level that an active change needs, from the plate up. */
 lp_status lp_visit_levels(const lp_proposal *proposal, lp_visit *visit, lp_levels_of *levels_of,
                           lp_buffer *all);

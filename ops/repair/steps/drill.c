@@ -424,6 +424,7 @@ static bool bore(const lp_drill *drill, lp_hole_path *path) {
     return path->bored = true;
 }
 
+/* As bore(), but where there are `borings`, a path is bored only the first time. */
 static bool bore_once(const lp_drill *drill, lp_hole_path *path) {
     if (!drill->borings)
         return bore(drill, path);

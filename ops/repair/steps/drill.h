@@ -42,7 +42,7 @@ typedef struct {
     /* Optional, from a floor or a roof: one for each line. Drills of one site may share them. */
     lp_boring *borings;
     uint32_t share, share_count; /* it tries only the lines whose number leaves this remainder */
-    uint32_t line_count;
+    uint32_t line_count;         /* so far, in all shares */
     LP_ARRAY(lp_hole_path) paths;
     lp_obstacle obstacle; /* the nearest that a path has come to working */
     bool leads_inward;    /* a path was passed over for coming out in a closed void */

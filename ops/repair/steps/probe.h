@@ -19,10 +19,10 @@ typedef struct {
     double low[2], high[2];      /* its box, in pixels */
     double pixel_mm[2], tick_mm; /* the band's */
     double top_mm;               /* of the window */
-    /* The window's height is cut into as many equal slices as it has levels. */
+    /* The window's height is cut into as many equal slices as it has levels. Each slice has the
+     * level at its middle, counted from the window's first. */
     double floor_ticks, slices_per_tick;
-    LP_ARRAY(uint32_t)
-    slices; /* for each, the level at its middle, counted from the window's first */
+    LP_ARRAY(uint32_t) slices;
     LP_ARRAY(double) floors; /* of each level in ticks, and one more; both ends are infinite */
     LP_ARRAY(lp_probe_entry) entries;
     uint32_t entry_mask;
