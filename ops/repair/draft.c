@@ -214,14 +214,17 @@ static bool choose_and_count(const void *user, const lp_found *found) {
 
 /* A pattern of single pixels has findings by the million, and each that is chosen is kept. */
 static lp_status limit_chosen(const lp_draft *draft, lp_error *err) {
-    if (draft->chosen_count <= (size_t)draft->settings->max_findings)
+    const lp_repair_settings *settings = draft->settings;
+    if (draft->chosen_count <= (size_t)settings->max_findings)
         return LP_OK;
+    const bool bonds = settings->bridge > 0 || settings->support;
     return lp_fail(
         err, LP_ERR_LIMIT,
         "not repaired, since it has more than %d findings to mend, as a pattern of "
-        "single pixels has. Give `fill` 0%s to leave its sealed pockets and `delete` 0 to "
+        "single pixels has. Give `fill` 0%s to leave its sealed pockets and `delete` 0%s to "
         "leave its floating pieces, or raise the setting 'max_findings'",
-        draft->settings->max_findings, lp_drills(draft->settings) ? " and ask for no holes" : "");
+        settings->max_findings, lp_drills(settings) ? " and ask for no holes" : "",
+        bonds ? " and ask for no bridges or supports" : "");
 }
 
 static lp_status note_finding(void *user, const lp_finding *finding, lp_error *err) {

@@ -96,6 +96,9 @@ Test(repair_cells, too_many_findings_are_refused_before_they_fill_the_memory) {
     cr_assert(run.status == 3 && test_read(output).size == 3, "%s", run.err);
     ASSERT_CONTAINS(run.err, "more than 10000 findings");
     ASSERT_CONTAINS(run.err, "--fill 0");
+    run = test_shell("%s --fill 0 --delete 0 --vent 1 --support", repair);
+    ASSERT_CONTAINS(run.err, "--fill 0 and ask for no holes");
+    ASSERT_CONTAINS(run.err, "--delete 0 and ask for no bridges or supports");
     run = test_shell("%s --fill 0 --delete 0 --fail-on never", repair);
     cr_assert(run.status == 0 && mend_same_bytes(input, output), "%s", run.err);
 }
