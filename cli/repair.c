@@ -129,6 +129,8 @@ static int repair(const cli_call *call) {
     lp_repair_params params = {
         LP_INIT(lp_repair_params), .settings = given.list, .setting_count = given.count,
         .in_place = cli_value(call, "in-place"), .dry_run = cli_value(call, "dry-run")};
+    if (!cli_value(call, "json") && !cli_value(call, "all"))
+        params.most_listed = CLI_MOST_LISTED;
     if (status == EXIT_DONE && lp_repair_validate(&params, &err) != LP_OK)
         status = cli_error(&err);
     if (status == EXIT_DONE)

@@ -69,6 +69,11 @@ typedef enum { LP_REPORT_TREE, LP_REPORT_TEXT, LP_REPORT_SUMMARY } lp_report_for
 
 lp_report_form lp_work_report_form(const lp_work *work);
 
+/* The caller's `most_listed`, or 0 if a whole report may be asked for beside the summary. */
+static inline uint32_t lp_work_most_listed(const lp_work *work) {
+    return lp_work_report_form(work) == LP_REPORT_TEXT ? 0 : work->params->most_listed;
+}
+
 /* Warns the user, naming the input. */
 void lp_work_warn(const lp_work *work, const char *message);
 

@@ -351,6 +351,7 @@ typedef struct {
     void *user;
     lp_check_totals *totals; /* if given, it gets those of the findings that remain */
     char **html;             /* if given, it gets a web page of the changes */
+    uint32_t most_listed;    /* for the findings that remain: see lp_check_params */
 } lp_repair_params;
 
 /* Writes `input`, repaired, to `path`: in the format of its extension, or in the input's if that

@@ -110,7 +110,8 @@ lp_status lp_nested_rerun(const lp_work *work, const lp_reader *input, lp_nested
     outer->expected -= counted;
     outer->total += nested->steps - counted;
     lp_run_params params = {LP_INIT(lp_run_params), .on_progress = tell_progress,
-                            .on_finding = tell_finding, .user = nested};
+                            .on_finding = tell_finding, .user = nested,
+                            .most_listed = lp_work_most_listed(work)};
     lp_status status = execute(nested, outer->ctx, input, &params, work->err);
     if (status != LP_OK)
         unplace(outer, work->err);

@@ -82,10 +82,9 @@ static lp_status keep_serious(lp_findings *findings, const lp_finding *finding, 
     enum { FEWEST_TO_DROP = 256 };
     lp_finding_list *listed = &findings->listed;
     LP_TRY(LP_ARRAY_PUSH(listed, finding, err));
-    lp_shortlist worst = {.most = findings->work->params->most_listed};
+    lp_shortlist worst = {.most = lp_work_most_listed(findings->work)};
     size_t count = LP_ARRAY_COUNT(listed), kept = 0;
-    if (!worst.most || count < 2 * findings->shortlisted + FEWEST_TO_DROP ||
-        lp_work_report_form(findings->work) != LP_REPORT_SUMMARY)
+    if (!worst.most || count < 2 * findings->shortlisted + FEWEST_TO_DROP)
         return LP_OK;
     sort_and_cut(listed, SIZE_MAX);
     for (size_t i = 0; i < count; i++)

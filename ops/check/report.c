@@ -57,8 +57,10 @@ static lp_status add_findings(const lp_work *work, json_t *node) {
     const lp_finding_list *kept = &((const lp_checker *)work->state)->findings.listed;
     json_t *list = json_array();
     LP_TRY(lp_json_set(node, "findings", list, work->err));
+    lp_shortlist worst = {.most = lp_work_most_listed(work)};
     for (size_t i = 0; i < LP_ARRAY_COUNT(kept); i++)
-        LP_TRY(lp_json_append(list, finding_json(work, &kept->items[i]), work->err));
+        if (lp_shortlist_takes(&worst, &kept->items[i]))
+            LP_TRY(lp_json_append(list, finding_json(work, &kept->items[i]), work->err));
     return LP_OK;
 }
 

@@ -22,7 +22,9 @@ static lp_status run_check(lp_context *ctx, const lp_job *job, const lp_reader *
                            lp_error *err) {
     lp_run_params run_params = {LP_INIT(lp_run_params), .on_progress = params->on_progress,
                                 .on_finding = params->on_finding, .user = params->user,
-                                .most_listed = json || params->html ? params->most_listed : 1};
+                                .most_listed = params->html ? 0
+                                               : json       ? params->most_listed
+                                                            : 1};
     lp_runner run;
     lp_status status = lp_runner_plan(&run, ctx, job, input, &run_params, err);
     run.form = params->html ? LP_REPORT_TREE : LP_REPORT_SUMMARY;

@@ -49,7 +49,8 @@ static lp_status give_results(const lp_repair_params *params, const json_t *run,
 static lp_status run_repair(lp_context *ctx, const lp_job *job, const lp_reader *input,
                             const lp_repair_params *params, char **json, lp_error *err) {
     lp_run_params run_params = {LP_INIT(lp_run_params), .in_place = params->in_place,
-                                .on_progress = params->on_progress, .user = params->user};
+                                .on_progress = params->on_progress, .user = params->user,
+                                .most_listed = params->html ? 0 : params->most_listed};
     lp_runner run;
     json_t *line = NULL;
     lp_status status = lp_runner_plan(&run, ctx, job, input, &run_params, err);

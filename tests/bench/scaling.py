@@ -108,6 +108,7 @@ def more_findings(program: Path, folder: Path, count: int) -> Cases:
     job = write_job(folder / "job.toml", ["op = 'check', from = 'input'"])
     yield "check", ["check", stack]
     yield "check --json", ["check", stack, "--json"]
+    yield "repair", ["repair", stack, "--dry-run"]
     yield "run, with a report", ["run", job, stack, "--report", folder / "report.json"]
 
 

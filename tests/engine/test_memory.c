@@ -130,6 +130,17 @@ Test(memory, the_terminal_keeps_only_the_findings_that_it_shows) {
     json_decref(all);
 }
 
+Test(memory, a_repair_shows_the_same_from_a_shortlist) {
+    const char *repair = test_format("layerpipe repair %s --dry-run --only trap --fill 0 "
+                                     "--pixel-size 0.5mm --set trap_error=0.01mm3",
+                                     save_traps());
+    test_result brief = test_shell("%s", repair);
+    ASSERT_CONTAINS(brief.out, test_format("and %d smaller", PERIODS - 5));
+    ASSERT_CONTAINS(brief.out, "-o OUT\n");
+    const char *whole = test_shell("%s --html %s", repair, test_path("a.html")).out;
+    cr_assert_str_eq(brief.out, whole);
+}
+
 Test(memory, a_summary_is_shortened_and_its_report_is_not) {
     const char *toml = "node.c = {op = 'check', from = 'input', only = 'trap', trap_error = 0}";
     lp_context *ctx = test_context(NULL);
