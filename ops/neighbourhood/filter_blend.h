@@ -66,6 +66,13 @@ LP_TEAM void lp_nearest(const lp_stencil *stencil, const uint16_t *nearest, size
     }
 }
 
+/* The grey of a pixel that lies `gone` from its ramp's white end, and `left` from the black end. */
+LP_SHARED uint8_t lp_ramp_grey(uint32_t gone, uint32_t left) {
+    int32_t width = (int32_t)LP_MAX(gone + left, 1U);
+    /* Exact: the quotient is too small for a rounding to carry it to the next whole number. */
+    return (uint8_t)(int32_t)(255.0 * (int32_t)left / width);
+}
+
 /* Brightens those of `count` pixels that are on a step to its ramp: white at this layer's edge,
  * and black at the neighbours' edge or at the range, whichever comes first. */
 LP_TEAM void lp_shade_step(const lp_stencil *stencil, const uint16_t *to_own,
@@ -79,9 +86,7 @@ LP_TEAM void lp_shade_step(const lp_stencil *stencil, const uint16_t *to_own,
         limits[lane] -= gone[lane];
     lp_nearest(stencil, to_void, count, limits, left);
     for (size_t lane = 0; lane < count; lane++) {
-        int32_t width = (int32_t)LP_MAX(gone[lane] + left[lane], 1U);
-        /* Exact: the quotient is too small for a rounding to carry it to the next whole number. */
-        uint8_t ramp = (uint8_t)(int32_t)(255.0 * (int32_t)left[lane] / width);
+        uint8_t ramp = lp_ramp_grey(gone[lane], left[lane]);
         out[lane] = lp_most(out[lane], ramp);
     }
 }

@@ -19,7 +19,7 @@
  * Both ways give the same bytes. */
 #include "engine/layer/vector.h"
 #include "ops/neighbourhood/band.h"
-#include "ops/neighbourhood/filter_distance.h"
+#include "ops/neighbourhood/filter_blend.h"
 #include "ops/simd.h"
 
 /* The window is wider than tall, since columns cost no loads and many screens' pixels are narrow.
@@ -112,11 +112,6 @@ static uint32_t search(const blender *self, int side, uint32_t x, uint32_t y, ui
     return distance_of(metric, least);
 }
 
-/* As in lp_shade_step(). No step's pixel is a target, so `gone` is not 0. */
-static uint32_t ramp_between(uint32_t gone, uint32_t left) {
-    return (uint32_t)(UINT64_C(255) * left / (gone + left));
-}
-
 /* Costs are counted in rows that are searched. A pixel's window costs about as much as one. */
 static uint64_t cost_of_pixel(const blender *self, uint32_t x, uint32_t y) {
     uint32_t gone = search(self, OWN, x, y, self->metric->range);
@@ -170,7 +165,7 @@ static void fill_tables(blender *self) {
             uint32_t gone = by_rank[own], left = LP_MIN(by_rank[other], metric->range - gone);
             self->ramps[own][other] =
                 (int16_t)(LP_MAX(gone, left) > self->certain ? UNCERTAIN
-                                                             : (int)ramp_between(gone, left));
+                                                             : lp_ramp_grey(gone, left));
         }
 }
 
@@ -233,7 +228,7 @@ static uint32_t search_ramp(const blender *self, uint32_t x, uint32_t y, size_t 
     uint32_t left = LP_MIN(self->distances[at_edge ? RANKS : other], self->metric->range - gone);
     if (left > self->certain || at_edge)
         left = search(self, NEIGHBOURS, x, y, left);
-    return ramp_between(gone, left);
+    return lp_ramp_grey(gone, left);
 }
 
 LP_INLINE uint32_t ramp_at(const blender *self, const uint8_t *const rows[ROWS], uint32_t x,
