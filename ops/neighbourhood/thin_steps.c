@@ -22,8 +22,7 @@
 #include "ops/neighbourhood/filter_blend.h"
 #include "ops/simd.h"
 
-/* The window is wider than tall, since columns cost no loads and many screens' pixels are narrow.
- */
+/* The window is wider than tall, since columns cost no loads and many pixels are narrow. */
 enum { REACH_X = 4, REACH_Y = 3, COLUMNS = 2 * REACH_X + 1, ROWS = 2 * REACH_Y + 1, RING = 8 };
 enum { RANKS = (REACH_X + 1) * (REACH_Y + 1), UNCERTAIN = -1 }; /* rank RANKS: no target */
 enum { OWN, NEIGHBOURS, SIDES };
@@ -44,8 +43,7 @@ typedef struct {
     int16_t ramps[RANKS + 1][RANKS + 1]; /* by the rank on each side: a grey, or UNCERTAIN */
     uint32_t certain;                    /* no pixel beyond the window is nearer than this */
 
-    /* Row y of both masks is at y % RING. Column x is bit x + REACH_X, so a window starts at bit x.
-     */
+    /* Both masks' row y is at y % RING. Column x is bit x + REACH_X, so its window starts at x. */
     uint64_t *ring;
     size_t row_words;
     uint32_t next_row; /* the first that is not drawn yet */
@@ -121,11 +119,23 @@ static uint64_t cost_of_pixel(const blender *self, uint32_t x, uint32_t y) {
     return 2 * (uint64_t)LP_MIN((gone + left) / self->metric->pitch[1] + 2, self->layer->height);
 }
 
+/* About how many columns tiles would take in. Edges that lie close together share theirs. */
+static uint64_t columns_in_tiles(const lp_layer *mask, uint32_t columns_per_edge) {
+    const lp_run *runs = lp_layer_row(mask, 0);
+    uint64_t columns = columns_per_edge;
+    /* At a row's first run the difference wraps, so that it counts in full. */
+    for (size_t i = 1, count = lp_layer_runs(mask); i < count; i++)
+        columns +=
+            LP_MIN(lp_run_end(runs[i]) - lp_run_end(runs[i - 1]) - 1, columns_per_edge - 1) + 1;
+    return columns;
+}
+
 static bool steps_are_thin(const blender *self, const lp_stencil *stencil) {
-    enum { SPACING = 251, TILE_COLUMNS_A_ROW_COSTS = 4 }; /* the second is measured */
-    uint64_t edges =
-        (uint64_t)lp_layer_runs(self->masks[OWN]) + lp_layer_runs(self->masks[NEIGHBOURS]);
-    uint64_t tiles = edges * (stencil->halo[0] + LP_CELL) / TILE_COLUMNS_A_ROW_COSTS, cost = 0;
+    enum { SPACING = 251 };        /* of the pixels in the sample */
+    enum { COLUMNS_PER_COST = 4 }; /* measured: tiles take these in the time of one searched row */
+    uint64_t tiles = 0, cost = 0;
+    for (size_t side = 0; side < SIDES; side++)
+        tiles += columns_in_tiles(self->masks[side], stencil->halo[0] + LP_CELL) / COLUMNS_PER_COST;
     const lp_layer *steps = self->steps;
     const lp_run *run = lp_layer_row(steps, 0);
     for (uint32_t y = 0, start = 0, skipped = SPACING / 2; y < steps->height; run++) {
@@ -218,8 +228,8 @@ LP_INLINE size_t rank_in_window(const blender *self, const uint8_t *const rows[R
     return least;
 }
 
-/* Searches on each side whose window leaves a doubt. One that reaches over the screen's edge takes
- * what is beyond for void. */
+/* Searches on each side whose window leaves a doubt. A window that reaches over the screen's edge
+ * takes what is beyond for void, so its distance to the neighbours' void is not used. */
 static uint32_t search_ramp(const blender *self, uint32_t x, uint32_t y, size_t own, size_t other,
                             bool at_edge) {
     uint32_t gone = self->distances[own];

@@ -205,6 +205,36 @@ Test(neighbourhood, thin_steps_blend_as_in_tiles) {
     cr_assert_gt(compared, seeds / 3);
 }
 
+/* A checkerboard has many edges, but they lie so close together that tiles take them in quickly. */
+Test(neighbourhood, a_wide_step_goes_to_tiles_beside_a_checkerboard_too) {
+    enum { SIDE = 400, BOARD_ROWS = 200, STEP = 120 };
+    test_stack plate = test_stack_new(SIDE, SIDE, 2);
+    lp_buffer layers[2] = {0}, scratch[LP_SCRATCH_COUNT] = {0}, out = {0};
+    lp_bytes in[2];
+    for (uint32_t z = 0; z < 2; z++) {
+        for (int32_t y = 0; y < BOARD_ROWS; y++)
+            for (int32_t x = y % 2; x < SIDE; x += 2)
+                *test_pixel(&plate, x, y, z) = 255;
+        for (int32_t y = SIDE - STEP; z == 1 && y < SIDE; y++)
+            memset(test_pixel(&plate, 0, y, z), 255, STEP);
+        ASSERT_OK(test_layer_from_pixels(&layers[z], test_pixel(&plate, 0, 0, z), SIDE, SIDE, SIDE,
+                                         &err));
+        in[z] = lp_buffer_bytes(&layers[z]);
+    }
+    lp_stencil stencil = {.kind = LP_STENCIL_BLEND,
+                          .halo = {100, 100},
+                          .metric = {.pitch = {1, 1}, .range = 100, .solid_from = 128}};
+    lp_context ctx = {.simd = (lp_simd *)test_best_simd()};
+    lp_work work = {
+        .ctx = &ctx, .args = &stencil, .in = in, .in_count = 2, .out = &out, .scratch = scratch};
+    bool done;
+    cr_assert_eq(ctx.simd->ops->blend_thin_steps(&work, &done), LP_OK);
+    cr_assert_not(done);
+    lp_buffers_release(scratch, LP_COUNT(scratch));
+    lp_buffers_release(layers, LP_COUNT(layers));
+    free(plate.pixels);
+}
+
 /* Blurs of a few boxes, some so heavy that the CPU may not take its short cut. */
 static void compare_long_blurs(uint32_t seed) {
     test_dice dice = {seed};
