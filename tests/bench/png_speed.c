@@ -4,9 +4,10 @@
  *
  * Three layers of each file are taken. libpng writes them, all read what it wrote, and the pixels
  * must agree. libpng stops at a bitmap. "libdeflate" inflates the whole image, and then has our own
- * code unfilter it and find its runs. "inflate" is its first step alone, the floor for a reader
- * that makes every byte. "zipped" is the ratio to libpng with the archive's own deflate, which we
- * spare where it gains little. With --rgb the layers are packed, three columns to a pixel. */
+ * code unfilter it and find its runs. "inflate" is its first step alone. libdeflate cannot stream,
+ * so both include writing the image to memory, where ours stays in the cache. "zipped" is the ratio
+ * to libpng with the archive's own deflate, which we spare where it gains little. With --rgb the
+ * layers are packed, three columns to a pixel. */
 #include <libdeflate.h>
 #include <math.h>
 #include <png.h>
@@ -221,6 +222,7 @@ static void report(trial *on, const lp_reader *reader) {
 int main(int count, char **arguments) {
     static trial on;
     bool rgb = count > 1 && strcmp(arguments[1], "--rgb") == 0;
+    printf("libpng %s, libdeflate %s\n", PNG_LIBPNG_VER_STRING, LIBDEFLATE_VERSION_STRING);
     lp_context *ctx;
     must(lp_context_create(NULL, &ctx, &err) == LP_OK);
     for (int i = 1 + rgb; i < count; i++) {
