@@ -34,8 +34,10 @@ static uint8_t *next_chunk(const lp_buffer *file, size_t *at, size_t *size) {
         return NULL;
     uint8_t *chunk = file->data + *at;
     *size = lp_png_load(chunk);
+    if (*size > file->size - *at - LP_CHUNK_FRAME) /* a sum could wrap in 32 bits */
+        return NULL;
     *at += LP_CHUNK_FRAME + *size;
-    return *at <= file->size ? chunk : NULL;
+    return chunk;
 }
 
 bool lp_png_sums_agree(const lp_buffer *file) {

@@ -285,6 +285,19 @@ Test(png, damage_is_seen_by_the_checksum_and_does_no_harm_behind_it) {
     }
 }
 
+/* Where size_t has 32 bits, these lengths would lead back into the file. */
+Test(png, a_chunk_of_nearly_4_gib_is_cut_short) {
+    const uint8_t greys[] = {0, 85, 170, 255};
+    lp_bytes png = png_make(greys, 4, 1, (png_style){0});
+    uint8_t *chunk = (uint8_t *)memmem(png.data, png.size, "IDAT", 4) - LP_CHUNK_TYPE;
+    for (uint32_t less = 0; less < 64; less++) {
+        lp_png_store(chunk, UINT32_MAX - less);
+        cr_assert(lp_png_sums_agree(&(lp_buffer){.data = (uint8_t *)png.data, .size = png.size}));
+        cr_assert_eq(read_png(LP_PLAIN, png, &(lp_png_layout){4, 1, 1, LP_PNG_UNPACKED}, NULL),
+                     LP_ERR_CORRUPT);
+    }
+}
+
 Test(png, a_stream_of_endless_empty_blocks_is_refused) {
     for (size_t blocks = 100; blocks <= 10000; blocks *= 100) {
         uint8_t *stream = test_alloc(5 * blocks + 6 + LP_INFLATE_PADDING);
