@@ -1,34 +1,55 @@
 #include "codecs/png/unfilter.h"
 
-#include <stdlib.h>
-
 #include "engine/layer/vector.h"
 
 static inline int predict(lp_png_filter filter, int left, int up, int corner) {
     if (filter != LP_FILTER_PAETH)
         return filter == LP_FILTER_AVERAGE ? (left + up) / 2 : up;
-    int from_left = abs(up - corner), from_up = abs(left - corner);
-    int from_corner = abs(left + up - 2 * corner);
-    int other = from_up <= from_corner ? up : corner;
-    return from_left <= LP_MIN(from_up, from_corner) ? left : other;
+    /* Paeth takes whichever of the three is nearest to left + up - corner. That is `low` if the
+     * corner lies two thirds of the way to `high` or beyond, and `high` up to one third. */
+    int low = LP_MIN(left, up), high = LP_MAX(left, up), place = 3 * corner - up - left;
+    int other = place >= high ? low : corner;
+    return place <= low ? high : other;
+}
+
+/* Whether the LP_RUN_LANES pixels from column x each end a run in both rows, as in a checkerboard.
+ * What is read beyond a row's last run cannot change the answer. */
+LP_INLINE bool are_single_pixels(const lp_run *filtered, const lp_run *above, uint32_t x) {
+    lp_run_lanes ends = (lp_run_lanes){1, 2, 3, 4, 5, 6, 7, 8} + (int32_t)x;
+    lp_run_lanes room =
+        (ends - (LP_LANES_AT(filtered, 0) >> 8)) | (ends - (LP_LANES_AT(above, 0) >> 8));
+    return lp_lanes_before_negative(&room) == LP_RUN_LANES;
 }
 
 /* While neither the filtered row nor the row above changes, a pixel depends only on the one to
- * its left. So once a pixel would give itself again, it lasts to the end of that span. */
+ * its left. So once a pixel would give itself again, it lasts to the end of that span.
+ *
+ * Finding a span's end takes longer than its pixel, so every so often this looks for single pixels,
+ * which need none of that. */
 LP_INLINE uint32_t undo(lp_png_filter filter, const lp_run *filtered, const lp_run *above,
                         uint32_t width, lp_run *out) {
+    enum { SPANS_BETWEEN_LOOKS = 16 };
     lp_row row = lp_row_start(out);
     int left = 0, corner = 0;
     for (uint32_t x = 0; x < width;) {
-        uint32_t own_end = lp_run_end(*filtered), above_end = lp_run_end(*above);
-        int step = (int)lp_run_grey(*filtered), up = (int)lp_run_grey(*above);
-        left = (step + predict(filter, left, up, corner)) & 255;
-        corner = up;
-        bool settled = left == ((step + predict(filter, left, up, up)) & 255);
-        x = settled ? LP_MIN(own_end, above_end) : x + 1;
-        lp_row_put(&row, x, (uint32_t)left);
-        filtered += x == own_end;
-        above += x == above_end;
+        while (x + LP_RUN_LANES <= width && are_single_pixels(filtered, above, x))
+            for (int i = 0; i < LP_RUN_LANES; i++) {
+                int step = (int)lp_run_grey(*filtered++), up = (int)lp_run_grey(*above++);
+                left = (step + predict(filter, left, up, corner)) & 255;
+                corner = up;
+                lp_row_put(&row, ++x, (uint32_t)left);
+            }
+        for (int i = 0; i < SPANS_BETWEEN_LOOKS && x < width; i++) {
+            uint32_t own_end = lp_run_end(*filtered), above_end = lp_run_end(*above);
+            int step = (int)lp_run_grey(*filtered), up = (int)lp_run_grey(*above);
+            left = (step + predict(filter, left, up, corner)) & 255;
+            corner = up;
+            bool settled = left == ((step + predict(filter, left, up, up)) & 255);
+            x = settled ? LP_MIN(own_end, above_end) : x + 1;
+            lp_row_put(&row, x, (uint32_t)left);
+            filtered += x == own_end;
+            above += x == above_end;
+        }
     }
     return row.count;
 }
@@ -66,9 +87,9 @@ static uint32_t copy_row(const lp_run *runs, uint32_t width, lp_run *out) {
 /* `above` is NULL for the first row. Returns the number of runs. */
 static uint32_t undo_filter(lp_png_filter filter, const lp_run *filtered, const lp_run *above,
                             uint32_t width, lp_run *out) {
-    lp_run black = lp_run_make(width, 0);
+    const lp_run black[LP_RUN_LANES] = {lp_run_make(width, 0)};
     if (!above)
-        above = &black;
+        above = black;
     switch (filter) {
     case LP_FILTER_SUB:
         return undo_sub(filtered, width, out);
@@ -77,8 +98,8 @@ static uint32_t undo_filter(lp_png_filter filter, const lp_run *filtered, const 
     case LP_FILTER_PAETH:
         return undo(LP_FILTER_PAETH, filtered, above, width, out);
     default:
-        return *filtered == black ? copy_row(above, width, out)
-                                  : undo(LP_FILTER_UP, filtered, above, width, out);
+        return *filtered == *black ? copy_row(above, width, out)
+                                   : undo(LP_FILTER_UP, filtered, above, width, out);
     }
 }
 

@@ -88,6 +88,27 @@ Test(png, what_libpng_writes_is_read_whatever_the_filter_and_coding) {
     }
 }
 
+/* Stretches in which every pixel differs from the last, by little or by much, between flat ones. */
+Test(png, dithered_rows_are_read_whatever_the_filter) {
+    for (uint32_t seed = 0; seed < 20 + test_seeds(100); seed++) {
+        test_dice dice = {seed};
+        lp_png_layout layout = {test_roll(&dice, 1, 300), test_roll(&dice, 1, 40),
+                                seed / 5 % 2 ? 3 : 1, LP_PNG_UNPACKED};
+        size_t count = (size_t)layout.width * layout.height;
+        uint8_t *pixels = test_alloc(count);
+        int32_t greys = seed / 10 % 2 ? 256 : 7, grey = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (i % layout.width % 100 < 80)
+                grey = (grey + test_roll(&dice, 1, greys - 1)) % greys;
+            pixels[i] = (uint8_t)grey;
+        }
+        png_style style = {.colour = colours[layout.channels],
+                           .filters = PNG_FILTER_NONE << seed % 5};
+        assert_reads_as(png_make(samples_of(pixels, &layout), layout.width, layout.height, style),
+                        &layout, pixels, seed);
+    }
+}
+
 /* Bars with soft edges that drift, a dithered one among them, and stretches of black rows. */
 static uint8_t *sparse_pixels(test_dice *dice, uint32_t width, uint32_t height) {
     enum { BARS = 8, WIDEST = 400 };
