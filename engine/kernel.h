@@ -31,7 +31,7 @@ typedef struct {
 
     /* For `cpu` only. */
     uint32_t layer;
-    /* Below layer 0 an input repeats layer 0. Above the last, a layer is black and data is NULL. */
+    /* Below layer 0 an input repeats layer 0. Above the last, a layer is black and data empty. */
     const lp_bytes *in;
     uint32_t in_count;
     lp_buffer *out;     /* empty on entry */

@@ -17,7 +17,7 @@ typedef struct {
 static uint32_t crc_of_inputs(const lp_work *work) {
     uint32_t crc = 0;
     for (uint32_t i = 0; i < work->in_count; i++)
-        crc = work->in[i].data ? libdeflate_crc32(crc, work->in[i].data, work->in[i].size) : ~crc;
+        crc = work->in[i].size ? libdeflate_crc32(crc, work->in[i].data, work->in[i].size) : ~crc;
     return crc;
 }
 
@@ -93,7 +93,8 @@ static lp_status run_series(const lp_work *work) {
         lp_nested_release(plain);
         LP_TRY(lp_nested_rerun(work, &self->layers.reader, build_tasks, &partial,
                                &(lp_rerun){earlier, changed}, &again));
-        cr_assert_arr_eq(partial.seen, whole.seen, sizeof whole.seen);
+        cr_assert_arr_eq(partial.seen, whole.seen, sizeof whole.seen, "values of %zu bytes",
+                         self->value_bytes);
         if (earlier && self->has_room)
             cr_assert_eq(partial.computed, count_reached(changed));
         else
