@@ -28,6 +28,14 @@ static long long count_of(const json_t *results, const char *kind, lp_severity s
                       lp_severity_name(severity));
 }
 
+static lp_severity severity_of(const json_t *finding) {
+    const char *name = cli_text(finding, "severity");
+    lp_severity severity = LP_SEVERITY_NOTE;
+    while (severity < LP_SEVERITY_ERROR && strcmp(lp_severity_name(severity), name) != 0)
+        severity++;
+    return severity;
+}
+
 static bool is_complete(const json_t *results) {
     return json_is_true(json_object_get(results, "complete"));
 }
@@ -141,10 +149,8 @@ static void print_finding(const json_t *finding, lp_severity severity, const cha
  */
 static size_t print_group(const json_t *results, size_t next, const char *indent, bool all) {
     const json_t *list = json_object_get(results, "findings"), *first = json_array_get(list, next);
-    const char *kind = cli_text(first, "kind"), *name = cli_text(first, "severity");
-    lp_severity severity = LP_SEVERITY_NOTE;
-    while (severity < LP_SEVERITY_ERROR && strcmp(lp_severity_name(severity), name) != 0)
-        severity++;
+    const char *kind = cli_text(first, "kind");
+    lp_severity severity = severity_of(first);
     if (severity == LP_SEVERITY_NOTE && !all)
         return json_array_size(list);
     if (next == 0) {
@@ -153,8 +159,7 @@ static size_t print_group(const json_t *results, size_t next, const char *indent
     }
     long long shown = 0, count = count_of(results, kind, severity);
     for (const json_t *finding; (finding = json_array_get(list, next)); next++) {
-        if (strcmp(cli_text(finding, "kind"), kind) != 0 ||
-            strcmp(cli_text(finding, "severity"), name) != 0)
+        if (strcmp(cli_text(finding, "kind"), kind) != 0 || severity_of(finding) != severity)
             break;
         if (all || shown < MOST_SHOWN || count == CLI_MOST_LISTED) {
             print_finding(finding, severity, indent);
@@ -202,17 +207,16 @@ static void print_commands(const json_t *list, const char *kind, int indent) {
     }
 }
 
-/* In the order in which the kinds were listed. */
+/* For the kinds that have errors or warnings, in the order in which they were listed. */
 static void print_advice(const json_t *results, const char *indent) {
     const json_t *list = json_object_get(results, "findings");
     json_t *advice = json_copy(json_object_get(results, "advice"));
-    size_t serious = (size_t)(count_of(results, NULL, LP_SEVERITY_ERROR) +
-                              count_of(results, NULL, LP_SEVERITY_WARNING));
-    if (serious)
+    if (count_of(results, NULL, LP_SEVERITY_ERROR) || count_of(results, NULL, LP_SEVERITY_WARNING))
         printf("\n%sWhat to do\n", indent);
-    for (size_t i = 0; i < serious && i < json_array_size(list); i++) {
-        const char *kind = cli_text(json_array_get(list, i), "kind");
-        if (!*cli_text(advice, kind))
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *finding = json_array_get(list, i);
+        const char *kind = cli_text(finding, "kind");
+        if (severity_of(finding) == LP_SEVERITY_NOTE || !*cli_text(advice, kind))
             continue;
         int column = printf("%s  %-9s ", indent, kind);
         print_wrapped(cli_text(advice, kind), column, PAGE_WIDTH);

@@ -5,7 +5,8 @@
 #include "cli.h"
 
 /* Unless all are asked for, so many findings of one kind and severity are shown, so that no kind
- * crowds out another. If there are more, the last line counts the rest. */
+ * crowds out another. If there are more, a line that counts the rest takes the place of the last.
+ */
 enum { CLI_MOST_LISTED = 6 };
 
 /* The ending of a noun for so many. */
