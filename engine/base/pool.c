@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "engine/base/slab.h"
+#include "engine/base/text.h"
 #include "engine/os/host.h"
 #include "engine/os/memory.h"
 
@@ -100,6 +101,10 @@ size_t lp_pool_used(lp_pool *pool) {
     return pool->used;
 }
 
+bool lp_pool_has_plenty(lp_pool *pool, uint64_t bytes) {
+    return !pool || pool->used + bytes < pool->limit / 4;
+}
+
 static bool count_as_used(const lp_buffer *buffer, size_t bytes) {
     lp_pool *pool = buffer->pool;
     size_t ceiling = pool->limit - pool->limit / 4 * buffer->headroom, used = pool->used;
@@ -113,7 +118,7 @@ static bool count_as_used(const lp_buffer *buffer, size_t bytes) {
 static bool reuse(lp_buffer *fresh) {
     lp_pool *pool = fresh->pool;
     unsigned own = lp_host_core(), least = class_of(fresh->capacity);
-    bool plenty = pool->used + 2 * fresh->capacity < pool->limit / 4;
+    bool plenty = lp_pool_has_plenty(pool, 2 * (uint64_t)fresh->capacity);
     for (unsigned place = own; place != own + SHELF_COUNT; place++)
         for (unsigned i = least; i < least + (plenty ? CLASS_REACH : 1); i++)
             if ((fresh->data = (uint8_t *)take(pool, place, i))) {
@@ -161,8 +166,8 @@ lp_status lp_pool_draw(lp_buffer *fresh, lp_error *err) {
     if (pooling)
         fresh->capacity = class_capacity(class_of(fresh->capacity));
     if (pool && !count_as_used(fresh, fresh->capacity))
-        return lp_fail(err, LP_ERR_MEMORY, "this needs more than the memory limit of %zu MiB",
-                       pool->limit >> 20);
+        return lp_fail(err, LP_ERR_MEMORY, "this needs more than the memory limit of %s",
+                       lp_mebibytes(pool->limit).text);
     if (is_pooled(fresh)) {
         if (reuse(fresh))
             return LP_OK;

@@ -20,6 +20,17 @@ int lp_text_print(char *text, size_t size, const char *format, ...) {
     return length;
 }
 
+lp_size_text lp_mebibytes(uint64_t bytes) {
+    lp_size_text size;
+    unsigned long long whole = bytes >> 20;
+    unsigned rest = (unsigned)(bytes % (1 << 20));
+    if (rest)
+        lp_text_print(size.text, sizeof size.text, "%llu.%02u MiB", whole, 100 * rest >> 20);
+    else
+        lp_text_print(size.text, sizeof size.text, "%llu MiB", whole);
+    return size;
+}
+
 enum { LONGEST_WORD = 64 };
 
 /* Levenshtein's distance, ignoring case. */

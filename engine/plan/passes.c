@@ -1,6 +1,7 @@
 /* From tasks to passes: which tasks run together, on which layers, how far ahead, and where. */
 #include <string.h>
 
+#include "engine/base/text.h"
 #include "engine/plan/plan.h"
 
 /* A pass in the making, with a draft stage for every task of the plan, by its id. */
@@ -193,11 +194,11 @@ static lp_status check_memory(const lp_plan *plan, const lp_pass *pass, lp_error
     if (held * layer <= lp_pool_limit(plan->ctx->pool))
         return LP_OK;
     return lp_fail(err, LP_ERR_USAGE,
-                   "%s: the plan holds %llu layers at once, which needs at least %llu MiB; the "
-                   "memory limit is %zu MiB",
+                   "%s: the plan holds %llu layers at once, which needs at least %s; the "
+                   "memory limit is %s",
                    plan->input->file.path, (unsigned long long)held,
-                   (unsigned long long)(held * layer >> 20) + 1,
-                   lp_pool_limit(plan->ctx->pool) >> 20);
+                   lp_mebibytes(held * layer).text,
+                   lp_mebibytes(lp_pool_limit(plan->ctx->pool)).text);
 }
 
 static void mark_needed(lp_plan *plan) {

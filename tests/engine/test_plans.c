@@ -75,7 +75,7 @@ Test(plans, a_window_that_cannot_fit_is_refused) {
                                   black_stack(400, 300));
     cr_assert_eq(err.status, LP_ERR_USAGE);
     ASSERT_CONTAINS(err.message, "the plan holds");
-    ASSERT_CONTAINS(err.message, "limit is 1 MiB");
+    ASSERT_CONTAINS(err.message, "needs at least 1.17 MiB; the memory limit is 1 MiB");
     lp_context_destroy(ctx);
 }
 
