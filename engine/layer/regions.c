@@ -195,15 +195,19 @@ typedef struct {
 } labeller;
 
 /* Makes room for the fragments of row y. They grow at the end of `out`, where the regions will
- * stand. If that has to grow, it does so once, for all the other rows at the rate so far. */
+ * stand. If that has to grow, it does so once, for all the other rows at the rate so far. That may
+ * be many times too much, so where memory is scarce it grows step by step. */
 static lp_status make_room(labeller *at, uint32_t y) {
     uint64_t more = lp_layer_row_runs(at->mask, y), done = at->mask->words[y] - at->mask->words[0];
     size_t labels = lp_labels_bytes(lp_layer_runs(at->mask), 0);
     size_t column = at->mask->width + LP_RUN_LANES;
     at->out->size = labels + sizeof(lp_region) * at->set.count;
     at->scratch->size = at->fixed_scratch + sizeof(uint32_t) * at->set.count;
-    if (done && sizeof(lp_region) * more > at->out->capacity - at->out->size)
-        more += (lp_layer_runs(at->mask) - done) * at->set.count / done;
+    if (done && sizeof(lp_region) * more > at->out->capacity - at->out->size) {
+        uint64_t expected = (lp_layer_runs(at->mask) - done) * at->set.count / done;
+        if (lp_pool_has_plenty(at->out->pool, sizeof(lp_region) * expected))
+            more += expected;
+    }
     LP_TRY(lp_buffer_reserve(at->out, sizeof(lp_region) * more, at->err));
     LP_TRY(lp_buffer_reserve(at->scratch, sizeof(uint32_t) * more, at->err));
     uint32_t *words = (uint32_t *)at->scratch->data;

@@ -80,6 +80,26 @@ Test(memory, a_layer_is_not_held_for_a_late_check_of_its_greys) {
     free(stack.pixels);
 }
 
+/* In the first rows each run is a region, and in the others none is new. */
+Test(memory, regions_fit_where_the_first_rows_promise_far_more) {
+    enum { WIDTH = 1024, HEIGHT = 2048, CHECKERED = 300 };
+    test_stack stack = test_stack_new(WIDTH, HEIGHT, 1);
+    for (uint32_t y = 0; y < HEIGHT; y++)
+        for (uint32_t x = 0; x < WIDTH; x++)
+            *test_pixel(&stack, x, y, 0) = (x + LP_MIN(y, CHECKERED - 1U)) % 2 ? 255 : 0;
+    lp_pool *pool = lp_pool_create(42 << 20);
+    lp_buffer mask = {0}, labels = {.pool = pool}, scratch = {.pool = pool};
+    ASSERT_OK(test_layer_from_pixels(&mask, stack.pixels, WIDTH, HEIGHT, WIDTH, &err));
+    ASSERT_OK(test_best_simd()->label(lp_layer_in(&mask), (lp_label_rule){.voids = true}, &labels,
+                                      &scratch, &err));
+    cr_assert_eq(((const lp_labels *)labels.data)->region_count, WIDTH * CHECKERED);
+    lp_buffer_release(&mask);
+    lp_buffer_release(&labels);
+    lp_buffer_release(&scratch);
+    lp_pool_destroy(pool);
+    free(stack.pixels);
+}
+
 /* Noise has codes of several sizes, so the pieces in which goo is read end within some. */
 Test(memory, goo_is_read_and_summed_in_pieces) {
     test_stack stack = test_stack_new(2048, 1024, 1);
@@ -100,6 +120,16 @@ Test(memory, goo_is_read_and_summed_in_pieces) {
     free(stack.pixels);
 }
 
+Test(memory, a_limit_is_named_with_its_fraction) {
+    test_stack stack = dimmed_stack(1);
+    const char *path = test_stack_save(&stack, "in.lpz", NULL);
+    ASSERT_CONTAINS(test_shell("layerpipe check %s --memory 1500K", path).err,
+                    "the memory limit of 1.46 MiB");
+    ASSERT_CONTAINS(test_shell("layerpipe check %s --memory 2M", path).err,
+                    "the memory limit of 2 MiB");
+    free(stack.pixels);
+}
+
 enum { PERIODS = 6000 };
 
 /* A block with a trap of some size in every other layer. The smallest take another command. */
@@ -116,7 +146,7 @@ static char *save_traps(void) {
 
 Test(memory, the_terminal_keeps_only_the_findings_that_it_shows) {
     const char *check = test_format("layerpipe check %s --backend cpu --threads 1 --only trap "
-                                    "--pixel-size 0.5mm --set trap_error=0.01mm3",
+                                    "--pixel-size 0.5mm --set trap_error=0.005mm3",
                                     save_traps());
     test_result brief = test_shell("%s --memory 1M", check);
     cr_assert_eq(brief.status, 1, "%s", brief.err);
@@ -132,13 +162,38 @@ Test(memory, the_terminal_keeps_only_the_findings_that_it_shows) {
 
 Test(memory, a_repair_shows_the_same_from_a_shortlist) {
     const char *repair = test_format("layerpipe repair %s --dry-run --only trap --fill 0 "
-                                     "--pixel-size 0.5mm --set trap_error=0.01mm3",
+                                     "--pixel-size 0.5mm --set trap_error=0.005mm3",
                                      save_traps());
     test_result brief = test_shell("%s", repair);
     ASSERT_CONTAINS(brief.out, test_format("and %d smaller", PERIODS - 5));
     ASSERT_CONTAINS(brief.out, "-o OUT\n");
     const char *whole = test_shell("%s --html %s", repair, test_path("a.html")).out;
     cr_assert_str_eq(brief.out, whole);
+}
+
+/* In a shortlist, the notes begin at a place that the errors would still have filled. */
+Test(memory, a_shortlist_brings_no_advice_about_notes) {
+    test_stack stack = test_stack_new(32, 8, 21);
+    for (uint32_t layer = 0; layer < stack.layers; layer++) {
+        for (uint32_t y = 0; y < stack.height; y++)
+            memset(test_pixel(&stack, 0, y, layer), 255, 16);
+        memset(test_pixel(&stack, 2, 4, layer), layer % 2 ? 0 : 255, 10);
+    }
+    *test_pixel(&stack, 28, 4, 10) = 255;
+    const char *path = test_stack_save(&stack, "in.lpz", NULL);
+    const char *toml = "node.c = {op = 'check', from = 'input', only = 'trap,island', "
+                       "trap_error = '0.005mm3'}";
+    const char *commands[] = {
+        test_format("run %s", test_write("job.toml", toml, strlen(toml))),
+        "repair --dry-run --only trap,island --fill 0 --delete 0 --set trap_error=0.005mm3"};
+    for (size_t i = 0; i < LP_COUNT(commands); i++) {
+        const char *out = test_shell("layerpipe %s %s --pixel-size 0.15mm", commands[i], path).out;
+        ASSERT_CONTAINS(out, "(10 errors, 1 note)");
+        ASSERT_CONTAINS(out, ": 1 island");
+        const char *advice = strstr(out, "What to do");
+        cr_assert(advice && strstr(advice, "  trap ") && !strstr(advice, "  island "), "%s", out);
+    }
+    free(stack.pixels);
 }
 
 Test(memory, a_summary_is_shortened_and_its_report_is_not) {
