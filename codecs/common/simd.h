@@ -7,7 +7,6 @@
 struct lp_inflater;
 struct lp_unfilter;
 
-/* Bytes to decode are followed by LP_READ_PADDING readable ones, and encoders append to `out`. */
 /* Part of a layer's codes. A decoder takes those that start before `end`, and leaves `at` and
  * `grey` ready for the next part. The last code may go on into the `overhang` bytes after `end`. */
 typedef struct {
@@ -20,6 +19,7 @@ static inline lp_code_piece lp_all_codes(lp_bytes codes) {
     return (lp_code_piece){.at = codes.data, .end = (const uint8_t *)codes.data + codes.size};
 }
 
+/* Bytes to decode are followed by LP_READ_PADDING readable ones, and encoders append to `out`. */
 typedef lp_status lp_span_decoder(lp_bytes data, lp_sink *sink, lp_error *err);
 typedef lp_status lp_span_encoder(lp_span_cursor *cursor, lp_buffer *out, lp_error *err);
 

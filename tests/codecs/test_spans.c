@@ -152,6 +152,42 @@ Test(spans, steps_are_followed_and_kept_in_range) {
     }
 }
 
+/* Decodes `size` bytes at a time, as the reader does. `top` is 0 for V3.0. */
+static void decode_goo_in_pieces(lp_bytes bytes, size_t size, uint32_t top, lp_sink *sink) {
+    const struct lp_codec_simd *coders = sink->simd->codecs;
+    lp_code_piece piece = lp_all_codes(bytes);
+    for (const uint8_t *end = piece.end; piece.at < end;) {
+        piece.end = piece.at + LP_MIN(size, (size_t)(end - piece.at));
+        piece.overhang = LP_MIN((size_t)(end - piece.end), (size_t)LP_CODE_BYTES);
+        ASSERT_OK(top ? coders->goo5_decode(&piece, top, sink, &err)
+                      : coders->goo3_decode(&piece, sink, &err));
+    }
+}
+
+Test(spans, goo_steps_go_on_from_the_piece_before) {
+    enum { TIMES = 40, WIDTH = 7 };
+    /* Two of grey 100 in the longest code, a step up by 3, three a step down by 9, and up by 1. */
+    static const uint8_t row[] = {0x72, 100, 0, 0, 0, 0x83, 0xB9, 3, 0x81};
+    static const uint8_t greys[WIDTH] = {100, 100, 103, 94, 94, 94, 95};
+    uint8_t codes[TIMES * sizeof row + LP_READ_PADDING] = {0}, pixels[TIMES * WIDTH];
+    for (size_t y = 0; y < TIMES; y++) {
+        memcpy(codes + y * sizeof row, row, sizeof row);
+        memcpy(pixels + y * WIDTH, greys, WIDTH);
+    }
+    lp_buffer wanted = {0}, got = {0};
+    ASSERT_OK(test_layer_from_pixels(&wanted, pixels, WIDTH, TIMES, WIDTH, &err));
+    for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++)
+        for (size_t size = 1; size <= TIMES * sizeof row; size++) {
+            lp_sink sink;
+            ASSERT_OK(lp_sink_start(&sink, test_simd(simd), &got, WIDTH, TIMES, 0, &err));
+            decode_goo_in_pieces((lp_bytes){codes, TIMES * sizeof row}, size, 0, &sink);
+            cr_assert(sink.y == TIMES && lp_layer_equal(lp_layer_in(&got), lp_layer_in(&wanted)),
+                      "pieces of %zu", size);
+        }
+    lp_buffer_release(&wanted);
+    lp_buffer_release(&got);
+}
+
 /* `top` is 0 for V3.0. */
 static void assert_goo_codes_return(const lp_layer *layer, uint32_t top, uint32_t seed) {
     uint8_t levels[256];
@@ -169,9 +205,7 @@ static void assert_goo_codes_return(const lp_layer *layer, uint32_t top, uint32_
         lp_sink sink;
         ASSERT_OK(
             lp_sink_start(&sink, test_simd(simd), &back, layer->width, layer->height, 0, &err));
-        lp_code_piece all = lp_all_codes(bytes);
-        ASSERT_OK(top ? coders->goo5_decode(&all, top, &sink, &err)
-                      : coders->goo3_decode(&all, &sink, &err));
+        decode_goo_in_pieces(bytes, seed % 2 ? seed : SIZE_MAX, top, &sink);
         cr_assert(sink.y == layer->height && lp_layer_equal(lp_layer_in(&back), layer), "seed %u",
                   seed);
     }
