@@ -8,15 +8,14 @@ static lp_status lit_cpu(const lp_work *work) {
     return lp_buffer_append(work->out, &lit, sizeof lit, work->err);
 }
 
-bool lp_classify_as_lit(const void *args, uint8_t classes[256]) {
+static bool classify(const void *args, uint8_t classes[256]) {
     (void)args;
     for (int grey = 0; grey < 256; grey++)
         classes[grey] = grey != 0;
     return true;
 }
 
-static const lp_kernel lit_kernel = {
-    .name = "any-lit", .cpu = lit_cpu, .classify = lp_classify_as_lit};
+static const lp_kernel lit_kernel = {.name = "any-lit", .cpu = lit_cpu, .classify = classify};
 
 lp_status lp_build_any_lit(const lp_build *build, lp_ref from, lp_ref *out) {
     lp_task_def def = {&lit_kernel, LP_DATA, .inputs = &from, .input_count = 1};

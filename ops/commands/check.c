@@ -21,10 +21,10 @@ static lp_status run_check(lp_context *ctx, const lp_job *job, const lp_reader *
                            const lp_check_params *params, json_t **line, char **json,
                            lp_error *err) {
     lp_run_params run_params = {LP_INIT(lp_run_params), .on_progress = params->on_progress,
-                                .on_finding = params->on_finding, .user = params->user,
-                                .most_listed = params->html ? 0
-                                               : json       ? params->most_listed
-                                                            : 1};
+                                .on_finding = params->on_finding, .user = params->user};
+    /* A page needs every finding. Without a page or text, the shortest list will do. */
+    if (!params->html)
+        run_params.most_listed = json ? params->most_listed : 1;
     lp_runner run;
     lp_status status = lp_runner_plan(&run, ctx, job, input, &run_params, err);
     run.form = params->html ? LP_REPORT_TREE : LP_REPORT_SUMMARY;

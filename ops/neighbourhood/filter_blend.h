@@ -42,6 +42,14 @@ LP_TEAM bool lp_any_farther(const int64_t *squared, size_t count, int64_t length
     return signs < 0;
 }
 
+/* Exact up to 2^61, which is two squares of the largest range. */
+LP_TEAM uint32_t lp_floor_sqrt(int64_t squared) {
+    /* Rounded to the nearest, the root is the result or one more. */
+    /* NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and it vectorises */
+    uint32_t root = (uint32_t)(int32_t)(sqrt((double)squared) + 0.5);
+    return root - ((int64_t)root * root > squared);
+}
+
 /* The distances of one pixel or a group, each up to its limit, rounded down. They search from their
  * own columns outward, until no column can be nearer. A group seldom asks, for that is dear. */
 LP_TEAM void lp_nearest(const lp_stencil *stencil, const uint16_t *nearest, size_t count,
@@ -58,12 +66,8 @@ LP_TEAM void lp_nearest(const lp_stencil *stencil, const uint16_t *nearest, size
         for (size_t stop = LP_MIN(dx + (count > 1 ? 4 : 1), end); dx < stop; dx++)
             lp_try_columns(&stencil->metric, nearest, dx, count, squared);
     } while (dx < end && lp_any_farther(squared, count, (int64_t)dx * pitch));
-    for (size_t lane = 0; lane < count; lane++) {
-        /* Rounded to the nearest, the root is the distance or one more. */
-        /* NOLINTNEXTLINE(bugprone-incorrect-roundings): never negative, and it vectorises */
-        uint32_t root = (uint32_t)(int32_t)(sqrt((double)squared[lane]) + 0.5);
-        distances[lane] = root - ((int64_t)root * root > squared[lane]);
-    }
+    for (size_t lane = 0; lane < count; lane++)
+        distances[lane] = lp_floor_sqrt(squared[lane]);
 }
 
 /* The grey of a pixel that lies `gone` from its ramp's white end, and `left` from the black end. */

@@ -79,9 +79,7 @@ static lp_status find_steps(const lp_work *work, blender *self) {
 
 /* Rounded down, and at most the range. */
 static uint32_t distance_of(const lp_metric *metric, int64_t squared) {
-    uint32_t root = (uint32_t)sqrt((double)squared) + 1;
-    while ((int64_t)root * root > squared)
-        root--;
+    uint32_t root = lp_floor_sqrt(squared);
     return LP_MIN(root, metric->range);
 }
 
