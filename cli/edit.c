@@ -92,13 +92,24 @@ static int set_output(const cli_call *call, lp_job *job, bool is_batch) {
     return status == LP_OK ? EXIT_DONE : cli_error(&err);
 }
 
+/* As lp_job_set_literal() does, this passes a name with "${" through a variable. */
+static lp_status append_input(lp_job *job, int index, const char *path, lp_error *err) {
+    if (!strstr(path, "${"))
+        return lp_job_append(job, "input", path, err);
+    char variable[32], reference[32];
+    snprintf(variable, sizeof variable, "vars.input-%d", index);
+    snprintf(reference, sizeof reference, "${input-%d}", index);
+    lp_status status = lp_job_set(job, variable, path, err);
+    return status == LP_OK ? lp_job_append(job, "input", reference, err) : status;
+}
+
 static int print_job(const cli_call *call, lp_job *job, int input_count) {
     char *text = NULL;
     lp_error err;
     lp_status status = LP_OK;
     for (int i = 0; status == LP_OK && i < input_count; i++)
-        status = (input_count > 1 ? lp_job_append : lp_job_set_literal)(job, "input",
-                                                                        call->operands[i], &err);
+        status = input_count > 1 ? append_input(job, i, call->operands[i], &err)
+                                 : lp_job_set_literal(job, "input", call->operands[i], &err);
     if (status == LP_OK)
         status = lp_job_validate(job, &err);
     if (status == LP_OK)

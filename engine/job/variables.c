@@ -14,7 +14,10 @@ typedef struct {
     lp_error *err;
 } expansion;
 
+enum { NAME_BYTES = 128 };
+
 static const lp_job_key vars_key = {"vars"};
+static const char literal_prefix[] = "literal/";
 
 static const char *nearest_variable(json_t *vars, const char *name) {
     lp_guess guess = {.typed = name};
@@ -33,7 +36,7 @@ static lp_status look_up(expansion *ex, const lp_job_key *key, const char **text
     const char *close = strchr(*text, '}');
     if (!close)
         return lp_job_fail(ex->job, key, ex->err, "'${' has no closing '}'");
-    char name[128];
+    char name[NAME_BYTES];
     lp_text_print(name, sizeof name, "%.*s", (int)(close - *text - 2), *text + 2);
     *text = close + 1;
     *value = json_object_get(ex->vars, name);
@@ -117,13 +120,35 @@ static lp_status expand(expansion *ex, const lp_job_key *key, json_t *value, jso
     return LP_OK;
 }
 
-/* A variable that the caller sets and nothing reads is a typing mistake. */
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* A variable's value is never expanded, so text with "${" goes through one that is named after the
+ * key. Other text is set as it is, since a printed job reads better without variables. */
+lp_status lp_job_set_literal(lp_job *job, const char *key, const char *text, lp_error *err) {
+    if (!text)
+        return LP_OK;
+    if (!strstr(text, "${") || starts_with(key, "vars."))
+        return lp_job_set(job, key, text, err);
+    char name[NAME_BYTES], reference[sizeof "${}" + NAME_BYTES];
+    lp_text_print(name, sizeof name, "%s%s", literal_prefix, key);
+    for (char *letter = name; (letter = strpbrk(letter, ".}"));)
+        *letter = '/';
+    lp_text_print(reference, sizeof reference, "${%s}", name);
+    LP_TRY(lp_job_set(job, lp_job_key_in(&vars_key, name).path, text, err));
+    return lp_job_set(job, key, reference, err);
+}
+
+/* A variable that the caller sets and nothing reads is a typing mistake. That of a literal is no
+ * mistake: it is left over when its key is set again. */
 static lp_status check_all_used(expansion *ex) {
     const char *name;
     json_t *value;
     json_object_foreach(ex->vars, name, value) {
         lp_job_key key = lp_job_key_in(&vars_key, name);
-        if (!lp_job_line(ex->job, &key) && !json_object_get(ex->used, name))
+        if (!lp_job_line(ex->job, &key) && !json_object_get(ex->used, name) &&
+            !starts_with(name, literal_prefix))
             return lp_job_fail(ex->job, &key, ex->err, "the job uses no variable '%s'%s", name,
                                lp_suggest(nearest_variable(ex->vars, name)).text);
     }

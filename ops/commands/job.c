@@ -6,23 +6,6 @@
 #include "engine/base/text.h"
 #include "engine/print/printers.h"
 
-/* A variable's value is never expanded, so text with "${" goes through one that is named after the
- * key. Other text is set as it is, since a printed job reads better without variables. */
-lp_status lp_job_set_literal(lp_job *job, const char *key, const char *text, lp_error *err) {
-    char name[64], variable[80], reference[80];
-    if (!text)
-        return LP_OK;
-    if (!strstr(text, "${"))
-        return lp_job_set(job, key, text, err);
-    lp_text_print(name, sizeof name, "%s", key);
-    for (char *dot = name; (dot = strchr(dot, '.'));)
-        *dot = '/';
-    lp_text_print(variable, sizeof variable, "vars.%s", name);
-    lp_text_print(reference, sizeof reference, "${%s}", name);
-    LP_TRY(lp_job_set(job, variable, text, err));
-    return lp_job_set(job, key, reference, err);
-}
-
 lp_status lp_node_job_set(lp_job *job, const lp_op *op, const char *name, const char *text,
                           lp_error *err) {
     char key[64];

@@ -63,10 +63,10 @@ static void on_warning(void *user, const char *message) {
 
 static lp_status make_job(const char *path, const char *printer, lp_job **job, lp_error *err) {
     static const char toml[] = "node.problems = {op = 'check', from = 'input'}\n"
-                               "output = {from = 'input', path = '${path}'}";
+                               "output = {from = 'input'}";
     lp_status status = lp_job_parse(toml, strlen(toml), job, err);
     if (status == LP_OK)
-        status = lp_job_set(*job, "vars.path", path, err);
+        status = lp_job_set_literal(*job, "output.path", path, err);
     return status == LP_OK ? lp_job_set(*job, "output.printer", printer, err) : status;
 }
 

@@ -77,6 +77,8 @@ Test(edit, a_path_among_the_options_holds_no_variable) {
            "layerpipe run job.toml && ls 'b${x}.ctb'");
     run(0, "mkdir jobs && layerpipe edit part.ctb threshold --print-job > jobs/job.toml && "
            "layerpipe run jobs/job.toml part.ctb -o 'c${x}.ctb' && ls 'c${x}.ctb'");
+    run(0, "layerpipe edit 'a${x}.ctb' 'b${x}.ctb' -o both threshold --print-job > job.toml && "
+           "layerpipe run job.toml && ls 'both/a${x}.ctb' 'both/b${x}.ctb'");
 }
 
 Test(edit, a_batch_keeps_its_names_and_formats) {

@@ -139,3 +139,22 @@ Test(jobs, paths_are_relative_to_the_job_and_globs_expand) {
     cr_assert_str_eq(paths[LP_PATH_OUTPUT], "here.lpz;");
     lp_job_destroy(job);
 }
+
+/* A host keeps one job, and gives it each file's name in turn. */
+Test(jobs, a_literal_is_taken_as_it_is_however_often_its_key_is_set) {
+    static const char toml[] = "vars.file = 'a.lpz'\n"
+                               "input = '${file}'\n"
+                               "output.from = 'input'\n";
+    static const char *const names[] = {"a${x}.lpz", "b${.lpz", "plain.lpz", "${file}"};
+    lp_job *job;
+    ASSERT_OK(lp_job_parse(toml, strlen(toml), &job, &err));
+    for (size_t i = 0; i < LP_COUNT(names); i++) {
+        const char *paths[] = {"", "", ""};
+        ASSERT_OK(lp_job_set_literal(job, "output.path", names[i], &err));
+        ASSERT_OK(lp_job_set_literal(job, "vars.file", names[i], &err));
+        ASSERT_OK(lp_job_paths(job, list_path, (void *)paths, &err));
+        cr_assert_str_eq(paths[LP_PATH_OUTPUT], test_format("%s;", names[i]));
+        cr_assert_str_eq(paths[LP_PATH_INPUT], test_format("%s;", names[i]));
+    }
+    lp_job_destroy(job);
+}

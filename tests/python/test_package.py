@@ -97,6 +97,11 @@ class Commands(Case):
         layerpipe.edit("toy.goo", None, *steps, ramp, in_place=True)
         self.assertTrue(layerpipe.diff("toy.goo", "out.goo")["same"])
 
+    def test_a_path_holds_no_variable(self) -> None:
+        layerpipe.run("elephant-foot", "toy.goo", "a${inset}.goo")
+        layerpipe.edit("toy.goo", "b${x}.goo", "elephant-foot", like="a${inset}.goo")
+        self.assertTrue(layerpipe.diff("a${inset}.goo", "b${x}.goo")["same"])
+
     def test_run_takes_a_file_a_name_or_text(self) -> None:
         recipe = SAMPLES / "elephant-foot.toml"
         for job in recipe, "elephant-foot", recipe.read_text():

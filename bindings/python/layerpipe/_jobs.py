@@ -59,9 +59,10 @@ def set_keys(job: Pointer, table: str, settings: Mapping[str, object]) -> None:
 
 
 def set_output(job: Pointer, path: Path | None, **settings: object) -> None:
-    if path is not None:
-        set_keys(job, "output", {"path": path})
-    set_keys(job, "output", {name: value for name, value in settings.items() if value})
+    """As on the command line, these paths hold no variables."""
+    given = {name: value for name, value in settings.items() if value}
+    for name, value in spell_all(given if path is None else {"path": path, **given}).items():
+        call(lib.lp_job_set_literal, job, f"output.{name}", value)
 
 
 def paths_of(job: Pointer, role: int) -> list[str]:
