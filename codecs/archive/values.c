@@ -38,9 +38,10 @@ static double number_of(const lp_key *key, const lp_document *document) {
     double number = lp_document_number(document, key->key);
     if (!isnan(number) || key->quantity < LP_BOTTOM || key->quantity >= LP_OWN)
         return number;
-    const char *text = lp_document_text(document, key->key).data;
+    lp_bytes text = lp_document_text(document, key->key);
     char *rest;
-    return text && !isfinite(lp_text_strtod(text, &rest)) ? INFINITY : NAN;
+    /* From an empty value, the reading would go on into the next line, which may begin "info". */
+    return text.size && !isfinite(lp_text_strtod(text.data, &rest)) ? INFINITY : NAN;
 }
 
 void lp_values_read(const lp_key *keys, const lp_document *documents, lp_values *values) {

@@ -505,6 +505,10 @@ def an_archives_setting_that_is_spelt_nan_is_an_error() -> None:
         refused(run("convert", "a.sl1", "b.ctb"), "exposure_s")
         done(edit("a.sl1", "b.sl1", layers="normal", exposure_s=3))
         assert info("b.sl1")["normal"]["exposure_s"] == 3 and not settings_findings("b.sl1")
+    with zipfile.ZipFile("a.sl1", "w") as archive:
+        for name, data in entries.items():
+            archive.writestr(name, data.replace(b"expTime = 2.625", b"expTime =\ninfo = none"))
+    assert info("a.sl1")["normal"]["exposure_s"] == 2.625 and not settings_findings("a.sl1")
 
 
 @case
