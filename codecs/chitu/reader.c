@@ -6,6 +6,7 @@
 #include "codecs/chitu/chitu.h"
 #include "codecs/chitu/runs.h"
 #include "engine/context.h"
+#include "engine/print/machine.h"
 
 lp_plane_set lp_chitu_planes(uint32_t count) {
     lp_plane_set set = {.count = count};
@@ -25,6 +26,14 @@ static lp_status check_parts(const lp_file *file, const chitu_header *header, lp
             LP_TRY(lp_file_part_check(file, (lp_file_part){header->at[*part], header->size[*part]},
                                       err));
     return LP_OK;
+}
+
+/* The one flag says that the image is the part's mirror image, but not on which axis. That is X,
+ * unless the file names a printer that mirrors in Y. */
+static void settle_mirror_axis(lp_stack *stack) {
+    const lp_printer *printer = lp_stack_printer(stack);
+    if (stack->mirror[0] == LP_YES && printer && lp_is_mirror_image(printer->mirror))
+        memcpy(stack->mirror, printer->mirror, sizeof stack->mirror);
 }
 
 lp_status lp_chitu_open_header(lp_reader *reader, lp_error *err) {
@@ -53,8 +62,10 @@ lp_status lp_chitu_open_header(lp_reader *reader, lp_error *err) {
     stack->may_omit_mirror = true;
     stack->resin_ml = header->totals.volume_ml;
     size_t name = LP_MIN(header->size[CHITU_MACHINE], sizeof stack->machine - 1);
-    return name ? lp_file_read(&reader->file, header->at[CHITU_MACHINE], stack->machine, name, err)
-                : LP_OK;
+    if (name)
+        LP_TRY(lp_file_read(&reader->file, header->at[CHITU_MACHINE], stack->machine, name, err));
+    settle_mirror_axis(stack);
+    return LP_OK;
 }
 
 static uint64_t address(lp_reader *reader, uint32_t offset, uint32_t page) {

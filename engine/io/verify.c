@@ -187,15 +187,18 @@ static lp_status state_new_faults(const lp_output_plan *settled, const lp_writer
     return status;
 }
 
-/* With no printer named nothing is flipped, but an extension can be as good as a name. */
+/* With no printer named nothing is flipped, but an extension can be as good as a name. Flags do not
+ * make a printer flip the image, so they excuse nothing, unless the input's are only a guess. */
 static void state_mirroring(const lp_writer *writer, const lp_stack *got, const char *path) {
     const lp_known *own = writer->stack.mirror, *usual = NULL;
+    lp_known stated[2];
     bool has_flags = lp_stack_mirror_name(got->mirror);
-    for (const lp_printer *row = lp_printers; !has_flags && row->model; row++)
+    bool is_guess = !writer->input || !lp_stack_mirroring(&writer->input->stack, stated);
+    for (const lp_printer *row = lp_printers; !(has_flags && is_guess) && row->model; row++)
         if (lp_printer_reads(row, writer->extension) && lp_stack_mirror_name(row->mirror) &&
             (!usual || lp_is_mirror_image(row->mirror) == lp_is_mirror_image(own)))
             usual = row->mirror;
-    usual = has_flags ? got->mirror : usual;
+    usual = has_flags && !usual ? got->mirror : usual;
     if (lp_stack_mirror_name(own) && usual && lp_is_mirror_image(usual) != lp_is_mirror_image(own))
         lp_warn(writer->ctx,
                 "%s: the input's mirroring is '%s', but that of this format's printers is '%s'; "

@@ -122,6 +122,22 @@ Test(convert, a_format_with_one_mirror_flag_keeps_the_parts_handedness) {
     }
 }
 
+Test(convert, one_mirror_flag_stands_for_the_axis_of_the_printer_that_is_named) {
+    run(0, "convert a.goo b.ctb --printer 'Whale3 Pro' --resample");
+    assert_info("b.ctb", "\"mirror\": \"y\"");
+    run(0, "edit b.ctb -o c.ctb threshold");
+    assert_info("c.ctb", "\"mirror\": \"y\"");
+}
+
+Test(convert, flags_in_the_new_format_do_not_hide_a_part_that_would_print_mirrored) {
+    static const char *const flips[] = {"x", "y", "none", "xy"}; /* of an input mirrored in X */
+    for (size_t i = 0; i < LP_COUNT(flips); i++) {
+        run(0, test_format("convert a.goo b.lpz --mirror %s", flips[i]));
+        cr_assert_eq(!!strstr(run(0, "convert b.lpz c.ctb").err, "nothing was flipped"), i < 2);
+        cr_assert_eq(!!strstr(run(0, "convert b.lpz c.goo").err, "nothing was flipped"), i < 2);
+    }
+}
+
 Test(convert, printers_can_be_sought_by_a_part_of_their_name) {
     const char *found = run(0, "printers mars").out;
     ASSERT_CONTAINS(found, "Mars 5 Ultra");
