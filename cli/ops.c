@@ -29,24 +29,50 @@ static void print_signature(const json_t *op) {
     const json_t *sources = json_object_get(op, "sources");
     long long least = json_integer_value(json_array_get(sources, 0));
     long long most = json_integer_value(json_array_get(sources, 1));
-    printf("Sources: %lld", least);
     if (most > least)
-        printf(" to %lld", most);
-    printf(". Gives %s.%s\n", cli_text(op, "gives"),
-           json_is_true(json_object_get(op, "takes_layers")) ? "" : " Works on the whole stack.");
+        printf("It takes %lld to %lld sources", least, most);
+    else if (least > 1)
+        printf("It takes %lld sources", least);
+    else
+        printf("It takes %s source", least ? "one" : "no");
+    printf(" and gives %s.%s\n", cli_text(op, "gives"),
+           json_is_true(json_object_get(op, "takes_layers")) ? ""
+                                                             : " It works on the whole stack.");
 }
 
-static void print_op(const json_t *op, bool markdown) {
+static bool has_param(const json_t *op, const json_t *param) {
+    const json_t *params = json_object_get(op, "params");
+    for (size_t i = 0; i < json_array_size(params); i++)
+        if (json_equal(json_array_get(params, i), param))
+            return true;
+    return false;
+}
+
+static bool has_all_params_of(const json_t *op, const json_t *other) {
+    const json_t *params = json_object_get(other, "params");
+    for (size_t i = 0; i < json_array_size(params); i++)
+        if (!has_param(op, json_array_get(params, i)))
+            return false;
+    return true;
+}
+
+/* The parameters of the operation `base`, which may be NULL, are referred to and not repeated. */
+static void print_op(const json_t *op, const json_t *base, bool markdown) {
     printf(markdown ? "\n## %s\n\n%s " : "%s: %s\n", cli_text(op, "name"), cli_text(op, "summary"));
     print_signature(op);
     if (*cli_text(op, "details"))
         printf("\n%s\n", cli_text(op, "details"));
+    if (base)
+        printf("\nIt has all the parameters of [`%s`](#%s), and these as well.\n",
+               cli_text(base, "name"), cli_text(base, "name"));
     const json_t *params = json_object_get(op, "params");
     if (json_array_size(params))
         printf(markdown ? "\n| Parameter | Values | Default | Meaning |\n|---|---|---|---|\n"
                         : "\n");
     for (size_t i = 0; i < json_array_size(params); i++) {
         const json_t *param = json_array_get(params, i);
+        if (has_param(base, param))
+            continue;
         printf(markdown ? "| `%s` | " : "  %s (", cli_text(param, "name"));
         print_values(param);
         printf(markdown ? " | %s | %s |\n" : "; default: %s)\n      %s\n", default_of(param),
@@ -54,10 +80,19 @@ static void print_op(const json_t *op, bool markdown) {
     }
 }
 
+static const json_t *named(const json_t *list, const char *name) {
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (strcmp(cli_text(json_array_get(list, i), "name"), name) == 0)
+            return json_array_get(list, i);
+    return NULL;
+}
+
 static void print_all(const json_t *ops, bool markdown) {
     if (markdown)
         printf("# Operations\n\nThis page is the output of `layerpipe ops --markdown`. "
-               "[Job files](jobs.md) explains nodes,\nlengths, layer ranges and ramps.\n\n"
+               "[Job files](jobs.md) explains nodes,\nlengths, layer ranges and ramps. "
+               "A *source* is what a node reads through its `from`. An operation that\nworks on "
+               "the whole stack takes no `layers`.\n\n"
                "| Operation | Does |\n|---|---|\n");
     for (size_t i = 0; i < json_array_size(ops); i++) {
         const json_t *op = json_array_get(ops, i);
@@ -67,8 +102,11 @@ static void print_all(const json_t *ops, bool markdown) {
         else
             printf("%-18s %s\n", name, cli_text(op, "summary"));
     }
-    for (size_t i = 0; markdown && i < json_array_size(ops); i++)
-        print_op(json_array_get(ops, i), true);
+    const json_t *check = named(ops, "check");
+    for (size_t i = 0; markdown && i < json_array_size(ops); i++) {
+        const json_t *op = json_array_get(ops, i);
+        print_op(op, op != check && has_all_params_of(op, check) ? check : NULL, true);
+    }
 }
 
 /* Its name, and the first sentence of its summary. */
@@ -107,13 +145,6 @@ static void print_recipe(const json_t *recipe) {
     }
 }
 
-static const json_t *named(const json_t *list, const char *name) {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (strcmp(cli_text(json_array_get(list, i), "name"), name) == 0)
-            return json_array_get(list, i);
-    return NULL;
-}
-
 static int show_all(const cli_call *call, const json_t *ops, const json_t *recipes) {
     bool only_recipes = cli_value(call, "recipes"), markdown = cli_value(call, "markdown");
     if (cli_value(call, "json")) {
@@ -140,7 +171,7 @@ static int show(const cli_call *call, const json_t *ops, const json_t *recipes) 
     if (cli_value(call, "json"))
         cli_print_json(op ? op : recipe);
     else if (op)
-        print_op(op, cli_value(call, "markdown"));
+        print_op(op, NULL, cli_value(call, "markdown"));
     else
         print_recipe(recipe);
     return EXIT_DONE;

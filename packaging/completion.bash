@@ -14,7 +14,7 @@ _layerpipe_edit() {
         [[ ${COMP_WORDS[i + 1]} != = ]] && grep -qxF -- "${COMP_WORDS[i]}" <<<"$steps" && step=${COMP_WORDS[i]}
     done
     [[ $has_file ]] && echo "$steps"
-    [[ $step ]] && "$program" ops "$step" | sed -n 's/^  \([a-z0-9_]*\) (.*/\1=/p; s/^Sources: .*[a-z]\.$/layers=/p' |
+    [[ $step ]] && "$program" ops "$step" | sed -n 's/^  \([a-z0-9_]*\) (.*/\1=/p; s/^It takes .* and gives .*\.$/layers=/p' |
         grep -vx "$("$program" ops "$step" | grep -q 'whole stack' && echo layers=)"
 }
 

@@ -42,7 +42,8 @@ static lp_status build_flip(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_flip = {
     .name = "flip",
     .summary = "Mirror the image.",
-    .details = "About the centre of the screen. The file's own mirror setting is left as it is.",
+    .details = "The image is mirrored about the centre of the screen. The file's own mirror "
+               "setting is left as it is.",
     LP_PARAMS(flip_table, flip_params),
     .min_from = 1,
     .max_from = 1,
@@ -58,7 +59,7 @@ typedef struct {
 
 static const lp_param rotate_table[] = {
     {LP_PARAM("degrees", NUMBER, rotate_params, degrees), .min = -360, .max = 360,
-     .help = "Clockwise in the stored image, which most slicers have mirrored."},
+     .help = "The angle, clockwise in the stored image, which most slicers have mirrored."},
     {LP_PARAM("crop", BOOL, rotate_params, crop), .initial = "false", .help = CROP_HELP},
 };
 
@@ -105,9 +106,9 @@ static lp_status build_rotate(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_rotate = {
     .name = "rotate",
     .summary = "Turn the image by any angle.",
-    .details = "About the centre of the screen. The part keeps its size and its angles in "
-               "millimetres, even where pixels are not square.\n\n"
-               "Quarter turns are to within a pixel, and with square pixels no grey changes. "
+    .details = "The image turns about the centre of the screen. The part keeps its size and its "
+               "angles in millimetres, even where pixels are not square.\n\n"
+               "Quarter turns are exact to within a pixel, and with square pixels no grey changes. "
                "Otherwise the finer axis is resized to the coarser pitch, and back again after the "
                "turn.\n\n"
                "At any other angle, each pixel is the bilinear blend of the four around the point "
@@ -128,9 +129,11 @@ typedef struct {
 
 static const lp_param move_table[] = {
     {LP_PARAM("x", LENGTH, move_params, by[0]), .initial = "0px", .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE, .ramps = true, .help = "How far to the right; negative for left."},
+     .max = LP_MAX_SIDE, .ramps = true,
+     .help = "How far to move to the right. A negative length moves to the left."},
     {LP_PARAM("y", LENGTH, move_params, by[1]), .initial = "0px", .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE, .ramps = true, .help = "How far down; negative for up."},
+     .max = LP_MAX_SIDE, .ramps = true,
+     .help = "How far to move down. A negative length moves up."},
     {LP_PARAM("crop", BOOL, move_params, crop), .initial = "false", .help = CROP_HELP},
 };
 
@@ -145,7 +148,7 @@ static lp_status build_move(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_move = {
     .name = "move",
     .summary = "Shift the image.",
-    .details = "By whole pixels, so no grey changes. What is uncovered is black.",
+    .details = "The image moves by whole pixels, so no grey changes. What is uncovered is black.",
     LP_PARAMS(move_table, move_params),
     .min_from = 1,
     .max_from = 1,
@@ -175,9 +178,9 @@ static lp_status build_resize(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_resize = {
     .name = "resize",
     .summary = "Scale the image in X and Y, as for shrinkage.",
-    .details = "About the centre of the screen. Each pixel is the mean of the scaled source over "
-               "its area, with edges placed to 1/65536 of a pixel, rounded once, half up. Edges "
-               "that fall within a pixel become grey. Z is not scaled.",
+    .details = "The image is scaled about the centre of the screen. Each pixel is the mean of the "
+               "scaled source over its area, with edges placed to 1/65536 of a pixel, rounded "
+               "once, half up. Edges that fall within a pixel become grey. Z is not scaled.",
     LP_PARAMS(resize_table, resize_params),
     .min_from = 1,
     .max_from = 1,
@@ -194,13 +197,14 @@ typedef struct {
 
 static const lp_param pattern_table[] = {
     {LP_PARAM("columns", INT, pattern_params, count[0]), .initial = "1", .min = 1, .max = 1000,
-     .help = "Copies from left to right, the original included."},
+     .help = "The number of copies from left to right, including the original."},
     {LP_PARAM("rows", INT, pattern_params, count[1]), .initial = "1", .min = 1, .max = 1000,
-     .help = "Copies from top to bottom, likewise."},
+     .help = "The number of copies from top to bottom, including the original."},
     {LP_PARAM("step_x", LENGTH, pattern_params, step[0]), .initial = "0px", .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE, .help = "From one column to the next; negative for leftward."},
+     .max = LP_MAX_SIDE,
+     .help = "The distance from one column to the next. A negative one goes to the left."},
     {LP_PARAM("step_y", LENGTH, pattern_params, step[1]), .initial = "0px", .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE, .help = "From one row to the next; negative for upward."},
+     .max = LP_MAX_SIDE, .help = "The distance from one row to the next. A negative one goes up."},
     {LP_PARAM("crop", BOOL, pattern_params, crop), .initial = "false", .help = CROP_HELP},
 };
 

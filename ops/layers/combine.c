@@ -22,8 +22,8 @@
     }
 
 #define SECOND_FILE_DETAILS                                                                        \
-    "Its layers are cut anew at this file's heights, as `reheight` does, and get this file's "     \
-    "settings. A part that would leave the screen is refused."
+    "The second file's layers are cut anew at this file's heights, as `reheight` does, and get "   \
+    "this file's settings. A part that would leave the screen is refused."
 
 /* ---- concat ---- */
 
@@ -51,7 +51,7 @@ static lp_status list_concat(const lp_build *build, lp_layer_list *list) {
 const lp_op lp_op_concat = {
     .name = "concat",
     .summary = "Put a second file on top.",
-    .details = "Its lowest layer follows this file's top one. " SECOND_FILE_DETAILS,
+    .details = "The second file's lowest layer follows this file's top one. " SECOND_FILE_DETAILS,
     LP_PARAMS(concat_table, lp_second_params),
     .min_from = 1,
     .max_from = 1,

@@ -10,7 +10,7 @@ typedef struct {
 
 static const lp_param raise_table[] = {
     {LP_PARAM("by", LENGTH, raise_params, by), .max = 1000,
-     .help = "How far, rounded to whole layers."},
+     .help = "How far to lift the part, rounded to whole layers."},
     {LP_PARAM("extend", BOOL, raise_params, extend), .initial = "false",
      .help =
          "Fill the new layers with the lowest one, so that the part still stands on the plate."},

@@ -14,7 +14,7 @@ static const lp_param range_table[] = {
     {LP_PARAM("first", INT, range_params, first), .initial = "0", .max = LP_MAX_LAYERS,
      .help = "The lowest layer to keep, counting from 0."},
     {LP_PARAM("last", NUMBER, range_params, last), .initial = "", .max = LP_MAX_LAYERS,
-     .help = "The highest layer to keep. If left out, the top one."},
+     .help = "The highest layer to keep. If this is left out, it is the top one."},
     {LP_PARAM("resume", BOOL, range_params, resume), .initial = "false",
      .help = "Keep each layer's own exposure and moves, to print onto what is left of a failed "
              "print. The printer's Z = 0 must first be set to the top of that."},

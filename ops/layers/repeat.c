@@ -26,7 +26,9 @@ static const lp_param repeat_table[] = {
     {LP_PARAM("times", INT, repeat_params, times), .initial = "1", .min = 1, .max = 100,
      .help = "How many exposures to add to each layer."},
     {LP_PARAM("exposure_s", NUMBER, repeat_params, exposure_s), .initial = "", .unit = "s",
-     .min = 0.05, .max = 600, .help = "How long each is lit. If left out, as long as the layer."},
+     .min = 0.05, .max = 600,
+     .help =
+         "How long each new exposure is lit. If this is left out, it is lit as long as the layer."},
     {LP_PARAM("lift", BOOL, repeat_params, lift), .initial = "true",
      .help = "Lift between a layer's exposures too. Not lifting is quicker, if the printer can."},
     {LP_PARAM("per_layer_flag", BOOL, repeat_params, per_layer_flag), .initial = "false",

@@ -106,15 +106,15 @@ const lp_op lp_op_blur = {
     .name = "blur",
     .summary = "Soften edges.",
     .details =
-        "The weighted mean of 2·radius + 1 pixels on each axis, mirrored at the border without "
-        "repeating the edge. It is worked out in integers and rounded once, half up. Millimetres "
-        "round to the nearest pixel on each axis, and a pixel's weight is the product of its "
-        "weights in X and in Y.\n\n"
+        "Each pixel becomes the weighted mean of 2·radius + 1 pixels on each axis. At the border "
+        "the image is mirrored, without repeating the edge. The mean is worked out in integers and "
+        "rounded once, half up. Millimetres round to the nearest pixel on each axis, and a pixel's "
+        "weight is the product of its weights in X and in Y.\n\n"
         "A `box` weighs every pixel 1. `gaussian` weights are binomial up to a radius of 4 pixels "
-        "(2px: 1 4 6 4 1). For a larger radius r they are round(255·exp(−m² / 2σ²)), with "
-        "σ = 0.3·r + 0.5. Up to 16 pixels, m is the offset from the centre. Beyond that, the "
-        "offsets on each side are taken in groups of ⌈r / 16⌉, and m is the middle of the whole "
-        "group (0 for the centre), so that a pixel costs the same at any radius.",
+        "(2px: 1 4 6 4 1). For a larger radius r they are round(255·exp(−m² / 2σ²)), with σ = "
+        "0.3·r + 0.5. Up to 16 pixels, m is the offset from the centre. Beyond that, the offsets "
+        "on each side are taken in groups of ⌈r / 16⌉, and m is the middle of the whole group (0 "
+        "for the centre), so that a pixel costs the same at any radius.",
     LP_PARAMS(blur_table, blur_params),
     .min_from = 1,
     .max_from = 1,

@@ -117,16 +117,15 @@ static lp_status build_cavity(const lp_build *build, lp_ref *result) {
 
 const lp_op lp_op_cavity = {
     .name = "cavity",
-    .summary =
-        "Give a mask of what hollowing may take out; the recipes `hollow` and `infill` do so.",
+    .summary = "Give a mask of what the recipes `hollow` and `infill` may take out.",
     .details =
-        "255 where all is solid, from grey 128, within a disc of radius `wall` on every layer "
-        "within `wall` above and below. The plate counts as void, and so do the outermost pixels "
-        "of the screen. Each layer is then opened, as by `open`, with a disc as wide as "
-        "`narrowest`. A lattice is left out of the mask: square pillars, which start at the top "
-        "left of the screen, and level grids of bars that join them. The pillars are never farther "
-        "apart than `wall`, so every piece of the roof starts on one. Heights are rounded up to "
-        "whole layers, counted where the layers are thinnest.\n\n"
+        "A pixel becomes 255 if a disc of radius `wall` around it is solid on every layer within "
+        "`wall` above and below. Solid means a grey of 128 or more. The plate counts as void, and "
+        "so do the outermost pixels of the screen. Each layer is then opened, as by `open`, with a "
+        "disc as wide as `narrowest`. A lattice is left out of the mask: square pillars, which "
+        "start at the top left of the screen, and level grids of bars that join them. The pillars "
+        "are never farther apart than `wall`, so every piece of the roof starts on one. Heights "
+        "are rounded up to whole layers, counted where the layers are thinnest.\n\n"
         "The cavity is sealed. The recipes take it out of the part and then drill it.",
     LP_PARAMS(cavity_table, cavity_params),
     .min_from = 1,

@@ -78,15 +78,14 @@ static lp_status build_distance(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_distance = {
     .name = "distance",
     .summary = "Shade each pixel by its distance from the edge.",
-    .details =
-        "255·d / `range`, rounded half up and at most 255. For `inside`, d is the exact Euclidean "
-        "distance from a pixel's centre to that of the nearest void pixel, so void is black. For "
-        "`outside` it is to the nearest solid pixel, so solid is black. Pixels off the screen are "
-        "ignored.\n\n"
-        "A `range` in millimetres measures in millimetres, with each axis's own pixel size; one "
-        "in pixels counts pixels as square. The range and the pixel size are taken to the nearest "
-        "nanometre, or thousandth of a pixel; pixels over 0.131 mm and ranges over a metre take a "
-        "unit that is coarser by powers of ten.",
+    .details = "A pixel at distance d becomes 255·d / `range`, rounded half up and at most 255. "
+               "For `inside`, d is the exact Euclidean distance from a pixel's centre to that of "
+               "the nearest void pixel, so void is black. For `outside` it is to the nearest solid "
+               "pixel, so solid is black. Pixels off the screen are ignored.\n\n"
+               "A `range` in millimetres measures in millimetres, with each axis's own pixel size; "
+               "one in pixels counts pixels as square. The range and the pixel size are taken to "
+               "the nearest nanometre, or thousandth of a pixel; pixels over 0.131 mm and ranges "
+               "over a metre take a unit that is coarser by powers of ten.",
     LP_PARAMS(distance_table, distance_params),
     .min_from = 1,
     .max_from = 1,
@@ -105,12 +104,12 @@ static const lp_param blend_table[] = {
      .ramps = true, .help = "The widest ramp. On a wider step, the rest is left flat."},
     {LP_PARAM("below", INT, blend_params, below), .initial = "1", .max = MOST_NEIGHBOURS,
      .ramps = true,
-     .help = "How many layers below to blend toward; more give longer ramps. This smooths "
+     .help = "How many layers below to blend toward. More of them give longer ramps. This smooths "
              "surfaces that face away from the plate."},
     {LP_PARAM("above", INT, blend_params, above), .initial = "0", .max = MOST_NEIGHBOURS,
      .ramps = true,
-     .help = "Likewise above, for surfaces that face the plate. These ramps rest on nothing, so "
-             "check the result."},
+     .help = "How many layers above to blend toward, for surfaces that face the plate. These ramps "
+             "rest on nothing, so check the result."},
     {LP_PARAM("at", INT, blend_params, at), .initial = "128", .min = 1, .max = 255, .ramps = true,
      .help = "The darkest grey that is solid."},
 };

@@ -26,9 +26,9 @@ static lp_status build_median(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_median = {
     .name = "median",
     .summary = "Remove specks and round off corners, leaving straight edges where they are.",
-    .details = "The middle grey of the box of 2·radius + 1 pixels on each axis. Beyond the screen, "
-               "the nearest pixel on it is repeated. Millimetres round to the nearest pixel on "
-               "each axis.",
+    .details = "Each pixel takes the middle grey of the box around it, which has 2·radius + 1 "
+               "pixels on each axis. Beyond the screen, the nearest pixel on it is repeated. "
+               "Millimetres round to the nearest pixel on each axis.",
     LP_PARAMS(median_table, median_params),
     .min_from = 1,
     .max_from = 1,

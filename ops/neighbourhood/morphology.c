@@ -36,10 +36,10 @@ static lp_status build_morphology(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_erode = {
     .name = "erode",
     .summary = "Move edges inward, keeping their anti-aliasing.",
-    .details = "The darkest grey within the shape, centred on each pixel. A `disc` is the offsets "
-               "with (dx/rx)² + (dy/ry)² ≤ 1, a `box` is all up to rx and ry, and a `cross` is "
-               "those along the two axes. Pixels off the screen are ignored, so the screen's edge "
-               "erodes nothing.\n\n"
+    .details = "Each pixel takes the darkest grey within the shape that is centred on it. A `disc` "
+               "is the offsets with (dx/rx)² + (dy/ry)² ≤ 1, a `box` is all up to rx and ry, and a "
+               "`cross` is those along the two axes. Pixels off the screen are ignored, so the "
+               "screen's edge erodes nothing.\n\n"
                "Millimetres round to the nearest pixel on each axis. A radius of 0 on an axis "
                "means no offset along it.",
     LP_PARAMS(element_table, element_params),
@@ -52,8 +52,8 @@ const lp_op lp_op_erode = {
 const lp_op lp_op_dilate = {
     .name = "dilate",
     .summary = "Move edges outward, keeping their anti-aliasing.",
-    .details = "The brightest grey within the shape, centred on each pixel. Shapes, rounding and "
-               "the screen's edge are as for `erode`.",
+    .details = "Each pixel takes the brightest grey within the shape that is centred on it. "
+               "Shapes, rounding and the screen's edge are as for `erode`.",
     LP_PARAMS(element_table, element_params),
     .min_from = 1,
     .max_from = 1,
@@ -64,7 +64,8 @@ const lp_op lp_op_dilate = {
 const lp_op lp_op_open = {
     .name = "open",
     .summary = "Remove specks and walls that the shape does not fit in.",
-    .details = "`erode`, then `dilate`, with the same shape. No pixel gets brighter.",
+    .details =
+        "This applies `erode` and then `dilate`, with the same shape. No pixel gets brighter.",
     LP_PARAMS(element_table, element_params),
     .min_from = 1,
     .max_from = 1,
@@ -75,7 +76,7 @@ const lp_op lp_op_open = {
 const lp_op lp_op_close = {
     .name = "close",
     .summary = "Fill pinholes and gaps that the shape does not fit in.",
-    .details = "`dilate`, then `erode`, with the same shape. No pixel gets darker.",
+    .details = "This applies `dilate` and then `erode`, with the same shape. No pixel gets darker.",
     LP_PARAMS(element_table, element_params),
     .min_from = 1,
     .max_from = 1,
@@ -91,12 +92,14 @@ typedef struct {
 static const lp_param offset_table[] = {
     {LP_PARAM("outer", LENGTH, offset_params, outer), .initial = "0px", .min = -LP_MAX_RADIUS,
      .max = LP_MAX_RADIUS, .ramps = true,
-     .help = "How far each outer wall moves. Positive makes parts larger, negative smaller."},
+     .help = "How far each outer wall moves. A positive length makes parts larger, and a negative "
+             "one makes them smaller."},
     {LP_PARAM("holes", LENGTH, offset_params, holes), .initial = "0px", .min = -LP_MAX_RADIUS,
      .max = LP_MAX_RADIUS, .ramps = true,
-     .help = "How far each hole's wall moves. Positive makes holes larger, negative smaller."},
+     .help = "How far each hole's wall moves. A positive length makes holes larger, and a negative "
+             "one makes them smaller."},
     {LP_PARAM("shape", CHOICE, offset_params, shape), .initial = "disc", .choices = shapes,
-     .help = "As for `erode`."},
+     .help = "The shape by which walls move, as for `erode`."},
     {LP_PARAM("at", INT, offset_params, at), .initial = "128", .min = 1, .max = 255,
      .help = "The darkest grey that is solid, and so closes a hole."},
 };

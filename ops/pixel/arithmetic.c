@@ -20,7 +20,7 @@ static lp_status build_threshold(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_threshold = {
     .name = "threshold",
     .summary = "Turn greys into a mask.",
-    .details = "255 where the grey is at least `at`, else 0.",
+    .details = "A pixel becomes 255 if its grey is at least `at`, and 0 if it is not.",
     LP_PARAMS(threshold_table, threshold_params),
     .min_from = 1,
     .max_from = 1,
@@ -34,7 +34,7 @@ static lp_status build_invert(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_invert = {
     .name = "invert",
     .summary = "Swap black and white.",
-    .details = "255 minus the grey.",
+    .details = "Each pixel becomes 255 minus its grey.",
     .min_from = 1,
     .max_from = 1,
     .flow = LP_FLOW_INVERTS,
@@ -48,9 +48,9 @@ static lp_status build_select(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_select = {
     .name = "select",
     .summary = "Take one source inside a mask and another outside it.",
-    .details = "With `from = [mask, inside, outside]`: `inside` where `mask` is not 0, else "
-               "`outside`. The mask is the first source, so it is what passes through on the "
-               "layers that `layers` leaves out.",
+    .details = "With `from = [mask, inside, outside]`, a pixel comes from `inside` where `mask` is "
+               "not 0, and from `outside` elsewhere. The mask is the first source, so it is what "
+               "passes through on the layers that `layers` leaves out.",
     .min_from = 3,
     .max_from = 3,
     .flow = LP_FLOW_SELECTS,
@@ -64,7 +64,8 @@ static lp_status build_fold(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_add = {
     .name = "add",
     .summary = "Add sources.",
-    .details = "The sum, not above 255. A number is a source too: `from = [\"input\", 20]`.",
+    .details = "Each pixel becomes the sum of the sources, but no more than 255. A number is a "
+               "source too: `from = [\"input\", 20]`.",
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_ADD,
@@ -75,7 +76,7 @@ const lp_op lp_op_add = {
 const lp_op lp_op_subtract = {
     .name = "subtract",
     .summary = "Take sources away from the first.",
-    .details = "The first source minus the others, not below 0.",
+    .details = "Each pixel becomes the first source minus the others, but no less than 0.",
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_SUBTRACT,
@@ -86,8 +87,9 @@ const lp_op lp_op_subtract = {
 const lp_op lp_op_multiply = {
     .name = "multiply",
     .summary = "Dim a source by another, or by a number.",
-    .details = "a × b / 255, rounded to nearest, so 255 leaves a grey as it is and `from = "
-               "[\"input\", 204]` dims to 80 %. More sources are multiplied in from left to right.",
+    .details = "Greys a and b give a × b / 255, rounded to the nearest. So 255 leaves a grey as it "
+               "is, and `from = [\"input\", 204]` dims to 80 %. More sources are multiplied in "
+               "from left to right.",
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_MULTIPLY,
@@ -98,7 +100,8 @@ const lp_op lp_op_multiply = {
 const lp_op lp_op_min = {
     .name = "min",
     .summary = "Take the darkest of the sources.",
-    .details = "The lowest grey. Of masks, this is their intersection.",
+    .details =
+        "Each pixel takes the lowest of the sources' greys. For masks, this is their intersection.",
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_MIN,
@@ -109,7 +112,8 @@ const lp_op lp_op_min = {
 const lp_op lp_op_max = {
     .name = "max",
     .summary = "Take the brightest of the sources.",
-    .details = "The highest grey. Of masks, this is their union.",
+    .details =
+        "Each pixel takes the highest of the sources' greys. For masks, this is their union.",
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_MAX,
@@ -120,7 +124,7 @@ const lp_op lp_op_max = {
 const lp_op lp_op_absdiff = {
     .name = "absdiff",
     .summary = "Show how far two sources differ.",
-    .details = "The higher grey minus the lower.",
+    .details = "Each pixel becomes the higher of its two greys minus the lower.",
     .min_from = 2,
     .max_from = 2,
     .variant = LP_PIXEL_ABSDIFF,
@@ -130,7 +134,7 @@ const lp_op lp_op_absdiff = {
 const lp_op lp_op_and = {
     .name = "and",
     .summary = "Keep what all the masks share.",
-    .details = "The bitwise AND of the greys.",
+    .details = "Each pixel becomes the bitwise AND of the sources' greys.",
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_AND,
@@ -141,7 +145,7 @@ const lp_op lp_op_and = {
 const lp_op lp_op_or = {
     .name = "or",
     .summary = "Keep what any of the masks has.",
-    .details = "The bitwise OR of the greys.",
+    .details = "Each pixel becomes the bitwise OR of the sources' greys.",
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_OR,
@@ -152,7 +156,7 @@ const lp_op lp_op_or = {
 const lp_op lp_op_xor = {
     .name = "xor",
     .summary = "Keep where masks differ.",
-    .details = "The bitwise exclusive OR of the greys.",
+    .details = "Each pixel becomes the bitwise exclusive OR of the sources' greys.",
     .min_from = 2,
     .max_from = MANY,
     .variant = LP_PIXEL_XOR,

@@ -18,7 +18,8 @@ typedef struct {
 static const lp_param lut_table[] = {
     {LP_PARAM("gamma", NUMBER, lut_params, gamma), .initial = "1", .min = 0.05, .max = 20,
      .ramps = true,
-     .help = "Above 1 brightens the greys between black and white; below 1 darkens them."},
+     .help = "A value above 1 brightens the greys between black and white, and one below 1 darkens "
+             "them."},
     {LP_PARAM("in_low", INT, lut_params, in_low), .initial = "0", .max = 254, .ramps = true,
      .help = "Greys up to this one become black."},
     {LP_PARAM("in_high", INT, lut_params, in_high), .initial = "255", .min = 1, .max = 255,
@@ -26,7 +27,7 @@ static const lp_param lut_table[] = {
     {LP_PARAM("out_low", INT, lut_params, out_low), .initial = "0", .max = 255, .ramps = true,
      .help = "Where the lit greys start, such as the darkest that cures. Black stays black."},
     {LP_PARAM("out_high", INT, lut_params, out_high), .initial = "255", .max = 255, .ramps = true,
-     .help = "What white becomes."},
+     .help = "The grey that white becomes."},
     {LP_PARAM("points", LIST, lut_params, points), .initial = "",
      .help =
          "Pairs of [grey, result], joined by straight lines: `[[0, 0], [128, 200], [255, 255]]`."},

@@ -273,16 +273,15 @@ static const lp_param measure_table[] = {
 const lp_op lp_op_measure = {
     .name = "measure",
     .summary = "Measure each layer, and the resin that the print takes.",
-    .details =
-        "Reports `volume_ml`, `peak_area_mm2` with its `peak_layer`, the `box` [x, y, w, h] of all "
-        "that is solid, and `layers`: for each its `layer`, `z_mm`, `pixels`, `area_mm2`, "
-        "`perimeter_mm`, `regions` (8 neighbours), `largest_pixels`, `largest_mm2`, `volume_mm3` "
-        "and `box`.\n\n"
-        "The perimeter joins the middles of the pixel edges between solid and void, holes "
-        "included. It is right for lines along the pixel grid and its diagonals, and with square "
-        "pixels about 5 % long for a circle. Exposures at one Z count once in the volume, as their "
-        "union, under the first of them. Figures in millimetres are null, or empty in the CSV, if "
-        "the file gives no pixel size.",
+    .details = "The results hold `volume_ml`, `peak_area_mm2` with its `peak_layer`, and the `box` "
+               "[x, y, w, h] of all that is solid. Under `layers`, each layer has its `layer`, "
+               "`z_mm`, `pixels`, `area_mm2`, `perimeter_mm`, `regions` (8 neighbours), "
+               "`largest_pixels`, `largest_mm2`, `volume_mm3` and `box`.\n\n"
+               "The perimeter joins the middles of the pixel edges between solid and void, holes "
+               "included. It is right for lines along the pixel grid and its diagonals, and with "
+               "square pixels about 5 % long for a circle. Exposures at one Z count once in the "
+               "volume, as their union, under the first of them. Figures in millimetres are null, "
+               "or empty in the CSV, if the file gives no pixel size.",
     LP_PARAMS(measure_table, measure_params),
     .min_from = 1,
     .max_from = 1,

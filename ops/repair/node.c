@@ -179,7 +179,7 @@ static const lp_param params[] = {
     {OWN("vent_at", vent_at), .type = LP_PARAM_TEXT, .initial = "",
      .help = "Drill a hole at each of these places, in `model_mm`: \"3,-12.5,8; 0,4,20\"."},
     {AMOUNT("vent_at_diameter", vent_at_diameter, "0", "mm", 10),
-     .help = "The width of those holes; 0 takes `vent_diameter`, or else 2 mm."},
+     .help = "The width of the holes of `vent_at`; 0 takes `vent_diameter`, or else 2 mm."},
     {OWN("support", support), .type = LP_PARAM_BOOL, .initial = "false",
      .help = "Build supports for islands that are not deleted, and for overloads, sway and "
              "overhangs above a note."},
@@ -217,10 +217,10 @@ static const lp_param params[] = {
 const lp_op lp_op_repair = {
     .name = "repair",
     .summary = "Mend what is safe to mend: floating specks and small traps, and more on request.",
-    .details = "This is `layerpipe repair` as a node. The results hold the `changes`, what was "
-               "`left` alone, and the `verdict` and `findings` that remain. The parameters from "
-               "`only` on are those of `check`, and `only` also limits what is mended. "
-               "[Repair](repair.md) gives each rule.",
+    .details =
+        "This is `layerpipe repair` as a node. The results hold the `changes`, what was `left` "
+        "alone, and the `verdict` and `findings` that remain. The parameter `only` also limits "
+        "what is mended. [Repair](repair.md) gives each rule.",
     LP_PARAMS(params, lp_repair_settings),
     .min_from = 1,
     .max_from = 1,

@@ -241,11 +241,11 @@ static const lp_param views_table[] = {{LP_PARAM("width", INT, views_params, wid
 const lp_op lp_op_views = {
     .name = "views",
     .summary = "Draw the print from above and from the front.",
-    .details =
-        "Reports `top` and `front`, each a PNG in a `data:` URL; the `size` [x, y, z] that they "
-        "cover, in `unit` (mm, or px and layers if the file has no scale); and `layers`: for "
-        "each, [its top, its lit pixels]. The pictures show the part as it will be in the hand: "
-        "`mirror` is the file's mirroring, which is undone, or null if that is not known.",
+    .details = "The results hold `top` and `front`, each a PNG in a `data:` URL. They cover the "
+               "`size` [x, y, z], whose `unit` is mm, or px and layers if the file has no scale. "
+               "Under `layers`, each layer has a pair of its top and its count of lit pixels. The "
+               "pictures show the part as it will be in the hand: `mirror` is the file's "
+               "mirroring, which is undone, or null if that is not known.",
     LP_PARAMS(views_table, views_params),
     .min_from = 1,
     .max_from = 1,

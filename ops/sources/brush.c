@@ -13,12 +13,12 @@ typedef struct {
 
 static const lp_param brush_table[] = {
     {LP_PARAM("stroke", TEXT, brush_params, stroke),
-     .help = "The pixels that it passes through, as \"10,20; 14,25\". A vertical bar lifts the "
-             "brush."},
+     .help = "The pixels that the line passes through, as \"10,20; 14,25\". A vertical bar lifts "
+             "the brush."},
     {LP_PARAM("diameter", LENGTH, brush_params, diameter), .initial = "1px", .max = 1000,
-     .help = "Its width; at least a pixel."},
+     .help = "The width of the brush, which is at least a pixel."},
     {LP_PARAM("grey", INT, brush_params, grey), .initial = "255", .max = 255,
-     .help = "The grey that it leaves; 0 erases."},
+     .help = "The grey that the brush leaves. With 0 it erases."},
 };
 
 /* In pixels. A dab has both ends in one place. */
@@ -157,10 +157,9 @@ static lp_status build_brush(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_brush = {
     .name = "brush",
     .summary = "Paint or erase along a line of pixels.",
-    .details =
-        "Each pixel whose middle lies within half of `diameter` of the line gets `grey`. The "
-        "line joins the middles of the pixels in `stroke`, and may leave the screen. Name "
-        "the `layers` to paint, or all of them are.",
+    .details = "Each pixel whose middle lies within half of `diameter` of the line gets `grey`. "
+               "The line joins the middles of the pixels in `stroke`, and may leave the screen. "
+               "All layers are painted unless you name some in `layers`.",
     LP_PARAMS(brush_table, brush_params),
     .min_from = 1,
     .max_from = 1,

@@ -23,7 +23,7 @@ static const lp_param expose_table[] = {
     {LP_PARAM("dpi", NUMBER, expose_params, dpi), .initial = "", .min = 10, .max = 20000,
      .help = "The picture's pixels to the inch."},
     {LP_PARAM("width", NUMBER, expose_params, width), .initial = "", .unit = "mm", .min = 0.1,
-     .max = 1000, .help = "In place of `dpi`: the width of the whole picture."},
+     .max = 1000, .help = "The width of the whole picture, which you can give in place of `dpi`."},
     {LP_PARAM("lit", CHOICE, expose_params, lit), .initial = "white",
      .choices = (const char *const[]){"white", "black", NULL},
      .help = "Which parts of the picture get light."},

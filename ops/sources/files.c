@@ -91,8 +91,8 @@ static lp_status build_image(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_image = {
     .name = "image",
     .summary = "Read a PNG, such as a light mask, as a source.",
-    .details =
-        "The same picture on every layer, in the stored image's coordinates. It is read once.",
+    .details = "The picture is read once, and is the same on every layer. It is in the stored "
+               "image's coordinates.",
     LP_PARAMS(image_table, file_params),
     .build = build_image,
 };

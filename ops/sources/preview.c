@@ -12,7 +12,8 @@ typedef struct {
 
 static const lp_param preview_table[] = {
     {LP_PARAM("path", PATH, preview_params, path), .initial = "",
-     .help = "A PNG of up to 4096 pixels a side. Left out: the preview is drawn from the layers."},
+     .help = "A PNG of up to 4096 pixels a side. If this is left out, the preview is drawn from "
+             "the layers."},
 };
 
 static lp_status edit_preview(const lp_work *work, lp_edit *edit) {

@@ -14,15 +14,19 @@ typedef struct {
 
 static const lp_param rectangle_table[] = {
     {LP_PARAM("x", LENGTH, rectangle_params, corner[0]), .initial = "0px", .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE, .ramps = true, .help = "Its left side, from the left of the screen."},
+     .max = LP_MAX_SIDE, .ramps = true,
+     .help = "The rectangle's left side, measured from the left of the screen."},
     {LP_PARAM("y", LENGTH, rectangle_params, corner[1]), .initial = "0px", .min = -LP_MAX_SIDE,
-     .max = LP_MAX_SIDE, .ramps = true, .help = "Its top side, from the top of the screen."},
+     .max = LP_MAX_SIDE, .ramps = true,
+     .help = "The rectangle's top side, measured from the top of the screen."},
     {LP_PARAM("width", LENGTH, rectangle_params, size[0]), .initial = "", .max = LP_MAX_SIDE,
-     .ramps = true, .help = "Left out: as far as the right of the screen."},
+     .ramps = true,
+     .help = "The rectangle's width. If this is left out, it reaches the right of the screen."},
     {LP_PARAM("height", LENGTH, rectangle_params, size[1]), .initial = "", .max = LP_MAX_SIDE,
-     .ramps = true, .help = "Left out: as far as the bottom of the screen."},
+     .ramps = true,
+     .help = "The rectangle's height. If this is left out, it reaches the bottom of the screen."},
     {LP_PARAM("grey", INT, rectangle_params, grey), .initial = "255", .max = 255, .ramps = true,
-     .help = "Its grey."},
+     .help = "The rectangle's grey."},
 };
 
 typedef struct {
@@ -68,7 +72,7 @@ static lp_status build_rectangle(const lp_build *build, lp_ref *result) {
 
 const lp_op lp_op_rectangle = {
     .name = "rectangle",
-    .summary = "A rectangle on black, as a source.",
+    .summary = "Draw a rectangle on black, as a source.",
     .details =
         "Its corner and its size are each rounded to whole pixels, and it is cut to the screen.",
     LP_PARAMS(rectangle_table, rectangle_params),
@@ -90,9 +94,10 @@ static const lp_param tile_table[] = {
      .choices = (const char *const[]){"checker", "columns", "rows", "grid", "dots", NULL},
      .help = "`grid` is columns and rows together; `dots` is the squares where they cross."},
     {LP_PARAM("size", LENGTH, tile_params, size), .initial = "1px", .max = LP_MAX_SIDE,
-     .help = "The width of a white square or line; at least a pixel."},
+     .help = "The width of a white square or line, which is at least a pixel."},
     {LP_PARAM("gap", LENGTH, tile_params, gap), .initial = "", .max = LP_MAX_SIDE,
-     .help = "The width of the black between two; at least a pixel. Left out: the same as `size`."},
+     .help = "The width of the black between two of them, which is at least a pixel. If it is left "
+             "out, it equals `size`."},
     {LP_PARAM("path", PATH, tile_params, path), .initial = "",
      .help = "A PNG to repeat, in place of `shape`."},
 };
@@ -154,9 +159,9 @@ static lp_status build_tile(const lp_build *build, lp_ref *result) {
 
 const lp_op lp_op_tile = {
     .name = "tile",
-    .summary = "A repeating pattern, as a source.",
+    .summary = "Draw a repeating pattern, as a source.",
     .details =
-        "It starts with white at the top left of the screen. Per-pixel operations read it "
+        "The pattern starts with white at the top left of the screen. Per-pixel operations read it "
         "only where it changes their result, so a fine pattern inside a small part is cheap.",
     LP_PARAMS(tile_table, tile_params),
     .build = build_tile,

@@ -18,7 +18,7 @@ static const lp_param window_table[] = {
     {LP_PARAM("below", INT, window_params, below), .initial = "1", .max = MOST_REACH, .ramps = true,
      .help = "How many layers below this one the window takes in."},
     {LP_PARAM("above", INT, window_params, above), .initial = "1", .max = MOST_REACH, .ramps = true,
-     .help = "How many layers above it."},
+     .help = "How many layers above this one the window takes in."},
 };
 
 /* Even a picture that never changes is black above the last layer. */
@@ -100,7 +100,8 @@ static lp_status build_z_mean(const lp_build *build, lp_ref *result) {
 const lp_op lp_op_z_min = {
     .name = "z-min",
     .summary = "Keep what every layer of a window has.",
-    .details = "Each pixel's lowest grey over this layer and those around it. " BEYOND_THE_STACK,
+    .details =
+        "Each pixel takes its lowest grey over this layer and those around it. " BEYOND_THE_STACK,
     LP_PARAMS(window_table, window_params),
     .min_from = 1,
     .max_from = 1,
@@ -111,7 +112,8 @@ const lp_op lp_op_z_min = {
 const lp_op lp_op_z_max = {
     .name = "z-max",
     .summary = "Keep what any layer of a window has.",
-    .details = "Each pixel's highest grey over this layer and those around it. " BEYOND_THE_STACK,
+    .details =
+        "Each pixel takes its highest grey over this layer and those around it. " BEYOND_THE_STACK,
     LP_PARAMS(window_table, window_params),
     .min_from = 1,
     .max_from = 1,
@@ -122,8 +124,8 @@ const lp_op lp_op_z_max = {
 const lp_op lp_op_z_mean = {
     .name = "z-mean",
     .summary = "Average a window of layers.",
-    .details =
-        "Each pixel's mean over this layer and those around it, rounded half up. " BEYOND_THE_STACK,
+    .details = "Each pixel becomes its mean over this layer and those around it, rounded half "
+               "up. " BEYOND_THE_STACK,
     LP_PARAMS(window_table, window_params),
     .min_from = 1,
     .max_from = 1,
