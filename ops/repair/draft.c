@@ -221,8 +221,8 @@ static lp_status limit_chosen(const lp_draft *draft, lp_error *err) {
     return lp_fail(
         err, LP_ERR_LIMIT,
         "not repaired, since it has more than %d findings to mend, as a pattern of "
-        "single pixels has. Give `fill` 0%s to leave its sealed pockets and `delete` 0%s to "
-        "leave its floating pieces, or raise the setting 'max_findings'",
+        "single pixels has. To leave its sealed pockets, give `fill` 0%s. To leave its floating "
+        "pieces, give `delete` 0%s. Or raise the setting 'max_findings'",
         settings->max_findings, lp_drills(settings) ? " and ask for no holes" : "",
         bonds ? " and ask for no bridges or supports" : "");
 }
