@@ -286,6 +286,25 @@ class Page(unittest.TestCase):
         page.verdict(edits=1)
         self.assertEqual(page.kinds(), ["trap", "cup"])
 
+    def test_the_tabs_stay_in_place_as_the_verdict_changes(self) -> None:
+        page = self.page
+        server = self.serve()
+        tab = "#findings-tab", "e.getBoundingClientRect().y"
+        place = page.each(*tab)
+        page.click("[data-kind=island] .fix")
+        page.verdict(edits=1)
+        self.assertEqual(page.each(*tab), place)
+        page.click("#settings-tab")
+        os.kill(server, signal.SIGSTOP)
+        try:
+            page.click("#apply-rules")
+            until(lambda: page.text("#verdict h2") == "Checking…", "the check to start")
+            self.assertEqual(page.each(*tab), place)
+        finally:
+            os.kill(server, signal.SIGCONT)
+        page.verdict(edits=1)
+        self.assertEqual(page.each(*tab), place)
+
     def test_the_keyboard_alone(self) -> None:
         page = self.page
         self.serve()
