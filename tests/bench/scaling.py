@@ -48,7 +48,7 @@ def png(rows: Sequence[bytes | bytearray]) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
-def stack_up(program: Path, stack: Path, pictures: Iterable[bytes]) -> Path:
+def stack_up(program: Path, stack: Path, pictures: Iterable[bytes], layer_height: str = "0.05mm") -> Path:
     most_links = 1000  # some file systems allow few more
     images = stack.with_suffix("")
     images.mkdir()
@@ -60,12 +60,13 @@ def stack_up(program: Path, stack: Path, pictures: Iterable[bytes]) -> Path:
             path.write_bytes(data)
         else:
             os.link(first, path)
-    run_once([program, "convert", images, stack, "--pixel-size", "0.05mm", "--layer-height", "0.05mm"])
+    run_once([program, "convert", images, stack, "--pixel-size", "0.05mm", "--layer-height", layer_height])
     return stack
 
 
 def make_stack(program: Path, folder: Path, layers: int) -> Path:
-    return stack_up(program, folder / "stack.lpz", islice(cycle(map(picture, range(PERIOD))), layers))
+    """The layers are thin, since a print that is too tall for its printer is refused."""
+    return stack_up(program, folder / "stack.lpz", islice(cycle(map(picture, range(PERIOD))), layers), "0.005mm")
 
 
 def floating_specks(layers: int) -> Iterable[bytes]:
