@@ -77,8 +77,8 @@ class Bench:
         probe: Command = [self.program, "check", SAMPLES / "toy.goo", "--backend", "cuda"]
         return subprocess.run(probe, capture_output=True).returncode in VERDICTS
 
-    def whole(self, *words: str | Path) -> Run:
-        return run_median([self.program, *words], self.repeats, VERDICTS, fresh=self.output)
+    def whole(self, *words: str | Path, cores: int | None = None) -> Run:
+        return run_median([*pinned(cores), self.program, *words], self.repeats, VERDICTS, fresh=self.output)
 
     def repair(self, *options: str) -> float:
         return self.whole("repair", self.plate, "-o", self.output, *options).seconds
@@ -118,7 +118,7 @@ class Bench:
 def rows(bench: Bench, dimmed: Path, checkerboards: Path) -> list[Row]:
     erode = cache(bench.erode)
     check_dimmed = cache(lambda: bench.whole("check", dimmed))
-    check_boards = cache(lambda: run_once([*pinned(2), bench.program, "check", checkerboards], VERDICTS))
+    check_boards = cache(lambda: bench.whole("check", checkerboards, cores=2))
     eroding = "Erode, each file of a batch, on four cores, with"
     return [
         Row("The default check", lambda: bench.checks[0], "s", 0.10),
@@ -139,6 +139,7 @@ def rows(bench: Bench, dimmed: Path, checkerboards: Path) -> list[Row]:
         Row("Check of the plate, converted to sl1", bench.check_as_sl1, "s", 0.17),
         Row(f"Check of {dimmed.stem}", lambda: check_dimmed().seconds, "s"),
         Row("Its peak memory", lambda: check_dimmed().peak_mb, "MB", 500),
+        Row("The same with 16 threads", lambda: bench.whole("check", dimmed, "--threads", "16").peak_mb, "MB", 500),
         Row("Check of twenty 4K checkerboards in mid-air, on two cores", lambda: check_boards().seconds, "s", 3),
         Row("Its peak memory", lambda: check_boards().peak_mb, "MB"),
     ]
@@ -161,7 +162,7 @@ def main() -> None:
     parser.add_argument("plate", type=Path, help="minis-12k, made by plates.py")
     parser.add_argument("dimmed", type=Path, help="dimmed-12k")
     parser.add_argument("checkerboards", type=Path, help="checkerboards-4k")
-    parser.add_argument("--repeats", type=int, default=5, help="of each whole process, but for the checkerboards")
+    parser.add_argument("--repeats", type=int, default=5, help="of each whole process")
     args = parser.parse_args()
     print(
         f"{args.plate.stem} on {len(CORES)} cores. The goals are for the whole plate on 16, unless a row names fewer."
