@@ -16,12 +16,12 @@ def main() -> None:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 {height}" font-family="sans-serif" font-size="13">',
         f'<rect width="760" height="{height}" fill="#fff"/>',
-        f'<text x="{LEFT}" y="18" font-weight="bold">Seconds on {PLATE}, whole process, 16 cores</text>',
+        f'<text x="{LEFT}" y="18" font-weight="bold">Seconds on {PLATE}, with two cores</text>',
     ]
     for index, (job, theirs, ours, ratio) in enumerate(rows):
         top = 32 + ROW * index
         parts.append(f'<text x="{LEFT - 8}" y="{top + 22}" text-anchor="end">{job}</text>')
-        bars = (theirs, "#aab2bf", f"OpenCV {theirs}"), (ours, "#1f66d1", f"layerpipe {ours} ({ratio})")
+        bars = (theirs, "#aab2bf", f"OpenCV {theirs:g}"), (ours, "#1f66d1", f"layerpipe {ours} ({ratio})")
         for y, (seconds, colour, label) in zip((top, top + 18), bars, strict=True):
             parts.append(f'<rect x="{LEFT}" y="{y}" width="{seconds * scale:.1f}" height="16" fill="{colour}"/>')
             parts.append(f'<text x="{LEFT + seconds * scale + 6:.1f}" y="{y + 13}">{label}</text>')
