@@ -2,8 +2,8 @@
 """Runs layerpipe and the OpenCV baseline side by side, and checks that their results are equal.
 
 layerpipe is timed as a whole process. The baseline times itself from reading the file to writing it, which leaves
-out Python's start, its imports and the compiling of native.c. The baseline for `check` is another algorithm, which
-does less: it counts islands, and follows neither traps nor loads.
+out Python's start, its imports and the compiling of native.c. The baseline for `check` is another algorithm: it
+counts islands and makes a start on overhangs and traps, but follows neither traps nor loads.
 """
 
 import argparse
