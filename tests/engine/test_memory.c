@@ -146,7 +146,7 @@ static char *save_traps(void) {
 
 Test(memory, the_terminal_keeps_only_the_findings_that_it_shows) {
     const char *check = test_format("layerpipe check %s --backend cpu --threads 1 --only trap "
-                                    "--pixel-size 0.5mm --set trap_error=0.005mm3",
+                                    "--pixel-size 0.5mm --set trap_error=0.01mm3",
                                     save_traps());
     test_result brief = test_shell("%s --memory 1M", check);
     cr_assert_eq(brief.status, 1, "%s", brief.err);
@@ -162,7 +162,7 @@ Test(memory, the_terminal_keeps_only_the_findings_that_it_shows) {
 
 Test(memory, a_repair_shows_the_same_from_a_shortlist) {
     const char *repair = test_format("layerpipe repair %s --dry-run --only trap --fill 0 "
-                                     "--pixel-size 0.5mm --set trap_error=0.005mm3",
+                                     "--pixel-size 0.5mm --set trap_error=0.01mm3",
                                      save_traps());
     test_result brief = test_shell("%s", repair);
     ASSERT_CONTAINS(brief.out, test_format("and %d smaller", PERIODS - 5));
