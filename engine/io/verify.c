@@ -187,18 +187,27 @@ static lp_status state_new_faults(const lp_output_plan *settled, const lp_writer
     return status;
 }
 
-/* With no printer named nothing is flipped, but an extension can be as good as a name. Flags do not
- * make a printer flip the image, so they excuse nothing, unless the input's are only a guess. */
-static void state_mirroring(const lp_writer *writer, const lp_stack *got, const char *path) {
-    const lp_known *own = writer->stack.mirror, *usual = NULL;
-    lp_known stated[2];
-    bool has_flags = lp_stack_mirror_name(got->mirror);
-    bool is_guess = !writer->input || !lp_stack_mirroring(&writer->input->stack, stated);
-    for (const lp_printer *row = lp_printers; !(has_flags && is_guess) && row->model; row++)
-        if (lp_printer_reads(row, writer->extension) && lp_stack_mirror_name(row->mirror) &&
+/* The mirroring of a printer that reads this extension: if there is one, of a printer that gives
+ * the part the same handedness as `own`. NULL if no printer's is known. */
+static const lp_known *mirroring_of_printers(const char *extension, const lp_known *own) {
+    const lp_known *usual = NULL;
+    for (const lp_printer *row = lp_printers; row->model; row++)
+        if (lp_printer_reads(row, extension) && lp_stack_mirror_name(row->mirror) &&
             (!usual || lp_is_mirror_image(row->mirror) == lp_is_mirror_image(own)))
             usual = row->mirror;
-    usual = has_flags && !usual ? got->mirror : usual;
+    return usual;
+}
+
+/* With no printer named nothing is flipped, but an extension can be as good as a name. The new
+ * file's flags do not make a printer flip the image. So they count only if the input's mirroring is
+ * a guess, or if no printer's is known. */
+static void state_mirroring(const lp_writer *writer, const lp_stack *got, const char *path) {
+    const lp_known *own = writer->stack.mirror;
+    const lp_known *usual = mirroring_of_printers(writer->extension, own);
+    lp_known stated[2];
+    bool is_guess = !writer->input || !lp_stack_mirroring(&writer->input->stack, stated);
+    if (lp_stack_mirror_name(got->mirror) && (is_guess || !usual))
+        usual = got->mirror;
     if (lp_stack_mirror_name(own) && usual && lp_is_mirror_image(usual) != lp_is_mirror_image(own))
         lp_warn(writer->ctx,
                 "%s: the input's mirroring is '%s', but that of this format's printers is '%s'; "
