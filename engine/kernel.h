@@ -31,7 +31,8 @@ typedef struct {
 
     /* For `cpu` only. */
     uint32_t layer;
-    /* Below layer 0 an input repeats layer 0. Above the last, a layer is black and data empty. */
+    /* Below layer 0 an input repeats layer 0. Above the last, a layer is black, and an input of
+     * LP_DATA has size 0. */
     const lp_bytes *in;
     uint32_t in_count;
     lp_buffer *out;     /* empty on entry */

@@ -36,7 +36,8 @@ lp_pool *lp_pool_create(size_t limit); /* NULL: out of memory */
 void lp_pool_destroy(lp_pool *pool);
 size_t lp_pool_limit(const lp_pool *pool);
 size_t lp_pool_used(lp_pool *pool);
-/* Whether so many bytes can be spent on speed alone. With no pool they can. */
+/* Whether taking so many bytes more would leave three quarters of the limit free, so that they can
+ * be spent merely to save time. Always true without a pool. */
 bool lp_pool_has_plenty(lp_pool *pool, uint64_t bytes);
 
 /* Sizes are asked for in 64 bits, since they may come from a file, and size_t may have only 32. No

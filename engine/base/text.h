@@ -11,11 +11,11 @@ const char *lp_text_number(const char *text, double *value);
 /* snprintf, with a point as the decimal mark. */
 int lp_text_print(char *text, size_t size, const char *format, ...) LP_PRINTF(3, 4);
 
-/* "64 MiB", or "1.46 MiB", rounded down, if the size is not whole. */
 typedef struct {
     char text[32];
 } lp_size_text;
 
+/* Gives "64 MiB" for a whole number of MiB, and otherwise "1.46 MiB", rounded down. */
 lp_size_text lp_mebibytes(uint64_t bytes);
 
 /* Finds the known word that a mistyped one is nearest to: offer each, then read `best`. */

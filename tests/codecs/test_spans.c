@@ -166,7 +166,8 @@ static void decode_goo_in_pieces(lp_bytes bytes, size_t size, uint32_t top, lp_s
 
 Test(spans, goo_steps_go_on_from_the_piece_before) {
     enum { TIMES = 40, WIDTH = 7 };
-    /* Two of grey 100 in the longest code, a step up by 3, three a step down by 9, and up by 1. */
+    /* The codes: two pixels of grey 100 in the longest form, then one pixel that is 3 brighter,
+     * three that are 9 darker, and one that is 1 brighter. */
     static const uint8_t row[] = {0x72, 100, 0, 0, 0, 0x83, 0xB9, 3, 0x81};
     static const uint8_t greys[WIDTH] = {100, 100, 103, 94, 94, 94, 95};
     uint8_t codes[TIMES * sizeof row + LP_READ_PADDING] = {0}, pixels[TIMES * WIDTH];
