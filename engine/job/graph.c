@@ -19,28 +19,6 @@ static lp_status check_name(const lp_job *job, const lp_node *node, lp_error *er
     return LP_OK;
 }
 
-/* Puts a node of the same name before one whose operation asks for a prelude. */
-static lp_status add_prelude(lp_graph *graph, lp_node *node, lp_error *err) {
-    const lp_op *op = node->op->prelude ? node->op->prelude(node->params) : NULL;
-    if (!op)
-        return LP_OK;
-    if (graph->node_count == LP_MAX_NODES)
-        return lp_job_fail(&graph->job, &node->key, err, "the job has more than %d steps",
-                           LP_MAX_NODES);
-    lp_node *first = &graph->nodes[graph->node_count++];
-    *first = *node;
-    first->op = op;
-    first->params = malloc(node->op->params_size);
-    first->last_params = NULL;
-    node->from = malloc(sizeof *node->from);
-    if (!first->params || !node->from)
-        return lp_fail_memory(err);
-    memcpy(first->params, node->params, node->op->params_size);
-    *node->from = (lp_source){.kind = LP_FROM_NODE, .node = first};
-    node->from_count = 1;
-    return LP_OK;
-}
-
 static lp_status parse_nodes(lp_graph *graph, json_t *tables, lp_error *err) {
     const lp_job *job = &graph->job;
     if (tables && !json_is_object(tables))
@@ -65,7 +43,7 @@ static lp_status parse_nodes(lp_graph *graph, json_t *tables, lp_error *err) {
     }
     for (lp_node *node = graph->nodes; node < graph->nodes + count; node++) {
         LP_TRY(lp_node_parse(graph, node, json_object_get(tables, node->name), err));
-        LP_TRY(add_prelude(graph, node, err));
+        LP_TRY(lp_node_add_prelude(graph, node, err));
     }
     return LP_OK;
 }
@@ -264,6 +242,7 @@ lp_status lp_graph_compile(const lp_job *job, lp_graph *graph, lp_error *err) {
     LP_TRY(parse_outputs(graph, json_object_get(tree, "output"), err));
     LP_TRY(parse_report(graph, json_object_get(tree, "report"), err));
     LP_TRY(lp_gate_parse(graph, err));
+    LP_TRY(lp_graph_apply_lifts(graph, err));
     for (uint32_t i = 0; i < graph->node_count; i++)
         LP_TRY(sort_from(graph, &graph->nodes[i], NULL, err));
     for (uint32_t i = 0; i < graph->output_count; i++)

@@ -27,6 +27,7 @@ struct lp_node {
     bool ramps;
     lp_source *from;
     uint32_t from_count;
+    lp_node *prelude; /* or NULL; see preludes.c */
     lp_layers layers;
     uint32_t readers; /* live nodes and outputs that read it */
     enum { LP_UNSEEN, LP_ENTERED, LP_SORTED } mark;
@@ -92,6 +93,14 @@ lp_status lp_op_find(const lp_job *job, const char *name, const lp_op **found, l
 lp_status lp_graph_find_bases(lp_graph *graph, lp_error *err);
 lp_status lp_gate_parse(lp_graph *graph, lp_error *err);
 lp_status lp_node_parse(lp_graph *graph, lp_node *node, json_t *table, lp_error *err);
+/* With no `table` they all get their defaults. */
+lp_status lp_node_parse_params(lp_job *job, lp_node *node, const json_t *table, lp_error *err);
+/* Gives the node the prelude that its operation asks for, if any. */
+lp_status lp_node_add_prelude(lp_graph *graph, lp_node *node, lp_error *err);
+/* Loads go by the lifts, but new settings take effect only at an output or when a phase begins. So
+ * this gives a `range` of all layers as a prelude to each check or repair that follows new lifts.
+ * Outputs must have found their sources first, or they could take that for the last node. */
+lp_status lp_graph_apply_lifts(lp_graph *graph, lp_error *err);
 lp_status lp_source_parse(lp_graph *graph, const lp_job_key *key, const json_t *value,
                           lp_source *source, lp_error *err);
 /* Refuses the first key of `table` that is neither in `known` nor a parameter of `op`. */

@@ -187,7 +187,7 @@ static lp_status parse_layers(const lp_job *job, lp_node *node, const json_t *va
     return LP_OK;
 }
 
-static lp_status parse_params(lp_job *job, lp_node *node, const json_t *table, lp_error *err) {
+lp_status lp_node_parse_params(lp_job *job, lp_node *node, const json_t *table, lp_error *err) {
     const lp_op *op = node->op;
     node->params = calloc(1, op->params_size + 1);
     node->last_params = calloc(1, op->params_size + 1);
@@ -213,5 +213,5 @@ lp_status lp_node_parse(lp_graph *graph, lp_node *node, json_t *table, lp_error 
     LP_TRY(lp_check_keys(job, &node->key, table, common, node->op, err));
     LP_TRY(parse_sources(graph, node, json_object_get(table, "from"), err));
     LP_TRY(parse_layers(job, node, json_object_get(table, "layers"), err));
-    return parse_params(job, node, table, err);
+    return lp_node_parse_params(job, node, table, err);
 }

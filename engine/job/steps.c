@@ -9,7 +9,6 @@
 #include "engine/base/json.h"
 #include "engine/base/text.h"
 #include "engine/job/graph.h"
-#include "engine/job/lifts.h"
 
 enum { NAME_BYTES = 65, DEEPEST_LIST = 4 };
 
@@ -166,8 +165,6 @@ static lp_status add_operation(chain *self, const char *name, const char *const 
             "'%s' reads no layers, so it cannot be a step; use it in a job file, or give a file to "
             "another step, as in `multiply with=mask.png`",
             name);
-    if (op->gives_verdict && lp_job_has_pending_lifts(self->job, self->latest.text))
-        LP_TRY(add_operation(self, "range", NULL, 0));
     json_t *node = json_pack("{ss s[s]}", "op", name, "from", self->latest.text);
     lp_status status =
         node ? fill_node(self, op, node, settings, count) : lp_fail_memory(self->err);
@@ -205,8 +202,8 @@ static lp_status copy_nodes(const chain *self, const lp_graph *recipe, const cha
     }
     for (size_t i = 0; i < written; i++) {
         const lp_node *node = &recipe->nodes[i];
-        if (node->op->prelude && node->op->prelude(node->params))
-            node = node->from->node; /* which has taken over its sources */
+        if (node->prelude)
+            node = node->prelude; /* which has taken over its sources */
         json_t *table = json_object_get(self->nodes, names[i].text);
         if (node->from_count)
             LP_TRY(lp_json_set(table, "from",

@@ -149,10 +149,14 @@ Test(edit, info_gives_the_resin_and_its_cost) {
     ASSERT_CONTAINS(run(2, "layerpipe info part.ctb --price cheap").err, "--price takes a number");
 }
 
-static double peak_force(const char *words) {
-    edit(0, test_format("--report report.json --fail-on never %s", words));
+static double reported_peak_force(void) {
     const char *report = test_read(test_path("report.json")).data;
     return strtod(strstr(report, "\"peak_force_n\":") + strlen("\"peak_force_n\":"), NULL);
+}
+
+static double peak_force(const char *words) {
+    edit(0, test_format("--report report.json --fail-on never %s", words));
+    return reported_peak_force();
 }
 
 Test(edit, loads_go_by_the_lifts_that_an_earlier_step_has_set) {
@@ -161,9 +165,43 @@ Test(edit, loads_go_by_the_lifts_that_an_earlier_step_has_set) {
     cr_assert_gt(within, before);
     cr_assert_eq(within, peak_force("check"));
     edit(0, "--fail-on never settings lift_mm_min=300 repair support=true");
+}
 
-    test_write_text("job.toml", "node.fast = {op = 'settings', from = 'input', lift_mm_min = 300}\n"
-                                "node.mend = {op = 'repair', from = 'fast', support = true}\n"
-                                "output.from = 'mend'\n");
-    ASSERT_CONTAINS(run(2, "layerpipe run job.toml part.ctb -o out.ctb").err, "between the two");
+/* The job's node `fast` edits the input's settings, and `rest` is the remainder of the job. */
+static void run_after_settings(const char *settings, const char *rest) {
+    test_write_text("job.toml", test_format("fail_on = 'never'\nreport.path = 'report.json'\n"
+                                            "node.fast = {from = 'input', %s}\n%s",
+                                            settings, rest));
+    run(0, "layerpipe run job.toml part.ctb -o out.ctb");
+}
+
+Test(edit, a_check_in_a_job_file_goes_by_the_lifts_that_are_written) {
+    const char *edits[] = {
+        "op = 'settings', lift_mm_min = 600", "op = 'settings', bottom_layers = 30",
+        "op = 'settings-by-area', setting = 'lift_mm_min', points = [[0, 500], [9, 400]], "
+        "per_layer_flag = true"};
+    edit(0, "settings layers=bottom lift_mm_min=200");
+    run(0, "cp out.ctb part.ctb");
+    double before = peak_force("check");
+    for (size_t i = 0; i < sizeof edits / sizeof *edits; i++) {
+        run_after_settings(edits[i], "node.same = {op = 'max', from = ['fast', 'input']}\n"
+                                     "node.look = {op = 'check', from = 'same'}\n"
+                                     "node.last = {op = 'min', from = ['same', 'input']}\n"
+                                     "output.when = 'passed'\n");
+        double within = reported_peak_force();
+        cr_assert_gt(within, before, "%s", edits[i]);
+        run(0, "layerpipe check out.ctb --fail-on never --json > report.json");
+        cr_assert_eq(within, reported_peak_force(), "%s", edits[i]);
+    }
+}
+
+Test(edit, a_repair_in_a_job_file_goes_by_the_lifts_that_are_written) {
+    edit(0, "settings lift_mm_min=600");
+    run(0, "layerpipe repair out.ctb -o apart.ctb --support --fail-on never --json > report.json");
+    double apart = reported_peak_force();
+    run_after_settings("op = 'settings', lift_mm_min = 600",
+                       "node.mend = {op = 'repair', from = 'fast', support = true}\n"
+                       "output.from = 'mend'\n");
+    cr_assert_eq(reported_peak_force(), apart);
+    run(0, "layerpipe diff out.ctb apart.ctb");
 }

@@ -1,4 +1,6 @@
 /* Operations on the list of layers: their settings, their second files, and their place in jobs. */
+#include <math.h>
+
 #include "engine/print/cycle.h"
 #include "tests/codecs/support/every_format.h"
 #include "tests/library/support/host.h"
@@ -297,5 +299,28 @@ Test(layer_cases, pushed_layers_can_be_read_twice) {
     for (uint32_t i = 0; i < got.layers; i++)
         cr_assert_arr_eq(test_pixel(&got, 0, 0, i), test_pixel(&stack, 0, 0, 30 + i / 2), 30 * 20);
     free(got.pixels);
+    free(stack.pixels);
+}
+
+static double peak_force_when_pushed(lp_context *ctx, const test_stack *stack, int lift_mm_min) {
+    const char *job = job_writing(
+        test_format("node.last = {op = 'settings', from = 'input', lift_mm = 5, lift_mm_min = %d}\n"
+                    "node.look = {op = 'check', from = 'last'}",
+                    lift_mm_min),
+        "out.lpz");
+    char *text;
+    ASSERT_OK(host_stream(ctx, job, stack, NULL, &text, &err));
+    double force = strtod(strstr(text, "\"peak_force_n\":") + strlen("\"peak_force_n\":"), NULL);
+    lp_free(text);
+    return force;
+}
+
+Test(layer_cases, pushed_layers_are_checked_with_the_lifts_that_the_job_sets) {
+    test_stack stack = test_stack_new(SIDE, SIDE, LAYERS);
+    job_fill(&stack, 4, 4, 50, 50, 0, LAYERS - 1, 255);
+    lp_context *ctx = test_context(NULL);
+    double slow = peak_force_when_pushed(ctx, &stack, 60);
+    cr_assert_float_eq(peak_force_when_pushed(ctx, &stack, 240) / slow, pow(4, 0.18), 0.005);
+    lp_context_destroy(ctx);
     free(stack.pixels);
 }
