@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "engine/os/names.h"
+
 TestSuite(threads, .timeout = 300);
 TestSuite(gpu_threads, .timeout = 600);
 
@@ -114,4 +116,24 @@ Test(threads, cancellation_at_random_moments) {
 
 Test(gpu_threads, cancellation_at_random_moments) {
     cancel_at_random(LP_BACKEND_CUDA, test_seeds(15));
+}
+
+/* Each job folds the names of its outputs, through a locale that all threads share. */
+static void *fold_names(void *is_right) {
+    char folded[64];
+    for (int i = 0; i < 2000; i++)
+        *(bool *)is_right &=
+            lp_name_fold("\u00C4rm.CTB", folded, sizeof folded) && !strcmp(folded, "\u00E4rm.ctb");
+    return NULL;
+}
+
+Test(threads, names_are_folded_on_several_at_once) {
+    pthread_t threads[4];
+    bool is_right[] = {true, true, true, true};
+    for (size_t i = 0; i < LP_COUNT(threads); i++)
+        cr_assert_eq(pthread_create(&threads[i], NULL, fold_names, &is_right[i]), 0);
+    for (size_t i = 0; i < LP_COUNT(threads); i++) {
+        pthread_join(threads[i], NULL);
+        cr_assert(is_right[i]);
+    }
 }
