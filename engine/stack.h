@@ -78,6 +78,7 @@ typedef struct {
         LP_RAMP_FADE,    /* likewise, but the ramp starts at once, after a single bottom layer */
     } ramp;
     bool flag_is_risky; /* a printer is reported to fail on files with the per-layer flag set */
+    bool may_ignore_z;  /* it holds each layer's Z, but some of its printers go by the header */
     /* If its numbers are coarse: rounds to what it can hold, in the safe direction. */
     void (*round)(lp_settings *settings, bool is_bottom);
 } lp_capacity;

@@ -84,6 +84,7 @@ lp_capacity lp_chitu_capacity(const lp_writer *writer, const chitu_variant *vari
         can.bottom |= lp_fields_settings(section->fields, offsetof(chitu_header, stack.bottom));
     }
     can.ramp = LP_RAMP_COUNTED; /* or, in the variants with no flag, it is in the rows alone */
+    can.may_ignore_z = header.version < 3;
     return can;
 }
 

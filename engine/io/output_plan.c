@@ -121,6 +121,19 @@ static lp_status check_rising_z(const lp_stack *stack, const lp_stack *stated, l
                    printer->model);
 }
 
+/* A printer that ignores the layers' own Z puts each exposure above the last. A file that already
+ * repeats heights was sliced for one that does not. */
+static lp_status check_z_is_obeyed(const lp_output_plan *self, const lp_stack *stated,
+                                   lp_error *err) {
+    if (!self->container.capacity.may_ignore_z || self->plan.repeats_asked ||
+        !repeats_z(&self->plan.stack) || (self->container.before && repeats_z(stated)))
+        return LP_OK;
+    return lp_fail(err, LP_ERR_REFUSED,
+                   "some printers of this format are reported to ignore each layer's own height, "
+                   "and would print the part too tall; write ctb from version 3, or give `repeat` "
+                   "per_layer_flag = true if your printer obeys");
+}
+
 /* A job can make a print taller than its own printer, whose plate would then be driven against the
  * top of its column. A limit that the input was already beyond is no guide, nor is one that no
  * printer could have. */
@@ -158,6 +171,7 @@ lp_status lp_output_plan_settle(lp_output_plan *self, lp_writer *writer, const l
         LP_TRY(complete(self, writer, target->path, to, err));
     if (!stores_all) {
         LP_TRY(check_rising_z(&plan->stack, stated, err));
+        LP_TRY(check_z_is_obeyed(self, stated, err));
         LP_TRY(check_travel(&plan->stack, stated, err));
     }
     LP_TRY(lp_stack_copy(&self->wanted, &plan->stack, err));

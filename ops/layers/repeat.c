@@ -5,8 +5,6 @@
 #include "engine/print/edit.h"
 #include "ops/layers/listing.h"
 
-#define FLAG_HELP "Let the job set the per-layer flag of a goo file. Other formats get it anyway."
-
 /* A printer that follows its header alone would put each layer above the last. */
 static void need_flag(lp_layer_list *list, bool is_asked_for) {
     lp_known *flag = &list->result->reader.stack.per_layer_flag;
@@ -32,7 +30,8 @@ static const lp_param repeat_table[] = {
     {LP_PARAM("lift", BOOL, repeat_params, lift), .initial = "true",
      .help = "Lift between a layer's exposures too. Not lifting is quicker, if the printer can."},
     {LP_PARAM("per_layer_flag", BOOL, repeat_params, per_layer_flag), .initial = "false",
-     .help = FLAG_HELP},
+     .help = "Say that the printer obeys each layer's own settings. A goo file needs this, and so "
+             "does a Chitu file before version 3."},
 };
 
 /* Takes away the moves, and keeps the rest that a light-off delay left after them. */
@@ -94,6 +93,7 @@ static lp_status list_repeat(const lp_build *build, lp_layer_list *list) {
     stack->transition_layers += times * count_common(own, lp_print_transition_layers(build->stack));
     list->result = &self->layers;
     need_flag(list, params->per_layer_flag);
+    list->plan->repeats_asked |= params->per_layer_flag;
     return LP_OK;
 }
 
@@ -122,7 +122,7 @@ static const lp_param dummy_table[] = {
     {LP_PARAM("wait_s", NUMBER, dummy_params, wait_s), .initial = "30", .unit = "s", .max = 600,
      .help = "The rest before each bottom layer is lit."},
     {LP_PARAM("per_layer_flag", BOOL, dummy_params, per_layer_flag), .initial = "false",
-     .help = FLAG_HELP},
+     .help = "Let the job set the per-layer flag of a goo file. Other formats get it anyway."},
 };
 
 /* A printer may skip a layer with nothing lit, so the dummy has one pixel. */

@@ -122,6 +122,25 @@ Test(layer_cases, nonsense_is_refused) {
                     "the top layer is 5");
 }
 
+Test(layer_cases, old_chitu_files_get_repeated_heights_only_if_asked) {
+    block("in.ctb", 4, usual(SIDE));
+    edit(0, "in.ctb -o twice.ctb repeat");
+    const char *endings[] = {"cbddlp", "photon", "phz", "fdg"};
+    for (size_t i = 0; i < LP_COUNT(endings); i++) {
+        const char *old = test_format("old.%s", endings[i]);
+        const char *out = test_format("out.%s", endings[i]);
+        edit(0, test_format("in.ctb -o %s range", old));
+        const char *refused[] = {test_format("%s repeat", old), "in.ctb repeat", "twice.ctb range"};
+        for (size_t j = 0; j < LP_COUNT(refused); j++)
+            ASSERT_CONTAINS(edit(3, test_format("-o %s %s", out, refused[j])).err, "too tall");
+        edit(0, test_format("%s -o %s repeat per_layer_flag=true", old, out));
+        edit(0, test_format("%s --in-place erode radius=1px", out));
+        lp_stack got = job_settings_of(test_path(out));
+        cr_assert_eq(got.layer_count, 2 * LAYERS);
+        cr_assert_eq(got.layers[0].of[LP_Z], got.layers[1].of[LP_Z]);
+    }
+}
+
 Test(layer_cases, the_stated_resin_follows_the_pixels_and_counts_a_height_once) {
     const struct {
         const char *steps;
