@@ -121,17 +121,27 @@ static lp_status check_rising_z(const lp_stack *stack, const lp_stack *stated, l
                    printer->model);
 }
 
-/* A printer that ignores the layers' own Z puts each exposure above the last. A file that already
- * repeats heights was sliced for one that does not. */
-static lp_status check_z_is_obeyed(const lp_output_plan *self, const lp_stack *stated,
-                                   lp_error *err) {
+/* Whether a file that was made for this printer repeats heights: the one that is patched, the
+ * `like` file, or one that was stored as lpz and needed no per-layer flag for it. */
+static bool is_shown_to_obey_z(const lp_output_plan *self, const lp_reader *input,
+                               const lp_reader *like) {
+    bool is_stored = input->codec->keeps_unknowns && input->stack.per_layer_flag != LP_YES;
+    return ((self->container.before || is_stored) && repeats_z(&input->stack)) ||
+           (like && repeats_z(&like->stack));
+}
+
+/* A printer that ignores the layers' own Z puts each exposure above the last. */
+static lp_status check_z_is_obeyed(const lp_output_plan *self, const lp_reader *input,
+                                   const lp_reader *like, lp_error *err) {
     if (!self->container.capacity.may_ignore_z || self->plan.repeats_asked ||
-        !repeats_z(&self->plan.stack) || (self->container.before && repeats_z(stated)))
+        !repeats_z(&self->plan.stack) || is_shown_to_obey_z(self, input, like))
         return LP_OK;
     return lp_fail(err, LP_ERR_REFUSED,
                    "some printers of this format are reported to ignore each layer's own height, "
-                   "and would print the part too tall; write ctb from version 3, or give `repeat` "
-                   "per_layer_flag = true if your printer obeys");
+                   "and would print the part too tall; write ctb from version 3, or if your "
+                   "printer obeys, give %s",
+                   repeats_z(&input->stack) ? "`like` a file of its own that repeats heights"
+                                            : "the repeat node per_layer_flag = true");
 }
 
 /* A job can make a print taller than its own printer, whose plate would then be driven against the
@@ -171,7 +181,7 @@ lp_status lp_output_plan_settle(lp_output_plan *self, lp_writer *writer, const l
         LP_TRY(complete(self, writer, target->path, to, err));
     if (!stores_all) {
         LP_TRY(check_rising_z(&plan->stack, stated, err));
-        LP_TRY(check_z_is_obeyed(self, stated, err));
+        LP_TRY(check_z_is_obeyed(self, target->input, to->like, err));
         LP_TRY(check_travel(&plan->stack, stated, err));
     }
     LP_TRY(lp_stack_copy(&self->wanted, &plan->stack, err));

@@ -135,6 +135,7 @@ Test(layer_cases, old_chitu_files_get_repeated_heights_only_if_asked) {
             ASSERT_CONTAINS(edit(3, test_format("-o %s %s", out, refused[j])).err, "too tall");
         edit(0, test_format("%s -o %s repeat per_layer_flag=true", old, out));
         edit(0, test_format("%s --in-place erode radius=1px", out));
+        edit(0, test_format("twice.ctb -o like.%s --like %s range", endings[i], out));
         lp_stack got = job_settings_of(test_path(out));
         cr_assert_eq(got.layer_count, 2 * LAYERS);
         cr_assert_eq(got.layers[0].of[LP_Z], got.layers[1].of[LP_Z]);
