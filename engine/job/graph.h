@@ -97,9 +97,9 @@ lp_status lp_node_parse(lp_graph *graph, lp_node *node, json_t *table, lp_error 
 lp_status lp_node_parse_params(lp_job *job, lp_node *node, const json_t *table, lp_error *err);
 /* Gives the node the prelude that its operation asks for, if any. */
 lp_status lp_node_add_prelude(lp_graph *graph, lp_node *node, lp_error *err);
-/* Loads go by the lifts, but new settings take effect only at an output or when a phase begins. So
- * this gives a `range` of all layers as a prelude to each check or repair that follows new lifts.
- * Outputs must have found their sources first, or they could take that for the last node. */
+/* Gives a `range` of all layers as a prelude to each check that has pending lifts (lifts.h).
+ * Nothing reads a check, so no output changes. Call it once the outputs have their sources, or one
+ * with no `from` could take the prelude for the last node. */
 lp_status lp_graph_apply_lifts(lp_graph *graph, lp_error *err);
 lp_status lp_source_parse(lp_graph *graph, const lp_job_key *key, const json_t *value,
                           lp_source *source, lp_error *err);

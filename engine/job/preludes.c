@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/job/graph.h"
+#include "engine/job/lifts.h"
 
 /* The prelude is left without parameters. */
 static lp_status insert_prelude(lp_graph *graph, lp_node *node, const lp_op *op, lp_error *err) {
@@ -35,44 +36,11 @@ lp_status lp_node_add_prelude(lp_graph *graph, lp_node *node, lp_error *err) {
     return LP_OK;
 }
 
-/* Bottom layers have lifts of their own, so their count is such a setting too. */
-static bool changes_lifts(const char *setting) {
-    return setting &&
-           (strncmp(setting, "lift", strlen("lift")) == 0 || strcmp(setting, "bottom_layers") == 0);
-}
-
-/* `settings` has a key for each setting, and `settings-by-area` names one. */
-static bool sets_lifts(const lp_graph *graph, const lp_node *node) {
-    if (!node->op->edits_settings)
-        return false;
-    const char *key;
-    json_t *value, *table = json_object_get(json_object_get(graph->job.tree, "node"), node->name);
-    json_object_foreach(table, key, value) {
-        if (changes_lifts(strcmp(key, "setting") == 0 ? json_string_value(value) : key))
-            return true;
-    }
-    return false;
-}
-
-/* Whether a node before it, along first sources, sets lifts that are not yet in effect. */
-static bool has_pending_lifts(const lp_graph *graph, const lp_node *node) {
-    /* The graph has not been checked for cycles yet. */
-    for (uint32_t left = graph->node_count; left > 0; left--) {
-        if (!node->from_count || node->from->kind != LP_FROM_NODE)
-            return false;
-        node = node->from->node;
-        if (node->op->list || node->op->gives_verdict)
-            return false;
-        if (sets_lifts(graph, node))
-            return true;
-    }
-    return false;
-}
-
 lp_status lp_graph_apply_lifts(lp_graph *graph, lp_error *err) {
     for (uint32_t i = 0; i < graph->node_count; i++) {
         lp_node *node = &graph->nodes[i];
-        if (!node->op->gives_verdict || node->prelude || !has_pending_lifts(graph, node))
+        bool is_check = node->op->gives_verdict && node->op->statistics;
+        if (!is_check || !lp_job_has_pending_lifts(&graph->job, node->name))
             continue;
         const lp_op *range;
         LP_TRY(lp_op_find(&graph->job, "range", &range, err));

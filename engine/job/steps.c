@@ -9,6 +9,7 @@
 #include "engine/base/json.h"
 #include "engine/base/text.h"
 #include "engine/job/graph.h"
+#include "engine/job/lifts.h"
 
 enum { NAME_BYTES = 65, DEEPEST_LIST = 4 };
 
@@ -165,6 +166,9 @@ static lp_status add_operation(chain *self, const char *name, const char *const 
             "'%s' reads no layers, so it cannot be a step; use it in a job file, or give a file to "
             "another step, as in `multiply with=mask.png`",
             name);
+    bool is_repair = op->gives_verdict && !op->statistics;
+    if (is_repair && lp_job_has_pending_lifts(self->job, self->latest.text))
+        LP_TRY(add_operation(self, "range", NULL, 0));
     json_t *node = json_pack("{ss s[s]}", "op", name, "from", self->latest.text);
     lp_status status =
         node ? fill_node(self, op, node, settings, count) : lp_fail_memory(self->err);

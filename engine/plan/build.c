@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/job/lifts.h"
+#include "engine/plan/lifts.h"
 #include "engine/plan/plan.h"
 
 static bool own(lp_plan *plan, void *object, void (*release)(void *object)) {
@@ -239,6 +241,12 @@ bool lp_build_follows_settings_edit(const lp_build *build) {
     while (node && !node->op->edits_settings && !node->op->list)
         node = parent_of(node);
     return node && !node->op->list; /* a new list of layers has the edits in its stack */
+}
+
+bool lp_build_has_pending_lifts(const lp_build *build) {
+    const lp_node *parent = parent_of(build->planner->node);
+    return parent && !parent->op->list &&
+           lp_job_has_pending_lifts(&build->planner->graph->job, parent->name);
 }
 
 lp_status lp_build_pixels(const lp_build *build, const char *param, lp_length length,

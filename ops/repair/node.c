@@ -1,6 +1,7 @@
 /* `repair`: one task works out the patch, and a second pass paints it on the layers. */
 #include "engine/context.h"
 #include "engine/io/inbox.h"
+#include "engine/plan/lifts.h"
 #include "engine/print/plan.h"
 #include "ops/repair/places.h"
 #include "ops/repair/raise.h"
@@ -121,6 +122,10 @@ static lp_status build_repair(const lp_build *build, lp_ref *result) {
         return lp_fail(build->err, LP_ERR_USAGE,
                        "`raise` must be %g mm or more, since lower supports could not be cut off",
                        least_raise);
+    if (settings->support && lp_build_has_pending_lifts(build))
+        return lp_fail(build->err, LP_ERR_USAGE,
+                       "its supports would be sized for the input's lifts, and not for those that "
+                       "an earlier node sets; put a `range` node between the two");
     LP_TRY(lp_places_validate("support_at", settings->support_at, build->err));
     LP_TRY(lp_places_validate("delete_at", settings->delete_at, build->err));
     LP_TRY(lp_places_validate("finding_at", settings->finding_at, build->err));

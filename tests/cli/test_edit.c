@@ -165,6 +165,11 @@ Test(edit, loads_go_by_the_lifts_that_an_earlier_step_has_set) {
     cr_assert_gt(within, before);
     cr_assert_eq(within, peak_force("check"));
     edit(0, "--fail-on never settings lift_mm_min=300 repair support=true");
+
+    test_write_text("job.toml", "node.fast = {op = 'settings', from = 'input', lift_mm_min = 300}\n"
+                                "node.mend = {op = 'repair', from = 'fast', support = true}\n"
+                                "output.from = 'mend'\n");
+    ASSERT_CONTAINS(run(2, "layerpipe run job.toml part.ctb -o out.ctb").err, "between the two");
 }
 
 /* The job's node `fast` edits the input's settings, and `rest` is the remainder of the job. */
@@ -195,13 +200,11 @@ Test(edit, a_check_in_a_job_file_goes_by_the_lifts_that_are_written) {
     }
 }
 
-Test(edit, a_repair_in_a_job_file_goes_by_the_lifts_that_are_written) {
-    edit(0, "settings lift_mm_min=600");
-    run(0, "layerpipe repair out.ctb -o apart.ctb --support --fail-on never --json > report.json");
-    double apart = reported_peak_force();
-    run_after_settings("op = 'settings', lift_mm_min = 600",
-                       "node.mend = {op = 'repair', from = 'fast', support = true}\n"
-                       "output.from = 'mend'\n");
-    cr_assert_eq(reported_peak_force(), apart);
-    run(0, "layerpipe diff out.ctb apart.ctb");
+Test(edit, a_check_changes_nothing_that_is_written) {
+    const char *first = "settings bottom_layers=10 lift_mm_min=600";
+    const char *last = "erode radius=2px layers=bottom";
+    edit(0, test_format("%s %s", first, last));
+    run(0, "mv out.ctb unchecked.ctb");
+    edit(0, test_format("--fail-on never %s check %s", first, last));
+    every_byte_same(test_path("unchecked.ctb"), test_path("out.ctb"));
 }

@@ -93,7 +93,7 @@ STAND_IN locale_t newlocale(int categories, const char *name, locale_t base) {
 }
 
 /* Threads share a locale's data, and the last to let go of it frees it. glibc orders that with an
- * inner lock, which ThreadSanitizer cannot see. This is the same lock, where it can. */
+ * inner lock, which ThreadSanitizer cannot see. This mutex shows it the same order. */
 STAND_IN void freelocale(locale_t locale) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (locale == newlocale(LC_ALL_MASK, "C", (locale_t)0)) /* static, so glibc takes no lock */
