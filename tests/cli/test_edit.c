@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tests/codecs/support/every_format.h"
+#include "tests/operations/support/jobs.h"
 
 enum { WIDTH = 200, HEIGHT = 160, LAYERS = 48 };
 
@@ -150,8 +151,7 @@ Test(edit, info_gives_the_resin_and_its_cost) {
 }
 
 static double reported_peak_force(void) {
-    const char *report = test_read(test_path("report.json")).data;
-    return strtod(strstr(report, "\"peak_force_n\":") + strlen("\"peak_force_n\":"), NULL);
+    return job_peak_force(test_read(test_path("report.json")).data);
 }
 
 static double peak_force(const char *words) {
@@ -172,14 +172,6 @@ Test(edit, loads_go_by_the_lifts_that_an_earlier_step_has_set) {
     ASSERT_CONTAINS(run(2, "layerpipe run job.toml part.ctb -o out.ctb").err, "between the two");
 }
 
-/* The job's node `fast` edits the input's settings, and `rest` is the remainder of the job. */
-static void run_after_settings(const char *settings, const char *rest) {
-    test_write_text("job.toml", test_format("fail_on = 'never'\nreport.path = 'report.json'\n"
-                                            "node.fast = {from = 'input', %s}\n%s",
-                                            settings, rest));
-    run(0, "layerpipe run job.toml part.ctb -o out.ctb");
-}
-
 Test(edit, a_check_in_a_job_file_goes_by_the_lifts_that_are_written) {
     const char *edits[] = {
         "op = 'settings', lift_mm_min = 600", "op = 'settings', bottom_layers = 30",
@@ -189,10 +181,15 @@ Test(edit, a_check_in_a_job_file_goes_by_the_lifts_that_are_written) {
     run(0, "cp out.ctb part.ctb");
     double before = peak_force("check");
     for (size_t i = 0; i < sizeof edits / sizeof *edits; i++) {
-        run_after_settings(edits[i], "node.same = {op = 'max', from = ['fast', 'input']}\n"
-                                     "node.look = {op = 'check', from = 'same'}\n"
-                                     "node.last = {op = 'min', from = ['same', 'input']}\n"
-                                     "output.when = 'passed'\n");
+        test_write_text("job.toml",
+                        test_format("fail_on = 'never'\nreport.path = 'report.json'\n"
+                                    "node.fast = {from = 'input', %s}\n"
+                                    "node.same = {op = 'max', from = ['fast', 'input']}\n"
+                                    "node.look = {op = 'check', from = 'same'}\n"
+                                    "node.last = {op = 'min', from = ['same', 'input']}\n"
+                                    "output.when = 'passed'\n",
+                                    edits[i]));
+        run(0, "layerpipe run job.toml part.ctb -o out.ctb");
         double within = reported_peak_force();
         cr_assert_gt(within, before, "%s", edits[i]);
         run(0, "layerpipe check out.ctb --fail-on never --json > report.json");

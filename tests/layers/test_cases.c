@@ -330,7 +330,7 @@ static double peak_force_when_pushed(lp_context *ctx, const test_stack *stack, i
         "out.lpz");
     char *text;
     ASSERT_OK(host_stream(ctx, job, stack, NULL, &text, &err));
-    double force = strtod(strstr(text, "\"peak_force_n\":") + strlen("\"peak_force_n\":"), NULL);
+    double force = job_peak_force(text);
     lp_free(text);
     return force;
 }

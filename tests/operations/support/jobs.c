@@ -1,5 +1,6 @@
 #include "tests/operations/support/jobs.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 char *job_writing(const char *nodes, const char *output) {
@@ -46,4 +47,10 @@ double job_light(const test_stack *stack, uint32_t layer) {
     for (size_t i = 0; i < (size_t)stack->width * stack->height; i++)
         sum += test_pixel(stack, 0, 0, layer)[i];
     return sum / 255;
+}
+
+double job_peak_force(const char *report) {
+    static const char key[] = "\"peak_force_n\":";
+    ASSERT_CONTAINS(report, key);
+    return strtod(strstr(report, key) + strlen(key), NULL);
 }

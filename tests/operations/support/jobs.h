@@ -21,3 +21,6 @@ void job_fill(const test_stack *stack, uint32_t x, uint32_t y, uint32_t width, u
 
 /* The sum of a layer's greys, in white pixels. */
 double job_light(const test_stack *stack, uint32_t layer);
+
+/* The first `peak_force_n` in the JSON text of a job's report or a check's. */
+double job_peak_force(const char *report);
