@@ -142,6 +142,19 @@ Test(layer_cases, old_chitu_files_get_repeated_heights_only_if_asked) {
     }
 }
 
+Test(layer_cases, repeated_heights_come_back_from_lpz_only_if_they_needed_no_flag) {
+    block("in.ctb", 4, usual(SIDE));
+    edit(0, "in.ctb -o flagged.lpz repeat");
+    ASSERT_CONTAINS(edit(3, "flagged.lpz -o back.phz range").err, "too tall");
+
+    edit(0, "in.ctb -o twice.phz repeat per_layer_flag=true"); /* which has no such flag */
+    edit(0, "twice.phz -o stored.lpz range");
+    edit(0, "stored.lpz -o back.phz range");
+    lp_stack got = job_settings_of(test_path("back.phz"));
+    cr_assert_eq(got.layer_count, 2 * LAYERS);
+    cr_assert_eq(got.layers[0].of[LP_Z], got.layers[1].of[LP_Z]);
+}
+
 Test(layer_cases, the_stated_resin_follows_the_pixels_and_counts_a_height_once) {
     const struct {
         const char *steps;
