@@ -242,7 +242,7 @@ lp_status lp_graph_compile(const lp_job *job, lp_graph *graph, lp_error *err) {
     LP_TRY(parse_outputs(graph, json_object_get(tree, "output"), err));
     LP_TRY(parse_report(graph, json_object_get(tree, "report"), err));
     LP_TRY(lp_gate_parse(graph, err));
-    LP_TRY(lp_graph_apply_lifts(graph, err));
+    LP_TRY(lp_graph_add_check_preludes(graph, err));
     for (uint32_t i = 0; i < graph->node_count; i++)
         LP_TRY(sort_from(graph, &graph->nodes[i], NULL, err));
     for (uint32_t i = 0; i < graph->output_count; i++)

@@ -100,7 +100,7 @@ lp_status lp_node_add_prelude(lp_graph *graph, lp_node *node, lp_error *err);
 /* Gives a `range` of all layers as a prelude to each check that has pending lifts (lifts.h).
  * Nothing reads a check, so no output changes. Call it once the outputs have their sources, or one
  * with no `from` could take the prelude for the last node. */
-lp_status lp_graph_apply_lifts(lp_graph *graph, lp_error *err);
+lp_status lp_graph_add_check_preludes(lp_graph *graph, lp_error *err);
 lp_status lp_source_parse(lp_graph *graph, const lp_job_key *key, const json_t *value,
                           lp_source *source, lp_error *err);
 /* Refuses the first key of `table` that is neither in `known` nor a parameter of `op`. */

@@ -36,7 +36,7 @@ lp_status lp_node_add_prelude(lp_graph *graph, lp_node *node, lp_error *err) {
     return LP_OK;
 }
 
-lp_status lp_graph_apply_lifts(lp_graph *graph, lp_error *err) {
+lp_status lp_graph_add_check_preludes(lp_graph *graph, lp_error *err) {
     for (uint32_t i = 0; i < graph->node_count; i++) {
         lp_node *node = &graph->nodes[i];
         bool is_check = node->op->gives_verdict && node->op->statistics;

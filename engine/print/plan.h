@@ -22,7 +22,7 @@ typedef struct lp_print_plan {
     uint32_t chosen_delays; /* the waits or the light-off delay, whichever a job set last */
     bool varies_unasked;    /* a job made layers differ from the header, without `per_layer_flag` */
     bool flag_unasked;      /* likewise, a job put several layers at one Z */
-    bool repeats_asked;     /* a job did that, with `per_layer_flag` */
+    bool repeats_asked;     /* a `repeat` node was given `per_layer_flag` */
     bool is_other_part;     /* a job added or dropped so much that the input's resin is no guide */
     bool resumes; /* its first layer bonds to a failed print's remains, and not to the plate */
 

@@ -139,8 +139,8 @@ static json_t *latest_node(const lp_job *job) {
                            text_at(json_object_get(job->tree, "output"), "from"));
 }
 
-/* Within a job, nodes go by the input's moves and counts of layers, whatever a node before them has
- * set or dropped. Light and rests matter to none of them. */
+/* Within a job, nodes that edit go by the input's moves and counts of layers, whatever a node
+ * before them has set or dropped. Light and rests matter to none of them. */
 static bool is_unseen_by_later_nodes(const lp_job *job, json_t *node) {
     static const char harmless[] = "op from layers exposure_s light_off_s wait_before_cure_s "
                                    "wait_after_cure_s wait_after_lift_s pwm";
