@@ -1,5 +1,5 @@
 /* What the offload (engine/run/offload.c) asks of a GPU. It keeps one thread for each stream, which
- * has up to two batches under way: it submits the next before it collects the last. */
+ * has up to two batches under way: it may submit the next before it collects the last. */
 #pragma once
 
 #include "engine/kernel.h"
@@ -9,6 +9,12 @@ LP_BEGIN_C
 typedef struct lp_device lp_device;
 
 enum { LP_MAX_STREAMS = 16, LP_LANES_PER_STREAM = 2 };
+
+/* Whether there are so many cores that a stream's thread may keep one while it waits for the GPU.
+ */
+static inline bool lp_streams_get_cores(const lp_context_params *params) {
+    return params->threads >= 4 * params->streams;
+}
 
 /* Layers `first` up to, but not including, `end`. */
 typedef struct {
@@ -71,6 +77,10 @@ lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_er
 lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *batch,
                            lp_error *err);
 lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err); /* its oldest */
+/* The bytes of device memory that each batch can count on. */
+size_t lp_device_batch_memory(const lp_device *device);
+/* Whether so little comes down for its oldest batch that waiting for it costs next to nothing. */
+bool lp_device_is_nearly_done(const lp_device *device, uint32_t stream);
 /* Adds the times since the last call to `sum`. No batch is under way. */
 void lp_device_add_times(lp_device *device, lp_device_times *sum);
 void lp_device_close(lp_device *device);

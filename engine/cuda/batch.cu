@@ -110,18 +110,12 @@ static lp_status compute_values(batch_state *run, const lp_batch_stage *stage, l
         for (uint32_t k = 0; k < inputs; k++)
             LP_TRY(find_input(run, &stage->inputs[k], stage->layers.first + (int32_t)i,
                               &in[(size_t)i * inputs + k]));
-    work->view = {NULL,
-                  NULL,
-                  inputs,
-                  (uint32_t)stage->layers.first,
-                  count,
-                  work->stack->width,
-                  work->stack->height};
-    work->args = stage->args.data;
-    work->in = in;
+    work->view.first_layer = (uint32_t)stage->layers.first;
+    work->view.count = count;
+    work->view.width = work->stack->width;
+    work->view.height = work->stack->height;
     work->out = values;
-    LP_TRY(lp_device_send(work, stage->args.data, stage->args.size, &work->view.args));
-    LP_TRY(lp_device_send(work, in, sizeof *in * count * inputs, (const void **)&work->view.in));
+    LP_TRY(lp_device_set_inputs(work, stage->args, in, inputs));
     return stage->kernel->cuda(work);
 }
 
@@ -139,12 +133,13 @@ template <typename Visit> static lp_status visit_wanted(const batch_state *run, 
 static lp_status download(batch_state *run) {
     lp_lane *lane = run->work.lane;
     lp_error *err = run->work.err;
-    size_t count = 0;
+    size_t count = lane->bytes_down = 0;
     for (uint32_t i = 0; i < run->batch->stage_count; i++)
         count += lp_range_size(run->batch->stages[i].wanted);
     LP_TRY(lp_bundle_start(&run->work, count, &lane->bundle));
     auto make_room = [&](lp_bytes value, lp_buffer *result) {
         result->crosses_bus = value.size > LP_MOST_BUNDLED_BYTES;
+        lane->bytes_down += value.size;
         LP_TRY(lp_buffer_resize(result, value.size, err));
         if (!result->crosses_bus)
             lp_bundle_add(&lane->bundle, value, result->data);
@@ -200,6 +195,8 @@ static lp_status submit(lp_device *device, lp_lane *lane, const lp_batch *batch,
 lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *batch,
                            lp_error *err) {
     lp_stream_lanes *pair = &device->streams[stream];
+    if (pair->submitted == pair->collected) /* the second lane is made only if it is needed */
+        pair->submitted = pair->collected = 0;
     lp_lane *lane = &pair->lanes[pair->submitted % LP_LANES_PER_STREAM];
     lp_status status = submit(device, lane, batch, err);
     if (status != LP_OK || lane->holds_reserve)
@@ -214,4 +211,10 @@ lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err) {
     lp_status status = await_results(lane, err);
     lp_lane_stop(lane);
     return status;
+}
+
+bool lp_device_is_nearly_done(const lp_device *device, uint32_t stream) {
+    enum { FEW_BYTES = 4 << 20 }; /* they cross the bus in about 0.2 ms */
+    const lp_stream_lanes *pair = &device->streams[stream];
+    return pair->lanes[pair->collected % LP_LANES_PER_STREAM].bytes_down <= FEW_BYTES;
 }

@@ -130,6 +130,7 @@ lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_er
     if (!device)
         return lp_fail_memory(err);
     device->stream_count = params->streams;
+    device->timeline.may_spin = lp_streams_get_cores(params);
     if (!on_own_thread(open_card, device))
         lp_error_set(&device->failure, LP_ERR_DEVICE, "a thread for the GPU could not be started");
     if (device->failure.status == LP_OK)
@@ -139,6 +140,10 @@ lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_er
     free(device);
     *out = NULL;
     return status;
+}
+
+size_t lp_device_batch_memory(const lp_device *device) {
+    return device->share;
 }
 
 void lp_device_add_times(lp_device *device, lp_device_times *sum) {

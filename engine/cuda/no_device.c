@@ -25,6 +25,16 @@ lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err) {
     return refuse(err);
 }
 
+size_t lp_device_batch_memory(const lp_device *device) {
+    (void)device;
+    return 0;
+}
+
+bool lp_device_is_nearly_done(const lp_device *device, uint32_t stream) {
+    (void)device, (void)stream;
+    return true;
+}
+
 void lp_device_add_times(lp_device *device, lp_device_times *sum) {
     (void)device, (void)sum;
 }

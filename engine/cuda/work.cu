@@ -123,19 +123,36 @@ cudaError_t lp_cuda_try_kernels(void) {
     return cudaFuncGetAttributes(&attributes, (const void *)copy_words);
 }
 
-lp_status lp_device_send(lp_device_work *work, const void *host, size_t size, const void **out) {
-    *out = NULL;
-    if (size == 0)
-        return LP_OK;
-    size_t count = (size + 3) / 4;
-    uint32_t *table, *device;
-    LP_TRY(lp_device_host_array(work, count, &table));
+/* `table` is from lp_device_host_bytes(), and holds whole words. */
+static lp_status send_table(lp_device_work *work, const void *table, size_t size,
+                            const void **out) {
+    size_t count = size / sizeof(uint32_t);
+    uint32_t *device;
     LP_TRY(lp_device_array(work, count, &device));
-    memcpy(table, host, size);
     *out = device;
     if (work->lane->tables.memory != LP_PINNED_MEMORY)
         return copy_table(work, device, table, size, cudaMemcpyHostToDevice);
-    LP_LAUNCH(work, copy_words, count, device, table, count, 1);
+    LP_LAUNCH(work, copy_words, count, device, (const uint32_t *)table, count, 1);
+    return LP_OK;
+}
+
+lp_status lp_device_send(lp_device_work *work, const void *host, size_t size, const void **out) {
+    void *table;
+    LP_TRY(lp_device_host_bytes(work, value_room(size), &table));
+    memcpy(table, host, size);
+    return send_table(work, table, value_room(size), out);
+}
+
+lp_status lp_device_set_inputs(lp_device_work *work, lp_bytes args, const lp_bytes *in,
+                               uint32_t each) {
+    size_t in_size = sizeof *in * each * work->view.count, size = in_size + value_room(args.size);
+    uint8_t *table;
+    LP_TRY(lp_device_host_array(work, size, &table));
+    work->in = (const lp_bytes *)memcpy(table, in, in_size);
+    work->args = args.size ? memcpy(table + in_size, args.data, args.size) : NULL;
+    LP_TRY(send_table(work, table, size, (const void **)&work->view.in));
+    work->view.args = (const uint8_t *)work->view.in + in_size;
+    work->view.in_count = each;
     return LP_OK;
 }
 

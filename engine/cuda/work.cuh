@@ -75,6 +75,11 @@ lp_status lp_device_fill(lp_device_work *work, void *to, uint8_t byte, size_t si
 /* Copies a small table from the host, which may change it as soon as this returns. */
 lp_status lp_device_send(lp_device_work *work, const void *host, size_t size, const void **out);
 
+/* Sets the arguments and the `each` inputs of every layer, on the host and in the view. It copies
+ * both, so an entry that takes several passes may give its own results. */
+lp_status lp_device_set_inputs(lp_device_work *work, lp_bytes args, const lp_bytes *in,
+                               uint32_t each);
+
 /* Waits for the launches so far, and gives `count` words (host), `stride` words apart at `from`. */
 lp_status lp_device_read(lp_device_work *work, const uint32_t *from, size_t count, size_t stride,
                          const uint32_t **host);

@@ -160,16 +160,15 @@ static lp_status build_minimum(const lp_build *build, lp_ref from, const lp_elem
 
     lp_type type = lp_build_peek(build, from)->type;
     bool thins_mask = type == LP_MASK && !flip && reach.before[1] + reach.after[1] < SHORT_ELEMENT;
-    bool box = element->shape == LP_SHAPE_BOX;
-    if (box && !thins_mask)
+    if (element->shape == LP_SHAPE_BOX)
         return build_boxes(build, reach, flip, type, out);
     if (element->shape == LP_SHAPE_CROSS && largest > LARGE_CROSS)
         return build_bars(build, halo, flip, type, out);
     if (thins_mask || largest > (type == LP_MASK ? LARGE_RADIUS / 2 : LARGE_RADIUS)) {
-        lp_task_def task = {
-            .kernel = &lp_large_round_kernel, .type = type, .inputs = &from, .input_count = 1};
-        if (thins_mask)
-            task.kernel = box ? &lp_swept_mask_box_kernel : &lp_sweep_kernel;
+        lp_task_def task = {.kernel = thins_mask ? &lp_sweep_kernel : &lp_large_round_kernel,
+                            .type = type,
+                            .inputs = &from,
+                            .input_count = 1};
         return build_sweep(build, element, &(lp_sweep){.flip_in = flip, .flip_out = flip}, task,
                            out);
     }

@@ -43,7 +43,7 @@ static lp_status mask_box_cpu(const lp_work *work) {
 }
 
 const lp_kernel lp_mask_box_kernel = {
-    .name = "mask-box", .cpu = mask_box_cpu, .cuda = LP_IF_CUDA(lp_stencil_cuda)};
+    .name = "mask-box", .cpu = mask_box_cpu, .cuda = LP_IF_CUDA(lp_mask_box_cuda)};
 
 static lp_status sweep_cpu(const lp_work *work) {
     return lp_rows_cpu(work, lp_sweep_result_row, (lp_rows_options){0});
@@ -51,18 +51,6 @@ static lp_status sweep_cpu(const lp_work *work) {
 
 const lp_kernel lp_sweep_kernel = {
     .name = "sweep", .cpu = sweep_cpu, .cuda = LP_IF_CUDA(lp_sweep_cuda)};
-
-static lp_status swept_mask_box_cpu(const lp_work *work) {
-    const lp_sweep *sweep = work->args;
-    const uint32_t before[2] = {sweep->half_widths[0], sweep->up};
-    const uint32_t after[2] = {before[0] + (uint32_t)sweep->skew, sweep->down};
-    lp_mask_work how = {sweep->flip_in, work->ctx->simd, work->scratch, work->err};
-    return how.simd->mask_box(lp_work_layer(work, 0), before, after, how, work->out);
-}
-
-/* The CPU takes every box of a mask in one way, however the GPU does it. */
-const lp_kernel lp_swept_mask_box_kernel = {
-    .name = "mask-box", .cpu = swept_mask_box_cpu, .cuda = LP_IF_CUDA(lp_sweep_cuda)};
 
 /* About how many columns tiles would take in at row y. */
 static uint32_t columns_near_edges(const lp_layer *layer, uint32_t y, uint32_t halo) {

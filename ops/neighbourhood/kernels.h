@@ -10,6 +10,5 @@ extern const lp_kernel lp_mask_box_kernel; /* LP_STENCIL_BOX_MINIMUM of a mask *
 
 /* These take an lp_sweep. */
 extern const lp_kernel lp_sweep_kernel;
-extern const lp_kernel lp_swept_mask_box_kernel; /* a short box of a mask */
-extern const lp_kernel lp_uncovered_kernel;      /* with input 1 */
-extern const lp_kernel lp_large_round_kernel;    /* a disc */
+extern const lp_kernel lp_uncovered_kernel;   /* with input 1 */
+extern const lp_kernel lp_large_round_kernel; /* a disc */

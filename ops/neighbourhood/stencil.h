@@ -84,5 +84,6 @@ typedef struct {
 } lp_stencil;
 
 lp_status lp_stencil_cuda(lp_device_work *work);
+lp_status lp_mask_box_cuda(lp_device_work *work); /* LP_STENCIL_BOX_MINIMUM of a mask */
 
 LP_END_C
