@@ -26,8 +26,11 @@ static __device__ const lp_layer *mask_of(const labelling &job) {
 }
 
 template <typename Visit>
-static __device__ void visit_above(const labelling &job, const lp_piece &run, Visit visit) {
-    if (run.y == 0 || !(run.solid || job.rule.voids))
+static __device__ void visit_above(const labelling &job, lp_piece &run, Visit visit) {
+    if (!run.solid && !job.rule.voids)
+        return;
+    lp_piece_locate(&run);
+    if (run.y == 0)
         return;
     uint32_t reach = run.solid && job.rule.diagonal;
     lp_visit_runs(run.mask, run.y - 1, run.start - LP_MIN(reach, run.start),
@@ -35,17 +38,33 @@ static __device__ void visit_above(const labelling &job, const lp_piece &run, Vi
 }
 
 /* Hangs each run on the first that it touches above. That takes no atomics, and leaves few joins,
- * which are noted in `numbers`. */
+ * which are noted in `numbers`. A chain of such links is as long as its region is tall, so the
+ * block shortens those among its own runs while they are in shared memory. */
 static __global__ void hang_runs(labelling job) {
-    size_t base = job.stride * blockIdx.y;
+    __shared__ uint32_t parents[LP_PIECE_RUNS];
+    const size_t base = job.stride * blockIdx.y;
+    const uint32_t first = blockIdx.x * LP_PIECE_RUNS;
     for (lp_piece run = lp_piece_start(mask_of(job)); lp_piece_next(&run);) {
         uint32_t parent = run.index, touched = 0;
         visit_above(job, run, [&](uint32_t above, uint32_t, uint32_t) {
             parent = LP_MIN(parent, above);
             touched++;
         });
-        job.parents[base + run.index] = parent;
+        parents[run.index - first] = parent;
         job.numbers[base + run.index] = touched > 1;
+    }
+    __syncthreads();
+    /* The earlier runs go first, so most of a chain is short by the time that it is climbed. */
+    lp_piece run = lp_piece_start(mask_of(job));
+    for (uint32_t turn = 0; turn < LP_RUNS_PER_THREAD; turn++) {
+        bool has_run = lp_piece_next(&run);
+        uint32_t parent = has_run ? parents[run.index - first] : 0;
+        while (has_run && parent >= first && parents[parent - first] != parent)
+            parent = parents[parent - first];
+        __syncthreads();
+        if (has_run)
+            job.parents[base + run.index] = parents[run.index - first] = parent;
+        __syncthreads();
     }
 }
 
@@ -106,56 +125,44 @@ static __device__ region_sums *sums_of(const labelling &job, uint32_t label) {
     return (region_sums *)((char *)job.results[blockIdx.y] + head) + label;
 }
 
-static __device__ void add_run(region_sums *sums, const lp_piece &run) {
-    sums->pixels += run.end - run.start;
-    sums->left = LP_MAX(sums->left, LP_MAX_SIDE - run.start);
-    sums->right = LP_MAX(sums->right, run.end);
-    sums->bottom = run.y + 1;
-}
-
 /* Most runs of a large region move none of its limits, and looking is cheaper than an atomic. */
 static __device__ void raise_to(uint32_t *limit, uint32_t value) {
     if (*(volatile uint32_t *)limit < value)
         atomicMax(limit, value);
 }
 
-static __device__ void hand_in(const labelling &job, uint32_t label, region_sums *part) {
-    if (!part->pixels)
-        return;
-    region_sums *whole = sums_of(job, label);
-    atomicAdd(&whole->pixels, part->pixels);
-    raise_to(&whole->left, part->left);
-    raise_to(&whole->right, part->right);
-    raise_to(&whole->bottom, part->bottom);
-    *part = {};
+static __device__ void add_sums(region_sums *whole, region_sums part) {
+    atomicAdd(&whole->pixels, part.pixels);
+    raise_to(&whole->left, part.left);
+    raise_to(&whole->right, part.right);
+    raise_to(&whole->bottom, part.bottom);
 }
 
-/* Labels and adds up a piece's runs of one kind. */
-static __device__ void measure_piece(const labelling &job, lp_piece run, uint32_t solid) {
+static __global__ void measure_regions(labelling job) {
+    __shared__ uint32_t owners[LP_BLOCK];
+    __shared__ region_sums sums[LP_BLOCK];
+    owners[threadIdx.x] = LP_NO_REGION;
+    sums[threadIdx.x] = {};
+    __syncthreads();
     const uint32_t *parents = job.parents + job.stride * blockIdx.y;
     const uint32_t *numbers = job.numbers + job.stride * blockIdx.y;
-    uint32_t *labels = ((lp_labels *)job.results[blockIdx.y])->of_run, open = 0;
-    region_sums part = {};
-    while (lp_piece_next(&run)) {
-        if (run.solid != solid)
-            continue;
-        if (!solid && !job.rule.voids) {
+    uint32_t *labels = ((lp_labels *)job.results[blockIdx.y])->of_run;
+    for (lp_piece run = lp_piece_start(mask_of(job)); lp_piece_next(&run);) {
+        if (!run.solid && !job.rule.voids) {
             labels[run.index] = LP_NO_REGION;
             continue;
         }
         uint32_t label = labels[run.index] = numbers[parents[run.index]] - numbers[0];
-        if (label != open)
-            hand_in(job, open, &part);
-        open = label;
-        add_run(&part, run);
+        lp_piece_locate(&run);
+        region_sums part = {run.end - run.start, LP_MAX_SIDE - run.start, run.end, run.y + 1};
+        if (lp_claim_slot(&owners[label % LP_BLOCK], label))
+            add_sums(&sums[label % LP_BLOCK], part);
+        else
+            add_sums(sums_of(job, label), part);
     }
-    hand_in(job, open, &part);
-}
-
-static __global__ void measure_regions(labelling job) {
-    lp_piece piece = lp_piece_start(mask_of(job));
-    measure_piece(job, piece, 0);
-    measure_piece(job, piece, 1);
+    __syncthreads();
+    if (owners[threadIdx.x] != LP_NO_REGION)
+        add_sums(sums_of(job, owners[threadIdx.x]), sums[threadIdx.x]);
 }
 
 /* Each root finishes its region, since it holds the first pixel. */
@@ -169,6 +176,7 @@ static __global__ void write_regions(labelling job) {
     for (lp_piece run = lp_piece_start(mask_of(job)); lp_piece_next(&run);) {
         if (numbers[run.index] == numbers[run.index + 1])
             continue;
+        lp_piece_locate(&run);
         region_sums *sums = sums_of(job, numbers[run.index] - numbers[0]);
         lp_region region = {sums->pixels,           (uint16_t)(LP_MAX_SIDE - sums->left),
                             (uint16_t)run.y,        (uint16_t)sums->right,
@@ -184,12 +192,12 @@ lp_status lp_label_cuda(lp_device_work *work) {
     job.view = work->view;
     job.rule = *(const lp_label_rule *)work->args;
     job.stride = lp_device_most_runs(work, 0);
-    size_t pieces = lp_piece_count(job.stride), *sizes;
+    size_t threads = lp_piece_threads(job.stride), *sizes;
     LP_TRY(lp_device_array(work, job.stride * count, &job.parents));
     LP_TRY(lp_device_array(work, job.stride * count + 1, &job.numbers));
-    LP_LAUNCH_LAYERS(work, hang_runs, pieces, job);
+    LP_LAUNCH_LAYERS(work, hang_runs, threads, job);
     LP_LAUNCH_LAYERS(work, flatten, job.stride, job);
-    LP_LAUNCH_LAYERS(work, join_runs, pieces, job);
+    LP_LAUNCH_LAYERS(work, join_runs, threads, job);
     LP_LAUNCH_LAYERS(work, mark_roots, job.stride, job);
 
     const uint32_t *starts;
@@ -199,7 +207,7 @@ lp_status lp_label_cuda(lp_device_work *work) {
         sizes[i] = lp_labels_bytes(lp_device_runs(work, i, 0), starts[i + 1] - starts[i]);
     LP_TRY(lp_device_results(work, sizes, &job.results));
     LP_TRY(lp_device_clear_results(work));
-    LP_LAUNCH_LAYERS(work, measure_regions, pieces, job);
-    LP_LAUNCH_LAYERS(work, write_regions, pieces, job);
+    LP_LAUNCH_LAYERS(work, measure_regions, threads, job);
+    LP_LAUNCH_LAYERS(work, write_regions, threads, job);
     return LP_OK;
 }

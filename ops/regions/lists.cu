@@ -125,6 +125,7 @@ static __global__ void add_moments(lp_device_view view, void *const *results) {
         uint32_t label = labels_of(view, 1)->of_run[run.index];
         if (label == LP_NO_REGION)
             continue;
+        lp_piece_locate(&run);
         lp_moments *whole = (lp_moments *)results[blockIdx.y] + label;
         lp_moments part = lp_run_moments(run.start, run.end, run.y);
         atomicAdd((unsigned long long *)&whole->x, (unsigned long long)part.x);
@@ -137,66 +138,62 @@ lp_status lp_moments_cuda(lp_device_work *work) {
     void *const *results;
     LP_TRY(one_for_each(work, 1, sizeof(lp_moments), &most, &results));
     LP_LAUNCH_LAYERS(work, clear_moments, most, work->view, results);
-    LP_LAUNCH_LAYERS(work, add_moments, lp_piece_count(lp_device_most_runs(work, 0)), work->view,
+    LP_LAUNCH_LAYERS(work, add_moments, lp_piece_threads(lp_device_most_runs(work, 0)), work->view,
                      results);
     return LP_OK;
 }
 
-/* ---- Overlaps: each piece lists its contacts, and a sort brings those of one pair together ----
- */
+/* ---- Overlaps: pieces list their contacts, and a sort brings those of one pair together ---- */
 
 struct overlapping {
     lp_device_view view;
-    size_t pieces;       /* for each layer */
-    uint32_t *places;    /* each piece's count of contacts; after the scan, where they go */
     uint32_t label_bits; /* a key is the layer's index, the upper label and the lower label */
-    size_t contacts;
-    uint64_t *keys;   /* NULL while counting */
+    uint32_t *listed;    /* how many contacts were found, though there may have been no room */
+    size_t contacts;     /* the room, and then that count */
+    uint64_t *keys;
     uint32_t *pixels; /* of each contact; later, of all before it */
     uint32_t *pairs;  /* for each contact, how many pairs begin before it */
     uint32_t *heads;  /* each pair's first contact */
     uint32_t *starts; /* each layer's first pair */
 };
 
-/* Lists the contacts of a piece's runs of one kind from `place` on, and gives the next place. */
-static __device__ uint32_t list_piece(const overlapping &job, lp_piece run, uint32_t solid,
-                                      uint32_t place) {
-    const lp_layer *lower_mask = lp_view_layer(job.view, blockIdx.y, 2);
-    const uint32_t *uppers = labels_of(job.view, 1)->of_run,
-                   *lowers = labels_of(job.view, 3)->of_run;
-    uint64_t open = 0;
-    uint32_t pixels = 0;
-    while (lp_piece_next(&run)) {
-        if (run.solid != solid || uppers[run.index] == LP_NO_REGION)
-            continue;
-        uint64_t upper = ((uint64_t)blockIdx.y << job.label_bits | uppers[run.index])
-                         << job.label_bits;
-        lp_visit_runs(lower_mask, run.y, run.start, run.end, solid,
-                      [&](uint32_t below, uint32_t start, uint32_t end) {
-                          uint64_t key = upper | lowers[below];
-                          if (!pixels || key != open) {
-                              place++;
-                              pixels = 0;
-                          }
-                          open = key;
-                          pixels += end - start;
-                          if (job.keys) {
-                              job.keys[place - 1] = key;
-                              job.pixels[place - 1] = pixels;
-                          }
-                      });
+static __device__ void list_contact(const overlapping &job, uint64_t key, uint32_t pixels) {
+    uint32_t place = atomicAdd(job.listed, 1U);
+    if (place < job.contacts) {
+        job.keys[place] = key;
+        job.pixels[place] = pixels;
     }
-    return place;
 }
 
 static __global__ void list_contacts(overlapping job) {
-    if (lp_thread_index() >= job.pieces)
-        return;
-    uint32_t *place = &job.places[job.pieces * blockIdx.y + lp_thread_index()];
-    lp_piece piece = lp_piece_start(lp_view_layer(job.view, blockIdx.y, 0));
-    uint32_t next = list_piece(job, piece, 1, list_piece(job, piece, 0, job.keys ? *place : 0));
-    if (!job.keys)
-        *place = next;
+    __shared__ unsigned long long keys[LP_BLOCK];
+    __shared__ uint32_t pixels[LP_BLOCK];
+    keys[threadIdx.x] = ~0ULL;
+    pixels[threadIdx.x] = 0;
+    __syncthreads();
+    const lp_layer *lower_mask = lp_view_layer(job.view, blockIdx.y, 2);
+    const uint32_t *uppers = labels_of(job.view, 1)->of_run;
+    const uint32_t *lowers = labels_of(job.view, 3)->of_run;
+    for (lp_piece run = lp_piece_start(lp_view_layer(job.view, blockIdx.y, 0));
+         lp_piece_next(&run);) {
+        uint32_t upper = uppers[run.index];
+        if (upper == LP_NO_REGION)
+            continue;
+        lp_piece_locate(&run);
+        uint64_t prefix = ((uint64_t)blockIdx.y << job.label_bits | upper) << job.label_bits;
+        lp_visit_runs(lower_mask, run.y, run.start, run.end, run.solid,
+                      [&](uint32_t below, uint32_t start, uint32_t end) {
+                          unsigned long long key = prefix | lowers[below];
+                          uint32_t slot = (2 * upper + lowers[below]) % LP_BLOCK;
+                          if (lp_claim_slot(&keys[slot], key))
+                              atomicAdd(&pixels[slot], end - start);
+                          else
+                              list_contact(job, key, end - start);
+                      });
+    }
+    __syncthreads();
+    if (pixels[threadIdx.x])
+        list_contact(job, keys[threadIdx.x], pixels[threadIdx.x]);
 }
 
 static __global__ void mark_heads(overlapping job) {
@@ -205,13 +202,16 @@ static __global__ void mark_heads(overlapping job) {
         job.pairs[i] = i == 0 || job.keys[i] != job.keys[i - 1];
 }
 
-/* The sort left each layer's contacts where they were, since the layer leads the key. */
 static __global__ void gather_heads(overlapping job) {
     size_t i = lp_thread_index();
     if (i == job.contacts || (i < job.contacts && job.pairs[i] != job.pairs[i + 1]))
         job.heads[job.pairs[i]] = (uint32_t)i;
-    if (i <= job.view.count)
-        job.starts[i] = job.pairs[job.places[job.pieces * i]];
+    if (i > job.view.count)
+        return;
+    size_t before = 0; /* contacts of lower layers */
+    for (size_t count = job.contacts + 1; count > 1; count -= count / 2)
+        before += job.keys[before + count / 2 - 1] >> 2 * job.label_bits < i ? count / 2 : 0;
+    job.starts[i] = job.pairs[before];
 }
 
 static __global__ void write_overlaps(overlapping job, void *const *results) {
@@ -246,17 +246,25 @@ static lp_status sort_contacts(lp_device_work *work, overlapping *job) {
         }
     job->label_bits = bits_for(most_regions);
     uint32_t key_bits = bits_for(count) + 2 * job->label_bits;
-    if (key_bits > 64 || most_contacts > UINT32_MAX)
+    if (key_bits >= 64 || most_contacts > UINT32_MAX)
         return lp_fail(work->err, LP_ERR_MEMORY, "the layers have too many regions for the GPU");
 
-    const uint32_t *starts;
-    LP_TRY(lp_device_array(work, job->pieces * count + 1, &job->places));
-    LP_LAUNCH_LAYERS(work, list_contacts, job->pieces, *job);
-    LP_TRY(lp_device_scan_layers(work, job->places, job->pieces, &starts));
-    job->contacts = starts[count];
-    LP_TRY(lp_device_array(work, job->contacts, &job->keys));
-    LP_TRY(lp_device_array(work, job->contacts + 1, &job->pixels));
-    LP_LAUNCH_LAYERS(work, list_contacts, job->pieces, *job);
+    /* Few runs leave a contact of their own, unless the masks are dithered. Which ones do depends
+     * on the order of the threads, so a second try has room to spare. */
+    LP_TRY(lp_device_array(work, 1, &job->listed));
+    for (size_t room = most_contacts / 16;;
+         room = LP_MIN(job->contacts / 8 * 9 + 8, most_contacts)) {
+        const uint32_t *listed;
+        job->contacts = room;
+        LP_TRY(lp_device_array(work, room, &job->keys));
+        LP_TRY(lp_device_array(work, room + 1, &job->pixels));
+        LP_TRY(lp_device_fill(work, job->listed, 0, sizeof *job->listed));
+        LP_LAUNCH_LAYERS(work, list_contacts, lp_piece_threads(lp_device_most_runs(work, 0)), *job);
+        LP_TRY(lp_device_read(work, job->listed, 1, 1, &listed));
+        job->contacts = *listed;
+        if (job->contacts <= room)
+            break;
+    }
     return lp_device_sort(work, &job->keys, &job->pixels, job->contacts, (int)key_bits);
 }
 
@@ -264,7 +272,6 @@ lp_status lp_overlap_cuda(lp_device_work *work) {
     uint32_t count = work->view.count, most = 1;
     overlapping job = {};
     job.view = work->view;
-    job.pieces = lp_piece_count(lp_device_most_runs(work, 0));
     LP_TRY(sort_contacts(work, &job));
 
     LP_TRY(lp_device_array(work, job.contacts + 1, &job.pairs));

@@ -1,22 +1,25 @@
-/* Walking a mask on the GPU. Each thread takes a piece: a few consecutive runs, whichever rows
- * they lie in, so that a busy row is shared out and a thread can add up what it sees. */
+/* Walking a mask on the GPU. Each block takes a piece: a fixed number of consecutive runs,
+ * whichever rows they lie in, so that a busy row is shared out. Neighbouring threads take
+ * neighbouring runs, which memory serves at once. A piece meets few regions, so its block can add
+ * up what it sees. */
 #pragma once
 
 #include "engine/cuda/work.cuh"
 #include "engine/layer/regions.h"
 
-enum { LP_PIECE_RUNS = 8 };
+enum { LP_RUNS_PER_THREAD = 8, LP_PIECE_RUNS = LP_RUNS_PER_THREAD * LP_BLOCK };
 
-/* One run of a piece. */
+/* One of the calling thread's runs. */
 struct lp_piece {
     const lp_layer *mask;
     uint32_t index, stop; /* among the layer's runs */
-    uint32_t y, start, end;
-    uint32_t solid;
+    uint32_t end, solid;
+    uint32_t y, start, located; /* of the run `located` */
 };
 
-static inline size_t lp_piece_count(size_t runs) {
-    return (runs + LP_PIECE_RUNS - 1) / LP_PIECE_RUNS;
+/* To launch for a mask. */
+static inline size_t lp_piece_threads(size_t runs) {
+    return (runs + LP_RUNS_PER_THREAD - 1) / LP_RUNS_PER_THREAD;
 }
 
 /* On the host, from a layer's size alone. */
@@ -42,29 +45,43 @@ static inline __device__ const lp_run *lp_mask_runs(const lp_layer *mask) {
     return mask->words + mask->height + 1;
 }
 
-/* The calling thread's piece, before its first run. */
+/* Before the calling thread's first run. */
 static inline __device__ lp_piece lp_piece_start(const lp_layer *mask) {
-    uint32_t first = (uint32_t)lp_thread_index() * LP_PIECE_RUNS, runs = lp_layer_runs(mask);
-    lp_piece piece = {mask, first - 1, LP_MIN(first + LP_PIECE_RUNS, runs), 0, 0, 0, 0};
-    if (first >= runs)
-        return piece;
-    uint32_t word = mask->height + 1 + first;
-    for (uint32_t count = mask->height; count > 1; count -= count / 2)
-        piece.y += mask->words[piece.y + count / 2] <= word ? count / 2 : 0;
-    piece.end = mask->words[piece.y] == word ? 0 : lp_run_end(mask->words[word - 1]);
-    return piece;
+    uint32_t first = blockIdx.x * LP_PIECE_RUNS;
+    uint32_t stop = LP_MIN(first + LP_PIECE_RUNS, lp_layer_runs(mask));
+    return {mask, first + threadIdx.x - LP_BLOCK, stop, 0, 0, 0, 0, 0};
 }
 
 static inline __device__ bool lp_piece_next(lp_piece *piece) {
-    if (++piece->index >= piece->stop)
+    piece->index += LP_BLOCK;
+    if (piece->index >= piece->stop)
         return false;
-    bool wraps = piece->end == piece->mask->width;
     lp_run run = lp_mask_runs(piece->mask)[piece->index];
-    piece->y += wraps;
-    piece->start = wraps ? 0 : piece->end;
     piece->end = lp_run_end(run);
     piece->solid = run & 1;
     return true;
+}
+
+/* Finds the run's `y` and `start`. Every row has a run, which bounds the search. */
+static inline __device__ void lp_piece_locate(lp_piece *piece) {
+    const lp_layer *mask = piece->mask;
+    uint32_t word = mask->height + 1 + piece->index, y = piece->y;
+    for (uint32_t count = LP_MIN(piece->index - piece->located + 1, mask->height - y); count > 1;
+         count -= count / 2)
+        y += mask->words[y + count / 2] <= word ? count / 2 : 0;
+    piece->y = y;
+    piece->start = mask->words[y] == word ? 0 : lp_run_end(mask->words[word - 1]);
+    piece->located = piece->index;
+}
+
+/* A block's sums in shared memory have a slot for each thread, which hands it in at the end. A slot
+ * belongs to the first key that asks for it, and other keys must hand in their terms at once.
+ * A free slot's key is all ones. */
+template <typename Key> static inline __device__ bool lp_claim_slot(Key *slot, Key key) {
+    Key owner = *(volatile Key *)slot;
+    if (owner == (Key)-1)
+        owner = atomicCAS(slot, owner, key);
+    return owner == (Key)-1 || owner == key;
 }
 
 /* Calls `visit(index, start, end)` for each run of row y that has a pixel in columns `from` up to
