@@ -12,7 +12,8 @@
 LP_BEGIN_C
 
 /* All that a row function sees. It must put the whole row, and the same one each time it is
- * called: the GPU calls it twice, first with `out->runs` NULL, to count. */
+ * called: the GPU calls it twice, first with `out->runs` NULL, to count. One that writes runs
+ * itself must leave `out` as lp_row_put() would. */
 typedef struct {
     const void *args;
     const lp_bytes *in;

@@ -2,7 +2,7 @@
 
 lp_status lp_rows_prepare(lp_device_work *work, size_t scratch, lp_rows_layout *layout) {
     size_t rows = (size_t)work->view.count * work->view.height;
-    *layout = {work->view, NULL, NULL, NULL, (scratch + 15) / 16 * 16, rows};
+    *layout = {work->view, NULL, NULL, NULL, NULL, (scratch + 15) / 16 * 16, rows};
     if (scratch) {
         layout->threads = LP_CLAMP(lp_device_budget(work) / layout->scratch_each, 1, rows);
         LP_TRY(lp_device_array(work, layout->threads * layout->scratch_each, &layout->scratch));

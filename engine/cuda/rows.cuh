@@ -12,6 +12,7 @@
 struct lp_rows_layout {
     lp_device_view view;
     uint32_t *starts;    /* for each row of the batch: its count, and after the scan its place */
+    uint8_t *greys;      /* of each row's last run, so that a flat row is worked out only once */
     void *const *layers; /* the results; NULL while counting */
     uint8_t *scratch;
     size_t scratch_each, threads;
@@ -52,7 +53,7 @@ static __global__ void lp_rows_kernel(lp_rows_layout layout, size_t first, size_
     if (thread >= layout.threads)
         return;
     for (size_t at = first + thread; at < end; at += layout.threads) {
-        uint32_t index = (uint32_t)(at / view.height), y = (uint32_t)(at % view.height);
+        uint32_t index = (uint32_t)at / view.height, y = (uint32_t)at % view.height;
         lp_rows rows = {view.args,
                         view.in + (size_t)index * view.in_count,
                         view.in_count,
@@ -61,9 +62,14 @@ static __global__ void lp_rows_kernel(lp_rows_layout layout, size_t first, size_
                         view.height,
                         layout.scratch + thread * layout.scratch_each};
         lp_row row = lp_row_start(layout.layers ? lp_rows_open(layout, index, y) : NULL);
-        function(&rows, y, &row);
-        if (!layout.layers)
+        if (layout.layers && layout.starts[at + 1] - layout.starts[at] == 1)
+            lp_row_put(&row, view.width, layout.greys[at]);
+        else
+            function(&rows, y, &row);
+        if (!layout.layers) {
             layout.starts[at] = row.count;
+            layout.greys[at] = (uint8_t)row.grey;
+        }
     }
 }
 
@@ -82,6 +88,7 @@ template <lp_row_function *function>
 static lp_status lp_rows_cuda(lp_device_work *work, size_t scratch = 0) {
     lp_rows_layout layout;
     LP_TRY(lp_rows_prepare(work, scratch, &layout));
+    LP_TRY(lp_device_array(work, (size_t)layout.view.count * layout.view.height, &layout.greys));
     LP_TRY(lp_rows_launch<function>(work, layout));
     LP_TRY(lp_rows_place(work, &layout));
     return lp_rows_launch<function>(work, layout);

@@ -38,6 +38,7 @@ LP_SHARED void lp_flip_row(const lp_rows *rows, uint32_t y, lp_row *out) {
     uint32_t from = mirror->y ? rows->height - 1 - y : y;
     const lp_run *runs = lp_layer_row(lp_rows_layer(rows, 0), from);
     uint32_t count = out->count = lp_layer_row_runs(lp_rows_layer(rows, 0), from);
+    out->grey = lp_run_grey(runs[mirror->x ? 0 : count - 1]);
     if (!out->runs)
         return;
     if (!mirror->x) {
