@@ -76,12 +76,15 @@ LP_SHARED uint32_t lp_seed_spacing(const uint32_t half_box[2]) {
 typedef struct {
     lp_core_span seed;   /* the latest */
     uint32_t solid;      /* the index of its run in the row */
+    uint32_t stride;     /* to the next run to look at */
     const lp_run *below; /* the run under it */
 } lp_seed_scan;
 
-LP_SHARED lp_seed_scan lp_seed_scan_start(const lp_core *core, uint32_t y) {
-    lp_seed_scan scan = {
-        {y, 0, 0}, !lp_run_grey(*lp_layer_row(core->layer, y)), lp_layer_row(core->lower, y)};
+/* Several scans may share a row. They take its solid runs in turn. */
+LP_SHARED lp_seed_scan lp_seed_scan_start(const lp_core *core, uint32_t y, uint32_t share,
+                                          uint32_t shares) {
+    uint32_t first = !lp_run_grey(*lp_layer_row(core->layer, y)) + 2 * share;
+    lp_seed_scan scan = {{y, 0, 0}, first, 2 * shares, lp_layer_row(core->lower, y)};
     return scan;
 }
 
@@ -89,7 +92,7 @@ LP_SHARED lp_seed_scan lp_seed_scan_start(const lp_core *core, uint32_t y) {
 LP_SHARED bool lp_next_seed(const lp_core *core, lp_seed_scan *scan) {
     const uint32_t y = scan->seed.y, done = scan->seed.end, across = core->half_box[0];
     const lp_run *runs = lp_layer_row(core->layer, y), *below = scan->below;
-    for (uint32_t i = scan->solid; i < lp_layer_row_runs(core->layer, y); i += 2) {
+    for (uint32_t i = scan->solid; i < lp_layer_row_runs(core->layer, y); i += scan->stride) {
         uint32_t x = LP_MAX((i ? lp_run_end(runs[i - 1]) : 0) + across, done);
         uint32_t end = lp_run_end(runs[i]) - LP_MIN(lp_run_end(runs[i]), across);
         for (; x < end; x = lp_run_end(*below)) {
@@ -125,8 +128,8 @@ LP_SHARED bool lp_seed_plainly_rests(const lp_core *core, lp_core_span seed) {
     return false;
 }
 
-LP_SHARED bool lp_row_may_hang(const lp_core *core, uint32_t y) {
-    for (lp_seed_scan scan = lp_seed_scan_start(core, y); lp_next_seed(core, &scan);)
+LP_SHARED bool lp_scan_may_hang(const lp_core *core, lp_seed_scan scan) {
+    while (lp_next_seed(core, &scan))
         if (!lp_seed_plainly_rests(core, scan.seed))
             return true;
     return false;

@@ -142,7 +142,8 @@ static lp_status add_grown(search *self, span core) {
 
 static lp_status try_seeds(search *self, uint32_t y) {
     flooding *core = &self->core;
-    for (lp_seed_scan scan = lp_seed_scan_start(&core->of, y); lp_next_seed(&core->of, &scan);) {
+    for (lp_seed_scan scan = lp_seed_scan_start(&core->of, y, 0, 1);
+         lp_next_seed(&core->of, &scan);) {
         uint32_t first;
         bool is_block, is_firm = false;
         LP_TRY(flood_core(core, scan.seed, &first, &is_block));
@@ -191,7 +192,7 @@ static lp_status may_hang_cpu(const lp_work *work) {
          y += lp_seed_spacing(half)) {
         if (++scanned % 64 == 0)
             LP_TRY(lp_work_go_on(work));
-        may_hang = lp_row_may_hang(&core, y);
+        may_hang = lp_scan_may_hang(&core, lp_seed_scan_start(&core, y, 0, 1));
     }
     for (int input = 0; input < 2 && may_hang; input++)
         LP_TRY(lp_buffer_append(work->out, work->in[input].data, work->in[input].size, work->err));
