@@ -18,7 +18,7 @@ static atomic_int caught_signal;
 bool cli_start(int *argc, char ***argv) {
     (void)argc, (void)argv;
     /* CUDA starts and stops sooner with two hardware queues than with eight, and runs as fast. */
-    return setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0) == 0;
+    return setenv("CUDA_DEVICE_MAX_CONNECTIONS", "3", 0) == 0;
 }
 
 bool cli_expand_wildcards(char ***operands, int *count) {

@@ -63,9 +63,10 @@ static void add_interval(lp_timeline *timeline, const lp_interval *interval, flo
 }
 
 /* A thread that spins takes a core from the workers, so it sleeps on a blocking event. Most waits
- * are for the sizes of a task's results, though, and are shorter than waking from that sleep. */
-static cudaError_t wait_for(cudaEvent_t event) {
-    static const double poll_seconds = 150e-6;
+ * are for the sizes of a task's results, though, and are shorter than waking from that sleep. So it
+ * spins for a while first, if there is a core to spare. */
+static cudaError_t wait_for(cudaEvent_t event, bool may_spin) {
+    const double poll_seconds = may_spin ? 300e-6 : 0;
     for (double until = lp_now() + poll_seconds; lp_now() < until; cudaGetLastError()) {
         cudaError_t result = cudaEventQuery(event);
         if (result != cudaErrorNotReady)
@@ -80,7 +81,7 @@ lp_status lp_interval_await(lp_interval *interval, lp_timeline *timeline, lp_err
     interval->closed = false;
     const char *what = doing[interval->activity];
     float begin = 0, end = 0;
-    LP_TRY(lp_cuda_check(wait_for(interval->end), what, err));
+    LP_TRY(lp_cuda_check(wait_for(interval->end, timeline->may_spin), what, err));
     LP_TRY(
         lp_cuda_check(cudaEventElapsedTime(&begin, timeline->origin, interval->begin), what, err));
     LP_TRY(lp_cuda_check(cudaEventElapsedTime(&end, timeline->origin, interval->end), what, err));

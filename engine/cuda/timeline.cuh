@@ -24,6 +24,7 @@ struct lp_timeline {
     lp_mutex lock;
     cudaEvent_t origin;
     bool running;
+    bool may_spin; /* while it waits for an interval */
     lp_device_times times;
     lp_time_mark marks[16384]; /* not yet counted in times.overlap */
     size_t mark_count;

@@ -12,7 +12,7 @@
 #include "engine/os/memory.h"
 
 enum { MAX_THREADS = 1024, MAX_BATCH = 256 };
-enum { DEFAULT_STREAMS = 3, DEFAULT_BATCH = 16 };
+enum { DEFAULT_STREAMS = 3, DEFAULT_BATCH = 128 };
 
 const char *lp_version(void) {
     return LP_VERSION;

@@ -1,8 +1,8 @@
 /* Lets the GPU compute the middle stages of the scheduler's steps.
  *
  * Workers read a step's sources and queue it. One thread for each CUDA stream gathers consecutive
- * queued steps into a batch, submits that before it collects its previous one, and parks the steps
- * again with their results, for the workers to finish.
+ * queued steps into a batch, submits it, and parks the steps again with their results, for the
+ * workers to finish. While large results come down, it submits its next batch.
  *
  * With `cuda` every step goes that way, and a fault ends the run. With `auto` the pass begins on
  * the CPU. If the forecast is good, the GPU is opened meanwhile, and all further steps are handed
@@ -30,8 +30,18 @@
 
 /* Busy layers go in small batches, and few at a time, so that little memory need be pinned. Under a
  * tight limit, the window keeps to what the slabs can hold, and batches shrink with it. */
-enum { BATCH_BYTES = 24 << 20, WINDOW_BYTES = 256 << 20 };
+enum { BATCH_BYTES = 48 << 20, WINDOW_BYTES = 256 << 20 };
 enum { LIMIT_PER_WINDOW = 8, LIMIT_PER_BATCH = 80 };
+
+/* On the GPU, a check takes up to about this many times the bytes of its sources. */
+enum { ROOM_PER_BATCH = 6 };
+
+/* A batch costs about a millisecond however small it is, so they are large. But they start with
+ * this many steps, and double, so that the first results come soon. */
+enum { FIRST_BATCH = 16 };
+
+/* The GPU's pace over its first steps is not judged, since they load the kernels. */
+enum { WARM_UP_STEPS = 160 };
 
 /* The steps are handed back if the pass moves at less than this share of its pace on the CPU. */
 static const double least_pace = 0.85;
@@ -47,7 +57,7 @@ typedef struct {
     lp_forecast forecast;
 
     lp_thread_id threads[LP_MAX_STREAMS];
-    uint32_t thread_count, started_threads;
+    uint32_t thread_count, started_threads, idle_threads;
     lp_cond changed; /* those threads wait here */
 
     uint32_t batches;               /* under way */
@@ -82,7 +92,8 @@ static void fit_window(offload *self) {
     size_t bytes = LP_MAX(self->state == HANDED_BACK ? 0 : self->bytes_up + self->bytes_down, 1);
     size_t lanes = self->state == READY ? LP_LANES_PER_STREAM * self->thread_count : 0;
     size_t limit = lp_pool_limit(self->ctx->pool), workers = self->scheduler->worker_count;
-    size_t batch = LP_MIN(limit / LIMIT_PER_BATCH, BATCH_BYTES) / bytes;
+    size_t room = lanes ? lp_device_batch_memory(self->device) / ROOM_PER_BATCH : SIZE_MAX;
+    size_t batch = LP_MIN(LP_MIN(limit / LIMIT_PER_BATCH, room), BATCH_BYTES) / bytes;
     size_t window = LP_MIN(limit / LIMIT_PER_WINDOW, WINDOW_BYTES) / bytes;
     batch = LP_CLAMP(batch, 1, (size_t)self->most_steps);
     self->batch_size = (int32_t)batch;
@@ -116,9 +127,12 @@ static lp_range steps_due(const offload *self) {
         if (step->stage < scheduler->pass->device_first)
             return none; /* a batch may need the sources below it */
     }
+    int32_t sent =
+        steps.first - LP_MAX(scheduler->offload.first_step, scheduler->pass->steps.first);
+    int32_t size = LP_MIN(LP_MAX(sent, FIRST_BATCH), self->batch_size);
     for (steps.end = steps.first;
          steps.end < scheduler->next && lp_step_at(scheduler, steps.end)->state == LP_STEP_QUEUED;)
-        if (++steps.end - steps.first >= self->batch_size)
+        if (++steps.end - steps.first >= size)
             return steps;
     return lp_range_is_empty(steps) || more_will_come(scheduler, steps) ? none : steps;
 }
@@ -130,10 +144,18 @@ static void wake_if_due(offload *self) {
 
 /* ---- Handing over, and back ---- */
 
+/* CUDA starts on one thread, and far sooner if that has a core to itself. Later a stream waits for
+ * the GPU some thirty times in a batch, and each time it would wait for a core as well. */
+static void spare_cores(offload *self) {
+    bool has_cores = self->state == READY && lp_streams_get_cores(&self->ctx->params);
+    self->scheduler->offload.resting_workers = has_cores
+                                                   ? self->started_threads - self->idle_threads
+                                                   : self->is_auto && self->state == OPENING;
+}
+
 static void set_state(offload *self, offload_state state) {
     self->state = state;
-    /* CUDA starts on one thread, and far sooner if that has a core to itself. */
-    self->scheduler->offload.spares_a_core = self->is_auto && state == OPENING;
+    spare_cores(self);
     fit_window(self);
     lp_scheduler_wake_all(self->scheduler);
     lp_cond_broadcast(&self->changed);
@@ -159,9 +181,8 @@ static void hand_over(offload *self) {
     lp_value_table_keep_sources(scheduler->values, scheduler->next);
     scheduler->offload.first_step = scheduler->next + reach;
     self->cpu_pace = take_pace(self);
-    self->timed_until = scheduler->offload.first_step + scheduler->capacity;
-    self->windows_to_time =
-        self->is_auto ? 2 : 0; /* the first loads the kernels, and is not judged */
+    self->timed_until = scheduler->offload.first_step + LP_MIN(scheduler->capacity, WARM_UP_STEPS);
+    self->windows_to_time = self->is_auto ? 2 : 0;
 }
 
 static void hand_back(offload *self) {
@@ -200,7 +221,8 @@ static void reconsider(offload *self) {
         give_up(self, &(lp_error){LP_ERR_MEMORY,
                                   "the memory limit leaves no room for the GPU's batches"});
     } else if (self->windows_to_time && scheduler->oldest >= self->timed_until) {
-        self->timed_until = scheduler->oldest + scheduler->capacity;
+        self->timed_until = scheduler->oldest +
+                            LP_MAX(scheduler->window, LP_MIN(scheduler->capacity, WARM_UP_STEPS));
         bool is_slower = take_pace(self) < least_pace * self->cpu_pace;
         if (--self->windows_to_time == 0 && is_slower)
             hand_back(self);
@@ -293,6 +315,17 @@ static void open_device(offload *self) {
     set_state(self, READY);
 }
 
+static void wait_for_steps(offload *self) {
+    uint32_t rested = self->scheduler->offload.resting_workers;
+    self->idle_threads++;
+    spare_cores(self);
+    if (self->scheduler->offload.resting_workers < rested)
+        lp_cond_broadcast(&self->scheduler->rest);
+    lp_cond_wait(&self->changed, &self->scheduler->lock);
+    self->idle_threads--;
+    spare_cores(self);
+}
+
 static void *stream_main(void *argument) {
     offload *self = argument;
     lp_step_batch older = {0}, newer = {0};
@@ -309,9 +342,11 @@ static void *stream_main(void *argument) {
                  (lp_scheduler_is_over(self->scheduler) || self->state == HANDED_BACK))
             break;
         else if (!has_older)
-            lp_cond_wait(&self->changed, &self->scheduler->lock);
+            wait_for_steps(self);
         if (has_older)
             collect(self, stream, &older);
+        if (!lp_range_is_empty(newer.steps) && lp_device_is_nearly_done(self->device, stream))
+            collect(self, stream, &newer);
     }
     lp_mutex_unlock(&self->scheduler->lock);
     return NULL;
@@ -367,7 +402,7 @@ static void run_with_offload(lp_scheduler *scheduler) {
                     .forecast = {scheduler, lp_now(), lp_file_loaded(input)},
                     .most_steps = (int32_t)ctx->params.batch,
                     .timed_since = lp_now()};
-    scheduler->offload = (lp_offload_hooks){INT32_MAX, false, on_tick, on_put_down, &self};
+    scheduler->offload = (lp_offload_hooks){INT32_MAX, 0, on_tick, on_put_down, &self};
     lp_mutex_lock(&scheduler->lock);
     if (!self.is_auto) {
         hand_over(&self);

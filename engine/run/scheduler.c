@@ -69,10 +69,12 @@ static bool can_go_on(const lp_scheduler *self, lp_step *step) {
     int32_t layer = step->number + stage->lead;
     if (!lp_range_holds(stage->layers, layer))
         return true;
+    if (stage->task->def.kernel->ordered && self->progress[step->stage].next_layer != layer)
+        return false;
     for (; step->inputs_found < stage->task->def.input_count; step->inputs_found++)
         if (!lp_value_table_has_input(self->values, &stage->edges[step->inputs_found], layer))
             return false;
-    return !stage->task->def.kernel->ordered || self->progress[step->stage].next_layer == layer;
+    return true;
 }
 
 static lp_step *find_parked(const lp_scheduler *self) {
@@ -217,8 +219,26 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
     return LP_OK;
 }
 
+/* Before a kernel, an idle worker is woken for any other step that can go on. But waking one takes
+ * longer than a brief kernel does, so before those it is done only now and then. */
+static void call_for_help(lp_scheduler *self, const lp_step *step) {
+    static const double brief_seconds = 20e-6, pause_seconds = 50e-6;
+    if (!self->idle_workers)
+        return;
+    const lp_stage_progress *progress = &self->progress[step->stage];
+    bool may_block = lp_scheduler_may_await_pushes(self) && step->stage < self->pass->device_first;
+    bool is_brief = 1e-9 * (double)progress->nanoseconds < brief_seconds * progress->calls;
+    double now = lp_now();
+    if (is_brief && !may_block && now - self->called_for_help < pause_seconds)
+        return;
+    self->called_for_help = now;
+    lp_mutex_lock(&self->lock);
+    lp_scheduler_wake_one(self);
+    lp_mutex_unlock(&self->lock);
+}
+
 /* Why a worker puts a step down. */
-typedef enum { WAITS, OUT_OF_MEMORY, FAILED, REACHED_DEVICE, FINISHED } stop_reason;
+typedef enum { WAITS, HAD_ITS_TURN, OUT_OF_MEMORY, FAILED, REACHED_DEVICE, FINISHED } stop_reason;
 
 static stop_reason carry(worker *self, lp_step *step, lp_error *err) {
     lp_scheduler *scheduler = self->scheduler;
@@ -235,11 +255,7 @@ static stop_reason carry(worker *self, lp_step *step, lp_error *err) {
         if (step->number >= scheduler->end || !can_go_on(scheduler, step))
             return WAITS;
         if (!stage->on_device || step->route != LP_FROM_DEVICE) {
-            if (scheduler->idle_workers) {
-                lp_mutex_lock(&scheduler->lock);
-                lp_scheduler_wake_one(scheduler);
-                lp_mutex_unlock(&scheduler->lock);
-            }
+            call_for_help(scheduler, step);
             bool may_wait = step->number != scheduler->oldest && !is_ordered; /* invariant 3 */
             lp_status status =
                 call_kernel(self, step, may_wait ? LP_HEADROOM_HALF : LP_HEADROOM_NONE, err);
@@ -251,8 +267,14 @@ static stop_reason carry(worker *self, lp_step *step, lp_error *err) {
             }
         }
         lp_value_table_publish(scheduler->values, step->stage, layer);
-        if (is_ordered)
-            scheduler->progress[step->stage].next_layer = layer + 1;
+        if (!is_ordered)
+            continue;
+        scheduler->progress[step->stage].next_layer = layer + 1;
+        if (scheduler->idle_workers && step->stage + 1 < pass->stage_count) {
+            step->inputs_found = 0;
+            step->stage++;
+            return HAD_ITS_TURN;
+        }
     }
     return FINISHED;
 }
@@ -275,7 +297,16 @@ static void retire(lp_scheduler *self) {
         lp_scheduler_wake_all(self);
 }
 
-static void work_on(worker *self, lp_step *step) {
+/* An ordered stage may set the pace of the whole pass. So while there are idle workers to finish
+ * the step, its own worker stays at that stage. This gives the step that waits there, if any. */
+static lp_step *next_in_turn(const lp_scheduler *self, const lp_step *step) {
+    lp_step *next = step->number + 1 < self->next ? lp_step_at(self, step->number + 1) : NULL;
+    bool waits = next && next->state == LP_STEP_PARKED && next->stage + 1 == step->stage;
+    return waits && can_go_on(self, next) ? next : NULL;
+}
+
+/* Returns the step that the worker should take next, or NULL if any will do. */
+static lp_step *work_on(worker *self, lp_step *step) {
     lp_scheduler *scheduler = self->scheduler;
     lp_error err;
     assert(step->state == LP_STEP_PARKED);
@@ -300,6 +331,7 @@ static void work_on(worker *self, lp_step *step) {
     }
     if (scheduler->offload.on_put_down)
         scheduler->offload.on_put_down(scheduler->offload.user, step);
+    return why == HAD_ITS_TURN ? next_in_turn(scheduler, step) : NULL;
 }
 
 /* ---- The threads ---- */
@@ -337,13 +369,14 @@ static void work_until_over(worker self, bool only_ticks) {
     lp_scheduler *scheduler = self.scheduler;
     lp_buffers_start(self.scratch, LP_SCRATCH_COUNT, scheduler->run->ctx->pool);
     lp_mutex_lock(&scheduler->lock);
-    bool may_rest = !only_ticks && ++scheduler->started_workers == 2;
+    uint32_t index = only_ticks ? 0 : scheduler->started_workers++;
     for (lp_step *step; !lp_scheduler_is_over(scheduler);) {
-        bool rests = only_ticks || (may_rest && scheduler->offload.spares_a_core);
+        bool rests = only_ticks || (index && index <= scheduler->offload.resting_workers);
         if (is_tick_due(&self)) {
             tick(&self);
         } else if ((step = rests ? find_stranded(scheduler) : take_step(scheduler))) {
-            work_on(&self, step);
+            while (step)
+                step = work_on(&self, step);
         } else if (rests) {
             lp_scheduler_wake_one(scheduler); /* for any step that this thread leaves */
             wait_on(&self, &scheduler->rest);

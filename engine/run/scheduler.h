@@ -37,8 +37,8 @@ typedef struct {
 
 /* All that an offload may set. The scheduler calls its hooks with the lock held. */
 typedef struct {
-    int32_t first_step; /* steps that start from this number on are LP_FOR_DEVICE */
-    bool spares_a_core; /* one worker of several rests */
+    int32_t first_step;       /* steps that start from this number on are LP_FOR_DEVICE */
+    uint32_t resting_workers; /* they leave their cores to the offload; the first never rests */
     void (*on_tick)(void *user);
     void (*on_put_down)(void *user, const lp_step *step);
     void *user;
@@ -61,8 +61,9 @@ typedef struct {
     int32_t next;
     uint32_t started_workers, starved_steps;
     _Atomic uint32_t idle_workers;
-    uint64_t retired_bytes; /* of sources */
-    lp_error failure;       /* of step `end` */
+    _Atomic double called_for_help; /* when a worker last looked for an idle one; set without it */
+    uint64_t retired_bytes;         /* of sources */
+    lp_error failure;               /* of step `end` */
     lp_offload_hooks offload;
 } lp_scheduler;
 
