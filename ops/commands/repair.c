@@ -1,10 +1,23 @@
 /* lp_repair(): the job of one `repair` node and its output. */
+#include <stdlib.h>
+
 #include "engine/base/json.h"
 #include "engine/context.h"
+#include "engine/job/own_ops.h"
 #include "engine/run/run.h"
 #include "ops/commands/job.h"
 #include "ops/repair/settings.h"
 #include "ops/report/page.h"
+
+/* A job's own operation hides the library's of that name. */
+static lp_status use_command_variant(lp_job *job, lp_error *err) {
+    job->ops = malloc(sizeof *job->ops);
+    if (!job->ops)
+        return lp_fail_memory(err);
+    *job->ops = (lp_own_op){.op = lp_op_repair, .holders = 1};
+    job->ops->op.variant = LP_REPAIR_COMMAND;
+    return LP_OK;
+}
 
 /* Destroy `*job` even if this fails. */
 static lp_status make_job(const lp_repair_params *params, const char *path, lp_job **job,
@@ -15,6 +28,7 @@ static lp_status make_job(const lp_repair_params *params, const char *path, lp_j
         LP_TRY(lp_node_job_set(*job, &lp_op_repair, "pictures", "true", err));
     if (!path || params->dry_run)
         return LP_OK;
+    LP_TRY(use_command_variant(*job, err));
     LP_TRY(lp_job_set(*job, "output.from", lp_op_repair.name, err));
     LP_TRY(lp_job_set(*job, "output.keep_format", "true", err));
     return lp_job_set_literal(*job, "output.path", path, err);

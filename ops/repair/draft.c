@@ -232,8 +232,7 @@ static lp_status note_finding(void *user, const lp_finding *finding, lp_error *e
     LP_TRY(limit_chosen(draft, err));
     lp_draft_finding note = {finding->kind, lp_draft_bounds(draft, finding), finding->voxels,
                              finding->depth_mm};
-    /* Loads are estimates, and bonding an island adds to them, so they stop no repair. */
-    if (finding->severity == LP_SEVERITY_ERROR && finding->kind != LP_KIND_OVERLOAD)
+    if (lp_stops_repair(finding))
         LP_TRY(LP_ARRAY_PUSH(&draft->errors, &note, err));
     return finding->kind == LP_KIND_EMPTY ? LP_ARRAY_PUSH(&draft->empties, &note, err) : LP_OK;
 }

@@ -20,6 +20,17 @@ typedef struct {
 
 typedef LP_ARRAY(lp_draft_finding) lp_draft_findings;
 
+/* The kinds whose errors a repair must not add to. */
+enum {
+    LP_GRAVE_KINDS = 1U << LP_KIND_ISLAND | 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP |
+                     1U << LP_KIND_CHOKED | 1U << LP_KIND_EMPTY | 1U << LP_KIND_HEIGHT
+};
+
+/* Whether it would, if it were new. Loads are estimates, and bonding an island adds to them. */
+static inline bool lp_stops_repair(const lp_finding *finding) {
+    return finding->severity == LP_SEVERITY_ERROR && finding->kind != LP_KIND_OVERLOAD;
+}
+
 typedef bool lp_draft_choice(const lp_repair_settings *settings, const lp_found *found);
 
 typedef struct {

@@ -18,6 +18,7 @@ static const double least_raise = 1.5;
 typedef struct {
     const lp_repair_settings *settings;
     const lp_reader *input;
+    lp_early_check *early; /* or NULL */
 } arguments;
 
 typedef struct {
@@ -73,11 +74,14 @@ static lp_status verify(const lp_work *work, const char *temporary, const char *
     repairing *self = work->state;
     if (!self->loop.settings->guard)
         return LP_OK;
-    return lp_verify_output(work, self->loop.draft, temporary, name, &self->remains);
+    const arguments *args = work->args;
+    return lp_verify_output(work, self->loop.draft, args->early, temporary, name, &self->remains);
 }
 
 static lp_status report(const lp_work *work, json_t *node) {
     repairing *self = work->state;
+    const arguments *args = work->args;
+    LP_TRY(lp_early_check_take_results(args->early, node, &self->remains, work->err));
     lp_draft_request request = {self->loop.settings->check.only, .report = &self->remains};
     if (!self->remains)
         LP_TRY(lp_draft_check(self->loop.draft, work, request));
@@ -102,7 +106,11 @@ static const lp_kernel keeping_kernel = {ROUNDS_KERNEL, .start = start_keeping, 
 
 static lp_status paint(const lp_work *work) {
     const repairing *self = work->prior;
-    return lp_draft_paint_task(self->loop.draft, work);
+    const arguments *args = work->args;
+    LP_TRY(lp_draft_paint_task(self->loop.draft, work));
+    lp_early_check_note(args->early, work->layer,
+                        work->out->size ? lp_layer_in(work->out) : lp_work_layer(work, 0));
+    return LP_OK;
 }
 
 static const lp_kernel paint_kernel = {.name = "paint-repair", .cpu = paint};
@@ -132,17 +140,22 @@ static lp_status build_repair(const lp_build *build, lp_ref *result) {
     lp_ref from = build->from[0], rounds;
     bool is_file = from.task == lp_build_input(build).task && !from.offset &&
                    build->input->codec != &lp_codec_inbox;
+    arguments args = {settings, build->input, NULL};
+    LP_TRY(lp_early_check_create(build, &args.early));
     lp_task_def def = {is_file ? &file_kernel : &keeping_kernel,
                        LP_NOTHING,
-                       {&(arguments){build->params, build->input}, sizeof(arguments)},
+                       {&args, sizeof args},
                        &from,
                        .input_count = !is_file};
     LP_TRY(lp_build_task(build, &def, &rounds));
-    LP_TRY(lp_build_report(build, rounds));
     LP_TRY(lp_build_edit(build, rounds));
-    def = (lp_task_def){&paint_kernel, lp_build_peek(build, from)->type, .inputs = &from,
+    def = (lp_task_def){&paint_kernel,    lp_build_peek(build, from)->type,
+                        def.args,         &from,
                         .input_count = 1, .after = rounds};
-    return lp_build_task(build, &def, result);
+    LP_TRY(lp_build_task(build, &def, result));
+    /* The early check reports first, so that `report` finds its results. */
+    LP_TRY(lp_build_early_check(build, args.early, *result));
+    return lp_build_report(build, rounds);
 }
 
 #define OWN(key, member) .name = (key), .offset = offsetof(lp_repair_settings, member)

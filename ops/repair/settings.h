@@ -50,3 +50,7 @@ static inline bool lp_drills(const lp_repair_settings *settings) {
 enum { LP_LONGEST_VENT = 30 /* mm */ };
 
 extern const lp_op lp_op_repair;
+
+/* The `variant` of that operation in the job of lp_repair(). The node is then the only one, the one
+ * output names no printer, the report is a tree, and nobody is told of findings as they come. */
+enum { LP_REPAIR_COMMAND = 1 };

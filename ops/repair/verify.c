@@ -132,11 +132,6 @@ lp_status lp_verify_trial(const lp_proposal *proposal, const lp_draft *trial, ui
 
 /* ---- A written file ---- */
 
-/* The kinds whose errors a repair must not add to. */
-static const uint32_t grave_kinds = 1U << LP_KIND_ISLAND | 1U << LP_KIND_TRAP | 1U << LP_KIND_CUP |
-                                    1U << LP_KIND_CHOKED | 1U << LP_KIND_EMPTY |
-                                    1U << LP_KIND_HEIGHT;
-
 static void add_errors(const lp_draft *draft, size_t counts[LP_KIND_COUNT]) {
     for (size_t i = 0; i < LP_ARRAY_COUNT(&draft->errors); i++)
         counts[draft->errors.items[i].kind]++;
@@ -158,8 +153,8 @@ static lp_status count_errors(const lp_work *work, const lp_repair_settings *set
 }
 
 /* Later nodes and the writer may move things, so here errors are counted, and not matched. */
-static lp_status check_written(const lp_work *work, const lp_draft *draft, lp_reader *file,
-                               const char *name, json_t **remains) {
+static lp_status check_written(const lp_work *work, const lp_draft *draft, lp_early_check *early,
+                               lp_reader *file, const char *name, json_t **remains) {
     const lp_reader *source = draft->layers.source;
     bool same_screen =
         file->stack.width == draft->stack->width && file->stack.height == draft->stack->height;
@@ -167,10 +162,13 @@ static lp_status check_written(const lp_work *work, const lp_draft *draft, lp_re
         if (source->params.pixel_mm[axis] > 0 || !(file->stack.pixel_mm[axis] > 0))
             file->stack.pixel_mm[axis] = draft->stack->pixel_mm[axis];
     lp_draft_request request = {draft->settings->check.only, .report = remains};
-    if (*remains || (request.kinds & grave_kinds) != grave_kinds)
-        request = (lp_draft_request){.kinds = grave_kinds};
+    if (*remains || (request.kinds & LP_GRAVE_KINDS) != LP_GRAVE_KINDS)
+        request = (lp_draft_request){.kinds = LP_GRAVE_KINDS};
     size_t found[LP_KIND_COUNT] = {0}, known[LP_KIND_COUNT] = {0};
-    LP_TRY(count_errors(work, draft->settings, file, name, request, found));
+    bool is_checked;
+    LP_TRY(lp_early_check_confirm(early, work, file, found, &is_checked));
+    if (!is_checked)
+        LP_TRY(count_errors(work, draft->settings, file, name, request, found));
     add_errors(draft, known);
     lp_draft_request unwatched = {0};
     for (int kind = 0; kind < LP_KIND_COUNT; kind++)
@@ -187,8 +185,8 @@ static lp_status check_written(const lp_work *work, const lp_draft *draft, lp_re
     return LP_OK;
 }
 
-lp_status lp_verify_output(const lp_work *work, const lp_draft *draft, const char *temporary,
-                           const char *name, json_t **remains) {
+lp_status lp_verify_output(const lp_work *work, const lp_draft *draft, lp_early_check *early,
+                           const char *temporary, const char *name, json_t **remains) {
     const lp_reader *source = draft->layers.source;
     /* Its warnings would be about a temporary file. */
     lp_context quiet = lp_context_quiet(work->ctx);
@@ -199,7 +197,7 @@ lp_status lp_verify_output(const lp_work *work, const lp_draft *draft, const cha
     lp_reader *file;
     lp_status status = lp_reader_open_written(&quiet, temporary, &params, &file, work->err);
     if (status == LP_OK)
-        status = check_written(work, draft, file, name, remains);
+        status = check_written(work, draft, early, file, name, remains);
     else
         lp_error_place(work->err, "%s: cannot read back what was written", name);
     lp_reader_close(file);
