@@ -162,6 +162,7 @@ typedef struct {
     const double *way;
     double across[3], up[3]; /* unit vectors, square to the way */
     double starts[RAYS][3];
+    uint32_t levels[RAYS];   /* of those; a level ray stays in its own */
     double last_solid[RAYS]; /* how far along each ray it was; NAN: there has been none */
 } ray_bundle;
 
@@ -189,14 +190,18 @@ static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
             advance(rays->starts[ray], up, out * lp_sin(angle), rays->starts[ray]);
         }
     }
-    for (int ray = 0; ray < RAYS; ray++)
+    for (int ray = 0; ray < RAYS; ray++) {
+        rays->levels[ray] = lp_probe_level(&rays->drill->probe, rays->starts[ray][2]);
         rays->last_solid[ray] = NAN;
+    }
 }
 
 static inline bool is_solid_along(const ray_bundle *rays, int ray, double along) {
     double point[3];
+    const lp_probe *probe = &rays->drill->probe;
     advance(rays->starts[ray], rays->way, along, point);
-    return is_solid(rays->drill, point);
+    return lp_probe_is_solid_in(
+        probe, rays->way[2] == 0 ? rays->levels[ray] : lp_probe_level(probe, point[2]), point);
 }
 
 static bool is_under_plate(const ray_bundle *rays, int ray, double along) {

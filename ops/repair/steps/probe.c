@@ -64,10 +64,10 @@ void lp_probe_release(lp_probe *probe) {
 }
 
 uint32_t lp_probe_grey(const lp_probe *probe, const double point[3]) {
-    uint32_t at[3];
-    if (!lp_probe_locate(probe, point, at))
+    uint32_t at[2], level = lp_probe_level(probe, point[2]);
+    if (level == LP_PROBE_BEYOND || !lp_probe_locate(probe, point, at))
         return LP_BAND_OPEN;
-    return lp_run_grey(*lp_layer_find(lp_band_layer(probe->band, at[2]), at[0], at[1]));
+    return lp_run_grey(*lp_layer_find(lp_band_layer(probe->band, level), at[0], at[1]));
 }
 
 uint64_t lp_probe_read(const lp_probe *probe, uint32_t x, uint32_t y, uint32_t level) {
