@@ -1,8 +1,10 @@
 /* What makes the search for holes quick must not change what it finds. */
+#include <math.h>
 #include <stdlib.h>
 
+#include "engine/base/maths.h"
 #include "engine/layer/simd.h"
-#include "ops/repair/steps/probe.h"
+#include "ops/repair/steps/drill.h"
 #include "tests/repair/support/mend.h"
 
 enum { WIDTH = 150, HEIGHT = 20, LAYERS = 12 };
@@ -61,6 +63,84 @@ Test(repair_probe, it_gives_the_voxel_at_each_point_of_uneven_layers) {
         lp_buffers_release(layers, LAYERS);
         free(stack.pixels);
     }
+    free(simd);
+}
+
+/* As lp_drill_next() on `count` paths whose borings are known, by looking at each in turn. */
+static bool plain_next(lp_hole_path *all, size_t *count, const lp_boring *borings,
+                       lp_hole_path *path) {
+    while (*count) {
+        lp_hole_path *best = all;
+        for (lp_hole_path *other = all; other < all + *count; other++)
+            if (other->cost + 0.1 * fabs(other->way[2]) < best->cost + 0.1 * fabs(best->way[2]))
+                best = other;
+        *path = *best;
+        best->cost = borings[best->number].cost;
+        best->bored = true;
+        if (path->bored || !borings[best->number].fits)
+            *best = all[--*count];
+        if (path->bored)
+            return true;
+    }
+    return false;
+}
+
+static void plain_avoid(lp_hole_path *all, size_t *count, const double exit[3], double radius) {
+    for (size_t i = *count; i-- > 0;)
+        if (lp_hypot(lp_hypot(all[i].exit[0] - exit[0], all[i].exit[1] - exit[1]),
+                     all[i].exit[2] - exit[2]) < radius)
+            all[i] = all[--*count];
+}
+
+/* The borings are made up, with few different costs, so that many paths tie. */
+static void try_order(test_dice *dice, lp_drill *drill, uint32_t seed) {
+    enum { STARTS = 8, LINES = STARTS * LP_DRILL_WAYS };
+    lp_boring borings[LINES];
+    lp_hole_path plain[LINES], got, wanted;
+    for (int i = 0; i < LINES; i++)
+        borings[i] = (lp_boring){true, test_roll(dice, 0, 2), .cost = 0.1 * test_roll(dice, 1, 5)};
+    drill->borings = borings;
+    for (int i = 0; i < STARTS; i++)
+        cr_assert_eq(lp_drill_from(drill, (double[]){0.02 * test_roll(dice, 60, 90), 0.2, 0.5}),
+                     LP_OK);
+    size_t count = LP_ARRAY_COUNT(&drill->paths);
+    cr_assert_gt(count, 50);
+    memcpy(plain, drill->paths.items, drill->paths.buffer.size);
+    while (plain_next(plain, &count, borings, &wanted)) {
+        cr_assert(lp_drill_next(drill, &got) && got.number == wanted.number, "seed %u", seed);
+        if (test_roll(dice, 0, 3))
+            continue;
+        lp_drill_avoid(drill, &got);
+        plain_avoid(plain, &count, got.exit, drill->settings->vent_diameter / 2);
+    }
+    cr_assert_not(lp_drill_next(drill, &got));
+    drill->borings = NULL;
+}
+
+Test(repair_probe, paths_come_best_first_and_the_earlier_of_two_that_tie) {
+    lp_simd *simd = lp_simd_create(LP_PLAIN);
+    lp_pool *pool = lp_pool_create(1 << 24);
+    test_stack stack = test_stack_new(WIDTH, HEIGHT, 1);
+    shape_draw(&stack, (shape_box){50, 2, 50, 16, 0, 0, 255});
+    shape_draw(&stack, (shape_box){55, 5, 40, 10, 0, 0, 0});
+    lp_buffer layer = {0};
+    ASSERT_OK(simd->layer_from_pixels(&layer, stack.pixels, WIDTH, HEIGHT, WIDTH, &err));
+    const lp_levels levels = {1, &(lp_level){0, 0, 10000, 10000}, .tick_mm = 1e-4};
+    const lp_band band = {&levels, (const double[]){0.02, 0.02}, 0, 1, &layer};
+    const lp_repair_settings settings = {.vent_diameter = 0.1, .vent_length = 5};
+    for (uint32_t seed = 1; seed <= test_seeds(20); seed++) {
+        lp_error why;
+        lp_drill drill = {&(lp_work){.err = &why}, &settings, .start = LP_FROM_FLOOR,
+                          .share_count = 1};
+        ASSERT_OK(lp_probe_init(&drill.probe, &band, (lp_bounds){0, 0, 0, 0, WIDTH, HEIGHT},
+                                &(lp_buffer){.pool = pool}, &err));
+        try_order(&(test_dice){seed}, &drill, seed);
+        lp_probe_release(&drill.probe);
+        lp_buffer_release(&drill.paths.buffer);
+    }
+    lp_buffer_release(&layer);
+    free(stack.pixels);
+    lp_pool_destroy(pool);
     free(simd);
 }
 

@@ -75,6 +75,48 @@ static double step_of(const lp_drill *drill) {
     return LP_CLAMP(LP_MIN(pitch[0], pitch[1]), 0.01, 0.04);
 }
 
+/* ---- The list of paths ---- */
+
+/* Of two holes that are about as long, the level one leaves the underside whole. */
+static double rank_of(const lp_hole_path *path) {
+    return path->cost + path->penalty + overrun * fabs(path->way[2]);
+}
+
+/* The list is also a tree, in which paths 2i + 1 and 2i + 2 lie below path i. This finds the `best`
+ * of one path, and of all above it. Of two with the same rank, the earlier is the better. */
+static void rank_from(lp_drill *drill, size_t index) {
+    lp_hole_path *all = drill->paths.items;
+    const size_t count = LP_ARRAY_COUNT(&drill->paths);
+    for (size_t i = index;; i = (i - 1) / 2) {
+        uint32_t best = (uint32_t)i;
+        for (size_t below = 2 * i + 1; below < LP_MIN(2 * i + 3, count); below++) {
+            const uint32_t other = all[below].best;
+            const double its = rank_of(&all[other]), ours = rank_of(&all[best]);
+            best = its < ours || (its == ours && other < best) ? other : best;
+        }
+        all[i].best = best;
+        if (!i)
+            return;
+    }
+}
+
+static lp_status add_path(lp_drill *drill, const lp_hole_path *path) {
+    LP_TRY(LP_ARRAY_PUSH(&drill->paths, path, drill->work->err));
+    rank_from(drill, LP_ARRAY_COUNT(&drill->paths) - 1);
+    return LP_OK;
+}
+
+/* The last path takes its place. */
+static void forget(lp_drill *drill, size_t index) {
+    const size_t last = LP_ARRAY_COUNT(&drill->paths) - 1;
+    drill->paths.items[index] = drill->paths.items[last];
+    drill->paths.buffer.size -= sizeof *drill->paths.items;
+    if (index < last)
+        rank_from(drill, index);
+    if (last)
+        rank_from(drill, (last - 1) / 2);
+}
+
 /* ---- One line through the wall ---- */
 
 static bool reach_wall(const lp_drill *drill, lp_hole_path *path, double farthest) {
@@ -125,7 +167,7 @@ static lp_status offer(lp_drill *drill, lp_hole_path *path) {
     if (!pierce_wall(drill, path))
         return LP_OK;
     if (lp_probe_grey(&drill->probe, path->exit) != LP_BAND_CLOSED)
-        return LP_ARRAY_PUSH(&drill->paths, path, drill->work->err);
+        return add_path(drill, path);
     drill->leads_inward = true;
     return LP_OK;
 }
@@ -487,7 +529,7 @@ static lp_status offer_existing(lp_drill *drill, lp_hole_path line) {
     }
     line.cost = nearest - longest_approach;
     line.bored = true;
-    return line.exists ? LP_ARRAY_PUSH(&drill->paths, &line, drill->work->err) : LP_OK;
+    return line.exists ? add_path(drill, &line) : LP_OK;
 }
 
 /* A path that opens a closed void comes before one that only goes through a wall. */
@@ -552,26 +594,17 @@ lp_status lp_drill_through(lp_drill *drill, const double place[3]) {
 
 /* ---- Choosing ---- */
 
-static void forget(lp_drill *drill, lp_hole_path *path) {
-    drill->paths.buffer.size -= sizeof *path;
-    *path = drill->paths.items[LP_ARRAY_COUNT(&drill->paths)];
-}
-
-/* Of two holes that are about as long, the level one leaves the underside whole. */
-static double rank_of(const lp_hole_path *path) {
-    return path->cost + path->penalty + overrun * fabs(path->way[2]);
-}
-
 bool lp_drill_next(lp_drill *drill, lp_hole_path *path) {
     while (drill->paths.buffer.size && lp_work_go_on(drill->work) == LP_OK) {
-        lp_hole_path *all = drill->paths.items, *best = all;
-        for (size_t i = 1; i < LP_ARRAY_COUNT(&drill->paths); i++)
-            best = rank_of(&all[i]) < rank_of(best) ? &all[i] : best;
+        const size_t index = drill->paths.items->best;
+        lp_hole_path *best = &drill->paths.items[index];
         drill->obstacle = LP_MAX(drill->obstacle, LP_NO_ROOM);
         *path = *best;
         assert(path->wall <= drill->settings->vent_length);
         if (path->bored || !bore_once(drill, best))
-            forget(drill, best);
+            forget(drill, index);
+        else
+            rank_from(drill, index);
         if (path->bored)
             return true;
     }
@@ -582,5 +615,5 @@ void lp_drill_avoid(lp_drill *drill, const lp_hole_path *path) {
     lp_hole_path *all = drill->paths.items;
     for (size_t i = LP_ARRAY_COUNT(&drill->paths); i-- > 0;)
         if (distance(all[i].exit, path->exit) < drill->settings->vent_diameter / 2)
-            forget(drill, &all[i]);
+            forget(drill, i);
 }

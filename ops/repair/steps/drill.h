@@ -18,6 +18,7 @@ typedef struct {
     double cost;     /* its length in solid, and more for a narrow mouth; `wall` until bored */
     double penalty;  /* in millimetres of wall, for lying away from where it is wanted */
     uint32_t number; /* among the lines that were tried from a floor or a roof */
+    uint32_t best;   /* in a drill's list: the index of the best among it and those below it */
     bool bored;
     bool exists; /* the hole is there already */
 } lp_hole_path;
