@@ -79,6 +79,8 @@ LP_INLINE uint32_t pair_lanes(const lp_run *a, const lp_run *b, mask_rule rule, 
 /* The most runs that one step of unite() reads of a list, or writes. */
 enum { LONGEST_STEP = LP_PAIR_LANES + 2 };
 
+enum { READ_AHEAD = 512 }; /* runs */
+
 /* Takes rows from `a` as far as `b` has any, or until it has reached `full`, and returns the end of
  * what it has written. */
 static lp_run *unite(run_list *ours, run_list *theirs, mask_rule rule, lp_run *to,
@@ -88,6 +90,10 @@ static lp_run *unite(run_list *ours, run_list *theirs, mask_rule rule, lp_run *t
     for (ptrdiff_t steps;
          (steps = LP_MIN(LP_MIN(a.end - a.next, b.end - b.next), full - to) / LONGEST_STEP) > 0;)
         while (steps--) {
+            /* Another core has often made a list, and each misprediction stops the reading ahead.
+             */
+            __builtin_prefetch(a.next + READ_AHEAD);
+            __builtin_prefetch(b.next + READ_AHEAD);
             uint32_t paired = pair_lanes(a.next, b.next, rule, to);
             /* A branch, so that the next load need not wait. */
             if (__builtin_expect(paired == LP_PAIR_LANES, 1)) {
@@ -147,126 +153,43 @@ static lp_run *subtract(run_list a, run_list b, lp_run row_end, lp_run *to) {
     return to;
 }
 
-/* ---- Widening solid ---- */
-
-/* How far the end of each kind of run moves. */
-typedef struct {
-    int32_t of_solid, of_void;
-} end_moves;
-
-/* Void that has no pixel left turns solid. Only the last end of such a stretch is right, and that
- * is the one that lp_join() keeps. */
-LP_INLINE lp_run widened(lp_run before, lp_run run, mask_rule rule, end_moves by) {
-    int32_t width = (int32_t)lp_run_end(rule.row_end), end = (int32_t)lp_run_end(run);
-    int32_t start = (int32_t)lp_run_end(before), is_solid = lp_run_grey(run) == rule.spreads;
-    start = start < width ? start + by.of_solid : 0;
-    int32_t moved = end + (is_solid ? by.of_solid : by.of_void);
-    end = end < width ? LP_CLAMP(moved, 0, width - 1) : width;
-    return lp_run_make(end, (is_solid | (end <= start)) ? rule.spreads : 255 - rule.spreads);
-}
-
-static lp_run *widen(run_list from, mask_rule rule, end_moves by, lp_run *restrict to) {
-    size_t count = (size_t)(from.end - from.next);
-    to[0] = widened(rule.row_end, from.next[0], rule, by);
-    for (size_t i = 1; i < count; i++)
-        to[i] = widened(from.next[i - 1], from.next[i], rule, by);
-    return to + count;
-}
-
 /* ---- Layers ---- */
 
 static mask_rule rule_for(const lp_layer *mask, lp_mask_work work) {
     return (mask_rule){lp_run_make(mask->width, 0), work.spreads};
 }
 
-static lp_status make_room(lp_buffer *buffer, size_t runs, lp_run **to, lp_error *err) {
-    buffer->size = 0; /* so that growing copies nothing */
-    return LP_ARRAY_IN(buffer, runs + LP_PAIR_LANES, to, err);
-}
-
-/* Appends the union to `buffer`. It is seldom much longer than either list, so room for both is
- * not asked for at once. */
-static lp_status append_union(run_list a, run_list b, mask_rule rule, lp_buffer *buffer,
-                              lp_error *err) {
+/* The union is seldom much longer than either mask, so room for both is not asked for at once. */
+static lp_status mask_unite(const lp_layer *first, const lp_layer *second, lp_mask_work work,
+                            lp_buffer *out) {
+    run_list a = list_of(first), b = list_of(second);
+    LP_TRY(lp_layer_start(out, first->width, first->height,
+                          LP_MAX(lp_layer_runs(first), lp_layer_runs(second)), work.err));
     while (b.next < b.end) {
         size_t guess = (size_t)LP_MAX(a.end - a.next, b.end - b.next);
-        LP_TRY(lp_buffer_reserve(buffer, sizeof(lp_run) * ((uint64_t)guess + LONGEST_STEP), err));
-        lp_run *runs = (lp_run *)buffer->data, *to = runs + buffer->size / sizeof *runs;
-        to = unite(&a, &b, rule, to, runs + buffer->capacity / sizeof *runs);
-        buffer->size = sizeof *runs * (size_t)(to - runs);
+        LP_TRY(lp_buffer_reserve(out, sizeof(lp_run) * ((uint64_t)guess + LONGEST_STEP), work.err));
+        lp_run *runs = (lp_run *)out->data, *to = runs + out->size / sizeof *runs;
+        to = unite(&a, &b, rule_for(first, work), to, runs + out->capacity / sizeof *runs);
+        out->size = sizeof *runs * (size_t)(to - runs);
     }
-    return LP_OK;
-}
-
-static lp_status unite_as_layer(run_list a, run_list b, const lp_layer *like, lp_mask_work work,
-                                lp_buffer *out) {
-    size_t guess = (size_t)LP_MAX(a.end - a.next, b.end - b.next);
-    LP_TRY(lp_layer_start(out, like->width, like->height, guess, work.err));
-    LP_TRY(append_union(a, b, rule_for(like, work), out, work.err));
     work.simd->index_rows((lp_layer *)out->data, 0,
                           (uint32_t)((out->size - sizeof(lp_layer)) / sizeof(lp_run)));
     return LP_OK;
 }
 
-static lp_status make_layer(run_list list, uint32_t width, uint32_t height, lp_mask_work work,
-                            lp_buffer *out) {
-    lp_join_rows rows = {list.next, .count = (size_t)(list.end - list.next)};
-    LP_TRY(lp_layer_start(out, width, height, rows.count, work.err));
+static lp_status mask_subtract(const lp_layer *a, const lp_layer *b, lp_mask_work work,
+                               lp_buffer *out) {
+    const size_t most = (size_t)lp_layer_runs(a) + lp_layer_runs(b) + LP_PAIR_LANES;
+    lp_run *runs;
+    work.scratch->size = 0; /* so that growing copies nothing */
+    LP_TRY(LP_ARRAY_IN(work.scratch, most, &runs, work.err));
+    const lp_run *end = subtract(list_of(a), list_of(b), rule_for(a, work).row_end, runs);
+    const lp_join_rows rows = {runs, .count = (size_t)(end - runs)};
+    LP_TRY(lp_layer_start(out, a->width, a->height, rows.count, work.err));
     return lp_join(work.simd, &rows, out, work.err);
 }
 
-static lp_status mask_unite(const lp_layer *a, const lp_layer *b, lp_mask_work work,
-                            lp_buffer *out) {
-    return unite_as_layer(list_of(a), list_of(b), a, work, out);
-}
-
-static lp_status mask_subtract(const lp_layer *a, const lp_layer *b, lp_mask_work work,
-                               lp_buffer *out) {
-    lp_run *to;
-    LP_TRY(make_room(work.scratch, (size_t)lp_layer_runs(a) + lp_layer_runs(b), &to, work.err));
-    run_list rest = {to, subtract(list_of(a), list_of(b), rule_for(a, work).row_end, to)};
-    return make_layer(rest, a->width, a->height, work, out);
-}
-
-static lp_run *add_void_rows(lp_run *to, uint32_t count, mask_rule rule) {
-    while (count--)
-        *to++ = rule.row_end | (255 - rule.spreads);
-    return to;
-}
-
-static run_list without_rows(run_list list, uint32_t count, mask_rule rule) {
-    while (count)
-        count -= *list.next++ >= rule.row_end;
-    return list;
-}
-
-/* Void rows above and below make the list as much taller as the box is. Each step then unites every
- * row with one farther down, twice as far each time, and so uses those rows up. */
-static lp_status mask_box(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
-                          lp_mask_work work, lp_buffer *out) {
-    const mask_rule rule = rule_for(mask, work);
-    const end_moves by = {(int32_t)LP_MIN(before[0], mask->width),
-                          -(int32_t)LP_MIN(after[0], mask->width)};
-    const uint32_t rows = before[1] + 1 + after[1];
-    lp_run *first;
-    LP_TRY(make_room(&work.scratch[1], (size_t)lp_layer_runs(mask) + rows, &first, work.err));
-    lp_run *end = widen(list_of(mask), rule, by, add_void_rows(first, before[1], rule));
-    run_list list = {first, add_void_rows(end, after[1], rule)};
-    LP_TRY(make_layer(list, mask->width, mask->height + rows - 1, work,
-                      rows > 1 ? work.scratch : out));
-    if (rows == 1)
-        return LP_OK;
-    list = list_of(lp_layer_in(work.scratch));
-    uint32_t taken = 1;
-    for (uint32_t side = 1; 2 * taken < rows; taken *= 2, side ^= 1) {
-        lp_buffer *taller = &work.scratch[side];
-        taller->size = 0;
-        LP_TRY(append_union(list, without_rows(list, taken, rule), rule, taller, work.err));
-        list =
-            (run_list){(const lp_run *)taller->data, (const lp_run *)(taller->data + taller->size)};
-    }
-    return unite_as_layer(list, without_rows(list, rows - taken, rule), mask, work, out);
-}
+/* ---- Passing over rows ---- */
 
 static uint32_t mask_skip_near(const lp_layer *a, const lp_layer *b, uint32_t y, uint32_t reach) {
     const lp_run *ours = lp_layer_row(a, y), *theirs = lp_layer_row(b, y);
@@ -292,5 +215,4 @@ void LP_SIMD_FILL(lp_simd *simd) {
     simd->mask_skip_near = mask_skip_near;
     simd->mask_unite = mask_unite;
     simd->mask_subtract = mask_subtract;
-    simd->mask_box = mask_box;
 }

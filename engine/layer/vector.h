@@ -98,3 +98,66 @@ LP_INLINE lp_run *lp_collect_runs(lp_run *next, const uint8_t *samples, uint64_t
     return next;
 }
 #endif
+
+/* ---- Vectors that are as wide as the level's registers ---- */
+
+enum { LP_WORD_LANES = LP_VECTOR_BYTES / 4 };
+
+/* These may lie at any even address. */
+typedef int32_t lp_words __attribute__((vector_size(LP_VECTOR_BYTES), aligned(2), may_alias));
+typedef int16_t lp_halves __attribute__((vector_size(LP_VECTOR_BYTES), aligned(2), may_alias));
+
+/* A bit for each of the first `count` lanes. */
+LP_INLINE uint32_t lp_first_lanes(size_t count) {
+    return (1U << count) - 1;
+}
+
+#ifdef LP_WIDE_VECTORS
+#include "engine/layer/x86/words.h"
+#else
+/* A bit for each lane in which `a` is the greater. */
+LP_INLINE uint32_t lp_words_above(lp_words a, lp_words b) {
+#ifdef LP_PLAIN_ONLY
+    const lp_words bits = (a > b) & (lp_words){1, 2, 4, 8};
+    return (uint32_t)(bits[0] | bits[1] | bits[2] | bits[3]);
+#else
+    return lp_word_signs(a > b);
+#endif
+}
+
+LP_INLINE uint32_t lp_count_lanes(uint32_t lanes) {
+    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    return counts[lanes];
+}
+
+/* Stores the chosen lanes one after another. It may spoil the rest of a vector at `to`. */
+LP_INLINE void lp_store_lanes(uint32_t *to, lp_words words, uint32_t lanes) {
+    for (uint32_t lane = 0; lane < LP_WORD_LANES; lane++) {
+        *to = (uint32_t)words[lane];
+        to += lanes >> lane & 1;
+    }
+}
+
+/* The next LP_WORD_LANES halves, each as a word. */
+LP_INLINE lp_words lp_widen_halves(const void *from) {
+    typedef int16_t four __attribute__((vector_size(8), aligned(2), may_alias));
+    return __builtin_convertvector(*(const four *)from, lp_words);
+}
+
+/* `chosen` in the lanes where `a` is greater than `b`, and `other` in the rest. */
+LP_INLINE lp_words lp_choose_above(lp_words a, lp_words b, lp_words chosen, lp_words other) {
+    return ((a > b) & chosen) | (~(a > b) & other);
+}
+
+LP_INLINE lp_halves lp_lesser_halves(lp_halves a, lp_halves b) {
+    for (uint32_t lane = 0; lane < 2 * LP_WORD_LANES; lane++)
+        a[lane] = LP_MIN(a[lane], b[lane]);
+    return a;
+}
+
+LP_INLINE lp_halves lp_greater_halves(lp_halves a, lp_halves b) {
+    for (uint32_t lane = 0; lane < 2 * LP_WORD_LANES; lane++)
+        a[lane] = LP_MAX(a[lane], b[lane]);
+    return a;
+}
+#endif

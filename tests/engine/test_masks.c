@@ -87,6 +87,24 @@ Test(masks, a_union_may_be_twice_as_long_as_either_mask) {
     }
 }
 
+/* So many runs take several rounds of bands. The dots are far enough apart to outlast the box. */
+Test(masks, a_box_of_a_dense_mask_is_made_in_parts) {
+    for (uint64_t seed = 1; seed <= test_seeds(4); seed++) {
+        test_dice dice = {seed};
+        const uint32_t width = test_roll(&dice, 700, 800), height = test_roll(&dice, 500, 600);
+        trial run = {.stack = test_stack_new(width, height, 3), .spreads = seed % 2 * 255};
+        for (size_t i = 0; i < (size_t)width * height; i++)
+            run.stack.pixels[i] = test_roll(&dice, 0, 6) ? 255 - run.spreads : run.spreads;
+        run.before[0] = test_roll(&dice, 0, 1);
+        run.before[1] = test_roll(&dice, 1, 2);
+        run.after[1] = test_roll(&dice, 0, 2);
+        encode(&run, 0);
+        cr_assert_gt(lp_layer_runs(lp_layer_in(&run.layers[0])), 1 << 16);
+        compare(&run, true, seed);
+        release(&run);
+    }
+}
+
 Test(masks, agree_with_bitmaps) {
     for (uint64_t seed = 1; seed <= test_seeds(300); seed++) {
         test_dice dice = {seed};
