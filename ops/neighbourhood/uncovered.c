@@ -1,8 +1,19 @@
 /* What lies beyond the reach of a cover, on the CPU. Nearly every row of a print is plainly covered
- * by the layers below it, and needs no sweep. */
+ * by the layers below it, and needs no sweep. Any of three tests shows that, though all may miss
+ * it:
+ *
+ * 1. The row lies within the bounds: a few of the cover's rows, grown by a box that fits into the
+ *    element. One row of the bounds serves a band of rows, however their parts lean.
+ * 2. The cover's row has the same runs, with their ends a little moved.
+ * 3. Each of the row's pieces lies near one run of the cover. */
 #include "engine/layer/simd.h"
 #include "ops/neighbourhood/kernels.h"
 #include "ops/neighbourhood/sweep.h"
+
+typedef struct {
+    uint32_t tested;        /* the runs in the rows that have needed the third test */
+    const lp_layer *bounds; /* or NULL */
+} search;
 
 /* Whether one solid run of row y, made `reach` wider each way, holds `start` up to `end`. */
 static bool row_covers(const lp_layer *cover, uint32_t y, uint32_t reach, uint32_t start,
@@ -38,16 +49,64 @@ static inline bool is_plainly_covered(const lp_sweep *sweep, const lp_layer *cov
     return true;
 }
 
-/* The first row from y on that needs a sweep. */
-static uint32_t skip_covered(const lp_work *work, uint32_t y) {
+static uint32_t band_rows(const lp_sweep *sweep) {
+    return sweep->up / 3;
+}
+
+/* Whether the bounds will save time, to judge by the rows up to y. They do where parts lean, and
+ * the second test often fails. */
+static bool bounds_pay(const lp_sweep *sweep, const lp_layer *mask, uint32_t y, uint32_t tested) {
+    enum { LEAST_ROWS = 4, LEAST_RUNS = 256, ONE_IN = 5 }; /* measured */
+    return band_rows(sweep) >= LEAST_ROWS && tested >= LEAST_RUNS &&
+           tested >= (mask->words[y + 1] - mask->words[0]) / ONE_IN;
+}
+
+/* A band's bounds come from the cover's first row in that band, in the one above, and in the two
+ * below. None of those is more than two bands' height from any of its rows. It uses the first four
+ * scratch buffers, and leaves the bounds in the fourth. */
+static lp_status find_bounds(const lp_work *work, const lp_layer **bounds) {
+    const lp_sweep *sweep = work->args;
+    const lp_layer *cover = lp_work_layer(work, 0);
+    const uint32_t rows = band_rows(sweep), bands = (cover->height + rows - 1) / rows;
+    lp_buffer *samples = &work->scratch[2], *grown = &work->scratch[3];
+    size_t runs = 0;
+    for (uint32_t band = 0; band < bands; band++) {
+        __builtin_prefetch(lp_layer_row(cover, band * rows));
+        runs += lp_layer_row_runs(cover, band * rows);
+    }
+    LP_TRY(lp_layer_start(samples, cover->width, bands, runs, work->err));
+    for (uint32_t band = 0; band < bands; band++) {
+        const lp_row row = {.count = lp_layer_row_runs(cover, band * rows)};
+        memcpy(samples->data + samples->size, lp_layer_row(cover, band * rows),
+               sizeof(lp_run) * row.count);
+        lp_layer_close_row(samples, band, &row);
+    }
+    const uint32_t farthest = 2 * rows, reach = sweep->half_widths[farthest];
+    const uint32_t before[2] = {reach, 1}, after[2] = {reach, 2};
+    const lp_mask_work how = {255, work->ctx->simd, work->scratch, work->err};
+    LP_TRY(how.simd->mask_box(lp_layer_in(samples), before, after, how, grown));
+    *bounds = lp_layer_in(grown);
+    return LP_OK;
+}
+
+/* Moves `y` on to the first row that needs a sweep. */
+static lp_status skip_covered(const lp_work *work, search *state, uint32_t *y) {
+    const lp_simd *simd = work->ctx->simd;
     const lp_sweep *sweep = work->args;
     const lp_layer *cover = lp_work_layer(work, 0), *mask = lp_work_layer(work, 1);
     if (sweep->skew || sweep->up != sweep->down)
-        return y;
-    for (;; y++) {
-        y = work->ctx->simd->mask_skip_near(mask, cover, y, sweep->half_widths[0]);
-        if (y == mask->height || !is_plainly_covered(sweep, cover, mask, y))
-            return y;
+        return LP_OK;
+    for (;; ++*y) {
+        if (state->bounds)
+            *y = simd->mask_skip_within(mask, state->bounds, band_rows(sweep), *y);
+        *y = simd->mask_skip_near(mask, cover, *y, sweep->half_widths[0]);
+        if (*y == mask->height)
+            return LP_OK;
+        state->tested += lp_layer_row_runs(mask, *y);
+        if (!state->bounds && bounds_pay(sweep, mask, *y, state->tested))
+            LP_TRY(find_bounds(work, &state->bounds));
+        if (!is_plainly_covered(sweep, cover, mask, *y))
+            return LP_OK;
     }
 }
 
@@ -75,8 +134,10 @@ static void sweep_then_mask(lp_rows rows, uint32_t y, lp_row *out) {
 static lp_status uncovered_cpu(const lp_work *work) {
     lp_rows rows;
     LP_TRY(lp_rows_start(work, sizeof(lp_run) * work->stack->width, &rows));
+    search state = {0};
     for (uint32_t first = 0, swept = 1;; swept++) {
-        uint32_t y = skip_covered(work, first);
+        uint32_t y = first;
+        LP_TRY(skip_covered(work, &state, &y));
         LP_TRY(lp_layer_add_flat_rows(work->out, first, y, 0, work->err));
         if (y == rows.height)
             return LP_OK;
