@@ -88,8 +88,7 @@ static lp_status plan_overhang(planning *at) {
     uint32_t *reach = at->plan->reach;
     LP_TRY(lp_build_radius(at->build, "reach", rules->reach, reach));
     LP_TRY(lp_build_lower(by_level(at), solid, rules->overhang_drop, &lower));
-    LP_TRY(lp_build_uncovered(at->build, solid, lower,
-                              lp_element_round(LP_SHAPE_DISC, reach[0], reach[1]), &far));
+    LP_TRY(lp_build_uncovered(at->build, solid, lower, reach, &far));
     return plan_set(at, LP_SET_OVERHANG, far, false);
 }
 

@@ -94,18 +94,17 @@ static lp_box_reach reach_on_screen(const lp_build *build, const lp_element *ele
     return reach;
 }
 
+/* The element is a disc or a cross, and so symmetric. */
 static lp_status build_sweep(const lp_build *build, const lp_element *element,
                              const lp_sweep *flips, lp_task_def task, lp_ref *out) {
     lp_box_reach reach = reach_on_screen(build, element);
-    uint32_t rows = LP_MAX(reach.before[1], reach.after[1]) + 1;
+    uint32_t rows = reach.before[1] + 1;
     size_t size = sizeof(lp_sweep) + sizeof(uint16_t) * rows;
     lp_sweep *sweep = malloc(size);
     if (!sweep)
         return lp_fail_memory(build->err);
     *sweep = *flips;
-    sweep->up = reach.before[1];
-    sweep->down = reach.after[1];
-    sweep->skew = (int32_t)reach.after[0] - (int32_t)reach.before[0];
+    sweep->half_height = reach.before[1];
     list_half_widths(element, reach.before[0], rows, sweep->half_widths);
     task.args = (lp_bytes){sweep, size};
     lp_status status = add_filter(build, &task, out);
@@ -190,8 +189,9 @@ lp_status lp_build_dilate(const lp_build *build, lp_ref from, lp_element element
     return build_minimum(build, from, &element, 255, out);
 }
 
-lp_status lp_build_uncovered(const lp_build *build, lp_ref mask, lp_ref cover, lp_element element,
-                             lp_ref *out) {
+lp_status lp_build_uncovered(const lp_build *build, lp_ref mask, lp_ref cover,
+                             const uint32_t radius[2], lp_ref *out) {
+    const lp_element element = lp_element_round(LP_SHAPE_DISC, radius[0], radius[1]);
     const lp_ref inputs[] = {cover, mask};
     lp_task_def task = {
         .kernel = &lp_uncovered_kernel, .type = LP_MASK, .inputs = inputs, .input_count = 2};

@@ -23,10 +23,10 @@ lp_element lp_element_box(uint32_t width, uint32_t height);
 lp_status lp_build_erode(const lp_build *build, lp_ref from, lp_element element, lp_ref *out);
 lp_status lp_build_dilate(const lp_build *build, lp_ref from, lp_element element, lp_ref *out);
 
-/* The pixels of `mask` that have no pixel of the mask `cover` within the element. It is quick
- * where most are covered, however large the element. */
-lp_status lp_build_uncovered(const lp_build *build, lp_ref mask, lp_ref cover, lp_element element,
-                             lp_ref *out);
+/* The pixels of `mask` that have no pixel of the mask `cover` within a disc. It is quick where most
+ * are covered, however large the disc. */
+lp_status lp_build_uncovered(const lp_build *build, lp_ref mask, lp_ref cover,
+                             const uint32_t radius[2], lp_ref *out);
 
 /* As lp_build_pixels(), without the sign, and refusing more than LP_MAX_RADIUS. */
 lp_status lp_build_radius(const lp_build *build, const char *param, lp_length length,

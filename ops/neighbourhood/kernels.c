@@ -92,14 +92,15 @@ static lp_status tiles_are_quicker(const lp_work *work, uint32_t passes, bool *q
     for (uint32_t y = first; y < layer->height; y += SPACING)
         tiled += (uint64_t)passes * columns_near_edges(layer, y, sweep->half_widths[0]);
     for (uint32_t y = first; y < layer->height && swept <= tiled; y += SPACING)
-        swept += sweep->up * sweep_cost(&rows, y, runs);
+        swept += sweep->half_height * sweep_cost(&rows, y, runs);
     *quicker = swept > tiled;
     return LP_OK;
 }
 
 static lp_status large_round_cpu(const lp_work *work) {
     const lp_sweep *sweep = work->args;
-    lp_stencil stencil = {.halo = {sweep->half_widths[0], sweep->up}, .flip = sweep->flip_in};
+    lp_stencil stencil = {.halo = {sweep->half_widths[0], sweep->half_height},
+                          .flip = sweep->flip_in};
     bool in_tiles = false;
     if (LP_MAX(stencil.halo[0], stencil.halo[1]) <= LP_TILED_RADIUS)
         LP_TRY(tiles_are_quicker(work, lp_stencil_make_round(&stencil, sweep->half_widths),

@@ -13,10 +13,9 @@
 
 /* A task's arguments. Input 0 is eroded. Input 1, if given, is a mask that the result keeps to. */
 typedef struct {
-    uint32_t up, down;
-    int32_t skew; /* how much farther the element reaches to the right than to the left */
+    uint32_t half_height;
     uint16_t flip_in, flip_out; /* 255 inverts */
-    uint16_t half_widths[];     /* to the left, for each row from the centre outward */
+    uint16_t half_widths[];     /* for each row from the centre outward */
 } lp_sweep;
 
 /* The result's row is written up to x. The rest is what the rows seen since then say about x. */
@@ -53,12 +52,11 @@ LP_SHARED void lp_sweep_put(lp_sweeper *sweeper, uint32_t end, uint32_t grey) {
 
 /* Looks at one row of the window, from `run` on. Black settles the result at once, so x moves
  * past it, and the other rows must be seen again. */
-LP_SHARED void lp_sweep_row(lp_sweeper *sweeper, const lp_run *run, uint32_t flip, uint32_t left,
-                            uint32_t right) {
+LP_SHARED void lp_sweep_row(lp_sweeper *sweeper, const lp_run *run, uint32_t flip, uint32_t half) {
     uint32_t width = sweeper->width, end = 0;
-    for (; end <= sweeper->x + right && end < width; run++) {
+    for (; end <= sweeper->x + half && end < width; run++) {
         end = lp_run_end(*run);
-        uint32_t grey = lp_run_grey(*run) ^ flip, leaves = LP_MIN(end + left, width);
+        uint32_t grey = lp_run_grey(*run) ^ flip, leaves = LP_MIN(end + half, width);
         if (leaves <= sweeper->x || grey > sweeper->least)
             continue;
         if (grey == 0) {
@@ -70,11 +68,11 @@ LP_SHARED void lp_sweep_row(lp_sweeper *sweeper, const lp_run *run, uint32_t fli
             sweeper->least = grey;
         }
     }
-    uint32_t matters = LP_MIN(sweeper->leaves, sweeper->enters) + right;
+    uint32_t matters = LP_MIN(sweeper->leaves, sweeper->enters) + half;
     while (end < width && end < matters && (lp_run_grey(*run) ^ flip) >= sweeper->least)
         end = lp_run_end(*run++);
     if (end < width)
-        sweeper->enters = LP_MIN(sweeper->enters, end - right);
+        sweeper->enters = LP_MIN(sweeper->enters, end - half);
     sweeper->rows_seen++;
 }
 
@@ -92,15 +90,16 @@ LP_SHARED void lp_sweep_result_row(const lp_rows *rows, uint32_t y, lp_row *out)
     const lp_sweep *sweep = (const lp_sweep *)rows->args;
     const lp_layer *layer = lp_rows_layer(rows, 0);
     const lp_run *gate = rows->in_count > 1 ? lp_layer_row(lp_rows_layer(rows, 1), y) : NULL;
-    uint32_t first = y - LP_MIN(y, sweep->up), last = LP_MIN(y + sweep->down, rows->height - 1);
+    uint32_t first = y - LP_MIN(y, sweep->half_height),
+             last = LP_MIN(y + sweep->half_height, rows->height - 1);
     lp_sweeper sweeper = {out, gate, rows->width, sweep->flip_out, 0, 0, 0, 0, 0};
     lp_sweep_put(&sweeper, 0, 0);
     /* From the centre outward: those rows are the widest, and so the likeliest to hold black. */
     for (uint32_t row = y; sweeper.x < rows->width;) {
-        uint32_t left = sweep->half_widths[row > y ? row - y : y - row], from = sweeper.x;
-        const lp_run *run = sweeper.x > left ? lp_layer_find(layer, sweeper.x - left, row)
+        uint32_t half = sweep->half_widths[row > y ? row - y : y - row], from = sweeper.x;
+        const lp_run *run = sweeper.x > half ? lp_layer_find(layer, sweeper.x - half, row)
                                              : lp_layer_row(layer, row);
-        lp_sweep_row(&sweeper, run, sweep->flip_in, left, (uint32_t)((int32_t)left + sweep->skew));
+        lp_sweep_row(&sweeper, run, sweep->flip_in, half);
         if (sweeper.rows_seen > last - first) {
             lp_sweep_put(&sweeper, LP_MIN(sweeper.leaves, sweeper.enters), sweeper.least);
             row = y;
@@ -115,7 +114,7 @@ LP_SHARED void lp_sweep_result_row(const lp_rows *rows, uint32_t y, lp_row *out)
 
 /* The scratch of lp_sweep_tall_row(). */
 LP_SHARED size_t lp_sweep_scratch(const lp_sweep *sweep) {
-    return sizeof(uint16_t) * (sweep->up + sweep->down + 1);
+    return sizeof(uint16_t) * (2 * sweep->half_height + 1);
 }
 
 /* Gives the column up to which this row of the window is white, or looks at it and gives 0. */
@@ -129,16 +128,16 @@ LP_SHARED uint32_t lp_sweep_unless_white(lp_sweeper *sweeper, const lp_rows *row
     if ((lp_run_grey(*run) ^ sweep->flip_in) == 255 &&
         (end > sweeper->x + half || end == rows->width))
         return end == rows->width ? end : end - half;
-    lp_sweep_row(sweeper, run, sweep->flip_in, half, half);
+    lp_sweep_row(sweeper, run, sweep->flip_in, half);
     return 0;
 }
 
-/* For a large symmetric element and one input. Few of its rows touch an edge at a time, so it
+/* For a large element and one input. Few of its rows touch an edge at a time, so it
  * notes how far each of the others stays white, and passes over them. */
 LP_SHARED void lp_sweep_tall_row(const lp_rows *rows, uint32_t y, lp_row *out) {
     const lp_sweep *sweep = (const lp_sweep *)rows->args;
-    uint32_t first = y - LP_MIN(y, sweep->up), width = rows->width;
-    uint32_t count = LP_MIN(y + sweep->down + 1, rows->height) - first;
+    uint32_t first = y - LP_MIN(y, sweep->half_height), width = rows->width;
+    uint32_t count = LP_MIN(y + sweep->half_height + 1, rows->height) - first;
     uint16_t *white_until = (uint16_t *)rows->scratch;
     memset(white_until, 0, sizeof(uint16_t) * count);
     lp_sweeper sweeper = {out, NULL, width, sweep->flip_out, 0, 0, 0, 0, 0};

@@ -6,51 +6,17 @@
  *    element. One row of the bounds serves a band of rows, however their parts lean.
  * 2. The cover's row has the same runs, with their ends a little moved.
  * 3. Each of the row's pieces lies near one run of the cover. */
+#include "ops/neighbourhood/uncovered.h"
 #include "engine/layer/simd.h"
 #include "ops/neighbourhood/kernels.h"
-#include "ops/neighbourhood/sweep.h"
 
 typedef struct {
     uint32_t tested;        /* the runs in the rows that have needed the third test */
     const lp_layer *bounds; /* or NULL */
 } search;
 
-/* Whether one solid run of row y, made `reach` wider each way, holds `start` up to `end`. */
-static bool row_covers(const lp_layer *cover, uint32_t y, uint32_t reach, uint32_t start,
-                       uint32_t end) {
-    const lp_run *run = lp_layer_find(cover, end - 1 - LP_MIN(end - 1, reach), y);
-    if (lp_run_grey(*run))
-        return run == lp_layer_row(cover, y) || lp_run_end(run[-1]) <= start + reach;
-    return lp_run_end(*run) <= start + reach && lp_run_end(*run) < cover->width;
-}
-
-/* The tip of a part that leans or grows lies beside its cover, and not in the same row. */
-static bool is_covered_aside(const lp_sweep *sweep, const lp_layer *cover, uint32_t y,
-                             uint32_t start, uint32_t end) {
-    uint32_t aside = sweep->up / 3, reach = sweep->half_widths[aside];
-    return (y >= aside && row_covers(cover, y - aside, reach, start, end)) ||
-           (y + aside < cover->height && row_covers(cover, y + aside, reach, start, end));
-}
-
-/* It may miss that the row is covered. */
-static inline bool is_plainly_covered(const lp_sweep *sweep, const lp_layer *cover,
-                                      const lp_layer *mask, uint32_t y) {
-    const lp_run *near = lp_layer_row(cover, y), *own = lp_layer_row(mask, y);
-    const uint32_t near_count = lp_layer_row_runs(cover, y), reach = sweep->half_widths[0];
-    for (uint32_t i = !lp_run_grey(*own), j = !lp_run_grey(*near); i < lp_layer_row_runs(mask, y);
-         i += 2) {
-        uint32_t start = i ? lp_run_end(own[i - 1]) : 0, end = lp_run_end(own[i]);
-        while (j < near_count && lp_run_end(near[j]) + reach < end)
-            j += 2;
-        bool covered = j < near_count && (!j || lp_run_end(near[j - 1]) <= start + reach);
-        if (!covered && !is_covered_aside(sweep, cover, y, start, end))
-            return false;
-    }
-    return true;
-}
-
 static uint32_t band_rows(const lp_sweep *sweep) {
-    return sweep->up / 3;
+    return sweep->half_height / 3;
 }
 
 /* Whether the bounds will save time, to judge by the rows up to y. They do where parts lean, and
@@ -94,8 +60,6 @@ static lp_status skip_covered(const lp_work *work, search *state, uint32_t *y) {
     const lp_simd *simd = work->ctx->simd;
     const lp_sweep *sweep = work->args;
     const lp_layer *cover = lp_work_layer(work, 0), *mask = lp_work_layer(work, 1);
-    if (sweep->skew || sweep->up != sweep->down)
-        return LP_OK;
     for (;; ++*y) {
         if (state->bounds)
             *y = simd->mask_skip_within(mask, state->bounds, band_rows(sweep), *y);
@@ -105,7 +69,7 @@ static lp_status skip_covered(const lp_work *work, search *state, uint32_t *y) {
         state->tested += lp_layer_row_runs(mask, *y);
         if (!state->bounds && bounds_pay(sweep, mask, *y, state->tested))
             LP_TRY(find_bounds(work, &state->bounds));
-        if (!is_plainly_covered(sweep, cover, mask, *y))
+        if (!lp_is_plainly_covered(sweep, cover, mask, *y))
             return LP_OK;
     }
 }
@@ -155,4 +119,4 @@ static lp_status uncovered_cpu(const lp_work *work) {
 }
 
 const lp_kernel lp_uncovered_kernel = {
-    .name = "uncovered", .cpu = uncovered_cpu, .cuda = LP_IF_CUDA(lp_sweep_cuda)};
+    .name = "uncovered", .cpu = uncovered_cpu, .cuda = LP_IF_CUDA(lp_uncovered_cuda)};

@@ -316,7 +316,7 @@ static void compare_sweeps(uint32_t seed) {
     uint16_t rx = test_roll(&dice, 0, 90), ry = test_roll(&dice, 0, 90), flip = seed % 2 * 255;
     lp_stencil stencil = {.kind = LP_STENCIL_ROUND_MINIMUM, .halo = {rx, ry}, .flip = flip};
     lp_sweep *sweep = test_alloc(sizeof *sweep + sizeof stencil.half_widths);
-    *sweep = (lp_sweep){.up = ry, .down = ry, .flip_in = flip, .flip_out = flip};
+    *sweep = (lp_sweep){.half_height = ry, .flip_in = flip, .flip_out = flip};
     for (uint32_t dy = 0; dy <= ry; dy++)
         sweep->half_widths[dy] = stencil.half_widths[dy] = rx - rx * dy * dy / (ry * ry + 1);
 

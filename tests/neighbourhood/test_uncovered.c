@@ -1,4 +1,4 @@
-/* The rows that the CPU passes over as covered, against a sweep of every row, as on the GPU. */
+/* The rows that the CPU passes over as covered, against a sweep of every row. */
 #include <stdlib.h>
 
 #include "engine/context.h"
@@ -11,7 +11,7 @@ enum { COVER, MASK };
 /* An ellipse, which lasts until the test ends. */
 static const lp_sweep *make_element(uint32_t rx, uint32_t ry) {
     lp_sweep *sweep = test_alloc(sizeof *sweep + sizeof(uint16_t) * (ry + 1));
-    *sweep = (lp_sweep){.up = ry, .down = ry, .flip_in = 255};
+    *sweep = (lp_sweep){.half_height = ry, .flip_in = 255};
     for (uint32_t dy = 0, dx = rx; dy <= ry; dy++) {
         while (dx * dx * ry * ry > rx * rx * (ry * ry - dy * dy))
             dx--;
