@@ -1,10 +1,19 @@
-/* Overlaps on the CPU. A band is consecutive rows that have one pattern in both masks, and keep
- * their labels: its overlaps are summed a vector of runs at a time. Other rows are merged. */
+/* Overlaps on the CPU.
+ *
+ * The problem. Merging each row's runs with those below costs a tally and a hard branch for every
+ * run, though nearly every run just lies on its partner: the run with the same place in the row.
+ *
+ * The idea. A band is consecutive rows that all have one number of runs in both masks, as the
+ * indexes show. Its runs form a matrix. What partners share is summed down the columns, a vector of
+ * them at a time, and tallied only when a label changes or the band ends. Other rows are merged.
+ *
+ * Invariant: a run can overlap any but its partner only in a row where some pair of partners
+ * differ in grey or lie apart. Such a row of a band is merged too, without its partners. */
 #include <string.h>
 
 #include "engine/layer/patterns.h"
 
-static lp_labelled_row row_of(lp_labelled layer, uint32_t y) {
+LP_INLINE lp_labelled_row row_of(lp_labelled layer, uint32_t y) {
     return (lp_labelled_row){lp_layer_row(layer.mask, y),
                              lp_labels_row(layer.labels, layer.mask, y),
                              lp_layer_row_runs(layer.mask, y)};
@@ -19,121 +28,177 @@ typedef struct {
 static inline lp_overlap *add_overlap(tally *tallies, lp_overlap *next, uint32_t upper,
                                       uint32_t lower, uint32_t pixels) {
     tally *open = &tallies[(int32_t)upper];
-    if (__builtin_expect(open->lower != lower, 0)) {
-        *next = (lp_overlap){upper, open->lower, open->pixels};
-        next += open->pixels != 0;
-        *open = (tally){lower, 0};
+    if (__builtin_expect(open->lower == lower, 1)) {
+        open->pixels += pixels;
+        return next;
     }
-    open->pixels += pixels;
-    return next;
+    *next = (lp_overlap){upper, open->lower, open->pixels};
+    *open = (tally){lower, pixels};
+    return next + (next->pixels != 0);
 }
 
-static lp_overlap *merge_rows(tally *tallies, lp_overlap *next, lp_labelled_row upper,
-                              lp_labelled_row lower) {
-    for (uint32_t i = 0, j = 0, start = 0; i < upper.count;) {
-        uint32_t upper_end = lp_run_end(upper.runs[i]), lower_end = lp_run_end(lower.runs[j]);
-        uint32_t end = LP_MIN(upper_end, lower_end), farther = LP_MAX(upper_end, lower_end);
-        if (!lp_run_grey(upper.runs[i] ^ lower.runs[j])) {
-            next = add_overlap(tallies, next, upper.labels[i], lower.labels[j], end - start);
-            /* Even in rows that differ, most runs keep one pattern, and both can be left. */
-            if (i + 1 < upper.count && j + 1 < lower.count &&
-                farther < lp_run_end(LP_MIN(upper.runs[i + 1], lower.runs[j + 1]))) {
-                start = farther;
-                i++, j++;
-                continue;
-            }
+/* Steps through the pairs of runs that have one grey and meet. Mostly both runs give way to their
+ * next. If those lie apart, one of them lies wholly within the other row's run, and is passed. */
+LP_INLINE lp_overlap *merge_runs(tally *tallies, lp_overlap *next, lp_labelled_row a,
+                                 lp_labelled_row b, bool with_partners) {
+    const uint32_t width = lp_run_end(a.runs[a.count - 1]);
+    size_t i = 0, j = 0;
+    uint32_t start = 0;
+    if ((*a.runs ^ *b.runs) & 1) {
+        start = lp_run_end(LP_MIN(*a.runs, *b.runs));
+        i = *a.runs < *b.runs, j = !i;
+    }
+    while (start < width) {
+        const bool is_wanted = with_partners || i != j;
+        uint32_t ours = lp_run_end(a.runs[i]), theirs = lp_run_end(b.runs[j]);
+        for (uint32_t end = LP_MIN(ours, theirs);; i++, j++) {
+            if (end > start && is_wanted)
+                next = add_overlap(tallies, next, a.labels[i], b.labels[j], end - start);
+            start = ours + theirs - end;
+            if (start == width)
+                break;
+            const uint32_t our_next = lp_run_end(a.runs[i + 1]);
+            const uint32_t their_next = lp_run_end(b.runs[j + 1]);
+            end = LP_MIN(our_next, their_next);
+            if (end < start)
+                break;
+            ours = our_next, theirs = their_next;
         }
-        start = end;
-        i += upper_end == end;
-        j += lower_end == end;
-    }
-    return next;
-}
-
-/* How many rows, from `a` and `b` on, have one pattern in both masks and the labels of the first.
- * It passes over their runs as one list. */
-LP_INLINE uint32_t band_rows(const lp_layer *upper, const lp_layer *lower, lp_labelled_row a,
-                             lp_labelled_row b) {
-    const size_t count = a.count;
-    if (b.count != count || a.runs - count < lp_layer_row(upper, 0) ||
-        b.runs - count < lp_layer_row(lower, 0))
-        return 0;
-    const int32_t row_end = (int32_t)lp_run_make(upper->width, 0);
-    size_t most = LP_MIN(lp_runs_with_slack(upper, a.runs), lp_runs_with_slack(lower, b.runs));
-    size_t kept = 0;
-    lp_run_lanes in_later_row = (int32_t)count - 1 - LP_LANE_NUMBERS; /* if negative */
-    for (; kept < most; kept += LP_RUN_LANES, in_later_row -= LP_RUN_LANES) {
-        lp_run_lanes relabelled =
-            (LP_LANES_AT(a.labels, kept) ^ LP_LANES_AT(a.labels - count, kept)) |
-            (LP_LANES_AT(b.labels, kept) ^ LP_LANES_AT(b.labels - count, kept));
-        lp_run_lanes resized =
-            (LP_LANES_AT(a.runs, kept) - row_end) ^ (LP_LANES_AT(a.runs - count, kept) - row_end);
-        lp_run_lanes broken = in_later_row & (relabelled | -relabelled | resized);
-        lp_compare_patterns(a.runs + kept, b.runs + kept, upper->width, &broken);
-        uint32_t lanes = lp_lanes_before_negative(&broken);
-        if (lanes < LP_RUN_LANES) {
-            kept += lanes;
+        if (ours == theirs)
             break;
-        }
+        start = lp_run_end(ours < theirs ? a.runs[i + 1] : b.runs[j + 1]);
+        i += ours < theirs ? 2 : 0;
+        j += ours < theirs ? 0 : 2;
     }
-    return (uint32_t)LP_MIN(kept, most) / a.count;
-}
-
-/* Sums a vector of a band's columns, down its rows, which are `count` runs apart. */
-LP_INLINE void sum_lanes(const lp_run *a, const lp_run *b, size_t count, uint32_t rows,
-                         uint32_t *nearer, uint32_t *farther) {
-    lp_run_lanes greater = {0}, lesser = {0};
-    for (; rows > 0; rows--, a += count, b += count) {
-        lp_run_lanes ours = LP_LANES_AT(a, 0) >> 8, theirs = LP_LANES_AT(b, 0) >> 8;
-        lp_run_lanes least = ours;
-        lp_keep_least(&least, &theirs);
-        lesser += least;
-        greater += ours + theirs - least;
-    }
-    LP_LANES_AT(nearer, 0) = lesser;
-    LP_LANES_AT(farther, 0) = greater;
-}
-
-/* Tallies row `*y`, with as many after it as make a band, and moves `*y` past them. In a band, two
- * runs overlap from the farther of the ends before them to the nearer of their own. */
-LP_INLINE lp_overlap *tally_band(lp_labelled upper, lp_labelled lower, uint32_t *y, tally *tallies,
-                                 lp_overlap *next, uint32_t *sums) {
-    const lp_labelled_row a = row_of(upper, *y), b = row_of(lower, *y);
-    const uint32_t rows = band_rows(upper.mask, lower.mask, a, b);
-    *y += LP_MAX(rows, 1U);
-    if (!rows)
-        return merge_rows(tallies, next, a, b);
-    if (a.count == 1)
-        return add_overlap(tallies, next, *a.labels, *b.labels, rows * upper.mask->width);
-    uint32_t *nearer = sums, *farther = sums + a.count + LP_RUN_LANES;
-    for (size_t i = 0; i < a.count; i += LP_RUN_LANES)
-        sum_lanes(a.runs + i, b.runs + i, a.count, rows, nearer + i, farther + i);
-    for (size_t i = 0; i < a.count; i++)
-        next = add_overlap(tallies, next, a.labels[i], b.labels[i],
-                           nearer[i] - (i ? farther[i - 1] : 0));
     return next;
+}
+
+/* `both` are the upper mask and the lower. This is kept apart so that its loops have registers. */
+__attribute__((noinline)) static lp_overlap *merge_row(tally *tallies, lp_overlap *next,
+                                                       const lp_labelled both[2], uint32_t y,
+                                                       bool with_partners) {
+    if (with_partners)
+        return merge_runs(tallies, next, row_of(both[0], y), row_of(both[1], y), true);
+    return merge_runs(tallies, next, row_of(both[0], y), row_of(both[1], y), false);
+}
+
+/* Tallies the partners in a vector of a band's columns, from column `first` on. `a` and `b` are its
+ * first rows. Sets a bit of `unlike` for each row that has to be merged as well. */
+LP_INLINE lp_overlap *tally_columns(tally *tallies, lp_overlap *next, lp_labelled_row a,
+                                    lp_labelled_row b, size_t first, uint32_t rows,
+                                    uint64_t *unlike) {
+    const lp_run_lanes has_start = -(LP_LANE_NUMBERS + (int32_t)first) >> 31;
+    const size_t lanes = LP_MIN(a.count - first, LP_RUN_LANES);
+    for (size_t at = first, stop = first + (size_t)rows * a.count; at < stop;) {
+        if ((a.runs[at] ^ b.runs[at]) & 1) {
+            *unlike |= UINT64_C(1) << at / a.count;
+            at += a.count;
+            continue;
+        }
+        const uint32_t *upper = a.labels + at, *lower = b.labels + at;
+        const lp_run_lanes uppers = LP_LANES_AT(upper, 0), lowers = LP_LANES_AT(lower, 0);
+        lp_run_lanes sums = {0};
+        for (; at < stop; at += a.count) {
+            lp_run_lanes start = LP_LANES_AT(a.runs + at, -1), end = LP_LANES_AT(a.runs, at);
+            lp_run_lanes start_below = LP_LANES_AT(b.runs + at, -1);
+            lp_run_lanes end_below = LP_LANES_AT(b.runs, at);
+            lp_keep_most(&start, &start_below);
+            lp_keep_least(&end, &end_below);
+            lp_run_lanes pixels = (end >> 8) - (start >> 8 & has_start);
+            lp_run_lanes relabelled =
+                (LP_LANES_AT(a.labels, at) ^ uppers) | (LP_LANES_AT(b.labels, at) ^ lowers);
+            relabelled |= -relabelled;
+            lp_run_lanes either = relabelled | pixels;
+            if (__builtin_expect(lp_lanes_before_negative(&either) < lanes, 0)) {
+                if (lp_lanes_before_negative(&relabelled) < lanes)
+                    break;
+                *unlike |= UINT64_C(1) << at / a.count;
+                pixels &= ~(pixels >> 31);
+            }
+            sums += pixels;
+        }
+        for (size_t lane = 0; lane < lanes; lane++)
+            next = add_overlap(tallies, next, upper[lane], lower[lane], (uint32_t)sums[lane]);
+    }
+    return next;
+}
+
+__attribute__((noinline)) static lp_overlap *
+tally_band(tally *tallies, lp_overlap *next, const lp_labelled both[2], uint32_t y, uint32_t rows) {
+    const lp_labelled_row a = row_of(both[0], y), b = row_of(both[1], y);
+    uint64_t unlike = 0;
+    for (size_t first = 0; first < a.count; first += LP_RUN_LANES)
+        next = tally_columns(tallies, next, a, b, first, rows, &unlike);
+    for (; unlike; unlike &= unlike - 1)
+        next = merge_row(tallies, next, both, y + (uint32_t)__builtin_ctzll(unlike), false);
+    return next;
+}
+
+/* How many items of both lists, up to `most`, are each `step` more than the one before. It may read
+ * a vector more. */
+LP_INLINE uint32_t even_steps(const uint32_t *a, const uint32_t *b, uint32_t step, uint32_t most) {
+    for (uint32_t i = 0; i < most; i += LP_RUN_LANES) {
+        lp_run_lanes uneven = (LP_LANES_AT(a + i, 1) - LP_LANES_AT(a, i) - (int32_t)step) |
+                              (LP_LANES_AT(b + i, 1) - LP_LANES_AT(b, i) - (int32_t)step);
+        uneven |= -uneven;
+        uint32_t lanes = lp_lanes_before_negative(&uneven);
+        if (lanes < LP_RUN_LANES)
+            return LP_MIN(i + lanes, most);
+    }
+    return most;
+}
+
+/* How many rows are followed by enough runs for a vector to be read from any of theirs. */
+static uint32_t rows_with_slack(const lp_layer *mask) {
+    uint32_t rows = mask->height;
+    while (rows && !lp_runs_with_slack(mask, lp_layer_row(mask, rows) - 1))
+        rows--;
+    return rows;
+}
+
+/* tally_band() has a bit for each row. There must be room for each run to close two tallies, so a
+ * wide band has fewer rows. */
+static uint32_t most_band_rows(uint32_t count) {
+    enum { MOST_ROWS = 64, MOST_RUNS = 8192 };
+    return count * MOST_ROWS <= MOST_RUNS ? MOST_ROWS : 1 + MOST_RUNS / count;
 }
 
 /* Leaves the open tallies in the second scratch buffer. The first gets the `listed` overlaps that
  * were closed before, in no order, and some pairs more than once. */
-static lp_status gather_rows(lp_labelled upper, lp_labelled lower, lp_buffer scratch[3],
-                             size_t *listed, lp_error *err) {
-    uint32_t count = upper.labels->region_count, *sums;
+static lp_status gather_rows(const lp_labelled both[2], lp_buffer scratch[3], size_t *listed,
+                             lp_error *err) {
+    const lp_layer *upper = both[0].mask, *lower = both[1].mask;
+    const uint32_t count = both[0].labels->region_count;
+    const uint32_t roomy = LP_MIN(rows_with_slack(upper), rows_with_slack(lower));
     tally *tallies;
     lp_overlap *list;
     LP_TRY(LP_ARRAY_IN(&scratch[1], (size_t)count + 1, &tallies, err));
-    LP_TRY(LP_ARRAY_IN(&scratch[2], 2 * (upper.mask->width + LP_RUN_LANES), &sums, err));
     for (size_t i = 0; i <= count; i++)
         tallies[i] = (tally){LP_NO_REGION, 0};
     tallies++;
 
     size_t used = 0, room = 1;
     LP_TRY(LP_ARRAY_IN(&scratch[0], room, &list, err));
-    for (uint32_t y = 0; y < upper.mask->height;) {
-        size_t most = used + lp_layer_row_runs(upper.mask, y) + lp_layer_row_runs(lower.mask, y);
+    for (uint32_t y = 0, rows; y < upper->height; y += rows) {
+        const lp_labelled_row a = row_of(both[0], y), b = row_of(both[1], y);
+        const bool is_band = a.count == b.count && !((*a.runs ^ *b.runs) & 1) && y < roomy;
+        rows = 1;
+        if (is_band && a.count > 1)
+            rows = even_steps(upper->words + y, lower->words + y, a.count,
+                              LP_MIN(roomy - y, most_band_rows(a.count)));
+        size_t most = used + (size_t)rows * (a.count + b.count);
         if (most > room)
             LP_TRY(LP_ARRAY_IN(&scratch[0], room = most, &list, err));
-        used = (size_t)(tally_band(upper, lower, &y, tallies, list + used, sums) - list);
+        lp_overlap *next = list + used;
+        if (!is_band) {
+            next = merge_row(tallies, next, both, y, true);
+        } else if (a.count > 1) {
+            next = tally_band(tallies, next, both, y, rows);
+        } else { /* Rows of one run: as many as repeat it. */
+            rows += even_steps(a.runs, b.runs, 0, roomy - y - 1);
+            next = add_overlap(tallies, next, *a.labels, *b.labels, rows * upper->width);
+        }
+        used = (size_t)(next - list);
     }
     *listed = used;
     return LP_OK;
@@ -198,7 +263,7 @@ static lp_status overlap(lp_labelled upper, lp_labelled lower, lp_buffer *out, l
         return lp_regions_list(upper.labels, out, err);
     scratch[0].size = scratch[1].size = scratch[2].size = 0;
     size_t count;
-    LP_TRY(gather_rows(upper, lower, scratch, &count, err));
+    LP_TRY(gather_rows((lp_labelled[]){upper, lower}, scratch, &count, err));
     if (count)
         LP_TRY(sort_closed(scratch, count, upper_count, lower_count, err));
     const lp_overlap *closed = (const lp_overlap *)scratch[0].data;
