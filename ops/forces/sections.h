@@ -61,7 +61,7 @@ LP_SHARED double lp_shape_factor(double area, double outline) {
 typedef struct {
     const lp_run *runs;
     const uint32_t *labels;
-    uint32_t right, label; /* the region's */
+    uint32_t right, label; /* the region's; but `right` is 0 if the current run is its only one */
     uint32_t index;        /* of its current run */
     uint32_t from, to;     /* `to` is 0 after its last */
 } lp_section_row;
@@ -78,26 +78,40 @@ LP_SHARED void lp_section_row_next(lp_section_row *row) {
     row->to = 0;
 }
 
-/* Being connected, a region has a run in every row of its box. */
-LP_SHARED lp_section_row lp_section_row_at(lp_labelled layer, uint32_t label, uint32_t y) {
-    const lp_region *region = &lp_labels_regions(layer.labels)[label];
-    const lp_run *runs = lp_layer_row(layer.mask, y), *run = runs;
+/* The index in row y of the first solid run that ends beyond column x. There must be one. */
+LP_SHARED uint32_t lp_solid_run_from(const lp_layer *mask, uint32_t x, uint32_t y) {
+    const lp_run *runs = lp_layer_row(mask, y), *run = runs;
     /* As lp_layer_find(), but with no branch: in rows so far apart, it would be mispredicted. */
-    for (uint32_t count = lp_layer_row_runs(layer.mask, y); count > 1; count -= count / 2)
-        run += count / 2 & -(uint32_t)(lp_run_end(run[count / 2 - 1]) <= region->left);
-    run += ~*run & 1;
+    for (uint32_t count = lp_layer_row_runs(mask, y); count > 1; count -= count / 2)
+        run += count / 2 & -(uint32_t)(lp_run_end(run[count / 2 - 1]) <= x);
+    return (uint32_t)(run - runs) + (~*run & 1);
+}
+
+/* Run `first` is the row's first solid one in the region's box. */
+LP_SHARED lp_section_row lp_section_row_from(lp_labelled layer, uint32_t label, uint32_t y,
+                                             uint32_t first) {
+    const lp_region *region = &lp_labels_regions(layer.labels)[label];
+    const lp_run *runs = lp_layer_row(layer.mask, y), *run = runs + first;
     lp_section_row row = {runs,
                           lp_labels_row(layer.labels, layer.mask, y),
                           region->right,
                           label,
-                          (uint32_t)(run - runs),
-                          run > runs ? lp_run_end(run[-1]) : 0,
+                          first,
+                          first ? lp_run_end(run[-1]) : 0,
                           lp_run_end(*run)};
-    /* Labels are seldom in the cache, and the only solid run in the box needs none. */
-    bool is_alone = row.to >= row.right || lp_run_end(run[1]) >= row.right;
-    if (!is_alone && row.labels[row.index] != label)
+    /* Labels are seldom in the cache, and the only solid run in the box needs none. It is the
+     * only one if it, or the void after it, reaches the box's side. */
+    if (lp_run_end(run[row.to < row.right]) >= row.right)
+        row.right = 0;
+    else if (row.labels[row.index] != label)
         lp_section_row_next(&row);
     return row;
+}
+
+/* Being connected, a region has a run in every row of its box. */
+LP_SHARED lp_section_row lp_section_row_at(lp_labelled layer, uint32_t label, uint32_t y) {
+    uint32_t left = lp_labels_regions(layer.labels)[label].left;
+    return lp_section_row_from(layer, label, y, lp_solid_run_from(layer.mask, left, y));
 }
 
 /* What a region has in one row, in pixels. Columns count from the left of its box. */
@@ -111,11 +125,14 @@ LP_SHARED lp_row_sums lp_sum_row(lp_labelled layer, lp_section_row row, lp_secti
     const lp_region *regions = lp_labels_regions(layer.labels);
     lp_row_sums sums = {0, 0, 0, 0, 0, 0};
     for (int64_t left = regions[row.label].left; row.to;) {
-        while (before.to && before.to <= row.from)
+        while (before.right && before.to && before.to <= row.from)
             lp_section_row_next(&before);
-        for (lp_section_row over = before; over.to && over.from < row.to;
-             lp_section_row_next(&over))
-            sums.shared += LP_MIN(over.to, row.to) - LP_MAX(over.from, row.from);
+        lp_section_row over = before;
+        do {
+            sums.shared +=
+                LP_MAX((int32_t)(LP_MIN(over.to, row.to) - LP_MAX(over.from, row.from)), 0);
+            lp_section_row_next(&over);
+        } while (over.to && over.from < row.to);
         int64_t a = row.from - left, b = row.to - left;
         sums.pixels += b - a;
         sums.twice_x += b * b - a * a;
@@ -140,17 +157,25 @@ LP_SHARED double lp_cap_length(double width, double sides) {
 /* Between two measured rows, the outline moves sideways by the pixels that only one of them has,
  * and down by their distance at each end of a run. */
 LP_SHARED lp_cross_section lp_sample_section(lp_labelled layer, uint32_t label, lp_pitch pitch) {
+    enum { MOST_ROWS = 48 };
     const lp_region *region = &lp_labels_regions(layer.labels)[label];
     uint32_t height = region->bottom - region->top, wanted = 7 + (uint32_t)(height * pitch.y);
-    uint32_t rows = LP_MIN(height, LP_CLAMP(wanted, 8U, 48U)), ends = 0, hole_ends = 0;
+    uint32_t rows = LP_MIN(height, LP_CLAMP(wanted, 8U, (uint32_t)MOST_ROWS));
+    uint32_t ends = 0, hole_ends = 0;
     double step = (double)height / rows, gap = step * pitch.y, outline = 0;
     double area = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
     lp_section_row before = {NULL, NULL, 0, 0, 0, 0, 0};
     uint16_t inside[2] = {0, 0};
     lp_row_sums last = {0, 0, 0, 0, 0, 0};
+    /* On their own, these searches and their cache misses overlap. */
+    uint16_t firsts[MOST_ROWS];
+    for (uint32_t i = 0; i < rows; i++)
+        firsts[i] = (uint16_t)lp_solid_run_from(layer.mask, region->left,
+                                                region->top + (uint32_t)((i + 0.5) * step));
     for (uint32_t i = 0; i < rows; i++) {
         double middle = (i + 0.5) * step;
-        lp_section_row row = lp_section_row_at(layer, label, region->top + (uint32_t)middle);
+        lp_section_row row =
+            lp_section_row_from(layer, label, region->top + (uint32_t)middle, firsts[i]);
         lp_row_sums sums = lp_sum_row(layer, row, before);
         if (i == rows / 2) {
             inside[0] = (uint16_t)((row.from + row.to - 1) / 2);
