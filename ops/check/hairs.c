@@ -184,12 +184,23 @@ static lp_status paint(const lp_work *work, lp_buffer *blocks) {
     return LP_OK;
 }
 
+/* Unless a mask is sparse, its scanned rows lie too far apart for the processor to fetch them ahead
+ * by itself. */
+LP_INLINE void prefetch_row(const lp_layer *mask, uint32_t y) {
+    if (lp_layer_runs(mask) > 2 * mask->height && y < mask->height) {
+        __builtin_prefetch(lp_layer_row(mask, y));
+        __builtin_prefetch(lp_layer_row(mask, y + 1) - 1);
+    }
+}
+
 static lp_status may_hang_cpu(const lp_work *work) {
     const uint32_t *half = work->args;
     const lp_core core = {lp_work_layer(work, 0), lp_work_layer(work, 1), {half[0], half[1]}};
     bool may_hang = false;
     for (uint32_t y = 0, scanned = 0; y < core.layer->height && !may_hang;
          y += lp_seed_spacing(half)) {
+        prefetch_row(core.layer, y + 8 * lp_seed_spacing(half));
+        prefetch_row(core.lower, y + 8 * lp_seed_spacing(half));
         if (++scanned % 64 == 0)
             LP_TRY(lp_work_go_on(work));
         may_hang = lp_scan_may_hang(&core, lp_seed_scan_start(&core, y, 0, 1));
