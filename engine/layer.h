@@ -48,7 +48,7 @@ LP_SHARED size_t lp_layer_bytes(const lp_layer *layer) {
 LP_SHARED const lp_run *lp_layer_find(const lp_layer *layer, uint32_t x, uint32_t y) {
     const lp_run *run = lp_layer_row(layer, y);
     for (uint32_t count = lp_layer_row_runs(layer, y); count > 1; count -= count / 2)
-        run += lp_run_end(run[count / 2 - 1]) <= x ? count / 2 : 0;
+        run += count / 2 & -(uint32_t)(lp_run_end(run[count / 2 - 1]) <= x);
     return run;
 }
 
