@@ -7,6 +7,12 @@ typedef struct {
     uint32_t code, bits; /* no bits: distance 1 has no code that the table can use */
 } distance1_code;
 
+/* One of each field of lp_fast_table. */
+typedef struct {
+    uint32_t bits, tail_at, least, tails, length, value;
+    bool is_match;
+} fast_entry;
+
 static distance1_code find_distance1_code(const lp_inflate_code *distances) {
     for (uint32_t code = 0; code <= GREATEST_DISTANCE1_CODE; code++) {
         uint32_t entry = distances->table[code];
@@ -16,47 +22,63 @@ static distance1_code find_distance1_code(const lp_inflate_code *distances) {
     return (distance1_code){0};
 }
 
-static lp_fast_entry fast_entry_for(uint32_t entry, distance1_code distance) {
-    uint8_t bits = entry & 63, code_bits = entry >> 8 & 15;
+static inline fast_entry entry_for(uint32_t entry, distance1_code distance) {
+    uint32_t bits = entry & 63, code_bits = entry >> 8 & 15;
     if (entry & LP_ENTRY_PLAIN)
-        return (lp_fast_entry){bits, bits, .tails = 1, .length = 1,
-                               .value = (uint16_t)(entry >> 16)};
+        return (fast_entry){bits, bits, .tails = 1, .length = 1, .value = entry >> 16};
     if (!(entry & LP_ENTRY_MATCH) || !distance.bits)
-        return (lp_fast_entry){0};
-    return (lp_fast_entry){.bits = (uint8_t)(bits + distance.bits),
-                           .tail_at = code_bits,
-                           .least = (uint8_t)(distance.code << (bits - code_bits)),
-                           .tails = (uint8_t)(1U << (bits - code_bits)),
-                           .length = (uint16_t)(entry >> 16),
-                           .value = LP_FAST_NO_VALUE};
+        return (fast_entry){0};
+    return (fast_entry){.bits = bits + distance.bits,
+                        .tail_at = code_bits,
+                        .least = distance.code << (bits - code_bits),
+                        .tails = 1U << (bits - code_bits),
+                        .length = entry >> 16,
+                        .is_match = true};
 }
 
-/* Adds to an entry the matches that follow it. Their entries have lower indices, and are not merged
- * yet. A tail beyond the index is a bet on distance 1, which pays only if that is the usual one. */
-static lp_fast_entry merge_matches(const lp_fast_entry *table, uint32_t index, bool bets) {
-    lp_fast_entry all = table[index];
-    while (all.bits < LP_INFLATE_TABLE_BITS && lp_fast_extra_length(&all, index) < all.tails) {
+/* The entry applies if this is less than its `tails`. */
+static inline uint32_t extra_length(const fast_entry *entry, uint32_t bits) {
+    return ((bits & ((1U << entry->bits) - 1)) >> entry->tail_at) - entry->least;
+}
+
+/* Adds to a symbol's entry the matches that follow it. A tail beyond the index is a bet on distance
+ * 1, which pays only if that is the usual one. */
+static inline fast_entry merge_matches(const uint32_t *symbols, uint32_t index,
+                                       distance1_code distance) {
+    fast_entry all = entry_for(symbols[index], distance);
+    bool bets = distance.bits == 1;
+    while (all.bits < LP_INFLATE_TABLE_BITS && extra_length(&all, index) < all.tails) {
         uint32_t rest = index >> all.bits;
-        const lp_fast_entry *next = &table[rest];
-        if (next->value != LP_FAST_NO_VALUE ||
-            all.bits + (bets ? next->tail_at : next->bits) > LP_INFLATE_TABLE_BITS ||
-            (!bets && lp_fast_extra_length(next, rest) >= next->tails))
+        fast_entry next = entry_for(symbols[rest], distance);
+        if (!next.is_match ||
+            all.bits + (bets ? next.tail_at : next.bits) > LP_INFLATE_TABLE_BITS ||
+            (!bets && extra_length(&next, rest) >= next.tails))
             break;
-        all = (lp_fast_entry){
-            (uint8_t)(all.bits + next->bits),
-            (uint8_t)(all.bits + next->tail_at),
-            next->least,
-            next->tails,
-            (uint16_t)(all.length + lp_fast_extra_length(&all, index) + next->length),
-            all.value};
+        all = (fast_entry){all.bits + next.bits,
+                           all.bits + next.tail_at,
+                           next.least,
+                           next.tails,
+                           all.length + extra_length(&all, index) + next.length,
+                           all.value,
+                           all.is_match};
     }
     return all;
 }
 
-void lp_fast_table_build(const lp_blocks *blocks, lp_fast_entry table[LP_FAST_ENTRIES]) {
+/* The indices are taken with their highest bits changing fastest. Those that begin with the same
+ * symbols then come together, and the processor can predict the branches. */
+void lp_fast_table_build(const lp_blocks *blocks, lp_fast_table *table) {
     distance1_code distance = find_distance1_code(&blocks->distances);
-    for (uint32_t i = 0; i < LP_FAST_ENTRIES; i++)
-        table[i] = fast_entry_for(blocks->literals.table[i], distance);
-    for (uint32_t i = LP_FAST_ENTRIES; i-- > 0;)
-        table[i] = merge_matches(table, i, distance.bits == 1);
+    table->least_is_zero = distance.code == 0;
+    for (uint32_t turn = 1, i = 0; turn <= LP_FAST_ENTRIES; turn++) {
+        fast_entry entry = merge_matches(blocks->literals.table, i, distance);
+        table->bits[i] = (uint8_t)entry.bits;
+        table->tail_at[i] = (uint8_t)entry.tail_at;
+        table->least[i] = (uint16_t)entry.least;
+        table->tails[i] = (uint16_t)entry.tails;
+        table->length[i] = (uint16_t)entry.length;
+        table->kept[i] = entry.is_match ? 255 : 0;
+        table->value[i] = (uint8_t)entry.value;
+        i ^= LP_FAST_ENTRIES - (LP_FAST_ENTRIES / 2 >> __builtin_ctz(turn));
+    }
 }

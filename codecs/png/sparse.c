@@ -40,6 +40,7 @@
  * - Runs are maximal: none is empty, and neighbours differ in value. A row's runs are therefore
  *   those of a layer as they stand.
  * - No piece is longer than LONGEST_PIECE, so every cell that it reaches gets a fresh hint.
+ * - Until hints are kept, the fast table's `least` is 0 throughout.
  * - The window slides only between rows, and has room for a row of single pixels, for what one
  *   symbol makes beyond it, and for a vector. */
 #include <assert.h>
@@ -59,7 +60,7 @@ enum { LONGEST_PIECE = (LANES - 1) * CELL_BYTES, OVERRUN = 32 * LP_LONGEST_MATCH
 /* The window slides once it has this many runs. */
 enum {
     SLIDE_AT = 3 * LP_FARTHEST_MATCH / 2,
-    MOST_RUNS = SLIDE_AT + LP_MAX_SIDE + OVERRUN + 2 * LANES
+    MOST_RUNS = SLIDE_AT + LP_MAX_SIDE + OVERRUN + 2 * LANES + LP_CUT_SLACK
 };
 
 /* Beyond these, bytes are faster. */
@@ -77,7 +78,9 @@ typedef struct {
 
 /* The window's last run, apart from it so that it can stay in registers. */
 typedef struct {
-    uint32_t run, value, end;
+    size_t run;
+    uint32_t end;
+    uint8_t value;
 } last_run;
 
 typedef struct {
@@ -85,22 +88,9 @@ typedef struct {
     last_run last;
     uint32_t row_run; /* the one in which the last row ended */
     bool keeps_hints;
-    lp_fast_entry fast_table[LP_FAST_ENTRIES];
+    lp_fast_table fast;
     lp_blocks blocks;
 } inflater;
-
-static bool open_block(inflater *self) {
-    lp_blocks *blocks = &self->blocks;
-    if (!lp_blocks_open_next(blocks) || !blocks->has_codes)
-        return false;
-    lp_fast_table_build(blocks, self->fast_table);
-    /* The fast table never asks whether there is a byte to repeat, so the first must be a literal.
-     */
-    lp_refill_bits(&blocks->in);
-    lp_bit_reader ahead = blocks->in;
-    uint32_t first;
-    return self->last.end || lp_take_symbol(&ahead, &blocks->literals, &first) & LP_ENTRY_PLAIN;
-}
 
 /* ---- The window ---- */
 
@@ -116,7 +106,7 @@ LP_INLINE uint32_t count_below(const uint32_t *ends, uint32_t limit) {
 LP_INLINE void leave_hints(window *runs, const last_run *last, uint32_t length) {
     assert(length > 0 && length <= LONGEST_PIECE && last->run + LANES < MOST_RUNS);
     (void)length;
-    *(lanes *)&runs->hints[(last->end / CELL_BYTES + 1) % CELLS] = (lanes){0} + last->run;
+    *(lanes *)&runs->hints[(last->end / CELL_BYTES + 1) % CELLS] = (lanes){0} + (uint32_t)last->run;
 }
 
 LP_INLINE void add_piece(window *runs, last_run *last, uint32_t value, uint32_t length) {
@@ -136,6 +126,11 @@ static void make_hints(window *runs, last_run last) {
             run--;
         runs->hints[cell % CELLS] = run;
     }
+}
+
+static void start_hints(inflater *self) {
+    make_hints(&self->runs, self->last);
+    self->keeps_hints = true;
 }
 
 /* The run that holds `byte`. A store of hints that passes the ring's end does not wrap, so a cell
@@ -185,43 +180,58 @@ LP_INLINE void copy_match(window *runs, last_run *last, uint32_t distance, uint3
 
 /* Takes the next entry if it applies. It leaves the last run's end to be stored, so that no store
  * has to wait for the entry to know its place. */
-LP_INLINE bool take_entry(inflater *self, const lp_fast_entry *fast, lp_bit_reader *in,
-                          last_run *last, bool keeps_hints) {
-    uint32_t extra = lp_fast_extra_length(fast, in->bits);
-    if (__builtin_expect(extra >= fast->tails, 0))
+LP_INLINE bool take_entry(inflater *self, size_t index, lp_bit_reader *in, last_run *last,
+                          bool keeps_hints) {
+    const lp_fast_table *fast = &self->fast;
+    uint32_t bits = fast->bits[index];
+    uint32_t tail = (uint32_t)((in->bits & ((UINT64_C(1) << bits) - 1)) >> fast->tail_at[index]);
+    uint32_t extra = keeps_hints ? tail - fast->least[index] : tail;
+    if (__builtin_expect((uint16_t)extra >= fast->tails[index], 0))
         return false;
-    lp_take_bits(in, fast->bits);
-    uint32_t length = fast->length + extra, given = fast->value;
-    uint32_t value = (given & 255) | (last->value & -(given / LP_FAST_NO_VALUE));
+    lp_take_bits(in, bits);
+    uint32_t length = fast->length[index] + extra;
+    uint8_t value = (last->value & fast->kept[index]) | fast->value[index];
     if (keeps_hints)
         leave_hints(&self->runs, last, length);
     self->runs.ends[last->run] = last->end;
-    self->runs.values[(size_t)last->run + 1] = (uint8_t)value;
-    *last = (last_run){last->run + (value != last->value), value, last->end + length};
+    self->runs.values[last->run + 1] = value;
+    *last = (last_run){last->run + (value != last->value), last->end + length, value};
     return true;
 }
 
 /* Goes on until `goal` is reached, or the next symbol has no entry. */
 LP_INLINE void take_entries(inflater *self, lp_bit_reader *in, last_run *last, uint32_t goal,
                             bool keeps_hints) {
-    while (last->end < goal && in->next <= in->end + sizeof in->bits) {
+    const uint8_t *stop = in->end + sizeof in->bits;
+    while (last->end < goal && in->next <= stop) {
         /* Enough bits are always left for the index, so it need not wait for the refill. */
-        const lp_fast_entry *fast = &self->fast_table[in->bits % LP_FAST_ENTRIES];
+        size_t index = in->bits % LP_FAST_ENTRIES;
         lp_refill_bits(in);
-        if (!take_entry(self, fast, in, last, keeps_hints) ||
-            !take_entry(self, &self->fast_table[in->bits % LP_FAST_ENTRIES], in, last, keeps_hints))
+        if (!take_entry(self, index, in, last, keeps_hints) ||
+            !take_entry(self, in->bits % LP_FAST_ENTRIES, in, last, keeps_hints))
             break;
     }
     self->runs.ends[last->run] = last->end;
 }
 
-/* Decodes until `goal` is reached, the block ends, or hints come to be needed. */
+/* A function of its own, so that its loop has all the registers. */
+__attribute__((noinline)) static void take_entries_without_hints(inflater *self, uint32_t goal) {
+    lp_bit_reader in = self->blocks.in;
+    last_run last = self->last;
+    take_entries(self, &in, &last, goal, false);
+    self->blocks.in = in;
+    self->last = last;
+}
+
+/* With hints, decodes until `goal` is reached or the block ends. Without, it takes one symbol, or
+ * starts the hints if that symbol needs them. */
 LP_INLINE bool decode_symbols(inflater *self, uint32_t goal, bool keeps_hints) {
     lp_blocks *blocks = &self->blocks;
     lp_bit_reader in = blocks->in;
     last_run last = self->last;
-    for (;;) {
-        take_entries(self, &in, &last, goal, keeps_hints);
+    do {
+        if (keeps_hints)
+            take_entries(self, &in, &last, goal, true);
         if (last.end >= goal || in.next > in.end + sizeof in.bits)
             break;
         lp_refill_bits(&in);
@@ -239,8 +249,7 @@ LP_INLINE bool decode_symbols(inflater *self, uint32_t goal, bool keeps_hints) {
         if (!(entry & LP_ENTRY_MATCH) || distance > last.end)
             return false;
         if (!keeps_hints && distance > 1) {
-            make_hints(&self->runs, last);
-            self->keeps_hints = true;
+            start_hints(self);
             in = start;
             break;
         }
@@ -248,7 +257,7 @@ LP_INLINE bool decode_symbols(inflater *self, uint32_t goal, bool keeps_hints) {
             length += LP_LONGEST_MATCH * lp_take_repeats(&in, &start);
         lp_refill_bits(&in);
         copy_match(&self->runs, &last, distance, length);
-    }
+    } while (keeps_hints);
     blocks->in = in;
     self->last = last;
     return !lp_bits_overran(&in);
@@ -270,31 +279,64 @@ static void slide(inflater *self) {
 
 /* ---- Rows ---- */
 
-static bool decode_until(inflater *self, uint32_t goal) {
-    while (self->last.end < goal)
-        if (!(!self->blocks.has_codes ? open_block(self)
-              : self->keeps_hints     ? decode_symbols(self, goal, true)
-                                      : decode_symbols(self, goal, false)))
+static bool open_block(inflater *self) {
+    lp_blocks *blocks = &self->blocks;
+    if (!lp_blocks_open_next(blocks) || !blocks->has_codes)
+        return false;
+    lp_fast_table_build(blocks, &self->fast);
+    /* Where distance 1 is not the first code, other distances are usual. */
+    if (!self->keeps_hints && !self->fast.least_is_zero)
+        start_hints(self);
+    if (self->last.end)
+        return true;
+    /* The fast table never asks whether there is a byte to repeat, so the first must be a literal.
+     * The empty run 0 gets another value, so that the literal begins a run. */
+    lp_refill_bits(&blocks->in);
+    lp_bit_reader ahead = blocks->in;
+    uint32_t first, entry = lp_take_symbol(&ahead, &blocks->literals, &first);
+    self->last.value = (uint8_t)~first;
+    return entry & LP_ENTRY_PLAIN;
+}
+
+__attribute__((noinline)) static bool decode_some(inflater *self, uint32_t goal) {
+    return !self->blocks.has_codes ? open_block(self)
+           : self->keeps_hints     ? decode_symbols(self, goal, true)
+                                   : decode_symbols(self, goal, false);
+}
+
+LP_INLINE bool decode_until(inflater *self, uint32_t goal) {
+    while (self->last.end < goal) {
+        if (self->blocks.has_codes && !self->keeps_hints) {
+            take_entries_without_hints(self, goal);
+            if (self->last.end >= goal)
+                return !lp_bits_overran(&self->blocks.in);
+        }
+        if (!decode_some(self, goal))
             return false;
+    }
     return true;
 }
 
-/* The row's filter is the byte at `start`. Gives the number of its runs. */
-static uint32_t take_row(inflater *self, uint32_t start, uint32_t width, uint32_t *filter,
-                         lp_run *restrict out) {
+/* The row's filter is the byte at `start`. */
+LP_INLINE uint32_t take_filter(inflater *self, uint32_t start) {
+    self->row_run += self->runs.ends[self->row_run] == start;
+    return self->runs.values[self->row_run];
+}
+
+/* The row's pixels begin at `start`. Gives the number of its runs, and spoils up to LP_CUT_SLACK
+ * more. */
+LP_INLINE uint32_t take_row(inflater *self, uint32_t start, uint32_t width, lp_run *restrict out) {
     const uint32_t *ends = self->runs.ends;
     const uint8_t *values = self->runs.values;
     size_t first = self->row_run, last = self->last.run;
-    first += ends[first] == start++;
-    *filter = values[first];
     first += ends[first] == start;
     while (ends[last - 1] >= start + width)
         last--;
     assert(ends[first - 1] <= start && ends[first] > start);
-    for (size_t i = first; i < last; i++) {
+    for (size_t i = first; i < last; i++)
         assert(ends[i] < ends[i + 1] && values[i] != values[i + 1]);
-        out[i - first] = lp_run_make(ends[i] - start, values[i]);
-    }
+    for (size_t i = first; i < last; i += 32)
+        lp_make_32_runs(out + (i - first), ends + i, values + i, start);
     out[last - first] = lp_run_make(width, values[last]);
     self->row_run = (uint32_t)last;
     return (uint32_t)(last - first + 1);
@@ -307,21 +349,26 @@ static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *s
         return LP_OK;
     inflater *self;
     LP_TRY(LP_ARRAY_IN(scratch, 1, &self, err));
-    self->last = (last_run){.value = LP_FAST_NO_VALUE};
+    self->last = (last_run){0};
     self->row_run = self->runs.ends[0] = 0;
     self->keeps_hints = false;
     lp_blocks_start(&self->blocks, stream);
-    for (uint32_t y = 0, total = 0, filter; y < height; y++) {
+    for (uint32_t y = 0, total = 0; y < height; y++) {
         if (self->last.run >= SLIDE_AT)
             slide(self);
         lp_blocks_allow(&self->blocks, 0);
         if (!decode_until(self, (y + 1) * stride))
             break;
-        uint32_t count = take_row(self, y * stride, width, &filter, rows->filtered[0]);
-        total += count;
+        lp_row row;
+        LP_TRY(lp_layer_open_row(rows->layer, &row, err));
+        uint32_t filter = take_filter(self, y * stride);
+        row.count = take_row(self, y * stride + 1, width, filter ? rows->filtered[0] : row.runs);
+        total += row.count;
         if (filter > LP_FILTER_PAETH || total > SPARE_RUNS + stride * y / LEAST_PIXELS_IN_A_RUN)
             break;
-        LP_TRY(lp_unfilter_runs(rows, (lp_png_filter)filter, count, err));
+        if (filter)
+            lp_unfilter_runs(rows, (lp_png_filter)filter, &row);
+        lp_layer_close_row(rows->layer, rows->y++, &row);
     }
     return LP_OK;
 }

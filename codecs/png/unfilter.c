@@ -152,7 +152,7 @@ static void add_colour_row(lp_unfilter *rows, lp_png_filter filter, const uint8_
     trim(row, rows->layout.width);
 }
 
-static void undo_grey_filter(const lp_unfilter *rows, lp_png_filter filter, lp_row *row) {
+void lp_unfilter_runs(const lp_unfilter *rows, lp_png_filter filter, lp_row *row) {
     const lp_run *above = rows->y ? lp_layer_row(lp_layer_in(rows->layer), rows->y - 1) : NULL;
     row->count = undo_filter(filter, rows->filtered[0], above, rows->stored_width, row->runs);
 }
@@ -162,7 +162,7 @@ static void add_grey_row(lp_unfilter *rows, lp_png_filter filter, const uint8_t 
     row->count = rows->simd->codecs->cut_runs(samples, rows->stored_width, rows->layout.channels,
                                               filter ? rows->filtered : &row->runs);
     if (filter)
-        undo_grey_filter(rows, filter, row);
+        lp_unfilter_runs(rows, filter, row);
 }
 
 lp_status lp_unfilter_start(lp_unfilter *rows, const lp_simd *simd, const lp_png_layout *layout,
@@ -190,18 +190,6 @@ lp_status lp_unfilter_row(lp_unfilter *rows, uint32_t filter, const uint8_t *sam
         add_colour_row(rows, (lp_png_filter)filter, samples, &row);
     else
         add_grey_row(rows, (lp_png_filter)filter, samples, &row);
-    lp_layer_close_row(rows->layer, rows->y++, &row);
-    return LP_OK;
-}
-
-lp_status lp_unfilter_runs(lp_unfilter *rows, lp_png_filter filter, uint32_t count, lp_error *err) {
-    lp_row row;
-    LP_TRY(lp_layer_open_row(rows->layer, &row, err));
-    row.count = count;
-    if (filter)
-        undo_grey_filter(rows, filter, &row);
-    else
-        memcpy(row.runs, rows->filtered[0], sizeof(lp_run) * count);
     lp_layer_close_row(rows->layer, rows->y++, &row);
     return LP_OK;
 }

@@ -6,7 +6,7 @@
 #include "codecs/png/chunks.h"
 
 /* Bytes that may be read after a row, and runs that may be written after a full list. */
-enum { LP_CUT_PADDING = 128, LP_CUT_SLACK = 16 };
+enum { LP_CUT_PADDING = 128, LP_CUT_SLACK = 32 };
 
 typedef struct lp_unfilter {
     const lp_simd *simd;
@@ -23,5 +23,5 @@ lp_status lp_unfilter_start(lp_unfilter *rows, const lp_simd *simd, const lp_png
 lp_status lp_unfilter_row(lp_unfilter *rows, uint32_t filter, const uint8_t *samples,
                           lp_error *err);
 
-/* Adds the next row of a grey image, which is the `count` runs in `filtered[0]`. */
-lp_status lp_unfilter_runs(lp_unfilter *rows, lp_png_filter filter, uint32_t count, lp_error *err);
+/* Puts in `row` the next row of a grey image, whose filtered runs are in `filtered[0]`. */
+void lp_unfilter_runs(const lp_unfilter *rows, lp_png_filter filter, lp_row *row);

@@ -86,6 +86,16 @@ LP_INLINE uint32_t lp_lanes_before_negative(const lp_run_lanes *lanes) {
 }
 #endif
 
+#ifndef LP_OWN_MAKE_RUNS
+/* Makes 32 runs of their greys and of their ends, which count from `origin`. */
+LP_INLINE void lp_make_32_runs(lp_run *restrict to, const uint32_t *restrict ends,
+                               const uint8_t *restrict greys, uint32_t origin) {
+#pragma GCC unroll 1
+    for (size_t i = 0; i < 32; i++)
+        to[i] = lp_run_make(ends[i] - origin, greys[i]);
+}
+#endif
+
 #ifndef LP_OWN_COLLECT_RUNS
 /* Adds a run for each bit of `ends`, which count 64 samples from the pixel at column `x`: the run
  * ends with that sample's pixel, and has its value. Up to 16 runs after them may be spoilt. */

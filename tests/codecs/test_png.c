@@ -191,6 +191,25 @@ Test(png, the_first_far_match_may_come_late) {
     }
 }
 
+/* Stripes are copied from two or three bytes back, which then has a shorter code than distance 1.
+ */
+Test(png, distance_1_need_not_have_the_first_code) {
+    lp_png_layout layout = {400, 20, 1, LP_PNG_UNPACKED};
+    uint8_t pixels[400 * 20];
+    for (uint32_t seed = 0; seed < test_seeds(10); seed++) {
+        test_dice dice = {seed};
+        for (size_t at = 0; at < sizeof pixels; at += 40) {
+            int32_t grey = test_roll(&dice, 0, 255), step = test_roll(&dice, 1, 80);
+            size_t period = at % 400 == 200 ? 1 : 2 + seed % 2;
+            for (size_t i = 0; i < 40; i++)
+                pixels[at + i] = (uint8_t)(grey + step * (int32_t)(i % period));
+        }
+        png_style style = {.filters = PNG_FILTER_NONE, .level = 6};
+        assert_reads_as(png_make(pixels, layout.width, layout.height, style), &layout, pixels,
+                        seed);
+    }
+}
+
 Test(png, a_stream_that_opens_by_repeating_a_byte_is_not_inflated_as_runs) {
     /* Fixed codes: a match of 3 at distance 1, and the end. */
     const uint8_t stream[3 + LP_INFLATE_PADDING] = {0x03, 0x02, 0x00};

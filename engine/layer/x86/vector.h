@@ -98,6 +98,17 @@ LP_INLINE uint32_t lp_pair_runs(const lp_run *a, const lp_run *b, lp_run row_end
                                    1U << LP_PAIR_LANES);
 }
 
+#define LP_OWN_MAKE_RUNS
+LP_INLINE void lp_make_32_runs(lp_run *to, const uint32_t *ends, const uint8_t *greys,
+                               uint32_t origin) {
+    for (size_t i = 0; i < 32; i += 16) {
+        __m512i columns =
+            _mm512_sub_epi32(_mm512_loadu_si512(ends + i), _mm512_set1_epi32((int)origin));
+        __m512i grey = _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(greys + i)));
+        _mm512_storeu_si512(to + i, _mm512_or_si512(_mm512_slli_epi32(columns, 8), grey));
+    }
+}
+
 #define LP_OWN_COLLECT_RUNS
 LP_INLINE lp_run *lp_collect_runs(lp_run *next, const uint8_t *samples, uint64_t ends, uint32_t x,
                                   uint32_t channels) {
