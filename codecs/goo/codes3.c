@@ -15,27 +15,55 @@ static const lp_code_sizes sizes = {.first = {1, 1, 2, 2, 3, 3, 4, 4, 2, 2, 3, 3
 
 /* ---- Decoding ---- */
 
-/* Reads every code as if it were no step, and returns whether that is so. */
-LP_INLINE bool read_runs(const lp_codes *restrict codes, size_t count, lp_spans *restrict spans) {
+/* The bytes h of a code that is no step, with 0 for those that it lacks. */
+typedef struct {
+    uint8_t high, middle, low;
+} length_bytes;
+
+LP_INLINE length_bytes length_bytes_of(const lp_codes *codes, size_t i) {
+    uint8_t head = codes->byte[0][i], form = head & 0x30;
+    bool has_grey = (head & KIND) == GREY;
+    uint8_t first = lp_either(has_grey, codes->byte[2][i], codes->byte[1][i]);
+    uint8_t second = lp_either(has_grey, codes->byte[3][i], codes->byte[2][i]);
+    uint8_t third = lp_either(has_grey, codes->byte[4][i], codes->byte[3][i]);
+    return (length_bytes){
+        lp_either(form == 0x30, first, 0),
+        lp_either(form == 0x30, second, lp_either(form == 0x20, first, 0)),
+        lp_either(form == 0x30, third,
+                  lp_either(form == 0x20, second, lp_either(form == 0x10, first, 0)))};
+}
+
+enum { HAS_STEP = 1, HAS_LONG_RUN = 0xF0 };
+
+/* Reads every code as if it were no step and its length had only 16 bits, since widening the other
+ * bytes would take as long again. Tells which of those is untrue of some code. */
+LP_INLINE uint8_t read_runs(const lp_codes *restrict codes, size_t count,
+                            lp_spans *restrict spans) {
+    uint8_t oddities[LP_COUNT(spans->grey)], all = 0;
     for (size_t i = 0; i < lp_whole_vectors(count); i++) {
-        uint8_t head = codes->byte[0][i], kind = head & KIND, form = head & 0x30;
-        uint8_t one = codes->byte[1][i], two = codes->byte[2][i], three = codes->byte[3][i];
-        uint8_t four = codes->byte[4][i];
-        uint8_t first = kind == GREY ? two : one, second = kind == GREY ? three : two;
-        uint8_t third = kind == GREY ? four : three;
-        uint8_t high = form == 0x30 ? first : 0;
-        uint8_t middle = (form == 0x30 ? second : 0) | (form == 0x20 ? first : 0);
-        uint8_t low =
-            (form == 0x30 ? third : 0) | (form == 0x20 ? second : 0) | (form == 0x10 ? first : 0);
-        uint16_t lower = (uint16_t)((uint8_t)(head << 4) | low << 8);
-        uint16_t upper = (uint16_t)(middle | high << 8);
-        spans->length[i] = ((uint32_t)upper << 16 | lower) >> 4;
-        spans->grey[i] = (kind == GREY ? one : 0) | (kind == WHITE ? 255 : 0);
+        uint8_t head = codes->byte[0][i], kind = head & KIND;
+        length_bytes h = length_bytes_of(codes, i);
+        uint8_t lower = (uint8_t)(h.low << 4) | (head & 15);
+        uint8_t upper = (uint8_t)(h.middle << 4) | h.low >> 4;
+        spans->length[i] = (uint16_t)(upper << 8 | lower);
+        spans->grey[i] =
+            lp_either(kind == GREY, codes->byte[1][i], lp_either(kind == WHITE, 255, 0));
+        oddities[i] = lp_either(kind == STEP, HAS_STEP,
+                                lp_either(h.high != 0, HAS_LONG_RUN, h.middle & 0xF0));
     }
-    uint8_t nearest = 255;
-    for (size_t i = 0; i < count; i++)
-        nearest = LP_MIN(nearest, (uint8_t)(codes->byte[0][i] ^ STEP));
-    return nearest & KIND;
+    memset(oddities + count, 0, 64);
+    for (size_t i = 0; i < lp_whole_vectors(count); i++)
+        all |= oddities[i];
+    return all;
+}
+
+/* Adds the bits of the lengths that read_runs() left out. */
+LP_INLINE void read_long_runs(const lp_codes *restrict codes, size_t count,
+                              lp_spans *restrict spans) {
+    for (size_t i = 0; i < lp_whole_vectors(count); i++) {
+        length_bytes h = length_bytes_of(codes, i);
+        spans->length[i] |= (uint32_t)(uint16_t)(h.high << 8 | h.middle) << 12;
+    }
 }
 
 /* Mends what read_runs() made of the steps, using the last two columns as scratch. */
@@ -61,8 +89,10 @@ static lp_status decode(lp_code_piece *piece, lp_sink *sink, lp_error *err) {
         uint32_t count = lp_codes_split(sink->simd, &sizes, &piece->at, piece->end, &codes);
         if (piece->at > piece->end + piece->overhang)
             return lp_fail(err, LP_ERR_CORRUPT, "its last code is cut short");
-        if (!read_runs(&codes, count, &spans) &&
-            !read_steps(sink->simd, &codes, count, piece->grey, &spans))
+        uint8_t oddities = read_runs(&codes, count, &spans);
+        if (oddities & HAS_LONG_RUN)
+            read_long_runs(&codes, count, &spans);
+        if (oddities & HAS_STEP && !read_steps(sink->simd, &codes, count, piece->grey, &spans))
             return lp_fail(err, LP_ERR_CORRUPT, "a step leaves the range of greys");
         piece->grey = spans.grey[count - 1];
         LP_TRY(lp_sink_put(sink, &spans, count, err));

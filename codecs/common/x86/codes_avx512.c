@@ -10,8 +10,8 @@ static inline __m512i lane_numbers(void) {
 }
 
 /* A block is as many bytes as leave every jump inside the vector. Places beyond it jump nowhere. */
-static uint32_t split(const lp_code_sizes *sizes, const uint8_t **from, const uint8_t *end,
-                      lp_codes *codes) {
+LP_INLINE uint32_t split_blocks(const lp_code_sizes *sizes, bool has_second, const uint8_t **from,
+                                const uint8_t *end, lp_codes *codes) {
     enum { BLOCK = 64 - LP_CODE_BYTES };
     static const __mmask64 takes[6] = {0xAAAAAAAAAAAAAAAA, 0xCCCCCCCCCCCCCCCC, 0xF0F0F0F0F0F0F0F0,
                                        0xFF00FF00FF00FF00, 0xFFFF0000FFFF0000, 0xFFFFFFFF00000000};
@@ -23,11 +23,12 @@ static uint32_t split(const lp_code_sizes *sizes, const uint8_t **from, const ui
     size_t count = 0;
     for (; end - at >= BLOCK && count < LP_SPAN_BATCH; at += BLOCK) {
         __m512i bytes = _mm512_loadu_si512(at);
-        __m512i size =
-            _mm512_add_epi8(_mm512_permutexvar_epi8(_mm512_srli_epi16(bytes, 3), first),
-                            _mm512_maskz_permutexvar_epi8(
-                                _mm512_movepi8_mask(bytes),
-                                _mm512_srli_epi16(_mm512_loadu_si512(at + 1), 4), second));
+        __m512i size = _mm512_permutexvar_epi8(_mm512_srli_epi16(bytes, 3), first);
+        if (has_second) {
+            __m512i more =
+                _mm512_permutexvar_epi8(_mm512_srli_epi16(_mm512_loadu_si512(at + 1), 4), second);
+            size = _mm512_mask_add_epi8(size, _mm512_movepi8_mask(bytes), size, more);
+        }
         __m512i jump = _mm512_mask_add_epi8(lanes, (UINT64_C(1) << BLOCK) - 1, lanes, size);
         __m512i starts = entry;
         for (int i = 0; i < 6; i++) {
@@ -43,6 +44,13 @@ static uint32_t split(const lp_code_sizes *sizes, const uint8_t **from, const ui
     }
     *from = at + (_mm_cvtsi128_si32(_mm512_castsi512_si128(entry)) & 255);
     return (uint32_t)count;
+}
+
+static uint32_t split(const lp_code_sizes *sizes, const uint8_t **from, const uint8_t *end,
+                      lp_codes *codes) {
+    __m128i second = _mm_loadu_si128((const void *)sizes->second);
+    return _mm_testz_si128(second, second) ? split_blocks(sizes, false, from, end, codes)
+                                           : split_blocks(sizes, true, from, end, codes);
 }
 
 static uint8_t *pack(const lp_code_words *words, uint32_t count, uint8_t *to) {
