@@ -6,14 +6,14 @@ option(LP_SIMD "Use the processor's own vector code, and not only the portable C
 # Portable C that is compiled once. The files in v128/ and x86/ overwrite its entries.
 set(portable_once
   engine/layer/join.c codecs/anycubic/pw0.c codecs/common/codes.c codecs/common/planes.c
-  codecs/common/spans.c codecs/common/span_ends.c)
+  codecs/common/span_ends.c)
 # Portable C that the compiler vectorises, and that is compiled again for each level: all of these
 # for 256-bit vectors, and those that gain by it for 512-bit ones.
 set(portable_512
   engine/layer/pixels.c ops/neighbourhood/stencil_cpu.c codecs/chitu/repeats.c
   codecs/chitu/seven_bit.c codecs/common/cursor.c codecs/creality/columns.c codecs/goo/codes3.c
   codecs/goo/codes5.c codecs/png/cut.c codecs/png/inflate.c
-  engine/layer/box.c engine/layer/masks.c engine/raster/bands.c)
+  codecs/common/cut_rows.c engine/layer/box.c engine/layer/masks.c engine/raster/bands.c)
 set(portable_256 ${portable_512}
   engine/layer/overlaps.c engine/layer/regions.c ops/pixel/merge.c
   ops/neighbourhood/thin_steps.c codecs/png/sparse.c)

@@ -1,4 +1,4 @@
-/* The sink, and the calls of the cursor, whose loops are in cursor.c. */
+/* The calls of the sink and the cursor. Their loops are in span_ends.c, cut_rows.c and cursor.c. */
 #include "codecs/common/simd.h"
 
 lp_status lp_sink_start(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint32_t width,
@@ -9,24 +9,11 @@ lp_status lp_sink_start(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint
 
 lp_status lp_sink_start_merging(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint32_t width,
                                 uint32_t height, size_t runs, const uint8_t *alike, lp_error *err) {
-    if (!alike || runs <= LP_MODEST_RUNS)
-        return lp_sink_start(sink, simd, out, width, height, runs, err);
-    LP_TRY(lp_sink_start(sink, simd, out, width, height, LP_MODEST_RUNS / 2, err));
+    size_t put_off = alike && runs > LP_MODEST_RUNS ? runs - LP_MODEST_RUNS / 2 : 0;
+    LP_TRY(lp_sink_start(sink, simd, out, width, height, runs - put_off, err));
     sink->alike = alike;
-    sink->put_off = runs - LP_MODEST_RUNS / 2;
+    sink->put_off = put_off;
     return LP_OK;
-}
-
-LP_INLINE size_t copy(const lp_span_ends *from, size_t first, uint32_t row_start, uint32_t row_end,
-                      lp_run *to) {
-    size_t count = 0;
-    for (; from->end[first + count] < row_end; count++)
-        to[count] = lp_run_make(from->end[first + count] - row_start, from->grey[first + count]);
-    return count;
-}
-
-static void cut_rows(lp_sink *sink, const lp_span_ends *from) {
-    lp_cut_rows_with(copy, sink, from);
 }
 
 lp_status lp_sink_put(lp_sink *sink, lp_spans *spans, uint32_t count, lp_error *err) {
@@ -74,8 +61,4 @@ lp_span_cursor lp_spans_start(const lp_simd *simd, const lp_layer *layer, const 
 
 uint32_t lp_spans_next(lp_span_cursor *cursor, lp_spans *spans) {
     return cursor->simd->codecs->next_spans(cursor, spans);
-}
-
-void LP_SIMD_FILL(lp_simd *simd) {
-    simd->codecs->cut_rows = cut_rows;
 }

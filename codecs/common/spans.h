@@ -32,9 +32,8 @@ typedef struct {
 lp_status lp_sink_start(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint32_t width,
                         uint32_t height, size_t runs, lp_error *err);
 
-/* Likewise, for a codec's `decode_merging`. Mapping the greys pays only where the runs would not
- * stay in the cache. Few of them may then be left, so room for all is made only once it is needed.
- */
+/* Likewise, for a codec's `decode_merging`. Few of a dense layer's runs may be left, so room for
+ * all is made only once it is needed. */
 lp_status lp_sink_start_merging(lp_sink *sink, const lp_simd *simd, lp_buffer *out, uint32_t width,
                                 uint32_t height, size_t runs, const uint8_t *alike, lp_error *err);
 

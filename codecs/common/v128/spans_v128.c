@@ -51,35 +51,11 @@ static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t 
     return (lp_ends_progress){(uint32_t)taken, (uint32_t)made, at.position + moved};
 }
 
-LP_INLINE size_t copy(const lp_span_ends *from, size_t first, uint32_t row_start, uint32_t row_end,
-                      lp_run *to) {
-    for (size_t count = 0;; count += 16) {
-        lp_u8x16 greys = LP_BYTES_AT(from->grey + first + count);
-        lp_i32x4 inside = {0};
-#pragma GCC unroll 4
-        for (size_t i = 0; i < 4; i++) {
-            lp_i32x4 ends = LP_WORDS_AT(from->end + first + count + 4 * i);
-            LP_WORDS_AT(to + count + 4 * i) =
-                (lp_i32x4)(((lengths)ends - row_start) << 8) | lp_widen_quarter(greys, i);
-            inside -= ends < (int32_t)row_end;
-        }
-        inside += __builtin_shufflevector(inside, inside, 2, 3, 0, 1);
-        inside += __builtin_shufflevector(inside, inside, 1, 0, 3, 2);
-        if (inside[0] < 16)
-            return count + (size_t)inside[0];
-    }
-}
-
 static lp_ends_progress find_ends(const lp_spans *spans, uint32_t count, lp_ends_progress at,
                                   lp_span_ends *out) {
     return lp_find_ends_with(find_in_blocks, spans, count, at, out);
 }
 
-static void cut_rows(lp_sink *sink, const lp_span_ends *from) {
-    lp_cut_rows_with(copy, sink, from);
-}
-
 void LP_SIMD_FILL(lp_simd *simd) {
     simd->codecs->find_ends = find_ends;
-    simd->codecs->cut_rows = cut_rows;
 }

@@ -32,35 +32,11 @@ static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t 
     return (lp_ends_progress){(uint32_t)taken, (uint32_t)made, at.position + moved};
 }
 
-LP_INLINE size_t copy(const lp_span_ends *from, size_t first, uint32_t row_start, uint32_t row_end,
-                      lp_run *to) {
-    const __m256i start = _mm256_set1_epi32((int)row_start), end = _mm256_set1_epi32((int)row_end);
-    for (size_t count = 0;; count += 16) {
-        uint32_t inside = 0;
-        for (size_t i = count; i < count + 16; i += 8) {
-            __m256i ends = _mm256_loadu_si256((const void *)&from->end[first + i]);
-            __m256i greys =
-                _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)&from->grey[first + i]));
-            __m256i columns = _mm256_slli_epi32(_mm256_sub_epi32(ends, start), 8);
-            _mm256_storeu_si256((void *)(to + i), _mm256_or_si256(columns, greys));
-            inside |= (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_sub_epi32(ends, end)))
-                      << (i - count);
-        }
-        if (inside != 0xFFFF)
-            return count + (size_t)__builtin_ctz(~inside);
-    }
-}
-
 static lp_ends_progress find_ends(const lp_spans *spans, uint32_t count, lp_ends_progress at,
                                   lp_span_ends *out) {
     return lp_find_ends_with(find_in_blocks, spans, count, at, out);
 }
 
-static void cut_rows(lp_sink *sink, const lp_span_ends *from) {
-    lp_cut_rows_with(copy, sink, from);
-}
-
 void LP_SIMD_FILL(lp_simd *simd) {
     simd->codecs->find_ends = find_ends;
-    simd->codecs->cut_rows = cut_rows;
 }

@@ -4,58 +4,62 @@
 #include "codecs/common/vector_ends.h"
 #include "engine/layer/vector.h"
 
+/* Counts the lengths, up to `most`, before the first that vectors cannot take. Clears the rest. */
+LP_INLINE uint32_t keep_usable(__m512i lengths[4], uint32_t most) {
+    uint64_t stops = ~lp_first_bits(most);
+    for (int i = 0; i < 4; i++) {
+        __m512i below = _mm512_add_epi32(lengths[i], _mm512_set1_epi32(-1));
+        stops |= (uint64_t)_mm512_test_epi32_mask(below, _mm512_set1_epi32(-LP_LONGEST_IN_VECTORS))
+                 << 16 * i;
+    }
+    uint32_t count = (uint32_t)_tzcnt_u64(stops);
+    for (int i = 0; i < 4; i++)
+        lengths[i] =
+            _mm512_maskz_mov_epi32((__mmask16)(lp_first_bits(count) >> 16 * i), lengths[i]);
+    return count;
+}
+
+/* Takes 64 spans at a time, and loads them all before it stores any, for the reason that
+ * engine/layer/x86/join_avx512.c gives. */
 static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t count,
                                        lp_ends_progress at, lp_span_ends *restrict out) {
-    const __m512i zero = _mm512_setzero_si512();
+    const __m512i zero = _mm512_setzero_si512(), last_lane = _mm512_set1_epi32(15);
     __m512i before = _mm512_set1_epi32((int)at.position);
     size_t taken = at.taken, made = at.made;
-    for (; taken + 16 < count; taken += 16) {
-        __m512i sums = _mm512_loadu_si512(&spans->length[taken]);
-        if (_mm512_test_epi32_mask(_mm512_add_epi32(sums, _mm512_set1_epi32(-1)),
-                                   _mm512_set1_epi32(-LP_LONGEST_IN_VECTORS)))
-            break;
-        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 15));
-        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 14));
-        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 12));
-        sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 8));
-        __m512i ends = _mm512_add_epi32(sums, before);
-        before = _mm512_add_epi32(before, _mm512_permutexvar_epi32(_mm512_set1_epi32(15), sums));
-        __m128i greys = _mm_loadu_si128((const void *)&spans->grey[taken]);
-        __mmask16 kept =
-            _mm_cmpneq_epi8_mask(greys, _mm_loadu_si128((const void *)&spans->grey[taken + 1]));
-        _mm512_storeu_si512(&out->end[made], _mm512_mask_compress_epi32(ends, kept, ends));
-        _mm_storeu_si128((void *)&out->grey[made], _mm_mask_compress_epi8(greys, kept, greys));
-        made += lp_lanes_set(kept);
+    for (uint32_t usable = 64; usable == 64 && taken + 1 < count; taken += usable) {
+        __m512i lengths[4], below = zero;
+        for (size_t i = 0; i < 4; i++) {
+            lengths[i] = _mm512_loadu_si512(&spans->length[taken + 16 * i]);
+            below = _mm512_or_si512(below, _mm512_add_epi32(lengths[i], _mm512_set1_epi32(-1)));
+        }
+        uint64_t kept = lp_differences(&spans->grey[taken], &spans->grey[taken + 1]);
+        if (taken + 64 >= count ||
+            _mm512_test_epi32_mask(below, _mm512_set1_epi32(-LP_LONGEST_IN_VECTORS))) {
+            usable = keep_usable(lengths, count - 1 - (uint32_t)taken);
+            kept &= lp_first_bits(usable);
+        }
+        __m512i greys = _mm512_loadu_si512(&spans->grey[taken]);
+        _mm512_storeu_si512(&out->grey[made], _mm512_mask_compress_epi8(greys, kept, greys));
+        for (size_t i = 0; i < 4; i++, kept >>= 16) {
+            __m512i sums = lengths[i];
+            sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 15));
+            sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 14));
+            sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 12));
+            sums = _mm512_add_epi32(sums, _mm512_alignr_epi32(sums, zero, 8));
+            __m512i ends = _mm512_add_epi32(sums, before);
+            before = _mm512_add_epi32(before, _mm512_permutexvar_epi32(last_lane, sums));
+            _mm512_storeu_si512(&out->end[made],
+                                _mm512_mask_compress_epi32(ends, (__mmask16)kept, ends));
+            made += (size_t)__builtin_popcountll(kept & 0xFFFF);
+        }
     }
     uint32_t moved = (uint32_t)_mm512_cvtsi512_si32(before) - (uint32_t)at.position;
     return (lp_ends_progress){(uint32_t)taken, (uint32_t)made, at.position + moved};
 }
 
-LP_INLINE size_t copy(const lp_span_ends *from, size_t first, uint32_t row_start, uint32_t row_end,
-                      lp_run *to) {
-    const __m512i start = _mm512_set1_epi32((int)row_start), end = _mm512_set1_epi32((int)row_end);
-    for (size_t count = 0;; count += 32) {
-        uint32_t beyond = 0;
-        for (size_t i = count; i < count + 32; i += 16) {
-            __m512i ends = _mm512_loadu_si512(&from->end[first + i]);
-            __m512i greys =
-                _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)&from->grey[first + i]));
-            __m512i columns = _mm512_slli_epi32(_mm512_sub_epi32(ends, start), 8);
-            _mm512_storeu_si512(to + i, _mm512_or_si512(columns, greys));
-            beyond |= (uint32_t)_mm512_cmpge_epu32_mask(ends, end) << (i - count);
-        }
-        if (beyond)
-            return count + (size_t)__builtin_ctz(beyond);
-    }
-}
-
 static lp_ends_progress find_ends(const lp_spans *spans, uint32_t count, lp_ends_progress at,
                                   lp_span_ends *out) {
     return lp_find_ends_with(find_in_blocks, spans, count, at, out);
-}
-
-static void cut_rows(lp_sink *sink, const lp_span_ends *from) {
-    lp_cut_rows_with(copy, sink, from);
 }
 
 static void map_greys(const uint8_t *levels, uint8_t *greys, size_t count) {
@@ -73,6 +77,5 @@ static void map_greys(const uint8_t *levels, uint8_t *greys, size_t count) {
 
 void LP_SIMD_FILL(lp_simd *simd) {
     simd->codecs->find_ends = find_ends;
-    simd->codecs->cut_rows = cut_rows;
     simd->codecs->map_greys = map_greys;
 }
