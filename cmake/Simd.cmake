@@ -71,3 +71,6 @@ set_source_files_properties(ops/neighbourhood/stencil_cpu.c
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # Nor can a choice between two floats be made on one, if comparing them may trap.
 set_source_files_properties(engine/raster/bands.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# This one does both.
+set_source_files_properties(ops/loads/branches.c
+  PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")

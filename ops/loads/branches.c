@@ -58,6 +58,7 @@ lp_status lp_branch_add(lp_branches *tree, uint32_t parent, uint32_t *leaf, lp_e
     memset(branch, 0, offsetof(lp_branch, cuts));
     branch->parent = parent;
     branch->users = 1;
+    branch->depth = *leaf == PLATE ? 0 : LP_NONE;
     if (parent != LP_NONE)
         tree->all.items[parent].users++;
     return LP_OK;
@@ -86,8 +87,11 @@ static uint32_t root_of(const lp_branches *tree, uint32_t index) {
     return index;
 }
 
+/* What has been bonded stays so. */
 bool lp_branch_is_bonded(const lp_branches *tree, uint32_t branch) {
-    return root_of(tree, branch) == PLATE;
+    while (branch != LP_NONE && tree->all.items[branch].depth == LP_NONE)
+        branch = tree->all.items[branch].parent;
+    return branch != LP_NONE;
 }
 
 /* ---- Choosing cuts ---- */
@@ -96,18 +100,22 @@ bool lp_branch_is_bonded(const lp_branches *tree, uint32_t branch) {
  * the place of the last of `more`, or NULL if it was not kept. */
 static lp_branch_cut *keep_worst(lp_branch *branch, const lp_branch_cut *more, uint32_t more_count,
                                  float x, float y) {
-    static const float sides[LP_BRANCH_CUTS][2] = {{0, 0}, {1, 0}, {-1, 0}, {0, 1}, {0, -1}};
-    float highest[LP_BRANCH_CUTS] = {0};
-    uint32_t worst[LP_BRANCH_CUTS] = {0}, own = branch->cut_count, chosen = 0;
+    enum { LANES = 8 }; /* the pulls, and some more that fill two vectors */
+    static const float sides[2][LANES] = {{0, 1, -1, 0, 0}, {0, 0, 0, 1, -1}};
+    float highest[LANES] = {0};
+    uint32_t worst[LANES] = {0}, own = branch->cut_count, chosen = 0;
     for (uint32_t i = 0; i < own + more_count; i++) {
-        const lp_face *face = i < own ? &branch->cuts[i].face : &more[i - own].face;
-        lp_face_inverse inverse = lp_face_invert(face);
-        for (int k = 0; k < LP_BRANCH_CUTS; k++) {
-            float stress = lp_face_stress(face, &inverse, x + probe_distance * sides[k][0],
-                                          y + probe_distance * sides[k][1]);
+        const lp_face face = i < own ? branch->cuts[i].face : more[i - own].face;
+        lp_face_inverse inverse = lp_face_invert(&face);
+        float stresses[LANES];
+        for (int k = 0; k < LANES; k++)
+            stresses[k] = lp_face_stress(&face, &inverse, x + probe_distance * sides[0][k],
+                                         y + probe_distance * sides[1][k]);
+        for (int k = 0; k < LANES; k++) {
             /* A cut that is hardly worse is not worth a place of its own. */
-            worst[k] = stress > 1.01F * highest[k] ? i : worst[k];
-            highest[k] = stress > 1.01F * highest[k] ? stress : highest[k];
+            bool is_worse = stresses[k] > 1.01F * highest[k];
+            worst[k] = is_worse ? i : worst[k];
+            highest[k] = is_worse ? stresses[k] : highest[k];
         }
     }
     for (int k = 0; k < LP_BRANCH_CUTS; k++)
@@ -239,13 +247,6 @@ lp_status lp_branch_settle(lp_branches *tree, uint32_t *branch, lp_error *err) {
 
 /* ---- Loading ---- */
 
-lp_status lp_branches_unload(lp_branches *tree, lp_error *err) {
-    tree->stamp++;
-    tree->loaded.buffer.size = 0;
-    return lp_buffer_reserve(&tree->loaded.buffer, sizeof(uint32_t) * LP_ARRAY_COUNT(&tree->all),
-                             err);
-}
-
 /* Passes over the parents that have no cuts or no other child. */
 static void shorten(lp_branches *tree, uint32_t index, const lp_pull *pull) {
     for (lp_branch *branch = &tree->all.items[index]; branch->parent != LP_NONE;) {
@@ -258,48 +259,64 @@ static void shorten(lp_branches *tree, uint32_t index, const lp_pull *pull) {
     }
 }
 
-bool lp_branch_load(lp_branches *tree, uint32_t leaf, const lp_pull *pull) {
+/* Lists from `first` on the leaf and those of its ancestors that are not yet listed, lowest first,
+ * and returns the list's end. */
+LP_INLINE lp_loaded_branch *list_path(lp_branches *tree, uint32_t leaf, const lp_pull *pull,
+                                      lp_loaded_branch *first) {
     lp_branch *all = tree->all.items;
-    uint32_t *first = tree->loaded.items + LP_ARRAY_COUNT(&tree->loaded), *end = first;
+    const uint32_t stamp = tree->stamp;
+    lp_loaded_branch *end = first;
     uint32_t index = leaf;
-    for (; index != PLATE && index != LP_NONE && all[index].stamp != tree->stamp;
-         index = all[index].parent) {
+    do {
         shorten(tree, index, pull);
-        all[index].stamp = tree->stamp;
-        all[index].force = all[index].x = all[index].y = 0;
-        *end++ = index;
-    }
-    tree->loaded.buffer.size += sizeof *first * (size_t)(end - first);
-    for (uint32_t *low = first, *high = end - 1; low < high; low++, high--) {
-        uint32_t other = *low;
+        *end++ = (lp_loaded_branch){index, all[index].parent};
+        index = all[index].parent;
+    } while (index != PLATE && index != LP_NONE && all[index].stamp != stamp);
+    for (lp_loaded_branch *low = first, *high = end - 1; low < high; low++, high--) {
+        lp_loaded_branch other = *low;
         *low = *high;
         *high = other;
     }
     for (uint32_t depth = index == LP_NONE ? LP_NONE : all[index].depth; first < end; first++) {
-        if (depth == MOST_DEPTH && all[*first].users > 1)
-            all[*first].cut_count = 0;
+        lp_branch *branch = &all[first->branch];
+        if (depth == MOST_DEPTH && branch->users > 1)
+            branch->cut_count = 0;
         else if (depth != LP_NONE)
             depth++;
-        all[*first].depth = depth;
+        branch->depth = depth;
+        branch->stamp = stamp;
+        branch->force = branch->x = branch->y = 0;
     }
-    all[leaf].force = pull->force;
-    all[leaf].x = pull->force * pull->x;
-    all[leaf].y = pull->force * pull->y;
-    return all[leaf].depth != LP_NONE;
+    return end;
 }
 
-lp_branch_cut *lp_branch_worst(lp_branches *tree, lp_branch *branch, float least, float *stress) {
-    if (branch->parent != PLATE && branch->parent != LP_NONE) {
-        lp_branch *parent = &tree->all.items[branch->parent];
-        parent->force += branch->force;
-        parent->x += branch->x;
-        parent->y += branch->y;
+lp_status lp_branches_load(lp_branches *tree, const uint32_t *leaves, const lp_pull *pulls,
+                           uint32_t count, lp_error *err) {
+    tree->stamp++;
+    LP_TRY(LP_ARRAY_RESIZE(&tree->loaded, LP_ARRAY_COUNT(&tree->all), err));
+    lp_branch *all = tree->all.items;
+    lp_loaded_branch *first = tree->loaded.items, *end = first;
+    for (uint32_t i = 0; i < count; i++) {
+        const lp_pull *pull = &pulls[i];
+        lp_branch *leaf = &all[leaves[i]];
+        end = list_path(tree, leaves[i], pull, end);
+        leaf->force = pull->force;
+        leaf->x = pull->force * pull->x;
+        leaf->y = pull->force * pull->y;
     }
-    /* The sums are the force times the place, so this needs no division. */
-    float moment = fabsf(branch->x - branch->force * branch->known[0]) +
-                   fabsf(branch->y - branch->force * branch->known[1]);
-    if (!branch->cut_count || branch->force * branch->stress + moment * branch->slope < least)
-        return NULL;
+    tree->loaded.buffer.size = sizeof *first * (size_t)(end - first);
+    while (end > first) {
+        end--;
+        if (end->parent == PLATE || end->parent == LP_NONE)
+            continue;
+        all[end->parent].force += all[end->branch].force;
+        all[end->parent].x += all[end->branch].x;
+        all[end->parent].y += all[end->branch].y;
+    }
+    return LP_OK;
+}
+
+lp_branch_cut *lp_branch_worst(lp_branch *branch, float least, float *stress) {
     branch->known[0] = branch->x / branch->force;
     branch->known[1] = branch->y / branch->force;
     branch->stress = branch->slope = 0;

@@ -22,17 +22,22 @@ typedef struct {
         uint32_t parent; /* LP_NONE for the plate, which is branch 0, and atop a floating body */
     uint32_t users;      /* its children, and a region of the newest level if it is a leaf */
     uint32_t stamp, cut_count;
-    uint32_t depth;    /* above the plate, at the last level; LP_NONE in a floating body */
+    uint32_t depth;    /* above the plate, at the last level; LP_NONE if it was not bonded then */
     float force, x, y; /* the pull on all its leaves; the last two are sums, weighted by force */
     /* No cut's stress for 1 N is above `stress`, plus `slope` times the distance from `known`. */
     float stress, slope, known[2];
     lp_branch_cut cuts[LP_BRANCH_CUTS];
 } lp_branch;
 
+/* A branch that the newest level pulls on. */
+typedef struct {
+    uint32_t branch, parent;
+} lp_loaded_branch;
+
 typedef struct {
     LP_ARRAY(lp_branch) all;
     LP_ARRAY(lp_joint_set) sets;
-    LP_ARRAY(uint32_t) loaded; /* those that the newest level pulls on, each after its parent */
+    LP_ARRAY(lp_loaded_branch) loaded; /* each after its parent */
     LP_ARRAY(uint32_t) pending;
     uint32_t free, stamp;
 } lp_branches;
@@ -57,14 +62,21 @@ lp_status lp_branch_offer(lp_branches *tree, uint32_t leaf, const lp_face *face,
 lp_status lp_branch_merge(lp_branches *tree, uint32_t *branch, uint32_t leaf, lp_error *err);
 lp_status lp_branch_settle(lp_branches *tree, uint32_t *branch, lp_error *err);
 
-/* Loading a level: lp_branches_unload(), then lp_branch_load() for each leaf, which tells whether
- * that is bonded to the plate, then lp_branch_worst() for each of `tree->loaded`, last first. */
-lp_status lp_branches_unload(lp_branches *tree, lp_error *err);
-bool lp_branch_load(lp_branches *tree, uint32_t leaf, const lp_pull *pull);
+/* Puts each of a level's pulls on its leaf, and on all that holds that. It fills `tree->loaded`. */
+lp_status lp_branches_load(lp_branches *tree, const uint32_t *leaves, const lp_pull *pulls,
+                           uint32_t count, lp_error *err);
 
-/* Passes the branch's load to its parent. Gives its most stressed cut, if that stress is `least` or
- * more; else NULL. */
-lp_branch_cut *lp_branch_worst(lp_branches *tree, lp_branch *branch, float least, float *stress);
+/* Whether a cut of a loaded branch could have a stress of `least`. Most are far from it. */
+static inline bool lp_branch_may_reach(const lp_branch *branch, float least) {
+    /* The sums are the force times the place, so this needs no division. */
+    float moment = fabsf(branch->x - branch->force * branch->known[0]) +
+                   fabsf(branch->y - branch->force * branch->known[1]);
+    return (branch->cut_count > 0) &
+           !(branch->force * branch->stress + moment * branch->slope < least);
+}
+
+/* Gives such a branch's most stressed cut, if that stress is `least` or more; else NULL. */
+lp_branch_cut *lp_branch_worst(lp_branch *branch, float least, float *stress);
 
 /* Appends each lp_joint of a cut to `joints`. */
 lp_status lp_cut_joints(lp_branches *tree, const lp_branch_cut *cut, lp_buffer *joints,

@@ -2,19 +2,23 @@
 
 static const double poisson = 0.35, shear_share = 0.85;
 
-lp_packed_spring lp_spring_pack(lp_point origin, const lp_matrix *compliance) {
-    lp_packed_spring packed = {.origin = {(float)origin.x, (float)origin.y, (float)origin.z}};
-    for (int i = 0, k = 0; i < 6; i++)
-        for (int j = 0; j <= i; j++)
-            packed.triangle[k++] = (float)compliance->at[i][j];
-    return packed;
+static inline int in_triangle(int i, int j) {
+    return i < j ? j * (j + 1) / 2 + i : i * (i + 1) / 2 + j;
+}
+
+void lp_spring_pack(lp_point origin, const lp_matrix *compliance, lp_packed_spring *packed) {
+    memcpy(packed->origin, (float[]){(float)origin.x, (float)origin.y, (float)origin.z},
+           sizeof packed->origin);
+    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 6; j++) if (j <= i)
+        packed->triangle[in_triangle(i, j)] = (float)compliance->at[i][j];
 }
 
 lp_spring lp_spring_unpack(const lp_packed_spring *packed) {
-    lp_spring spring = {.origin = {packed->origin[0], packed->origin[1], packed->origin[2]}};
-    for (int i = 0, k = 0; i < 6; i++)
-        for (int j = 0; j <= i; j++)
-            spring.compliance.at[i][j] = spring.compliance.at[j][i] = packed->triangle[k++];
+    lp_spring spring;
+    spring.origin = (lp_point){packed->origin[0], packed->origin[1], packed->origin[2]};
+    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
+        spring.compliance.pairs[i][j] = (lp_double2){packed->triangle[in_triangle(i, 2 * j)],
+                                                     packed->triangle[in_triangle(i, 2 * j + 1)]};
     return spring;
 }
 
@@ -33,58 +37,57 @@ lp_matrix lp_beam_compliance(const lp_face *face, lp_point middle, double height
     double twisting = length * trace / (4 * shear * area * determinant);
     double stretching = length / (modulus * area), shearing = length / (shear_share * shear * area);
     /* About the beam's middle, shifts and turns are independent. */
-    lp_matrix compliance = {0};
-    for (int i = 0; i < 3; i++)
-        for (int j = 0; j < 3; j++) {
-            double axial = axis[i] * axis[j], across = (i == j) - axial;
-            double section = level[i][j] - axis[i] * along[j] - along[i] * axis[j] + both * axial;
-            compliance.at[3 + i][3 + j] = bending * section + twisting * axial;
-            compliance.at[i][j] = stretching * axial + shearing * across +
-                                  bending * length * length / 12 * (trace * across - section);
-        }
-    lp_compliance_move(&compliance, middle, about);
-    return compliance;
+    double shifts[3][3], turns[3][3];
+    LP_UNROLLED for (int i = 0; i < 3; i++) LP_UNROLLED for (int j = 0; j < 3; j++) {
+        double axial = axis[i] * axis[j], across = (i == j) - axial;
+        double section = level[i][j] - axis[i] * along[j] - along[i] * axis[j] + both * axial;
+        turns[i][j] = bending * section + twisting * axial;
+        shifts[i][j] = stretching * axial + shearing * across +
+                       bending * length * length / 12 * (trace * across - section);
+    }
+    lp_matrix compliance;
+    LP_UNROLLED for (int i = 0; i < 3; i++) {
+        compliance.pairs[i][0] = (lp_double2){shifts[i][0], shifts[i][1]};
+        compliance.pairs[i][1] = (lp_double2){shifts[i][2], 0};
+        compliance.pairs[i][2] = compliance.pairs[3 + i][0] = (lp_double2){0};
+        compliance.pairs[3 + i][1] = (lp_double2){0, turns[i][0]};
+        compliance.pairs[3 + i][2] = (lp_double2){turns[i][1], turns[i][2]};
+    }
+    return lp_compliance_moved(&compliance, middle, about);
 }
 
-/* A turn t moves the new point by t x d, on both sides of the matrix. */
-void lp_compliance_move(lp_matrix *compliance, lp_point from, lp_point to) {
-    double x = to.x - from.x, y = to.y - from.y, z = to.z - from.z;
-    double(*m)[6] = compliance->at;
-    for (int i = 0; i < 6; i++) {
-        m[0][i] += m[4][i] * z - m[5][i] * y;
-        m[1][i] += m[5][i] * x - m[3][i] * z;
-        m[2][i] += m[3][i] * y - m[4][i] * x;
-    }
-    for (int i = 0; i < 6; i++) {
-        m[i][0] += m[i][4] * z - m[i][5] * y;
-        m[i][1] += m[i][5] * x - m[i][3] * z;
-        m[i][2] += m[i][3] * y - m[i][4] * x;
-    }
+LP_INLINE lp_double2 with_lane(lp_double2 pair, int lane, double value) {
+    return lane ? (lp_double2){pair[0], value} : (lp_double2){value, pair[1]};
 }
 
-lp_matrix lp_stiffness_of(const lp_matrix *compliance) {
-    lp_matrix stiffness = *compliance;
-    for (int i = 0; i < 6; i++)
-        stiffness.at[i][i] += i < 3 ? 1e-6 : 1e-8;
+lp_matrix lp_stiffness_about(const lp_matrix *compliance, lp_point from, lp_point to) {
+    lp_matrix stiffness = lp_compliance_moved(compliance, from, to);
+    LP_UNROLLED for (int i = 0; i < 6; i++) {
+        lp_double2 *pair = &stiffness.pairs[i][i / 2];
+        *pair = with_lane(*pair, i % 2, (*pair)[i % 2] + (i < 3 ? 1e-6 : 1e-8));
+    }
     lp_matrix_invert(&stiffness);
     return stiffness;
 }
 
 /* Gauss-Jordan elimination in place, which needs no pivoting on such a matrix. */
 void lp_matrix_invert(lp_matrix *matrix) {
-    double(*m)[6] = matrix->at;
-    for (int k = 0; k < 6; k++) {
-        if (!(m[k][k] > 0)) {
+    lp_double2(*m)[3] = matrix->pairs;
+    LP_UNROLLED for (int k = 0; k < 6; k++) {
+        double pivot = m[k][k / 2][k % 2];
+        if (!(pivot > 0)) {
             *matrix = (lp_matrix){0};
             return;
         }
-        double scale = 1 / m[k][k], row[6];
-        for (int j = 0; j < 6; j++)
-            row[j] = j == k ? scale : m[k][j] * scale;
-        for (int i = 0; i < 6; i++) {
-            double factor = m[i][k];
-            for (int j = 0; j < 6; j++)
-                m[i][j] = i == k ? row[j] : (j == k ? 0 : m[i][j]) - factor * row[j];
+        double scale = 1 / pivot;
+        m[k][k / 2] = with_lane(m[k][k / 2], k % 2, 1);
+        LP_UNROLLED for (int j = 0; j < 3; j++) m[k][j] *= scale;
+        LP_UNROLLED for (int i = 0; i < 6; i++) {
+            if (i == k)
+                continue;
+            double factor = m[i][k / 2][k % 2];
+            m[i][k / 2] = with_lane(m[i][k / 2], k % 2, 0);
+            LP_UNROLLED for (int j = 0; j < 3; j++) m[i][j] -= factor * m[k][j];
         }
     }
 }

@@ -10,9 +10,17 @@ typedef struct {
     double x, y, z;
 } lp_point;
 
-typedef struct {
+/* Rows are worked on, and written, two columns at a time. A processor stalls if it has to read as a
+ * pair what it has just written singly. */
+typedef double lp_double2 __attribute__((vector_size(16), aligned(8)));
+
+typedef union {
     double at[6][6];
+    lp_double2 pairs[6][3];
 } lp_matrix;
+
+/* Put before a loop over rows or columns, so that they stay in registers. */
+#define LP_UNROLLED _Pragma("GCC unroll 6")
 
 typedef struct {
     lp_point origin;
@@ -25,7 +33,7 @@ typedef struct {
     float origin[3], triangle[21];
 } lp_packed_spring;
 
-lp_packed_spring lp_spring_pack(lp_point origin, const lp_matrix *compliance);
+void lp_spring_pack(lp_point origin, const lp_matrix *compliance, lp_packed_spring *packed);
 lp_spring lp_spring_unpack(const lp_packed_spring *packed);
 
 /* The compliance, about `about`, of a straight Timoshenko beam `height` mm tall, whose level
@@ -34,24 +42,42 @@ lp_spring lp_spring_unpack(const lp_packed_spring *packed);
 lp_matrix lp_beam_compliance(const lp_face *face, lp_point middle, double height, double dx,
                              double dy, double modulus, lp_point about);
 
-/* Restates a compliance about `from` as one about `to`. */
-void lp_compliance_move(lp_matrix *compliance, lp_point from, lp_point to);
+/* Restates a compliance about `from` as one about `to`. A turn t moves the new point by t x d, on
+ * both sides of the matrix. Callers that read only some of the result pay only for that. */
+LP_INLINE lp_matrix lp_compliance_moved(const lp_matrix *compliance, lp_point from, lp_point to) {
+    double x = to.x - from.x, y = to.y - from.y, z = to.z - from.z;
+    const lp_double2(*m)[3] = compliance->pairs;
+    const double arms[3][2] = {{z, y}, {x, z}, {y, x}};
+    lp_matrix moved;
+    LP_UNROLLED for (int i = 0; i < 6; i++) {
+        lp_double2 row[3];
+        LP_UNROLLED for (int j = 0; j < 3; j++) row[j] =
+            i >= 3 ? m[i][j]
+                   : m[i][j] +
+                         (m[3 + (i + 1) % 3][j] * arms[i][0] - m[3 + (i + 2) % 3][j] * arms[i][1]);
+        moved.pairs[i][0] = row[0] + (row[2] * (lp_double2){z, x} -
+                                      (lp_double2){row[2][1], row[1][1]} * (lp_double2){y, z});
+        moved.pairs[i][1] = (lp_double2){row[1][0] + (row[1][1] * y - row[2][0] * x), row[1][1]};
+        moved.pairs[i][2] = row[2];
+    }
+    return moved;
+}
 
-/* Its inverse. Nothing is taken for stiffer than a few layers of a large part, so that the sums of
- * very stiff and very soft links stay within a double's precision. */
-lp_matrix lp_stiffness_of(const lp_matrix *compliance);
+/* The inverse of a compliance, after it is moved. Nothing is taken for stiffer than a few layers of
+ * a large part, so that the sums of very stiff and very soft links stay within a double's
+ * precision.
+ */
+lp_matrix lp_stiffness_about(const lp_matrix *compliance, lp_point from, lp_point to);
 
 /* Inverts a symmetric, positive definite matrix. If rounding has made it none, the result is 0. */
 void lp_matrix_invert(lp_matrix *matrix);
 
-static inline void lp_matrix_add(lp_matrix *sum, const lp_matrix *term, double scale) {
-    for (int i = 0; i < 6; i++)
-        for (int j = 0; j < 6; j++)
-            sum->at[i][j] += scale * term->at[i][j];
+LP_INLINE void lp_matrix_add(lp_matrix *sum, const lp_matrix *term, double scale) {
+    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
+        sum->pairs[i][j] += scale * term->pairs[i][j];
 }
 
-static inline void lp_matrix_scale(lp_matrix *matrix, double scale) {
-    for (int i = 0; i < 6; i++)
-        for (int j = 0; j < 6; j++)
-            matrix->at[i][j] *= scale;
+LP_INLINE void lp_matrix_scale(lp_matrix *matrix, double scale) {
+    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
+        matrix->pairs[i][j] *= scale;
 }

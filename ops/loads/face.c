@@ -1,24 +1,5 @@
 #include "ops/loads/face.h"
 
-static const lp_cross_section *section_of(const lp_slice *slice, uint32_t region) {
-    return &lp_sections_list(slice->sections)[slice->sections->of_region[region]];
-}
-
-lp_face lp_face_of(const lp_load_model *model, const lp_slice *slice, uint32_t region) {
-    const lp_region *box = &slice->regions->regions[region];
-    const lp_cross_section *section = section_of(slice, region);
-    return (lp_face){(float)(box->pixels * model->pixel_mm2),
-                     section->x,
-                     section->y,
-                     section->xx,
-                     section->xy,
-                     section->yy,
-                     (float)(box->left * model->pitch.x),
-                     (float)(box->top * model->pitch.y),
-                     (float)(box->right * model->pitch.x),
-                     (float)(box->bottom * model->pitch.y)};
-}
-
 /* Scales the box about the centroid, as the second moments were scaled from `old`. */
 static void follow_moments(lp_face *face, const lp_face *old) {
     float across = sqrtf(face->xx / old->xx), down = sqrtf(face->yy / old->yy);
@@ -28,31 +9,17 @@ static void follow_moments(lp_face *face, const lp_face *old) {
     face->bottom = face->y + (old->bottom - old->y) * down;
 }
 
-/* The pixels of an overlap are not kept. Nearly always it is most of the smaller region, whose face
- * then serves. Otherwise that face is shrunk, and put where the two boxes meet. */
-void lp_describe_contact(const lp_load_model *model, const lp_slice *lower, const lp_slice *upper,
-                         const lp_overlap *overlap, lp_face *face, lp_joint *joint) {
-    const lp_region *above = &upper->regions->regions[overlap->upper];
-    const lp_region *below = lower ? &lower->regions->regions[overlap->lower] : above;
-    bool is_lower = below->pixels < above->pixels;
-    const lp_slice *slice = is_lower ? lower : upper;
-    uint32_t region = is_lower ? overlap->lower : overlap->upper;
-    const uint16_t *middle = section_of(slice, region)->middle;
-    const lp_region *box = is_lower ? below : above;
-    *joint = (lp_joint){LP_NONE,  slice->level, overlap->pixels, box->left,
-                        box->top, box->right,   box->bottom,     {middle[0], middle[1]}};
-    lp_face whole = *face = lp_face_of(model, slice, region);
-    float share = (float)overlap->pixels / (float)box->pixels;
-    if (share >= 0.8F)
-        return;
+void lp_face_shrink(lp_face *face, float share, const lp_region *above, const lp_region *below,
+                    lp_pitch pitch) {
+    lp_face whole = *face;
     face->area *= share;
     face->xx *= share;
     face->xy *= share;
     face->yy *= share;
     face->x = (float)((LP_MAX(above->left, below->left) + LP_MIN(above->right, below->right)) *
-                      model->pitch.x / 2);
+                      pitch.x / 2);
     face->y = (float)((LP_MAX(above->top, below->top) + LP_MIN(above->bottom, below->bottom)) *
-                      model->pitch.y / 2);
+                      pitch.y / 2);
     follow_moments(face, &whole);
 }
 

@@ -16,12 +16,57 @@ typedef struct {
     uint16_t left, top, right, bottom, middle[2];
 } lp_joint;
 
-/* That of a solid region. */
-lp_face lp_face_of(const lp_load_model *model, const lp_slice *slice, uint32_t region);
+static inline const lp_cross_section *lp_section_of(const lp_slice *slice, uint32_t region) {
+    return &lp_sections_list(slice->sections)[slice->sections->of_region[region]];
+}
 
-/* Describes an overlap between two slices. Without `lower`, the region lies on the plate. */
-void lp_describe_contact(const lp_load_model *model, const lp_slice *lower, const lp_slice *upper,
-                         const lp_overlap *overlap, lp_face *face, lp_joint *joint);
+/* That of a solid region. */
+LP_INLINE lp_face lp_face_of(const lp_load_model *model, const lp_slice *slice, uint32_t region) {
+    const lp_region *box = &slice->regions->regions[region];
+    const lp_cross_section *section = lp_section_of(slice, region);
+    return (lp_face){(float)(box->pixels * model->pixel_mm2),
+                     section->x,
+                     section->y,
+                     section->xx,
+                     section->xy,
+                     section->yy,
+                     (float)(box->left * model->pitch.x),
+                     (float)(box->top * model->pitch.y),
+                     (float)(box->right * model->pitch.x),
+                     (float)(box->bottom * model->pitch.y)};
+}
+
+/* A contact of `pixels` on `link`, which is shown at a solid region. */
+LP_INLINE lp_joint lp_joint_at(const lp_slice *slice, uint32_t region, uint32_t link,
+                               uint32_t pixels) {
+    const lp_region *box = &slice->regions->regions[region];
+    const uint16_t *middle = lp_section_of(slice, region)->middle;
+    return (lp_joint){link,     slice->level, pixels,      box->left,
+                      box->top, box->right,   box->bottom, {middle[0], middle[1]}};
+}
+
+/* Leaves `share` of a face's area, and puts it where the two regions' boxes meet. */
+void lp_face_shrink(lp_face *face, float share, const lp_region *above, const lp_region *below,
+                    lp_pitch pitch);
+
+/* Describes an overlap between two slices. Without `lower`, the region lies on the plate.
+ *
+ * The pixels of an overlap are not kept. Nearly always it is most of the smaller region, whose face
+ * then serves. Otherwise that face is shrunk. */
+LP_INLINE void lp_describe_contact(const lp_load_model *model, const lp_slice *lower,
+                                   const lp_slice *upper, const lp_overlap *overlap, uint32_t link,
+                                   lp_face *face, lp_joint *joint) {
+    const lp_region *above = &upper->regions->regions[overlap->upper];
+    const lp_region *below = lower ? &lower->regions->regions[overlap->lower] : above;
+    bool is_lower = below->pixels < above->pixels;
+    const lp_slice *slice = is_lower ? lower : upper;
+    uint32_t region = is_lower ? overlap->lower : overlap->upper;
+    float share = (float)overlap->pixels / (float)LP_MIN(below->pixels, above->pixels);
+    *joint = lp_joint_at(slice, region, link, overlap->pixels);
+    *face = lp_face_of(model, slice, region);
+    if (share < 0.8F)
+        lp_face_shrink(face, share, above, below, model->pitch);
+}
 
 lp_face lp_face_union(const lp_face *a, const lp_face *b);
 

@@ -88,8 +88,7 @@ static lp_status add_links(lp_frame *frame, lp_network *network, uint32_t unknow
         if (other->mark < unknown)
             continue;
         lp_spring spring = lp_spring_unpack(packed);
-        lp_compliance_move(&spring.compliance, spring.origin, frame->about);
-        lp_matrix stiffness = lp_stiffness_of(&spring.compliance);
+        lp_matrix stiffness = lp_stiffness_about(&spring.compliance, spring.origin, frame->about);
         lp_matrix_add(&frame->unknowns.items[unknown].stiffness, &stiffness, 1);
         frame->budget -= 2;
         if (other->mark == LP_NONE)
@@ -135,31 +134,36 @@ void lp_frame_shift(const lp_frame *frame, uint32_t unknown, lp_point at, double
 
 /* ---- Elimination ---- */
 
-static lp_matrix transposed(const lp_matrix *matrix) {
+LP_INLINE lp_matrix transposed(const lp_matrix *matrix) {
     lp_matrix result;
-    for (int i = 0; i < 6; i++)
-        for (int j = 0; j < 6; j++)
-            result.at[i][j] = matrix->at[j][i];
+    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
+        result.pairs[i][j] = (lp_double2){matrix->at[2 * j][i], matrix->at[2 * j + 1][i]};
     return result;
 }
 
-/* sum += scale x left x right, where the last two have `columns` columns. */
-static inline void add_product(double *restrict sum, double scale, const lp_matrix *restrict left,
-                               const double *restrict right, int columns) {
-    for (int i = 0; i < 6; i++)
-        for (int k = 0; k < 6; k++) {
-            double factor = scale * left->at[i][k];
-            for (int j = 0; j < columns; j++)
-                sum[i * columns + j] += factor * right[k * columns + j];
+/* Adds to `sum`, or takes from it, the product of `left` and `right`, whose rows have `pairs`. */
+LP_INLINE void add_product(lp_double2 *restrict sum, bool subtracts, const lp_matrix *restrict left,
+                           const lp_double2 *restrict right, int pairs) {
+    for (int i = 0; i < 6; i++, sum += pairs) {
+        LP_UNROLLED for (int j = 0; j < pairs; j++) {
+            lp_double2 total = sum[j];
+            LP_UNROLLED for (int k = 0; k < 6; k++) {
+                lp_double2 term = left->at[i][k] * right[k * pairs + j];
+                total = subtracts ? total - term : total + term;
+            }
+            sum[j] = total;
         }
+    }
 }
 
-static void add_block(lp_matrix *sum, double scale, const lp_matrix *left, const lp_matrix *right) {
-    add_product((double *)sum, scale, left, (const double *)right, 6);
+static lp_matrix product(const lp_matrix *left, const lp_matrix *right) {
+    lp_matrix result = {0};
+    add_product((lp_double2 *)&result, false, left, (const lp_double2 *)right, 3);
+    return result;
 }
 
-static void add_cases(lp_cases *sum, double scale, const lp_matrix *left, const lp_cases *right) {
-    add_product((double *)sum, scale, left, (const double *)right, 3);
+static void subtract_cases(lp_cases *sum, const lp_matrix *left, const lp_cases *right) {
+    add_product((lp_double2 *)sum, true, left, (const lp_double2 *)right, 2);
 }
 
 /* Lists in `star` the edges to the neighbours that are left, each turned to start at the unknown.
@@ -185,11 +189,11 @@ static lp_status pass_on(lp_frame *frame, const lp_unknown *gone, size_t spoke, 
     lp_frame_edge *own = &frame->edges.items[frame->star.items[spoke]];
     uint32_t index = own->ends[1];
     lp_unknown *neighbour = &frame->unknowns.items[index];
-    lp_matrix back = transposed(&own->block), follows = {0};
-    add_block(&follows, 1, &gone->stiffness, &own->block);
-    own->block = follows;
-    add_block(&neighbour->stiffness, -1, &back, &follows);
-    add_cases(&neighbour->cases, -1, &back, &gone->cases);
+    lp_matrix back = transposed(&own->block);
+    own->block = product(&gone->stiffness, &own->block);
+    add_product((lp_double2 *)&neighbour->stiffness, true, &back, (const lp_double2 *)&own->block,
+                3);
+    subtract_cases(&neighbour->cases, &back, &gone->cases);
     neighbour->degree--;
     if (spoke) {
         mark_neighbours(frame, index);
@@ -199,8 +203,7 @@ static lp_status pass_on(lp_frame *frame, const lp_unknown *gone, size_t spoke, 
         lp_frame_edge *edge;
         LP_TRY(edge_between(frame, index, frame->edges.items[frame->star.items[i]].ends[1], &edge,
                             err));
-        lp_matrix change = {0};
-        add_block(&change, 1, &back, &frame->edges.items[frame->star.items[i]].block);
+        lp_matrix change = product(&back, &frame->edges.items[frame->star.items[i]].block);
         if (edge->ends[0] != index)
             change = transposed(&change);
         lp_matrix_add(&edge->block, &change, -1);
@@ -217,7 +220,7 @@ static lp_status eliminate(lp_frame *frame, uint32_t index, lp_error *err) {
     gone->is_eliminated = true;
     gone->cases = (lp_cases){0};
     lp_matrix_invert(&gone->stiffness);
-    add_cases(&gone->cases, 1, &gone->stiffness, &loads);
+    add_product((lp_double2 *)&gone->cases, false, &gone->stiffness, (const lp_double2 *)&loads, 2);
     for (size_t i = 0; i < LP_ARRAY_COUNT(&frame->star); i++)
         LP_TRY(pass_on(frame, gone, i, err));
     return LP_OK;
@@ -237,8 +240,8 @@ lp_status lp_frame_solve(lp_frame *frame, bool *solved, lp_error *err) {
         lp_unknown *unknown = &frame->unknowns.items[frame->order.items[i]];
         for (uint32_t index = unknown->edges; index != LP_NONE;) {
             const lp_frame_edge *edge = &frame->edges.items[index];
-            add_cases(&unknown->cases, -1, &edge->block,
-                      &frame->unknowns.items[edge->ends[1]].cases);
+            subtract_cases(&unknown->cases, &edge->block,
+                           &frame->unknowns.items[edge->ends[1]].cases);
             index = edge->next[0];
         }
     }

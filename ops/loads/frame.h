@@ -4,8 +4,9 @@
 #include "ops/loads/network.h"
 
 /* Three loads at once, or the three motions that they cause: along X, Y and Z. */
-typedef struct {
-    double at[6][3];
+typedef union {
+    double at[6][4]; /* the last column only fills the pair */
+    lp_double2 pairs[6][2];
 } lp_cases;
 
 typedef struct {

@@ -90,13 +90,9 @@ lp_status lp_network_add_link(lp_network *network, uint32_t lower, const lp_link
     return LP_OK;
 }
 
-void lp_network_narrow(lp_network *network, uint32_t index, const lp_face *face,
-                       const lp_joint *joint) {
+void lp_network_narrowed(lp_network *network, uint32_t index) {
     lp_link *link = &network->links.items[index];
     assert(network->nodes.items[link->ends[1]].links == index && link->next[1] == LP_NONE);
-    link->face = *face;
-    link->joint = *joint;
-    link->joint.link = index;
     if (link->flow > capacity(link))
         move(network, link, 0, link->flow - capacity(link));
 }

@@ -54,8 +54,8 @@ lp_status lp_network_add_node(lp_network *network, uint32_t *node, lp_error *err
  * of that node. */
 lp_status lp_network_add_link(lp_network *network, uint32_t lower, const lp_link *contact,
                               double share, lp_point origin, uint32_t *link, lp_error *err);
-void lp_network_narrow(lp_network *network, uint32_t link, const lp_face *face,
-                       const lp_joint *joint);
+/* After its face and joint have become a narrower contact: gives back what no longer fits. */
+void lp_network_narrowed(lp_network *network, uint32_t link);
 void lp_network_end_link(lp_network *network, uint32_t link, uint32_t node);
 
 /* The side of a link, 0 or 1, at which `node` is. */

@@ -60,8 +60,9 @@ static lp_status judge_bending(lp_structure *structure) {
     lp_branches *tree = &structure->branches;
     float least = (float)(model->least_ratio * model->strength), stress;
     for (size_t i = LP_ARRAY_COUNT(&tree->loaded); i-- > 0;) {
-        lp_branch *branch = &tree->all.items[tree->loaded.items[i]];
-        lp_branch_cut *cut = lp_branch_worst(tree, branch, least, &stress);
+        lp_branch *branch = &tree->all.items[tree->loaded.items[i].branch];
+        lp_branch_cut *cut =
+            lp_branch_may_reach(branch, least) ? lp_branch_worst(branch, least, &stress) : NULL;
         if (!cut)
             continue;
         lp_spot_load load = {.ratio = stress / model->strength, .force = branch->force};
@@ -82,12 +83,19 @@ lp_status lp_judge_cuts(lp_structure *structure) {
     const lp_slice *slice = &structure->upper;
     double pixels_per_newton = 1 / (model->strength * model->pixel_mm2);
     bool lacks = false;
-    LP_TRY(lp_branches_unload(&structure->branches, structure->err));
-    for (uint32_t i = 0; i < slice->sections->count; i++) {
+    const uint32_t count = slice->sections->count;
+    LP_TRY(LP_ARRAY_RESIZE(&structure->places, 2 * (size_t)count, structure->err));
+    uint32_t *nodes = structure->places.items, *leaves = nodes + count;
+    for (uint32_t i = 0; i < count; i++) {
         const lp_strand *strand = lp_strand_of(structure, slice, i);
+        nodes[i] = strand->node;
+        leaves[i] = strand->branch;
+    }
+    LP_TRY(lp_branches_load(&structure->branches, leaves, slice->pulls, count, structure->err));
+    for (uint32_t i = 0; i < count; i++) {
         const lp_pull *pull = &slice->pulls[i];
-        lp_network_node *node = &structure->network.nodes.items[strand->node];
-        bool is_bonded = lp_branch_load(&structure->branches, strand->branch, pull);
+        lp_network_node *node = &structure->network.nodes.items[nodes[i]];
+        bool is_bonded = structure->branches.all.items[leaves[i]].depth != LP_NONE;
         node->demand = is_bonded ? pull->force * pixels_per_newton : 0;
         node->section = i;
         node->x = pull->x;

@@ -50,6 +50,8 @@ void lp_structure_init(lp_structure *structure, const lp_load_model *model, lp_p
                                 .strand_of = {{.buffer.pool = pool}, {.buffer.pool = pool}},
                                 .burdens.buffer.pool = pool,
                                 .link_of.buffer.pool = pool,
+                                .steps.buffer.pool = pool,
+                                .places.buffer.pool = pool,
                                 .joints.buffer.pool = pool,
                                 .suspects.buffer.pool = pool,
 
@@ -69,6 +71,7 @@ void lp_structure_release(lp_structure *structure) {
     lp_buffer *buffers[] = {&structure->strands.buffer,      &structure->spare_strands.buffer,
                             &structure->strand_of[0].buffer, &structure->strand_of[1].buffer,
                             &structure->burdens.buffer,      &structure->link_of.buffer,
+                            &structure->steps.buffer,        &structure->places.buffer,
                             &structure->joints.buffer,       &structure->suspects.buffer};
     for (size_t i = 0; i < LP_COUNT(buffers); i++)
         lp_buffer_release(buffers[i]);
@@ -86,31 +89,27 @@ static bool bends(const lp_load_model *model) {
     return lp_model_has(model, LP_TERM_BENDING) && isfinite(model->least_ratio);
 }
 
-static void describe(const lp_structure *structure, const lp_overlap *overlap, lp_face *face,
-                     lp_joint *joint) {
+LP_INLINE void describe(const lp_structure *structure, const lp_overlap *overlap, uint32_t link,
+                        lp_face *face, lp_joint *joint) {
     lp_describe_contact(structure->model, structure->has_lower ? &structure->lower : NULL,
-                        &structure->upper, overlap, face, joint);
+                        &structure->upper, overlap, link, face, joint);
 }
 
-static void narrow(lp_structure *structure, lp_strand *strand, const lp_overlap *overlap) {
-    lp_face face;
-    lp_joint joint;
-    describe(structure, overlap, &face, &joint);
-    lp_network_narrow(&structure->network, strand->link, &face, &joint);
+LP_INLINE void narrow(lp_structure *structure, lp_strand *strand, const lp_overlap *overlap) {
+    lp_link *link = &structure->network.links.items[strand->link];
+    describe(structure, overlap, strand->link, &link->face, &link->joint);
+    lp_network_narrowed(&structure->network, strand->link);
     strand->contact = overlap->pixels;
 }
 
 /* ---- Segments ---- */
 
-static void take_narrowest(const lp_structure *structure, lp_strand *strand, uint32_t region,
-                           uint32_t contact) {
+LP_INLINE void take_narrowest(const lp_structure *structure, lp_strand *strand, uint32_t region,
+                              uint32_t contact) {
     lp_chain_segment *segment = &strand->segment;
     segment->least_pixels = structure->upper.regions->regions[region].pixels;
-    lp_describe_contact(structure->model, NULL, &structure->upper,
-                        &(lp_overlap){region, 0, segment->least_pixels}, &segment->narrowest,
-                        &segment->joint);
-    segment->joint.link = strand->link;
-    segment->joint.pixels = contact;
+    segment->narrowest = lp_face_of(structure->model, &structure->upper, region);
+    segment->joint = lp_joint_at(&structure->upper, region, strand->link, contact);
 }
 
 static bool is_near(double value, double first) {
@@ -118,12 +117,13 @@ static bool is_near(double value, double first) {
 }
 
 /* Step 1 for one region. False if its segment must close. */
-static bool go_on(lp_structure *structure, lp_strand *strand, const lp_overlap *overlap,
-                  uint32_t lowest_start) {
+LP_INLINE bool go_on(lp_structure *structure, const lp_chain_step *step, uint32_t lowest_start) {
     const lp_slice *upper = &structure->upper;
+    const lp_overlap *overlap = &lp_regions_overlaps(upper->regions)[step->overlap];
+    lp_strand *strand = &structure->strands.items[step->strand];
     lp_chain_segment *segment = &strand->segment;
     uint32_t pixels = upper->regions->regions[overlap->upper].pixels;
-    float force = upper->pulls[upper->sections->of_region[overlap->upper]].force;
+    float force = upper->pulls[step->upper].force;
     if (strand->link == LP_NONE || segment->first_level < lowest_start ||
         !is_near(pixels, segment->pixels) || !is_near(force, segment->first_force) ||
         overlap->pixels < 0.7 * pixels)
@@ -168,8 +168,8 @@ static lp_status close_segment(lp_structure *structure, lp_strand *strand, uint3
     lp_matrix beam = lp_beam_compliance(&mean, middle, top - bottom, dx, dy, model->modulus,
                                         strand->below.origin);
     lp_matrix_add(&strand->own, &beam, 1);
-    structure->network.springs.items[strand->link] =
-        lp_spring_pack(strand->below.origin, &strand->own);
+    lp_spring_pack(strand->below.origin, &strand->own,
+                   &structure->network.springs.items[strand->link]);
     return lp_estimate_sway(structure, structure->lower.sections->of_region[region]);
 }
 
@@ -199,14 +199,14 @@ static lp_status cross(lp_structure *structure, lp_strand *strand, const lp_over
                        double share, bool offers) {
     const lp_load_model *model = structure->model;
     lp_link contact = {.allowed = isfinite(model->least_ratio) ? model->least_ratio : 1};
-    describe(structure, overlap, &contact.face, &contact.joint);
+    describe(structure, overlap, LP_NONE, &contact.face, &contact.joint);
     if (strand->link == LP_NONE) {
         lp_point origin = {contact.face.x, contact.face.y,
                            level_bottom(model, structure->upper.level)};
         LP_TRY(lp_network_add_link(&structure->network, strand->node, &contact, share, origin,
                                    &strand->link, structure->err));
-        lp_compliance_move(&strand->below.compliance, strand->below.origin, origin);
-        strand->below.origin = origin;
+        strand->below = (lp_spring){
+            origin, lp_compliance_moved(&strand->below.compliance, strand->below.origin, origin)};
         strand->node = structure->network.links.items[strand->link].ends[1];
         strand->contact = overlap->pixels;
     } else if (overlap->pixels < strand->contact) {
@@ -321,26 +321,38 @@ static lp_status weigh_burdens(lp_structure *structure, const lp_regions *upper,
     return LP_OK;
 }
 
-static void continue_chains(lp_structure *structure) {
+/* Returns how many it has put in `steps`. */
+static size_t list_steps(const lp_structure *structure, lp_chain_step *restrict steps) {
     const lp_slice *lower = &structure->lower, *upper = &structure->upper;
+    const lp_overlap *overlaps = lp_regions_overlaps(upper->regions);
+    size_t count = 0;
+    for (uint32_t i = 0, end = upper->regions->overlap_count; i < end; i++) {
+        uint32_t region = overlaps[i].upper;
+        if (!upper->regions->regions[region].solid || (i > 0 && overlaps[i - 1].upper == region) ||
+            (i + 1 < end && overlaps[i + 1].upper == region))
+            continue;
+        uint32_t below = lower->sections->of_region[overlaps[i].lower];
+        if (structure->burdens.items[below].count == 1)
+            steps[count++] = (lp_chain_step){i, strands_of(structure, lower)[below], below,
+                                             upper->sections->of_region[region]};
+    }
+    return count;
+}
+
+static lp_status continue_chains(lp_structure *structure) {
+    const lp_slice *upper = &structure->upper;
     uint32_t lowest_start =
         lp_levels_lower(structure->model->levels, upper->level, tallest_segment);
-    const lp_overlap *first = lp_regions_overlaps(upper->regions);
-    const lp_overlap *end = first + upper->regions->overlap_count;
-    for (const lp_overlap *overlap = first; overlap < end; overlap++) {
-        if (!upper->regions->regions[overlap->upper].solid ||
-            (overlap > first && overlap[-1].upper == overlap->upper) ||
-            (overlap + 1 < end && overlap[1].upper == overlap->upper))
+    LP_TRY(LP_ARRAY_RESIZE(&structure->steps, upper->sections->count, structure->err));
+    const lp_chain_step *step = structure->steps.items;
+    for (const lp_chain_step *end = step + list_steps(structure, structure->steps.items);
+         step < end; step++) {
+        if (!go_on(structure, step, lowest_start))
             continue;
-        uint32_t below = lower->sections->of_region[overlap->lower];
-        lp_burden *burden = &structure->burdens.items[below];
-        burden->goes_on =
-            burden->count == 1 &&
-            go_on(structure, lp_strand_of(structure, lower, below), overlap, lowest_start);
-        if (burden->goes_on)
-            strands_of(structure, upper)[upper->sections->of_region[overlap->upper]] =
-                strands_of(structure, lower)[below];
+        structure->burdens.items[step->lower].goes_on = true;
+        strands_of(structure, upper)[step->upper] = step->strand;
     }
+    return LP_OK;
 }
 
 static lp_status close_segments(lp_structure *structure) {
@@ -421,7 +433,7 @@ lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const
     memset(strands_of(structure, upper), 0xFF, sizeof(uint32_t) * count);
     if (structure->has_lower) {
         LP_TRY(LP_ARRAY_RESIZE(&structure->link_of, upper->regions->overlap_count, err));
-        continue_chains(structure);
+        LP_TRY(continue_chains(structure));
         LP_TRY(close_segments(structure));
     } else {
         LP_TRY(lp_network_add_node(&structure->network, &plate, err));

@@ -42,6 +42,12 @@ typedef struct {
     bool goes_on;         /* its segment does */
 } lp_burden;
 
+/* An overlap that is the only one of both its regions. */
+typedef struct {
+    uint32_t overlap, strand;
+    uint32_t lower, upper; /* sections */
+} lp_chain_step;
+
 typedef struct {
     const lp_load_model *model;
     lp_error *err;
@@ -58,6 +64,8 @@ typedef struct {
     LP_ARRAY(uint32_t) strand_of[2]; /* for each section, by the parity of the level */
     LP_ARRAY(lp_burden) burdens;
     LP_ARRAY(uint32_t) link_of; /* for each overlap that is bonded and begins a segment */
+    LP_ARRAY(lp_chain_step) steps;
+    LP_ARRAY(uint32_t) places; /* the node of each section, and then its leaf */
     LP_ARRAY(lp_joint) joints;
     LP_ARRAY(uint32_t) suspects; /* sections whose estimated sway calls for a frame */
 

@@ -44,9 +44,10 @@ static lp_point pulled_at(const lp_structure *structure, const lp_slice *slice, 
 /* ---- Estimates ---- */
 
 /* About the origin of `below`, of which it takes `scale` times. */
-static lp_matrix compliance_of(const lp_strand *strand, double scale) {
-    lp_matrix sum = strand->own;
-    lp_matrix_add(&sum, &strand->below.compliance, scale);
+LP_INLINE lp_matrix compliance_of(const lp_strand *strand, double scale) {
+    lp_matrix sum;
+    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
+        sum.pairs[i][j] = strand->own.pairs[i][j] + scale * strand->below.compliance.pairs[i][j];
     return sum;
 }
 
@@ -57,8 +58,8 @@ static double turning(const lp_matrix *compliance) {
 /* Tells a strand's node, which is at `at`, how far what holds it gives. */
 static void note_firmness(lp_structure *structure, const lp_strand *strand, lp_point at) {
     lp_network_node *node = &structure->network.nodes.items[strand->node];
-    lp_matrix compliance = compliance_of(strand, 1 / strand->relief);
-    lp_compliance_move(&compliance, strand->below.origin, at);
+    lp_matrix whole = compliance_of(strand, 1 / strand->relief);
+    lp_matrix compliance = lp_compliance_moved(&whole, strand->below.origin, at);
     memcpy(node->at, (float[]){(float)at.x, (float)at.y, (float)at.z}, sizeof node->at);
     node->shift = (float)LP_MAX(compliance.at[0][0], compliance.at[1][1]);
     node->turn = (float)turning(&compliance);
@@ -94,9 +95,8 @@ void lp_hold_meeting(lp_structure *structure, lp_meeting *meeting, const lp_stra
     meeting->is_intricate |= arriving->is_intricate;
     meeting->solved_sway = LP_MAX(meeting->solved_sway, arriving->solved_sway);
     meeting->sway_spot = lp_spots_merge(&structure->spots, meeting->sway_spot, arriving->sway_spot);
-    lp_compliance_move(&whole, arriving->below.origin,
-                       pulled_at(structure, &structure->upper, meeting->section));
-    lp_matrix stiffness = lp_stiffness_of(&whole);
+    lp_matrix stiffness = lp_stiffness_about(
+        &whole, arriving->below.origin, pulled_at(structure, &structure->upper, meeting->section));
     lp_matrix_add(&meeting->stiffness, &stiffness, 1);
 }
 
@@ -134,9 +134,9 @@ static double force_on(const lp_structure *structure, uint32_t section) {
 /* Of a section of the lower slice; without `with_below`, from its own link alone. */
 static double estimate(const lp_structure *structure, uint32_t section, bool with_below) {
     const lp_strand *strand = lp_strand_of(structure, &structure->lower, section);
-    lp_matrix compliance = compliance_of(strand, with_below ? 1 / strand->relief : 0);
-    lp_compliance_move(&compliance, strand->below.origin,
-                       pulled_at(structure, &structure->lower, section));
+    lp_matrix whole = compliance_of(strand, with_below ? 1 / strand->relief : 0);
+    lp_matrix compliance = lp_compliance_moved(&whole, strand->below.origin,
+                                               pulled_at(structure, &structure->lower, section));
     double(*m)[6] = compliance.at;
     return force_on(structure, section) *
            sway_of((double[2][3]){{m[0][0], m[0][1], m[0][2]}, {m[1][0], m[1][1], m[1][2]}});
@@ -145,11 +145,7 @@ static double estimate(const lp_structure *structure, uint32_t section, bool wit
 static lp_status note_sway(lp_structure *structure, uint32_t section, double sway) {
     const lp_slice *slice = &structure->lower;
     uint32_t region = slice->pulls[section].region;
-    lp_face face;
-    lp_joint joint;
-    lp_describe_contact(structure->model, NULL, slice,
-                        &(lp_overlap){region, 0, slice->regions->regions[region].pixels}, &face,
-                        &joint);
+    lp_joint joint = lp_joint_at(slice, region, LP_NONE, slice->regions->regions[region].pixels);
     lp_spot_load load = {.kind = LP_KIND_SWAY,
                          .level = slice->level,
                          .severity = sway,
