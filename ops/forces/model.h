@@ -29,6 +29,14 @@ static inline bool lp_model_has(const lp_load_model *model, lp_load_term term) {
     return model->terms >> term & 1;
 }
 
+static inline bool lp_model_seeks_overloads(const lp_load_model *model) {
+    return isfinite(model->least_ratio);
+}
+
+static inline bool lp_model_seeks_sway(const lp_load_model *model) {
+    return isfinite(model->least_sway);
+}
+
 /* What the lift speed after a level does to every force. */
 double lp_speed_factor(const lp_load_model *model, uint32_t level);
 

@@ -73,13 +73,11 @@ static void attach(lp_network *network, uint32_t index, int side, uint32_t node)
 }
 
 lp_status lp_network_add_link(lp_network *network, uint32_t lower, const lp_link *contact,
-                              double share, lp_point origin, uint32_t *link, lp_error *err) {
+                              double share, uint32_t *link, lp_error *err) {
     uint32_t upper;
     *link = (uint32_t)LP_ARRAY_COUNT(&network->links);
     LP_TRY(lp_network_add_node(network, &upper, err));
     LP_TRY(LP_ARRAY_PUSH(&network->links, contact, err));
-    lp_packed_spring rigid = {.origin = {(float)origin.x, (float)origin.y, (float)origin.z}};
-    LP_TRY(LP_ARRAY_PUSH(&network->springs, &rigid, err));
     lp_link *added = &network->links.items[*link];
     added->joint.link = *link;
     added->spot = LP_NONE;

@@ -37,8 +37,7 @@ typedef struct {
 typedef struct {
     LP_ARRAY(lp_network_node) nodes;
     LP_ARRAY(lp_link) links;
-    LP_ARRAY(lp_packed_spring)
-    springs; /* one for each link; apart, since searches do not read them */
+    LP_ARRAY(lp_packed_spring) springs; /* one for each link, if sway is sought */
     LP_ARRAY(lp_search_step) visits;
     LP_ARRAY(uint32_t) cut; /* the links of the last cut that was found */
     int64_t budget;         /* steps that searches may take before they allow for growth */
@@ -53,7 +52,7 @@ lp_status lp_network_add_node(lp_network *network, uint32_t *node, lp_error *err
  * there, or as much as the contact allows. It is narrowed, and ended, only while it is the one link
  * of that node. */
 lp_status lp_network_add_link(lp_network *network, uint32_t lower, const lp_link *contact,
-                              double share, lp_point origin, uint32_t *link, lp_error *err);
+                              double share, uint32_t *link, lp_error *err);
 /* After its face and joint have become a narrower contact: gives back what no longer fits. */
 void lp_network_narrowed(lp_network *network, uint32_t link);
 void lp_network_end_link(lp_network *network, uint32_t link, uint32_t node);

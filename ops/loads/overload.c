@@ -97,13 +97,10 @@ lp_status lp_judge_cuts(lp_structure *structure) {
         lp_network_node *node = &structure->network.nodes.items[nodes[i]];
         bool is_bonded = structure->branches.all.items[leaves[i]].depth != LP_NONE;
         node->demand = is_bonded ? pull->force * pixels_per_newton : 0;
-        node->section = i;
         node->x = pull->x;
         node->y = pull->y;
         lacks |= lp_node_lacks(node);
     }
-    if (!isfinite(model->least_ratio))
-        return LP_OK;
     if (lacks)
         LP_TRY(judge_flow(structure));
     return judge_bending(structure);

@@ -12,6 +12,9 @@
  *   3. each other region gets a strand for each overlap, and these are merged into one;
  *   4. the level's pulls are put on the cuts.
  *
+ * Branches and narrowest contacts are kept only if overloads are sought, and springs only if sway
+ * is. Neither kind's results depend on whether the other is sought.
+ *
  * The network only grows. So that noise cannot exhaust the memory, a structure that has become too
  * large is forgotten, and the next level is taken to lie on the plate.
  *
@@ -43,8 +46,10 @@ static void start_network(lp_structure *structure, lp_pool *pool) {
     structure->has_lower = false;
 }
 
-void lp_structure_init(lp_structure *structure, const lp_load_model *model, lp_pool *pool) {
+void lp_structure_init(lp_structure *structure, const lp_load_model *model, bool *too_many_cuts,
+                       lp_pool *pool) {
     *structure = (lp_structure){.model = model,
+                                .too_many_cuts = too_many_cuts,
                                 .strands.buffer.pool = pool,
                                 .spare_strands.buffer.pool = pool,
                                 .strand_of = {{.buffer.pool = pool}, {.buffer.pool = pool}},
@@ -86,7 +91,7 @@ static double level_bottom(const lp_load_model *model, uint32_t level) {
 }
 
 static bool bends(const lp_load_model *model) {
-    return lp_model_has(model, LP_TERM_BENDING) && isfinite(model->least_ratio);
+    return lp_model_has(model, LP_TERM_BENDING) && lp_model_seeks_overloads(model);
 }
 
 LP_INLINE void describe(const lp_structure *structure, const lp_overlap *overlap, uint32_t link,
@@ -129,6 +134,8 @@ LP_INLINE bool go_on(lp_structure *structure, const lp_chain_step *step, uint32_
         overlap->pixels < 0.7 * pixels)
         return false;
     segment->peak_force = LP_MAX(segment->peak_force, force);
+    if (!lp_model_seeks_overloads(structure->model))
+        return true;
     if (pixels < 0.96 * segment->least_pixels)
         take_narrowest(structure, strand, overlap->upper, overlap->pixels);
     if (overlap->pixels < strand->contact)
@@ -156,7 +163,7 @@ static lp_status close_segment(lp_structure *structure, lp_strand *strand, uint3
         LP_TRY(lp_branch_offer(&structure->branches, strand->branch, &segment->narrowest,
                                &segment->joint, structure->err));
     }
-    if (!isfinite(model->least_sway))
+    if (!lp_model_seeks_sway(model))
         return LP_OK;
     lp_face mean = {.area = (face.area + segment->first.area) / 2,
                     .xx = (face.xx + segment->first.xx) / 2,
@@ -190,7 +197,9 @@ static lp_status add_strand(lp_structure *structure, uint32_t node, uint32_t par
                           .link = LP_NONE,
                           .sway_spot = LP_NONE,
                           .relief = 1,
-                          .is_held = node == LP_PLATE && isfinite(structure->model->least_sway)};
+                          .is_held = node == LP_PLATE && lp_model_seeks_sway(structure->model)};
+    if (!lp_model_seeks_overloads(structure->model))
+        return LP_OK;
     return lp_branch_add(&structure->branches, parent_branch, &strand->branch, structure->err);
 }
 
@@ -198,15 +207,15 @@ static lp_status add_strand(lp_structure *structure, uint32_t node, uint32_t par
 static lp_status cross(lp_structure *structure, lp_strand *strand, const lp_overlap *overlap,
                        double share, bool offers) {
     const lp_load_model *model = structure->model;
-    lp_link contact = {.allowed = isfinite(model->least_ratio) ? model->least_ratio : 1};
+    lp_link contact = {.allowed = lp_model_seeks_overloads(model) ? model->least_ratio : 1};
     describe(structure, overlap, LP_NONE, &contact.face, &contact.joint);
     if (strand->link == LP_NONE) {
-        lp_point origin = {contact.face.x, contact.face.y,
-                           level_bottom(model, structure->upper.level)};
-        LP_TRY(lp_network_add_link(&structure->network, strand->node, &contact, share, origin,
+        LP_TRY(lp_network_add_link(&structure->network, strand->node, &contact, share,
                                    &strand->link, structure->err));
-        strand->below = (lp_spring){
-            origin, lp_compliance_moved(&strand->below.compliance, strand->below.origin, origin)};
+        if (lp_model_seeks_sway(model))
+            LP_TRY(lp_hold_link(structure, strand,
+                                (lp_point){contact.face.x, contact.face.y,
+                                           level_bottom(model, structure->upper.level)}));
         strand->node = structure->network.links.items[strand->link].ends[1];
         strand->contact = overlap->pixels;
     } else if (overlap->pixels < strand->contact) {
@@ -238,7 +247,8 @@ static lp_status reach_across(lp_structure *structure, const lp_overlap *overlap
     double share = (double)overlap->pixels / burden->pixels_left;
     burden->pixels_left -= overlap->pixels;
     LP_TRY(cross(structure, strand, overlap, share, offers));
-    bool is_bonded = lp_branch_is_bonded(&structure->branches, strand->branch);
+    bool is_bonded = lp_model_seeks_overloads(structure->model) &&
+                     lp_branch_is_bonded(&structure->branches, strand->branch);
     structure->link_of.items[overlap - lp_regions_overlaps(structure->upper.regions)] =
         is_bonded ? strand->link : LP_NONE;
     return LP_OK;
@@ -253,6 +263,7 @@ static lp_status meet(lp_structure *structure, const lp_overlap *first, const lp
                       uint32_t *index) {
     lp_meeting meeting = {.section = structure->upper.sections->of_region[first->upper],
                           .sway_spot = LP_NONE};
+    bool has_branches = lp_model_seeks_overloads(structure->model);
     LP_TRY(reach_across(structure, first, true, index));
     lp_hold_meeting(structure, &meeting, &structure->strands.items[*index]);
     for (const lp_overlap *overlap = first + 1; overlap < end; overlap++) {
@@ -262,15 +273,17 @@ static lp_status meet(lp_structure *structure, const lp_overlap *first, const lp
                   *joined = &structure->strands.items[*index];
         lp_hold_meeting(structure, &meeting, strand);
         lp_network_end_link(&structure->network, strand->link, joined->node);
-        LP_TRY(
-            lp_branch_merge(&structure->branches, &joined->branch, strand->branch, structure->err));
+        if (has_branches)
+            LP_TRY(lp_branch_merge(&structure->branches, &joined->branch, strand->branch,
+                                   structure->err));
         LP_TRY(spare_strand(structure, arriving));
     }
     lp_strand *joined = &structure->strands.items[*index];
     joined->link = LP_NONE;
     joined->own = (lp_matrix){0};
     lp_end_meeting(structure, &meeting, joined);
-    return lp_branch_settle(&structure->branches, &joined->branch, structure->err);
+    return has_branches ? lp_branch_settle(&structure->branches, &joined->branch, structure->err)
+                        : LP_OK;
 }
 
 /* Step 3 for one region, whose overlaps are `first` up to `end`. */
@@ -385,7 +398,8 @@ static lp_status place_regions(lp_structure *structure) {
         uint32_t index = strands_of(structure, &structure->lower)[i];
         if (structure->burdens.items[i].count == 1)
             continue;
-        lp_branch_drop(&structure->branches, structure->strands.items[index].branch);
+        if (lp_model_seeks_overloads(structure->model))
+            lp_branch_drop(&structure->branches, structure->strands.items[index].branch);
         LP_TRY(spare_strand(structure, index));
     }
     return LP_OK;
@@ -423,9 +437,12 @@ lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const
         LP_TRY(weigh_burdens(structure, upper->regions, &contacts));
     if (count > MOST_IN_A_LEVEL || contacts > MOST_IN_A_LEVEL)
         return forget(structure);
+    if (lp_model_seeks_overloads(structure->model))
+        structure->too_many_cuts[upper->level] =
+            LP_ARRAY_COUNT(&structure->branches.sets) > MOST_JOINT_SETS;
     if (LP_ARRAY_COUNT(&structure->network.links) + LP_ARRAY_COUNT(&structure->network.nodes) >
             2 * (size_t)MOST_LINKS ||
-        LP_ARRAY_COUNT(&structure->branches.sets) > MOST_JOINT_SETS)
+        structure->too_many_cuts[upper->level])
         LP_TRY(forget(structure));
     structure->network.budget += (int64_t)SEARCH_STEPS_PER_REGION * count;
     structure->frame_budget += (int64_t)PRODUCTS_PER_REGION * count;
@@ -441,10 +458,15 @@ lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const
         assert(plate == LP_PLATE);
     }
     LP_TRY(place_regions(structure));
-    LP_TRY(lp_judge_cuts(structure));
-    if (structure->has_lower)
-        LP_TRY(lp_judge_undersides(structure, catchments.data,
-                                   catchments.size / sizeof(lp_catchment)));
+    if (lp_model_seeks_sway(structure->model))
+        for (uint32_t i = 0; i < count; i++)
+            structure->network.nodes.items[lp_strand_of(structure, upper, i)->node].section = i;
+    if (lp_model_seeks_overloads(structure->model)) {
+        LP_TRY(lp_judge_cuts(structure));
+        if (structure->has_lower)
+            LP_TRY(lp_judge_undersides(structure, catchments.data,
+                                       catchments.size / sizeof(lp_catchment)));
+    }
     structure->has_lower = true;
     return LP_OK;
 }

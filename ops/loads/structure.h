@@ -69,12 +69,17 @@ typedef struct {
     LP_ARRAY(lp_joint) joints;
     LP_ARRAY(uint32_t) suspects; /* sections whose estimated sway calls for a frame */
 
+    bool *too_many_cuts;
     bool has_lower;       /* false if the next level is taken to lie on the plate */
     uint32_t forgot_at;   /* the first level at which the print was too intricate; or LP_NONE */
     uint32_t unsolved_at; /* likewise, for its frame to be solved */
 } lp_structure;
 
-void lp_structure_init(lp_structure *structure, const lp_load_model *model, lp_pool *pool);
+/* `too_many_cuts` has a flag for each level, all false. A structure that seeks overloads sets those
+ * at which its cuts make it forget. One that seeks only sway may share them, so that it forgets at
+ * the same levels; each level must then be added to it second. */
+void lp_structure_init(lp_structure *structure, const lp_load_model *model, bool *too_many_cuts,
+                       lp_pool *pool);
 /* All but its spots. */
 void lp_structure_release(lp_structure *structure);
 
@@ -111,6 +116,9 @@ typedef struct {
     bool is_intricate;
     lp_matrix stiffness;
 } lp_meeting;
+
+/* sway.c: gives the newest link, which is the strand's, a spring that is rigid so far. */
+lp_status lp_hold_link(lp_structure *structure, lp_strand *strand, lp_point start);
 
 /* sway.c: what holds a strand that forks from a section of `lower`, on `pixels` of contact; and
  * what holds one in which others meet. */

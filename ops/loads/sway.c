@@ -65,6 +65,13 @@ static void note_firmness(lp_structure *structure, const lp_strand *strand, lp_p
     node->turn = (float)turning(&compliance);
 }
 
+lp_status lp_hold_link(lp_structure *structure, lp_strand *strand, lp_point start) {
+    strand->below = (lp_spring){
+        start, lp_compliance_moved(&strand->below.compliance, strand->below.origin, start)};
+    lp_packed_spring rigid = {.origin = {(float)start.x, (float)start.y, (float)start.z}};
+    return LP_ARRAY_PUSH(&structure->network.springs, &rigid, structure->err);
+}
+
 void lp_hold_fork(lp_structure *structure, uint32_t section, lp_strand *fork, uint32_t pixels) {
     const lp_strand *trunk = lp_strand_of(structure, &structure->lower, section);
     const lp_burden *burden = &structure->burdens.items[section];

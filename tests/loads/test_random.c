@@ -166,10 +166,12 @@ static void compare_with_one_thread(uint32_t seeds, lp_context_params params) {
     lp_context_destroy(contexts[1]);
 }
 
+/* With this many threads and this much memory, overloads and sway each have a task. */
 Test(loads_random, threads_change_nothing) {
-    compare_with_one_thread(
-        10 + test_seeds(50),
-        (lp_context_params){LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU, .threads = 5});
+    compare_with_one_thread(10 + test_seeds(50),
+                            (lp_context_params){LP_INIT(lp_context_params),
+                                                .backend = LP_BACKEND_CPU, .threads = 24,
+                                                .memory = 1536U << 20});
 }
 
 Test(gpu_loads, agrees_with_the_cpu) {
