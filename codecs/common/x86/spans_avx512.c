@@ -9,8 +9,9 @@ LP_INLINE uint32_t keep_usable(__m512i lengths[4], uint32_t most) {
     uint64_t stops = ~lp_first_bits(most);
     for (int i = 0; i < 4; i++) {
         __m512i below = _mm512_add_epi32(lengths[i], _mm512_set1_epi32(-1));
-        stops |= (uint64_t)_mm512_test_epi32_mask(below, _mm512_set1_epi32(-LP_LONGEST_IN_VECTORS))
-                 << 16 * i;
+        stops |=
+            lp_lane_bits(_mm512_test_epi32_mask(below, _mm512_set1_epi32(-LP_LONGEST_IN_VECTORS)))
+            << 16 * i;
     }
     uint32_t count = (uint32_t)_tzcnt_u64(stops);
     for (int i = 0; i < 4; i++)

@@ -37,7 +37,7 @@ LP_INLINE uint64_t row_ends_among(const lp_run *runs, uint32_t count, __m512i ro
     uint64_t present = lp_first_bits(count), ends = 0;
     for (int i = 0; i < 64; i += 16) {
         __m512i own = _mm512_maskz_loadu_epi32((__mmask16)(present >> i), runs + i);
-        ends |= (uint64_t)_mm512_cmpge_epu32_mask(own, row_end) << i;
+        ends |= lp_lane_bits(_mm512_cmpge_epu32_mask(own, row_end)) << i;
     }
     return ends;
 }
@@ -63,7 +63,7 @@ LP_INLINE uint64_t apply_table(const __m512i *table, const lp_run *from, __m512i
     for (int i = 3; i >= 0; next = runs[i--]) {
         runs[i] = table ? look_up(table, runs[i]) : runs[i];
         __m512i change = _mm512_xor_si512(runs[i], _mm512_alignr_epi32(next, runs[i], 1));
-        differs |= (uint64_t)_mm512_test_epi32_mask(change, _mm512_set1_epi32(255)) << 16 * i;
+        differs |= lp_lane_bits(_mm512_test_epi32_mask(change, _mm512_set1_epi32(255))) << 16 * i;
     }
     return differs;
 }
@@ -75,7 +75,7 @@ LP_INLINE uint64_t apply_threshold(uint32_t threshold, const lp_run *from, __m51
     for (int i = 0; i < 4; i++) {
         __mmask16 is_white = _mm512_cmpge_epu32_mask(_mm512_and_si512(runs[i], low), least);
         runs[i] = _mm512_mask_or_epi32(_mm512_andnot_si512(low, runs[i]), is_white, runs[i], low);
-        whites |= (uint64_t)is_white << 16 * i;
+        whites |= lp_lane_bits(is_white) << 16 * i;
     }
     return whites ^ (whites >> 1 | next << 63);
 }

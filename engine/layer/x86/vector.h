@@ -71,12 +71,16 @@ LP_INLINE __m128i lp_places_of_bits(uint32_t bits) {
 #endif
 
 #ifdef __AVX512VBMI2__
-/* The set bits of a mask. When GCC 12 widens such a mask on the stack, it leaves the upper half as
- * it finds it; the empty asm keeps it from dropping the `&` that clears that half. */
-LP_INLINE uint32_t lp_lanes_set(__mmask16 mask) {
+/* A mask as a number. When GCC 12 widens such a mask on the stack, it leaves the upper half as it
+ * finds it; the empty asm keeps it from dropping the `&` that clears that half. */
+LP_INLINE uint64_t lp_lane_bits(__mmask16 mask) {
     uint32_t widened = mask;
     __asm__("" : "+r"(widened));
-    return (uint32_t)__builtin_popcount(widened & 0xFFFF);
+    return widened & 0xFFFF;
+}
+
+LP_INLINE uint32_t lp_lanes_set(__mmask16 mask) {
+    return (uint32_t)__builtin_popcountll(lp_lane_bits(mask));
 }
 
 /* pair_lanes() of masks.c, for twice as many runs. */
