@@ -79,7 +79,7 @@ lp_status lp_device_submit(lp_device *device, uint32_t stream, const lp_batch *b
 lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err); /* its oldest */
 /* The bytes of device memory that each batch can count on. */
 size_t lp_device_batch_memory(const lp_device *device);
-/* Whether so little comes down for its oldest batch that waiting for it costs next to nothing. */
+/* Whether so little comes down for its oldest batch that waiting for it costs little. */
 bool lp_device_is_nearly_done(const lp_device *device, uint32_t stream);
 /* Adds the times since the last call to `sum`. No batch is under way. */
 void lp_device_add_times(lp_device *device, lp_device_times *sum);

@@ -47,7 +47,7 @@ static lp_status upload_stage(batch_state *run, uint32_t index) {
     uint32_t count = lp_range_size(stage->layers);
     lp_bytes *values = run->stages[index].values;
     for (uint32_t i = 0; i < count; i++)
-        values[i].size = stage->given[i].size;
+        run->work.lane->bytes_up += values[i].size = stage->given[i].size;
     LP_TRY(lp_device_place(&run->work, values, count));
     keep_values(run, index);
     return lp_bus_copy(run->work.lane, LP_UPLOADING, stage->given, values, count, run->work.err);
@@ -133,7 +133,7 @@ template <typename Visit> static lp_status visit_wanted(const batch_state *run, 
 static lp_status download(batch_state *run) {
     lp_lane *lane = run->work.lane;
     lp_error *err = run->work.err;
-    size_t count = lane->bytes_down = 0;
+    size_t count = 0;
     for (uint32_t i = 0; i < run->batch->stage_count; i++)
         count += lp_range_size(run->batch->stages[i].wanted);
     LP_TRY(lp_bundle_start(&run->work, count, &lane->bundle));
@@ -161,6 +161,7 @@ static lp_status queue_batch(lp_lane *lane, const lp_batch *batch, lp_error *err
     run.work.stack = batch->stack;
     run.work.lane = lane;
     run.work.err = err;
+    lane->bytes_up = lane->bytes_down = 0;
     LP_TRY(list_stages(&run));
     for (uint32_t i = 0; i < batch->stage_count; i++)
         if (is_given(&batch->stages[i]) && lp_range_size(batch->stages[i].layers))
@@ -216,5 +217,6 @@ lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err) {
 bool lp_device_is_nearly_done(const lp_device *device, uint32_t stream) {
     enum { FEW_BYTES = 4 << 20 }; /* they cross the bus in about 0.2 ms */
     const lp_stream_lanes *pair = &device->streams[stream];
-    return pair->lanes[pair->collected % LP_LANES_PER_STREAM].bytes_down <= FEW_BYTES;
+    const lp_lane *lane = &pair->lanes[pair->collected % LP_LANES_PER_STREAM];
+    return lane->bytes_down <= LP_MAX(lane->bytes_up / 2, (size_t)FEW_BYTES);
 }

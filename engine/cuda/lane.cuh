@@ -13,7 +13,7 @@ struct lp_lane {
     lp_arena memory, tables;
     lp_interval intervals[LP_ACTIVITY_COUNT];
     lp_bundle bundle;
-    size_t bytes_down; /* of its batch's results */
+    size_t bytes_up, bytes_down; /* of its batch */
     bool holds_reserve;
 };
 

@@ -12,7 +12,7 @@
 #include "engine/os/memory.h"
 
 enum { MAX_THREADS = 1024, MAX_BATCH = 256 };
-enum { DEFAULT_STREAMS = 3, DEFAULT_BATCH = 128 };
+enum { DEFAULT_STREAMS = 3, DEFAULT_BATCH = 64 };
 
 const char *lp_version(void) {
     return LP_VERSION;
@@ -46,7 +46,9 @@ lp_status lp_context_create(const lp_context_params *params, lp_context **out, l
     lp_host host = own.threads && own.memory ? (lp_host){0} : lp_host_allowance();
     LP_TRY(settle("the thread count", &own.threads, (uint32_t)ceil(host.cores), MAX_THREADS, err));
     LP_TRY(settle("the stream count", &own.streams, DEFAULT_STREAMS, LP_MAX_STREAMS, err));
-    LP_TRY(settle("the batch size", &own.batch, DEFAULT_BATCH, MAX_BATCH, err));
+    /* Small batches keep the results flowing, and large ones spare the host some launches. */
+    uint32_t batch = lp_streams_get_cores(&own) ? DEFAULT_BATCH : 2 * DEFAULT_BATCH;
+    LP_TRY(settle("the batch size", &own.batch, batch, MAX_BATCH, err));
     own.memory = own.memory ? own.memory : (uint64_t)host.memory / 2;
 
     lp_context *ctx = malloc(sizeof *ctx);
@@ -76,6 +78,7 @@ void lp_context_destroy(lp_context *ctx) {
 lp_status lp_context_open_device(lp_context *ctx, lp_error *err) {
     lp_mutex_lock(&ctx->opening_lock);
     lp_status status = ctx->device ? LP_OK : lp_device_open(&ctx->params, &ctx->device, err);
+    __atomic_store_n(&ctx->device_is_warm, status == LP_OK, __ATOMIC_RELAXED);
     lp_mutex_unlock(&ctx->opening_lock);
     return status;
 }

@@ -60,6 +60,7 @@ typedef struct {
     uint32_t thread_count, started_threads, idle_threads;
     lp_cond changed; /* those threads wait here */
 
+    int32_t unsent;                 /* no step below it is yet to go in a batch */
     uint32_t batches;               /* under way */
     int32_t batch_size, most_steps; /* that suit their bytes, and that the GPU can hold */
     size_t bytes_up, bytes_down;    /* of a recent step */
@@ -115,18 +116,22 @@ static bool more_will_come(const lp_scheduler *scheduler, lp_range steps) {
 }
 
 /* The queued steps that should go to the GPU now, or an empty range. */
-static lp_range steps_due(const offload *self) {
+static lp_range steps_due(offload *self) {
     const lp_scheduler *scheduler = self->scheduler;
-    lp_range none = {0, 0}, steps = {scheduler->oldest, 0};
+    lp_range none = {0, 0}, steps = {LP_MAX(scheduler->oldest, self->unsent), 0};
     if (self->state != READY)
         return none;
-    for (; steps.first < scheduler->next; steps.first++) {
+    for (bool all_sent = true; steps.first < scheduler->next; steps.first++) {
         const lp_step *step = lp_step_at(scheduler, steps.first);
         if (step->state == LP_STEP_QUEUED)
             break;
         if (step->stage < scheduler->pass->device_first)
             return none; /* a batch may need the sources below it */
+        all_sent &= step->route != LP_FOR_DEVICE || step->state == LP_STEP_IN_BATCH;
+        self->unsent = all_sent ? steps.first + 1 : self->unsent;
     }
+    if (steps.first >= scheduler->next)
+        return none;
     int32_t sent =
         steps.first - LP_MAX(scheduler->offload.first_step, scheduler->pass->steps.first);
     int32_t size = LP_MIN(LP_MAX(sent, FIRST_BATCH), self->batch_size);
@@ -252,6 +257,7 @@ static void end_batch(offload *self, lp_step_batch *batch, lp_status status, lp_
         self->bytes_down = bytes / (size_t)count;
         scheduler->run->usage.device_steps += (uint64_t)count;
     } else {
+        self->unsent = LP_MIN(self->unsent, steps.first);
         self->most_steps = LP_CLAMP(count / 2, 1, self->most_steps);
         lp_error_place(err, "%s", scheduler->run->plan.input->file.path);
         if (status != LP_ERR_MEMORY || batch->headroom == LP_HEADROOM_NONE)
@@ -271,8 +277,11 @@ static void submit(offload *self, uint32_t stream, lp_range steps, lp_step_batch
     lp_scheduler *scheduler = self->scheduler;
     assert(self->has_claim); /* invariant 4 */
     self->batches++;
-    for (int32_t number = steps.first; number < steps.end; number++)
-        lp_step_at(scheduler, number)->state = LP_STEP_IN_BATCH;
+    for (int32_t number = steps.first; number < steps.end; number++) {
+        lp_step *step = lp_step_at(scheduler, number);
+        step->state = LP_STEP_IN_BATCH;
+        step->batch_end = steps.end;
+    }
     wake_if_due(self);
     /* Results leave room for the oldest step. Where the CPU cannot take over, they leave less than
      * sources do, which would starve them. */
@@ -390,7 +399,8 @@ static void on_put_down(void *user, const lp_step *step) {
     if (has_retired && self->is_auto && self->state == READY &&
         !lp_scheduler_is_over(self->scheduler))
         reconsider(self);
-    wake_if_due(self);
+    if (has_retired || step->route != LP_FROM_DEVICE)
+        wake_if_due(self);
 }
 
 static void run_with_offload(lp_scheduler *scheduler) {
@@ -400,6 +410,7 @@ static void run_with_offload(lp_scheduler *scheduler) {
                     .ctx = ctx,
                     .is_auto = ctx->params.backend == LP_BACKEND_AUTO,
                     .forecast = {scheduler, lp_now(), lp_file_loaded(input)},
+                    .unsent = INT32_MIN,
                     .most_steps = (int32_t)ctx->params.batch,
                     .timed_since = lp_now()};
     scheduler->offload = (lp_offload_hooks){INT32_MAX, 0, on_tick, on_put_down, &self};

@@ -77,9 +77,32 @@ static bool can_go_on(const lp_scheduler *self, lp_step *step) {
     return true;
 }
 
+static bool is_in_line(const lp_stage *stage, int32_t number) {
+    return stage->task->def.kernel->ordered && lp_range_holds(stage->layers, number + stage->lead);
+}
+
+/* The next step that may be able to go on, after one that cannot. With an offload, hundreds are
+ * under way, and most are in a batch, or stand in line between two ordered stages. */
+static int32_t next_to_try(const lp_scheduler *self, const lp_step *step) {
+    const uint32_t index = step->stage;
+    const int32_t number = step->number;
+    if (step->state == LP_STEP_IN_BATCH)
+        return step->batch_end;
+    if (index == 0 || index >= self->pass->stage_count)
+        return number + 1;
+    const lp_stage *own = &self->pass->stages[index], *before = own - 1;
+    if (!is_in_line(own, number) || !is_in_line(before, number) ||
+        self->progress[index].next_layer > number + own->lead)
+        return number + 1;
+    int32_t line_end =
+        LP_MIN(self->progress[index - 1].next_layer - before->lead, own->layers.end - own->lead);
+    return LP_MAX(line_end, number + 1);
+}
+
 static lp_step *find_parked(const lp_scheduler *self) {
-    for (int32_t number = self->oldest; number < self->next; number++) {
-        lp_step *step = lp_step_at(self, number);
+    lp_step *step;
+    for (int32_t number = self->oldest; number < self->next; number = next_to_try(self, step)) {
+        step = lp_step_at(self, number);
         if (step->state == LP_STEP_PARKED && can_go_on(self, step))
             return step;
         assert(step->state != LP_STEP_PARKED || number > self->oldest); /* invariant 2 */
@@ -106,8 +129,12 @@ static bool can_start(const lp_scheduler *self) {
     return self->next < self->end && lp_scheduler_has_room(self) && !is_backed_up(self);
 }
 
+static bool has_work_for_idle(const lp_scheduler *self) {
+    return self->idle_workers && (can_start(self) || find_parked(self));
+}
+
 void lp_scheduler_wake_one(lp_scheduler *self) {
-    if (self->idle_workers && (can_start(self) || find_parked(self)))
+    if (has_work_for_idle(self))
         lp_cond_signal(&self->work);
 }
 
@@ -233,8 +260,10 @@ static void call_for_help(lp_scheduler *self, const lp_step *step) {
         return;
     self->called_for_help = now;
     lp_mutex_lock(&self->lock);
-    lp_scheduler_wake_one(self);
+    bool has_work = has_work_for_idle(self);
     lp_mutex_unlock(&self->lock);
+    if (has_work) /* waking takes microseconds, for which nobody else should wait */
+        lp_cond_signal(&self->work);
 }
 
 /* Why a worker puts a step down. */
@@ -329,9 +358,11 @@ static lp_step *work_on(worker *self, lp_step *step) {
         if (step->number == scheduler->oldest)
             retire(scheduler);
     }
+    if (why == HAD_ITS_TURN)
+        return next_in_turn(scheduler, step);
     if (scheduler->offload.on_put_down)
         scheduler->offload.on_put_down(scheduler->offload.user, step);
-    return why == HAD_ITS_TURN ? next_in_turn(scheduler, step) : NULL;
+    return NULL;
 }
 
 /* ---- The threads ---- */

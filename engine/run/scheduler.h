@@ -26,6 +26,7 @@ typedef struct {
     _Atomic uint32_t stage; /* the next to run */
     uint32_t inputs_found;  /* of that stage: those known to be published */
     _Atomic double since;   /* when it began its latest kernel */
+    int32_t batch_end;      /* while it is in a batch: the first step after that */
     size_t source_bytes;
 } lp_step;
 

@@ -149,7 +149,7 @@ static lp_load_model model_for(const lp_build *build, const lp_detector_input *i
 
 /* Whether one task would set the pace, and the memory for a second is to spare. */
 static bool two_tasks_pay(const lp_context *ctx) {
-    uint32_t least_threads = ctx->params.backend == LP_BACKEND_CUDA ? 6 : 24;
+    uint32_t least_threads = lp_context_expects_device(ctx) ? 6 : 24;
     return ctx->params.threads >= least_threads && lp_pool_has_plenty(ctx->pool, 256 << 20);
 }
 
