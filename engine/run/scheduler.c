@@ -249,7 +249,7 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
 /* Before a kernel, an idle worker is woken for any other step that can go on. But waking one takes
  * longer than a brief kernel does, so before those it is done only now and then. */
 static void call_for_help(lp_scheduler *self, const lp_step *step) {
-    static const double brief_seconds = 20e-6, pause_seconds = 50e-6;
+    static const double brief_seconds = 50e-6, pause_seconds = 100e-6;
     if (!self->idle_workers)
         return;
     const lp_stage_progress *progress = &self->progress[step->stage];
