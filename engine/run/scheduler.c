@@ -17,8 +17,8 @@
  *    one step's work fits in half.
  * 4. A failure lowers `end` to its step, and the steps below go on. So the error that is kept is
  *    the lowest step's, at any thread count.
- * 5. A running step belongs to its worker, which takes no lock between stages: on sixteen cores
- *    that would cost more than a small layer does.
+ * 5. A running step belongs to its worker, which takes no lock between stages unless others are
+ *    idle: on sixteen cores that would cost more than a small layer does.
  *
  * The calling thread ticks about 50 times a second, to report progress. If one worker is enough,
  * or no thread can be had, it is the worker too, and ticks between and within kernels.
