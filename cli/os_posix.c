@@ -17,7 +17,7 @@ static atomic_int caught_signal;
 
 bool cli_start(int *argc, char ***argv) {
     (void)argc, (void)argv;
-    /* CUDA starts and stops sooner with two hardware queues than with eight, and runs as fast. */
+    /* CUDA starts and stops sooner with a hardware queue for each stream than with its eight. */
     return setenv("CUDA_DEVICE_MAX_CONNECTIONS", "3", 0) == 0;
 }
 
