@@ -26,7 +26,8 @@ enum {
                      1U << LP_KIND_CHOKED | 1U << LP_KIND_EMPTY | 1U << LP_KIND_HEIGHT
 };
 
-/* Whether it would, if it were new. Loads are estimates, and bonding an island adds to them. */
+/* Whether the finding would stop a repair if it were new. An overload would not, since loads are
+ * estimates, and bonding an island adds to them. */
 static inline bool lp_stops_repair(const lp_finding *finding) {
     return finding->severity == LP_SEVERITY_ERROR && finding->kind != LP_KIND_OVERLOAD;
 }

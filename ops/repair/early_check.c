@@ -23,16 +23,12 @@ struct lp_early_check {
 /* ---- Planning ---- */
 
 /* On few threads the writer leaves no core idle. Nor does it where layers are so dense that
- * decoding them is most of a check. The two passes in one must also have room for their layers,
- * however dense some of those are. */
+ * decoding them is most of a check. */
 static bool is_worthwhile(const lp_build *build) {
-    enum { FEWEST_THREADS = 8, MOST_LAYER_BYTES = 1 << 20, DENSE_LAYERS = 16 };
+    enum { FEWEST_THREADS = 8, MOST_LAYER_BYTES = 1 << 20 };
     const lp_context *ctx = build->ctx;
-    const lp_stack *stack = build->stack;
     return ctx->params.threads >= FEWEST_THREADS && ctx->params.backend != LP_BACKEND_CUDA &&
-           build->input->file.size / stack->layer_count <= MOST_LAYER_BYTES &&
-           lp_pool_limit(ctx->pool) / DENSE_LAYERS >=
-               (uint64_t)stack->width * stack->height * sizeof(lp_run);
+           build->input->file.size / build->stack->layer_count <= MOST_LAYER_BYTES;
 }
 
 /* Whether the output is the input with other pixels. The check sees the extension too. */
@@ -65,6 +61,28 @@ static lp_status count_error(void *user, const lp_finding *finding, lp_error *er
     return LP_OK;
 }
 
+/* A check reads some layers ahead of the one that is being written. Each of those waits for the
+ * writer, as it was read and as it was painted, where a check alone would keep only its mask. They
+ * must fit into half of the memory, however dense they are. */
+static lp_status void_unless_layers_fit(const lp_build *build, lp_early_check *self) {
+    enum { FEWEST_WAITING = 4 };
+    const lp_plan *plan = build->planner;
+    int32_t *ahead = lp_build_alloc(build, plan->task_count, sizeof *ahead);
+    if (!ahead)
+        return lp_fail_memory(build->err);
+    int32_t waiting = FEWEST_WAITING;
+    for (uint32_t id = 1; id < plan->task_count; id++) {
+        const lp_task *task = plan->tasks[id];
+        for (const lp_edge *edge = task->edges; edge < task->edges + task->def.input_count; edge++)
+            ahead[id] = LP_MAX(ahead[id], ahead[edge->task] + LP_MAX(edge->offset, 0));
+        waiting = LP_MAX(waiting, ahead[id] + 1);
+    }
+    const uint64_t densest = (uint64_t)self->stack->width * self->stack->height * sizeof(lp_run);
+    if (2 * densest * (uint64_t)waiting > lp_pool_limit(build->ctx->pool) / 2)
+        self->is_void = true;
+    return LP_OK;
+}
+
 /* A warning or a refusal must name the written file, so those are left to the check of that. Tasks
  * that do not report never run. */
 lp_status lp_build_early_check(const lp_build *build, lp_early_check *self, lp_ref painted) {
@@ -81,6 +99,8 @@ lp_status lp_build_early_check(const lp_build *build, lp_early_check *self, lp_r
                                 .reports = true, .observe = count_error, .observer = self};
     lp_reporter **first_reporter = build->planner->reporters_end;
     lp_status status = lp_build_check(&quiet, &request, &(lp_check_ref){0});
+    if (status == LP_OK)
+        status = void_unless_layers_fit(build, self);
     if (status != LP_OK || self->is_void) {
         self->is_void = true;
         *first_reporter = NULL;
@@ -96,6 +116,10 @@ static layer_sum sum_of(const lp_layer *layer) {
     return (layer_sum){size, libdeflate_crc32(0, layer, size)};
 }
 
+static bool is_same_sum(layer_sum a, layer_sum b) {
+    return a.size == b.size && a.crc == b.crc;
+}
+
 void lp_early_check_note(lp_early_check *self, uint32_t layer, const lp_layer *pixels) {
     if (self && !self->is_void)
         self->sums[layer] = sum_of(pixels);
@@ -105,7 +129,8 @@ static bool has_same_bytes(const void *a, const void *b, size_t start, size_t en
     return memcmp((const char *)a + start, (const char *)b + start, end - start) == 0;
 }
 
-/* Bytes are compared, so that no member can be forgotten. A check measures the resin itself. */
+/* Bytes are compared, so that no member can be forgotten. Padding that differs can only void the
+ * check. The resin is left out, since a check measures that itself. */
 static bool states_the_same(const lp_stack *a, const lp_stack *b) {
     const size_t resin = offsetof(lp_stack, resin_ml), layers = offsetof(lp_stack, layers);
     return has_same_bytes(a, b, 0, resin) &&
@@ -126,11 +151,12 @@ static lp_status compare_layer(void *user, size_t index, const lp_work *work) {
     lp_buffer layer = lp_buffer_like(work->out);
     lp_status status =
         lp_reader_decode(all->file, (uint32_t)index, work->scratch, &layer, work->err);
-    layer_sum got = status == LP_OK ? sum_of(lp_layer_in(&layer)) : (layer_sum){0};
+    const bool is_same =
+        status == LP_OK && is_same_sum(sum_of(lp_layer_in(&layer)), all->check->sums[index]);
     lp_buffer_release(&layer);
     if (status == LP_ERR_MEMORY)
         return status;
-    if (got.size != all->check->sums[index].size || got.crc != all->check->sums[index].crc)
+    if (!is_same)
         all->check->is_void = true;
     return LP_OK;
 }

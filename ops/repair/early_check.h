@@ -18,14 +18,14 @@ typedef struct lp_early_check lp_early_check;
  * long as the plan. */
 lp_status lp_early_check_create(const lp_build *build, lp_early_check **out);
 
-/* Adds its tasks, which read `painted` and report into the node. Each call takes NULL too. */
+/* Adds its tasks, which read `painted` and report into the node. This call and those below do
+ * nothing if `self` is NULL. */
 lp_status lp_build_early_check(const lp_build *build, lp_early_check *self, lp_ref painted);
 
 /* Any thread. Takes the checksum of a layer of `painted`. */
 void lp_early_check_note(lp_early_check *self, uint32_t layer, const lp_layer *pixels);
 
-/* Reads `file` back. If the check holds for it, this sets `*holds` and adds its errors to `counts`.
- */
+/* Reads `file` back. If the check holds for it, sets `*holds` and adds its errors to `counts`. */
 lp_status lp_early_check_confirm(lp_early_check *self, const lp_work *work, const lp_reader *file,
                                  size_t counts[LP_KIND_COUNT], bool *holds);
 

@@ -24,6 +24,7 @@ typedef enum {
 /* What the hooks below share. Each test has a process of its own. */
 static struct {
     fault fault;
+    uint64_t memory; /* the limit, or 0 for the default */
     bool is_writing;
     lp_codec codec;
     lp_simd simd;
@@ -105,9 +106,9 @@ static void note_warning(void *user, const char *message) {
 static outcome repair_on(uint32_t threads, const char *input, const char *output,
                          lp_check_setting setting) {
     outcome result = {.text = ""};
-    lp_context *ctx = test_context(
-        &(lp_context_params){LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU,
-                             .threads = threads, .on_warning = note_warning, .user = &result});
+    lp_context *ctx = test_context(&(lp_context_params){
+        LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU, .threads = threads,
+        .memory = rig.memory, .on_warning = note_warning, .user = &result});
     lp_reader *reader;
     ASSERT_OK(lp_reader_open(ctx, input, NULL, &reader, &err));
     rig.simd = *ctx->simd;
@@ -210,4 +211,13 @@ Test(repair_read_back, a_warning_of_the_check_is_given_once_and_names_the_output
 
 Test(repair_read_back, a_check_of_few_kinds_does_not_stand_for_the_guard) {
     cr_assert(repair_with(SOUND, "goo", (lp_check_setting){"only", "trap"}).was_checked_whole);
+}
+
+/* A wide vent makes the check read far ahead of the writer. */
+Test(repair_read_back, layers_do_not_wait_for_the_writer_unless_the_densest_would_fit) {
+    rig.memory = sizeof(lp_run) * 96 * 96 * 40;
+    outcome narrow = repair_with(SOUND, "goo", defaults);
+    cr_assert(narrow.status == LP_OK && !narrow.was_checked_whole, "%s", narrow.text);
+    outcome wide = repair_with(SOUND, "goo", (lp_check_setting){"vent", "2"});
+    cr_assert(wide.status == LP_OK && wide.was_checked_whole, "%s", wide.text);
 }
