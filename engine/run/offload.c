@@ -36,8 +36,9 @@ enum { LIMIT_PER_WINDOW = 8, LIMIT_PER_BATCH = 80 };
 /* On the GPU, a check takes up to about this many times the bytes of its sources. */
 enum { ROOM_PER_BATCH = 6 };
 
-/* A batch costs about a millisecond however small it is, so they are large. But they start with
- * this many steps, and double, so that the first results come soon. */
+/* A batch costs about a millisecond however small it is, so they are large. But until one has come
+ * back they have this many steps, since the size of their results is unknown, and those are
+ * awaited. */
 enum { FIRST_BATCH = 16 };
 
 /* The GPU's pace over its first steps is not judged, since they load the kernels. */
@@ -63,12 +64,14 @@ typedef struct {
     int32_t unsent;                 /* no step below it is yet to go in a batch */
     uint32_t batches;               /* under way */
     int32_t batch_size, most_steps; /* that suit their bytes, and that the GPU can hold */
+    size_t batch_bytes;             /* the most, up and down together */
     size_t bytes_up, bytes_down;    /* of a recent step */
+    bool has_results;
 
     /* A pace is the bytes of sources that retire in a second. */
     double cpu_pace, timed_since;
-    uint64_t timed_bytes; /* that had retired by then */
-    int32_t timed_until;  /* a step */
+    uint64_t timed_bytes;            /* that had retired by then */
+    int32_t timed_from, timed_until; /* steps */
     int windows_to_time;
 } offload;
 
@@ -94,7 +97,8 @@ static void fit_window(offload *self) {
     size_t lanes = self->state == READY ? LP_LANES_PER_STREAM * self->thread_count : 0;
     size_t limit = lp_pool_limit(self->ctx->pool), workers = self->scheduler->worker_count;
     size_t room = lanes ? lp_device_batch_memory(self->device) / ROOM_PER_BATCH : SIZE_MAX;
-    size_t batch = LP_MIN(LP_MIN(limit / LIMIT_PER_BATCH, room), BATCH_BYTES) / bytes;
+    self->batch_bytes = LP_MIN(LP_MIN(limit / LIMIT_PER_BATCH, room), BATCH_BYTES);
+    size_t batch = self->batch_bytes / bytes;
     size_t window = LP_MIN(limit / LIMIT_PER_WINDOW, WINDOW_BYTES) / bytes;
     batch = LP_CLAMP(batch, 1, (size_t)self->most_steps);
     self->batch_size = (int32_t)batch;
@@ -130,15 +134,19 @@ static lp_range steps_due(offload *self) {
         all_sent &= step->route != LP_FOR_DEVICE || step->state == LP_STEP_IN_BATCH;
         self->unsent = all_sent ? steps.first + 1 : self->unsent;
     }
-    if (steps.first >= scheduler->next)
-        return none;
-    int32_t sent =
-        steps.first - LP_MAX(scheduler->offload.first_step, scheduler->pass->steps.first);
-    int32_t size = LP_MIN(LP_MAX(sent, FIRST_BATCH), self->batch_size);
-    for (steps.end = steps.first;
-         steps.end < scheduler->next && lp_step_at(scheduler, steps.end)->state == LP_STEP_QUEUED;)
-        if (++steps.end - steps.first >= size)
+    int32_t most = self->has_results ? self->batch_size : LP_MIN(self->batch_size, FIRST_BATCH);
+    uint64_t largest = 0; /* some kernels take as much room for each layer as for the largest */
+    for (steps.end = steps.first; steps.end < scheduler->next;) {
+        const lp_step *step = lp_step_at(scheduler, steps.end);
+        uint32_t count = lp_range_size(steps);
+        if (step->state != LP_STEP_QUEUED)
+            break;
+        largest = LP_MAX(largest, step->source_bytes + self->bytes_down);
+        if (count && largest * (count + 1) > self->batch_bytes)
             return steps;
+        if (++steps.end - steps.first >= most)
+            return steps;
+    }
     return lp_range_is_empty(steps) || more_will_come(scheduler, steps) ? none : steps;
 }
 
@@ -218,6 +226,16 @@ static void give_up(offload *self, const lp_error *err) {
     hand_back(self);
 }
 
+/* The pace is timed over a window of steps. A slow pass shows itself sooner, within a few batches.
+ */
+static bool has_timed_enough(const offload *self) {
+    static const double long_seconds = 0.2;
+    int32_t oldest = self->scheduler->oldest;
+    return oldest >= self->timed_until ||
+           (self->windows_to_time == 1 && oldest - self->timed_from >= 3 * self->batch_size &&
+            lp_now() - self->timed_since > long_seconds);
+}
+
 /* With `auto`, after steps have retired. The kept sources must not take the half of the memory that
  * is the oldest step's. */
 static void reconsider(offload *self) {
@@ -225,7 +243,8 @@ static void reconsider(offload *self) {
     if (lp_pool_used(self->ctx->pool) > lp_pool_limit(self->ctx->pool) / 2) {
         give_up(self, &(lp_error){LP_ERR_MEMORY,
                                   "the memory limit leaves no room for the GPU's batches"});
-    } else if (self->windows_to_time && scheduler->oldest >= self->timed_until) {
+    } else if (self->windows_to_time && has_timed_enough(self)) {
+        self->timed_from = scheduler->oldest;
         self->timed_until = scheduler->oldest +
                             LP_MAX(scheduler->window, LP_MIN(scheduler->capacity, WARM_UP_STEPS));
         bool is_slower = take_pace(self) < least_pace * self->cpu_pace;
@@ -255,6 +274,7 @@ static void end_batch(offload *self, lp_step_batch *batch, lp_status status, lp_
     }
     if (is_done) {
         self->bytes_down = bytes / (size_t)count;
+        self->has_results = true;
         scheduler->run->usage.device_steps += (uint64_t)count;
     } else {
         self->unsent = LP_MIN(self->unsent, steps.first);

@@ -4,7 +4,8 @@
  * keep that unit, the step, and let several overlap. A worker carries a step for as long as its
  * inputs are there, so a layer stays in one core's cache. When the step needs a value that an
  * earlier one has yet to make, or its turn at an ordered stage, the worker parks it, and takes the
- * lowest parked step that can go on, or else a new one. Steps retire in order.
+ * lowest parked step that can go on, or else a new one. While others are idle, a worker that has
+ * had its turn at an ordered stage stays there for the next step. Steps retire in order.
  *
  * These hold throughout:
  *

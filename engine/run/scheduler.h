@@ -41,7 +41,7 @@ typedef struct {
     int32_t first_step;       /* steps that start from this number on are LP_FOR_DEVICE */
     uint32_t resting_workers; /* they leave their cores to the offload; the first never rests */
     void (*on_tick)(void *user);
-    void (*on_put_down)(void *user, const lp_step *step);
+    void (*on_put_down)(void *user, const lp_step *step); /* but not between ordered stages */
     void *user;
 } lp_offload_hooks;
 
@@ -55,7 +55,7 @@ typedef struct {
 
     lp_mutex lock; /* guards all below, but for reads of the atomic members */
     lp_cond work;  /* idle workers wait here */
-    lp_cond rest;  /* the resting worker, and the calling thread between ticks */
+    lp_cond rest;  /* resting workers, and the calling thread between ticks */
     lp_step *steps;
     int32_t capacity, window; /* of the ring `steps`, and how many may be under way for now */
     _Atomic int32_t oldest, end;

@@ -11,7 +11,7 @@ enum {
     SHORT_ELEMENT = 9, /* up to this many rows, a sweep thins a mask quicker than tiles do */
     LARGE_RADIUS = 48, /* beyond it, a sweep may be the quicker for a disc; for masks, from half */
     LARGE_CROSS = 12,  /* beyond it, a cross is quicker as two bars */
-    BOX_RADIUS = 255,  /* the most for one task, which keeps its tiles to a few megabytes */
+    BOX_RADIUS = 255, /* the most for one task, which keeps a grey one's tiles to a few megabytes */
 };
 
 lp_status lp_build_radius(const lp_build *build, const char *param, lp_length length,
@@ -158,11 +158,11 @@ static lp_status build_minimum(const lp_build *build, lp_ref from, const lp_elem
         return LP_OK;
 
     lp_type type = lp_build_peek(build, from)->type;
-    bool thins_mask = type == LP_MASK && !flip && reach.before[1] + reach.after[1] < SHORT_ELEMENT;
     if (element->shape == LP_SHAPE_BOX)
         return build_boxes(build, reach, flip, type, out);
     if (element->shape == LP_SHAPE_CROSS && largest > LARGE_CROSS)
         return build_bars(build, halo, flip, type, out);
+    bool thins_mask = type == LP_MASK && !flip && reach.before[1] + reach.after[1] < SHORT_ELEMENT;
     if (thins_mask || largest > (type == LP_MASK ? LARGE_RADIUS / 2 : LARGE_RADIUS)) {
         lp_task_def task = {.kernel = thins_mask ? &lp_sweep_kernel : &lp_large_round_kernel,
                             .type = type,

@@ -66,14 +66,17 @@ static __global__ void sweep_doubtful(doubtful_rows job, size_t first, size_t en
     const bool leads = threadIdx.x % WARP == 0;
     lp_row out =
         lp_row_start(job.layout.layers && leads ? lp_rows_runs(job.layout, index, y) : NULL);
+    const lp_run *run = lp_layer_row(mask, y);
     for (uint32_t x = 0, until; x < view.width; x = until) {
-        const lp_run *run = lp_layer_find(mask, x, y);
+        run += lp_run_end(*run) <= x;
+        if (lp_run_end(*run) <= x)
+            run = lp_layer_find(mask, x, y);
         until = lp_run_end(*run);
         if (!lp_run_grey(*run) || is_reached((const lp_sweep *)view.args, cover, x, y, &until))
             lp_row_put(&out, until, 0);
         else
-            for (; x < until; run++)
-                lp_row_put(&out, x = LP_MIN(lp_run_end(*run), until), lp_run_grey(*run));
+            for (const lp_run *own = run; x < until; own++)
+                lp_row_put(&out, x = LP_MIN(lp_run_end(*own), until), lp_run_grey(*own));
     }
     if (leads && !job.layout.layers)
         job.layout.starts[place] = out.count;

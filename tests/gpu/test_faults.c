@@ -212,6 +212,23 @@ Test(emulated_gpu, layers_cross_the_bus_from_pinned_memory_if_any_can_be_had) {
     }
 }
 
+/* Dithering makes a hundred times as many runs of a flat grey. */
+Test(emulated_gpu, batches_stay_small_until_their_results_are_known) {
+    enum { WIDTH = 640, HEIGHT = 128, LAYERS = 200, FIRST_BATCH = 16 };
+    test_stack stack = test_stack_new(WIDTH, HEIGHT, LAYERS);
+    memset(stack.pixels, 128, (size_t)WIDTH * HEIGHT * LAYERS);
+    const char *input = test_stack_save(&stack, "in.lpz", NULL);
+    free(stack.pixels);
+    lp_context *ctx = test_context(&(lp_context_params){
+        LP_INIT(lp_context_params), .backend = LP_BACKEND_CUDA, .threads = 4, .memory = 256 << 20});
+    const char *job = test_format("node.a = {op = 'dither', from = 'input'}\n"
+                                  "output = {from = 'a', path = '%s'}",
+                                  test_path("out.lpz"));
+    json_decref(test_run(ctx, job, input));
+    cr_assert_leq(emulated_gpu_probe().widest_launch, FIRST_BATCH * HEIGHT);
+    lp_context_destroy(ctx);
+}
+
 /* Several times as much crosses the bus as the slabs can hold. */
 Test(emulated_gpu, slabs_take_turns_under_a_tight_limit) {
     enum { LIMIT = 8 << 20 };

@@ -49,9 +49,11 @@ static void push_and_wait(lp_backend backend, uint32_t threads) {
 Test(gpu_live, on_the_gpu_alone) {
     push_and_wait(LP_BACKEND_CUDA, 1);
     push_and_wait(LP_BACKEND_CUDA, 4);
+    push_and_wait(LP_BACKEND_CUDA, 12); /* so many that workers rest for the streams */
 }
 
 Test(gpu_live, shared_with_the_cpu) {
     push_and_wait(LP_BACKEND_AUTO, 1);
     push_and_wait(LP_BACKEND_AUTO, 4);
+    push_and_wait(LP_BACKEND_AUTO, 12);
 }
