@@ -13,10 +13,10 @@ set(portable_512
   engine/layer/pixels.c ops/neighbourhood/stencil_cpu.c codecs/chitu/repeats.c
   codecs/chitu/seven_bit.c codecs/common/cursor.c codecs/creality/columns.c codecs/goo/codes3.c
   codecs/goo/codes5.c codecs/png/cut.c codecs/png/inflate.c
-  codecs/common/cut_rows.c engine/layer/box.c engine/layer/masks.c engine/raster/bands.c)
+  codecs/common/cut_rows.c engine/layer/box.c engine/layer/masks.c engine/layer/overlaps.c
+  engine/layer/regions.c engine/raster/bands.c)
 set(portable_256 ${portable_512}
-  engine/layer/overlaps.c engine/layer/regions.c ops/pixel/merge.c
-  ops/neighbourhood/thin_steps.c codecs/png/sparse.c)
+  ops/pixel/merge.c ops/neighbourhood/thin_steps.c codecs/png/sparse.c)
 
 # Names the function that each source defines at this level, and adds it to `fills`.
 macro(lp_list_fills level)

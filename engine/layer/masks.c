@@ -2,10 +2,6 @@
  * of runs gives one, a vector at a time. In what follows, solid is the grey that spreads. */
 #include "engine/layer/patterns.h"
 
-#ifndef LP_OWN_PAIR_RUNS
-enum { LP_PAIR_LANES = LP_RUN_LANES };
-#endif
-
 /* Whole rows, in which greys alternate. */
 typedef struct {
     const lp_run *next, *end;
@@ -22,7 +18,7 @@ static run_list list_of(const lp_layer *mask) {
 
 /* Whether a vector can be read, with the run after it. */
 static inline bool has_lanes(run_list list) {
-    return list.end - list.next > LP_PAIR_LANES;
+    return list.end - list.next > LP_WORD_LANES;
 }
 
 /* ---- Uniting two lists. The next run of each holds the result's next pixel. ---- */
@@ -62,22 +58,16 @@ LP_INLINE bool pass_piece(run_list *a, run_list *b, mask_rule rule, lp_run **to)
 /* While the lists keep one pattern, solid reaches to the farther end, and void to the nearer.
  * Returns for how many lanes they do. */
 LP_INLINE uint32_t pair_lanes(const lp_run *a, const lp_run *b, mask_rule rule, lp_run *to) {
-#ifdef LP_OWN_PAIR_RUNS
-    return lp_pair_runs(a, b, rule.row_end, rule.spreads, to);
-#else
-    lp_run_lanes broken = {0}, ours = LP_LANES_AT(a, 0), theirs = LP_LANES_AT(b, 0);
+    lp_words broken = {0}, ours = LP_VECTOR_AT(a, 0), theirs = LP_VECTOR_AT(b, 0);
     lp_compare_patterns(a, b, lp_run_end(rule.row_end), &broken);
-    lp_run_lanes nearer = ours, farther = ours;
-    lp_keep_least(&nearer, &theirs);
-    lp_keep_most(&farther, &theirs);
-    lp_run_lanes is_void = (ours ^ (int32_t)rule.spreads) << 31 >> 31;
-    LP_LANES_AT(to, 0) = farther ^ ((nearer ^ farther) & is_void);
-    return lp_lanes_before_negative(&broken);
-#endif
+    lp_words nearer = lp_lesser_words(ours, theirs), farther = lp_greater_words(ours, theirs);
+    lp_words is_void = (ours ^ (int32_t)rule.spreads) << 31 >> 31;
+    LP_VECTOR_AT(to, 0) = farther ^ ((nearer ^ farther) & is_void);
+    return lp_words_before_negative(broken);
 }
 
 /* The most runs that one step of unite() reads of a list, or writes. */
-enum { LONGEST_STEP = LP_PAIR_LANES + 2 };
+enum { LONGEST_STEP = LP_WORD_LANES + 2 };
 
 enum { READ_AHEAD = 512 }; /* runs */
 
@@ -96,8 +86,8 @@ static lp_run *unite(run_list *ours, run_list *theirs, mask_rule rule, lp_run *t
             __builtin_prefetch(b.next + READ_AHEAD);
             uint32_t paired = pair_lanes(a.next, b.next, rule, to);
             /* A branch, so that the next load need not wait. */
-            if (__builtin_expect(paired == LP_PAIR_LANES, 1)) {
-                a.next += LP_PAIR_LANES, b.next += LP_PAIR_LANES, to += LP_PAIR_LANES;
+            if (__builtin_expect(paired == LP_WORD_LANES, 1)) {
+                a.next += LP_WORD_LANES, b.next += LP_WORD_LANES, to += LP_WORD_LANES;
                 continue;
             }
             a.next += paired, b.next += paired, to += paired;
@@ -123,26 +113,26 @@ static inline lp_run *subtract_one(run_list *a, run_list *b, lp_run *to) {
 /* Each pair of runs gives black up to the nearer end, and a sliver up to the farther. Only the
  * sliver may end the row. */
 LP_INLINE uint32_t subtract_lanes(const lp_run *a, const lp_run *b, lp_run row_end, lp_run *to) {
-    lp_run_lanes broken = {0}, ours = LP_LANES_AT(a, 0), theirs = LP_LANES_AT(b, 0);
+    lp_words broken = {0}, ours = LP_VECTOR_AT(a, 0), theirs = LP_VECTOR_AT(b, 0);
     lp_compare_patterns(a, b, lp_run_end(row_end), &broken);
-    lp_run_lanes black = (lp_run_lanes){0} + (int32_t)(row_end - 1), sliver = ours;
-    lp_keep_least(&black, &ours);
-    lp_keep_least(&black, &theirs);
-    lp_keep_most(&sliver, &theirs);
-    lp_run_lanes lit = ((theirs - ours) >> 31 & ours) | ((ours - theirs) >> 31 & ~ours);
+    lp_words black =
+        lp_lesser_words(lp_lesser_words(ours, theirs), (lp_words){0} + (int32_t)(row_end - 1));
+    lp_words sliver = lp_greater_words(ours, theirs);
+    lp_words lit = ((theirs - ours) >> 31 & ours) | ((ours - theirs) >> 31 & ~ours);
     black &= ~255;
     sliver = (sliver & ~255) | (lit & 255);
-    LP_LANES_AT(to, 0) = __builtin_shufflevector(black, sliver, 0, 8, 1, 9, 2, 10, 3, 11);
-    LP_LANES_AT(to, LP_RUN_LANES) =
-        __builtin_shufflevector(black, sliver, 4, 12, 5, 13, 6, 14, 7, 15);
-    return lp_lanes_before_negative(&broken);
+    for (size_t lane = 0; lane < LP_WORD_LANES; lane++) {
+        to[2 * lane] = (lp_run)black[lane];
+        to[2 * lane + 1] = (lp_run)sliver[lane];
+    }
+    return lp_words_before_negative(broken);
 }
 
 static lp_run *subtract(run_list a, run_list b, lp_run row_end, lp_run *to) {
     while (has_lanes(a) && has_lanes(b)) {
         size_t paired = subtract_lanes(a.next, b.next, row_end, to);
-        if (paired == LP_RUN_LANES) { /* a branch, as in unite() */
-            a.next += LP_RUN_LANES, b.next += LP_RUN_LANES, to += (size_t)2 * LP_RUN_LANES;
+        if (paired == LP_WORD_LANES) { /* a branch, as in unite() */
+            a.next += LP_WORD_LANES, b.next += LP_WORD_LANES, to += (size_t)2 * LP_WORD_LANES;
             continue;
         }
         a.next += paired, b.next += paired;
@@ -179,7 +169,7 @@ static lp_status mask_unite(const lp_layer *first, const lp_layer *second, lp_ma
 
 static lp_status mask_subtract(const lp_layer *a, const lp_layer *b, lp_mask_work work,
                                lp_buffer *out) {
-    const size_t most = (size_t)lp_layer_runs(a) + lp_layer_runs(b) + LP_PAIR_LANES;
+    const size_t most = (size_t)lp_layer_runs(a) + lp_layer_runs(b) + LP_WORD_LANES;
     lp_run *runs;
     work.scratch->size = 0; /* so that growing copies nothing */
     LP_TRY(LP_ARRAY_IN(work.scratch, most, &runs, work.err));
@@ -196,12 +186,12 @@ static uint32_t mask_skip_near(const lp_layer *a, const lp_layer *b, uint32_t y,
     const int32_t row_end = (int32_t)lp_run_make(a->width, 0);
     const int32_t most = (int32_t)lp_run_make(LP_MIN(reach, a->width), 0);
     size_t count = LP_MIN(lp_runs_with_slack(a, ours), lp_runs_with_slack(b, theirs)), near = 0;
-    for (; near < count; near += LP_RUN_LANES) {
-        lp_run_lanes own = LP_LANES_AT(ours, near), other = LP_LANES_AT(theirs, near);
-        lp_run_lanes moved = own - other, one_ends_row = (own - row_end) ^ (other - row_end);
-        lp_run_lanes broken = (most - moved) | (most + moved) | one_ends_row | -(moved & 1);
-        uint32_t lanes = lp_lanes_before_negative(&broken);
-        if (lanes < LP_RUN_LANES) {
+    for (; near < count; near += LP_WORD_LANES) {
+        lp_words own = LP_VECTOR_AT(ours, near), other = LP_VECTOR_AT(theirs, near);
+        lp_words moved = own - other, one_ends_row = (own - row_end) ^ (other - row_end);
+        lp_words broken = (most - moved) | (most + moved) | one_ends_row | -(moved & 1);
+        uint32_t lanes = lp_words_before_negative(broken);
+        if (lanes < LP_WORD_LANES) {
             near += lanes;
             break;
         }

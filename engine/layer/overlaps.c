@@ -87,8 +87,8 @@ __attribute__((noinline)) static lp_overlap *merge_row(tally *tallies, lp_overla
 LP_INLINE lp_overlap *tally_columns(tally *tallies, lp_overlap *next, lp_labelled_row a,
                                     lp_labelled_row b, size_t first, uint32_t rows,
                                     uint64_t *unlike) {
-    const lp_run_lanes has_start = -(LP_LANE_NUMBERS + (int32_t)first) >> 31;
-    const size_t lanes = LP_MIN(a.count - first, LP_RUN_LANES);
+    const lp_words has_start = -(LP_LANE_NUMBERS + (int32_t)first) >> 31;
+    const size_t lanes = LP_MIN(a.count - first, LP_WORD_LANES);
     for (size_t at = first, stop = first + (size_t)rows * a.count; at < stop;) {
         if ((a.runs[at] ^ b.runs[at]) & 1) {
             *unlike |= UINT64_C(1) << at / a.count;
@@ -96,21 +96,19 @@ LP_INLINE lp_overlap *tally_columns(tally *tallies, lp_overlap *next, lp_labelle
             continue;
         }
         const uint32_t *upper = a.labels + at, *lower = b.labels + at;
-        const lp_run_lanes uppers = LP_LANES_AT(upper, 0), lowers = LP_LANES_AT(lower, 0);
-        lp_run_lanes sums = {0};
+        const lp_words uppers = LP_VECTOR_AT(upper, 0), lowers = LP_VECTOR_AT(lower, 0);
+        lp_words sums = {0};
         for (; at < stop; at += a.count) {
-            lp_run_lanes start = LP_LANES_AT(a.runs + at, -1), end = LP_LANES_AT(a.runs, at);
-            lp_run_lanes start_below = LP_LANES_AT(b.runs + at, -1);
-            lp_run_lanes end_below = LP_LANES_AT(b.runs, at);
-            lp_keep_most(&start, &start_below);
-            lp_keep_least(&end, &end_below);
-            lp_run_lanes pixels = (end >> 8) - (start >> 8 & has_start);
-            lp_run_lanes relabelled =
-                (LP_LANES_AT(a.labels, at) ^ uppers) | (LP_LANES_AT(b.labels, at) ^ lowers);
+            lp_words start =
+                lp_greater_words(LP_VECTOR_AT(a.runs + at, -1), LP_VECTOR_AT(b.runs + at, -1));
+            lp_words end = lp_lesser_words(LP_VECTOR_AT(a.runs, at), LP_VECTOR_AT(b.runs, at));
+            lp_words pixels = (end >> 8) - (start >> 8 & has_start);
+            lp_words relabelled =
+                (LP_VECTOR_AT(a.labels, at) ^ uppers) | (LP_VECTOR_AT(b.labels, at) ^ lowers);
             relabelled |= -relabelled;
-            lp_run_lanes either = relabelled | pixels;
-            if (__builtin_expect(lp_lanes_before_negative(&either) < lanes, 0)) {
-                if (lp_lanes_before_negative(&relabelled) < lanes)
+            lp_words either = relabelled | pixels;
+            if (__builtin_expect(lp_words_before_negative(either) < lanes, 0)) {
+                if (lp_words_before_negative(relabelled) < lanes)
                     break;
                 *unlike |= UINT64_C(1) << at / a.count;
                 pixels &= ~(pixels >> 31);
@@ -127,7 +125,7 @@ __attribute__((noinline)) static lp_overlap *
 tally_band(tally *tallies, lp_overlap *next, const lp_labelled both[2], uint32_t y, uint32_t rows) {
     const lp_labelled_row a = row_of(both[0], y), b = row_of(both[1], y);
     uint64_t unlike = 0;
-    for (size_t first = 0; first < a.count; first += LP_RUN_LANES)
+    for (size_t first = 0; first < a.count; first += LP_WORD_LANES)
         next = tally_columns(tallies, next, a, b, first, rows, &unlike);
     for (; unlike; unlike &= unlike - 1)
         next = merge_row(tallies, next, both, y + (uint32_t)__builtin_ctzll(unlike), false);
@@ -137,12 +135,12 @@ tally_band(tally *tallies, lp_overlap *next, const lp_labelled both[2], uint32_t
 /* How many items of both lists, up to `most`, are each `step` more than the one before. It may read
  * a vector more. */
 LP_INLINE uint32_t even_steps(const uint32_t *a, const uint32_t *b, uint32_t step, uint32_t most) {
-    for (uint32_t i = 0; i < most; i += LP_RUN_LANES) {
-        lp_run_lanes uneven = (LP_LANES_AT(a + i, 1) - LP_LANES_AT(a, i) - (int32_t)step) |
-                              (LP_LANES_AT(b + i, 1) - LP_LANES_AT(b, i) - (int32_t)step);
+    for (uint32_t i = 0; i < most; i += LP_WORD_LANES) {
+        lp_words uneven = (LP_VECTOR_AT(a + i, 1) - LP_VECTOR_AT(a, i) - (int32_t)step) |
+                          (LP_VECTOR_AT(b + i, 1) - LP_VECTOR_AT(b, i) - (int32_t)step);
         uneven |= -uneven;
-        uint32_t lanes = lp_lanes_before_negative(&uneven);
-        if (lanes < LP_RUN_LANES)
+        uint32_t lanes = lp_words_before_negative(uneven);
+        if (lanes < LP_WORD_LANES)
             return LP_MIN(i + lanes, most);
     }
     return most;

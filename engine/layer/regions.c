@@ -68,10 +68,10 @@ LP_INLINE void continue_strand(strand_row row, size_t i, strand_row above, size_
 }
 
 LP_INLINE void continue_strands(strand_row row, size_t i, strand_row above, size_t j) {
-    LP_LANES_AT(row.labels, i) = LP_LANES_AT(above.labels, j);
-    LP_LANES_AT(row.pixels, i) = LP_LANES_AT(above.pixels, j);
-    LP_LANES_AT(row.left, i) = LP_LANES_AT(above.left, j);
-    LP_LANES_AT(row.right, i) = LP_LANES_AT(above.right, j);
+    LP_VECTOR_AT(row.labels, i) = LP_VECTOR_AT(above.labels, j);
+    LP_VECTOR_AT(row.pixels, i) = LP_VECTOR_AT(above.pixels, j);
+    LP_VECTOR_AT(row.left, i) = LP_VECTOR_AT(above.left, j);
+    LP_VECTOR_AT(row.right, i) = LP_VECTOR_AT(above.right, j);
 }
 
 /* Connects row `y` to the one above, from left to right. The runs before `i` and `j` are done. The
@@ -151,10 +151,10 @@ LP_INLINE bool pass_old_run(fragment_set *set, seam *at) {
 LP_INLINE void pass_partners(seam *at, bool has_slack) {
     size_t kept = 1;
     if (has_slack) {
-        lp_run_lanes broken = (int32_t)(at->row.count - 1 - at->i) - LP_LANE_NUMBERS;
+        lp_words broken = (int32_t)(at->row.count - 1 - at->i) - LP_LANE_NUMBERS;
         lp_compare_patterns(at->row.runs + at->i - 1, at->above.runs + at->j - 1, at->width,
                             &broken);
-        kept = lp_lanes_before_negative(&broken);
+        kept = lp_words_before_negative(broken);
         continue_strands(at->row, at->i, at->above, at->j);
     } else {
         continue_strand(at->row, at->i, at->above, at->j);
@@ -208,12 +208,12 @@ static uint32_t number_regions(fragment_set *set, bool voids) {
 LP_INLINE uint32_t band_rows(const lp_layer *mask, uint32_t y, const uint32_t *labels) {
     const lp_run *runs = lp_layer_row(mask, y), *below = lp_layer_row(mask, y + 1);
     size_t most = lp_runs_with_slack(mask, below), kept = 0;
-    for (; kept < most; kept += LP_RUN_LANES) {
-        lp_run_lanes broken = {0};
+    for (; kept < most; kept += LP_WORD_LANES) {
+        lp_words broken = {0};
         lp_compare_patterns(runs + kept, below + kept, mask->width, &broken);
         __builtin_prefetch(labels + kept, 1); /* for the second pass */
-        uint32_t lanes = lp_lanes_before_negative(&broken);
-        if (lanes < LP_RUN_LANES) {
+        uint32_t lanes = lp_words_before_negative(broken);
+        if (lanes < LP_WORD_LANES) {
             kept += lanes;
             break;
         }
@@ -224,29 +224,28 @@ LP_INLINE uint32_t band_rows(const lp_layer *mask, uint32_t y, const uint32_t *l
 
 /* Adds a band's rows, which are `row.count` runs apart, to a vector of its strands. */
 LP_INLINE void measure_lanes(strand_row row, uint32_t rows, size_t first) {
-    const lp_run_lanes has_start = -(LP_LANE_NUMBERS + (int32_t)first) >> 31;
+    const lp_words has_start = -(LP_LANE_NUMBERS + (int32_t)first) >> 31;
     /* The lanes beyond the row hold anything, and could overflow. */
-    const lp_run_lanes in_row = (LP_LANE_NUMBERS - (int32_t)(row.count - first)) >> 31;
-    lp_run_lanes pixels = LP_LANES_AT(row.pixels, first) & in_row;
-    lp_run_lanes left = LP_LANES_AT(row.left, first) & in_row,
-                 right = LP_LANES_AT(row.right, first) & in_row;
+    const lp_words in_row = (LP_LANE_NUMBERS - (int32_t)(row.count - first)) >> 31;
+    lp_words pixels = LP_VECTOR_AT(row.pixels, first) & in_row;
+    lp_words left = LP_VECTOR_AT(row.left, first) & in_row,
+             right = LP_VECTOR_AT(row.right, first) & in_row;
     for (const lp_run *runs = row.runs + first; rows > 0; rows--, runs += row.count) {
-        lp_run_lanes start = LP_LANES_AT(runs, -1) >> 8 & has_start,
-                     end = LP_LANES_AT(runs, 0) >> 8;
+        lp_words start = LP_VECTOR_AT(runs, -1) >> 8 & has_start, end = LP_VECTOR_AT(runs, 0) >> 8;
         pixels += end - start;
-        lp_keep_least(&left, &start);
-        lp_keep_most(&right, &end);
+        left = lp_lesser_words(left, start);
+        right = lp_greater_words(right, end);
     }
-    LP_LANES_AT(row.pixels, first) = pixels;
-    LP_LANES_AT(row.left, first) = left;
-    LP_LANES_AT(row.right, first) = right;
+    LP_VECTOR_AT(row.pixels, first) = pixels;
+    LP_VECTOR_AT(row.left, first) = left;
+    LP_VECTOR_AT(row.right, first) = right;
 }
 
 /* Measures the band that starts with row y, and returns the row after it. */
 LP_INLINE uint32_t measure_band(const lp_layer *mask, uint32_t y, strand_row row, bool has_slack) {
     const uint32_t rows = band_rows(mask, y, row.labels + row.count);
     if (row.count > 1 && has_slack)
-        for (size_t i = 0; i < row.count; i += LP_RUN_LANES)
+        for (size_t i = 0; i < row.count; i += LP_WORD_LANES)
             measure_lanes(row, rows, i);
     else /* its rows are all the same */
         for (uint32_t i = 0, start = 0; i < row.count; start = lp_run_end(row.runs[i++])) {
@@ -299,7 +298,7 @@ static uint32_t *labels_of_row(const labeller *at, uint32_t y) {
 
 /* Row y, of the band that has this number and starts with row `first`. */
 LP_INLINE strand_row strands_of(const labeller *at, uint32_t band, uint32_t first, uint32_t y) {
-    const size_t length = at->mask->width + LP_RUN_LANES;
+    const size_t length = at->mask->width + LP_WORD_LANES;
     uint32_t *words = at->measures + band % 2 * 3 * length;
     return (strand_row){
         lp_layer_row(at->mask, y), labels_of_row(at, first),      words, words + length,
@@ -343,27 +342,28 @@ LP_INLINE void spread_labels(const labeller *at) {
     for (uint32_t y = 0, band = 0; y < at->mask->height; y = at->band_ends[band++]) {
         uint32_t *start = labels_of_row(at, y), *end = labels_of_row(at, at->band_ends[band]);
         const size_t count = lp_layer_row_runs(at->mask, y);
-        const lp_run_lanes after = LP_LANES_AT(end, 0);
-        for (size_t first = (count + LP_RUN_LANES - 1) / LP_RUN_LANES * LP_RUN_LANES; first > 0;) {
-            first -= LP_RUN_LANES;
-            lp_run_lanes labels;
+        const lp_words after = LP_VECTOR_AT(end, 0);
+        for (size_t first = (count + LP_WORD_LANES - 1) / LP_WORD_LANES * LP_WORD_LANES;
+             first > 0;) {
+            first -= LP_WORD_LANES;
+            lp_words labels;
             const size_t last = count - 1;
-            for (size_t lane = 0; lane < LP_RUN_LANES; lane++)
+            for (size_t lane = 0; lane < LP_WORD_LANES; lane++)
                 labels[lane] = (int32_t)regions[start[LP_MIN(first + lane, last)]];
-            for (uint32_t *to = start + first; to<end; to += count> 1 ? count : LP_RUN_LANES)
-                LP_LANES_AT(to, 0) = labels;
+            for (uint32_t *to = start + first; to<end; to += count> 1 ? count : LP_WORD_LANES)
+                LP_VECTOR_AT(to, 0) = labels;
         }
-        LP_LANES_AT(end, 0) = after;
+        LP_VECTOR_AT(end, 0) = after;
     }
 }
 
 static lp_status label_mask(const lp_layer *mask, lp_label_rule rule, lp_buffer *out,
                             lp_buffer *scratch, lp_error *err) {
-    size_t runs = lp_layer_runs(mask), words = 6 * (mask->width + LP_RUN_LANES) + mask->height;
+    size_t runs = lp_layer_runs(mask), words = 6 * (mask->width + LP_WORD_LANES) + mask->height;
     labeller at = {.mask = mask, .rule = rule, .out = out, .scratch = scratch, .err = err};
     at.fixed_scratch = sizeof(uint32_t) * words;
     out->size = scratch->size = 0;
-    LP_TRY(lp_buffer_reserve(out, lp_labels_bytes(runs, runs / 16 + LP_RUN_LANES), err));
+    LP_TRY(lp_buffer_reserve(out, lp_labels_bytes(runs, runs / 16 + LP_WORD_LANES), err));
     LP_TRY(lp_buffer_reserve(scratch, at.fixed_scratch + runs / 4, err));
     LP_TRY(find_fragments(&at));
     lp_labels *labels = (lp_labels *)out->data;

@@ -83,25 +83,6 @@ LP_INLINE uint32_t lp_lanes_set(__mmask16 mask) {
     return (uint32_t)__builtin_popcountll(lp_lane_bits(mask));
 }
 
-/* pair_lanes() of masks.c, for twice as many runs. */
-#define LP_OWN_PAIR_RUNS
-enum { LP_PAIR_LANES = 16 };
-LP_INLINE uint32_t lp_pair_runs(const lp_run *a, const lp_run *b, lp_run row_end, uint32_t spreads,
-                                lp_run *to) {
-    const __m512i grey = _mm512_set1_epi32(255);
-    __m512i ours = _mm512_loadu_si512(a), theirs = _mm512_loadu_si512(b);
-    __m512i nearer = _mm512_min_epi32(ours, theirs), farther = _mm512_max_epi32(ours, theirs);
-    __m512i next = _mm512_min_epi32(_mm512_loadu_si512(a + 1), _mm512_loadu_si512(b + 1));
-    __mmask16 goes_on = _mm512_cmplt_epi32_mask(nearer, _mm512_set1_epi32((int)row_end));
-    __mmask16 crosses = _mm512_mask_cmpge_epi32_mask(goes_on, _mm512_or_si512(farther, grey), next);
-    __mmask16 differs = _mm512_test_epi32_mask(_mm512_xor_si512(ours, theirs), grey);
-    __mmask16 is_void =
-        _mm512_test_epi32_mask(_mm512_xor_si512(ours, _mm512_set1_epi32((int)spreads)), grey);
-    _mm512_storeu_si512(to, _mm512_mask_blend_epi32(is_void, farther, nearer));
-    return (uint32_t)__builtin_ctz(_cvtmask16_u32(_kor_mask16(crosses, differs)) |
-                                   1U << LP_PAIR_LANES);
-}
-
 #define LP_OWN_MAKE_RUNS
 LP_INLINE void lp_make_32_runs(lp_run *to, const uint32_t *ends, const uint8_t *greys,
                                uint32_t origin) {
