@@ -57,7 +57,9 @@ elseif(LP_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64|ARM64)$")
 elseif(LP_SIMD AND CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   target_compile_definitions(layerpipe_static PRIVATE LP_X86)
   lp_add_level(V128 none *_v128.c -msse4.1)
-  set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt)
+  # Without -mprfchw a prefetch for writing only reads, and the store must still take the line from
+  # other cores. Haswell, which has AVX2 but not that instruction, ignores it.
+  set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mprfchw)
   lp_add_level(AVX2 portable_256 *_avx2.c ${avx2})
   lp_add_level(AVX512 portable_512 *_avx512.c ${avx2}
     -mavx512f -mavx512bw -mavx512vl -mavx512cd -mavx512vbmi -mavx512vbmi2)
