@@ -51,6 +51,14 @@ static inline const lp_layer *lp_work_layer(const lp_work *work, uint32_t input)
     return (const lp_layer *)work->in[input].data;
 }
 
+enum { LP_FORWARD_BLACK = INT32_MAX };
+
+/* Gives the pass's one black layer, with no copy, in place of `out`. */
+static inline lp_status lp_work_give_black(const lp_work *work) {
+    *work->forward = LP_FORWARD_BLACK;
+    return LP_OK;
+}
+
 /* Fails if the run is cancelled. A kernel that may take long over one layer asks now and then. */
 static inline lp_status lp_work_go_on(const lp_work *work) {
     if (work->poll)

@@ -238,8 +238,9 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
         lp_buffers_release(self->scratch, LP_SCRATCH_COUNT);
     LP_TRY(status);
     if (forward >= 0) {
-        value = lp_value_table_input(scheduler->values, &stage->edges[forward], layer,
-                                     lp_value_table_black(scheduler->values));
+        value = lp_value_table_black(scheduler->values);
+        if (forward != LP_FORWARD_BLACK)
+            value = lp_value_table_input(scheduler->values, &stage->edges[forward], layer, value);
         value->holders++;
     }
     step->source_bytes += step->stage < scheduler->pass->device_first ? value->buffer.size : 0;

@@ -103,7 +103,7 @@ static lp_status margin_cpu(const lp_work *work) {
              region->right + margin[0] > width || region->bottom + margin[1] > height))
             return lp_rows_cpu(work, lp_margin_row, (lp_rows_options){0});
     }
-    return lp_layer_flat(work->out, width, height, 0, work->err);
+    return lp_work_give_black(work);
 }
 
 static const lp_kernel margin_kernel = {

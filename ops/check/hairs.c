@@ -163,7 +163,7 @@ static int in_raster_order(const void *one, const void *other) {
 static lp_status paint(const lp_work *work, lp_buffer *blocks) {
     const uint32_t width = work->stack->width, height = work->stack->height;
     if (!blocks->size)
-        return lp_layer_flat(work->out, width, height, 0, work->err);
+        return lp_work_give_black(work);
     size_t count = blocks->size / sizeof(span);
     lp_sort(blocks->data, count, sizeof(span), in_raster_order);
     const span *next = (const span *)blocks->data, *stop = next + count;
