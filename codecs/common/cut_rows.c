@@ -57,6 +57,8 @@ static void cut_rows(lp_sink *sink, const lp_span_ends *from) {
     for (const row_break *at = breaks; at < breaks + count; first = at++->next) {
         uint32_t end = from->end[at->last];
         lp_run last = lp_run_make(width, from->grey[at->last]);
+        lp_prefetch_output(to);
+        lp_prefetch_output(to + 16);
         to = copy_runs(from, first, at->last, row_start, to);
         do {
             *to++ = last;

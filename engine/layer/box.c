@@ -201,6 +201,7 @@ static lp_run *add_runs(const band *from, uint32_t width, uint32_t spreads, lp_r
     for (const gap *at = from->gaps, *stop = from->stop; at < stop; at += LANES / 2) {
         const lp_words ends = at_most(lp_widen_halves(at) + BIAS, width);
         uint32_t kept = lp_words_above(ends, (lp_words)((word_pairs)ends << 32));
+        lp_prefetch_output(to);
         lp_store_lanes(to, ends << 8 | greys, kept);
         if (__builtin_expect(stop - at < LANES / 2, 0))
             kept &= lp_first_lanes(2 * (size_t)(stop - at));

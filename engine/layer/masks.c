@@ -69,7 +69,7 @@ LP_INLINE uint32_t pair_lanes(const lp_run *a, const lp_run *b, mask_rule rule, 
 /* The most runs that one step of unite() reads of a list, or writes. */
 enum { LONGEST_STEP = LP_WORD_LANES + 2 };
 
-enum { READ_AHEAD = 512, WRITE_AHEAD = 128 }; /* runs */
+enum { READ_AHEAD = 512 }; /* runs */
 
 /* Takes rows from `a` as far as `b` has any, or until it has reached `full`, and returns the end of
  * what it has written. */
@@ -84,7 +84,7 @@ static lp_run *unite(run_list *ours, run_list *theirs, mask_rule rule, lp_run *t
              */
             __builtin_prefetch(a.next + READ_AHEAD);
             __builtin_prefetch(b.next + READ_AHEAD);
-            __builtin_prefetch(to + WRITE_AHEAD, 1);
+            lp_prefetch_output(to);
             uint32_t paired = pair_lanes(a.next, b.next, rule, to);
             /* A branch, so that the next load need not wait. */
             if (__builtin_expect(paired == LP_WORD_LANES, 1)) {

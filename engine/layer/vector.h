@@ -13,6 +13,12 @@ typedef int32_t lp_run_lanes
 
 #define LP_LANES_AT(array, index) (*(lp_run_lanes *)((array) + (index)))
 
+/* For a loop that writes runs at `to`. A reused block is often still in another core's cache. */
+static inline void lp_prefetch_output(const lp_run *to) {
+    enum { AHEAD = 192 };
+    __builtin_prefetch(to + AHEAD, 1);
+}
+
 /* A bit for each of the next 64 items that is among the `left` still to come. */
 static inline uint64_t lp_first_bits(uint32_t left) {
     return left < 64 ? (UINT64_C(1) << left) - 1 : UINT64_MAX;

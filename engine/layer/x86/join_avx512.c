@@ -100,6 +100,7 @@ LP_INLINE group load_group(const lp_run *from, __m512i row_end, const __m512i *t
 LP_INLINE lp_run *store_group(const group *own, lp_run *to) {
     for (int i = 0; i < 4; i++) {
         uint64_t kept = own->kept >> 16 * i & 0xFFFF;
+        lp_prefetch_output(to);
         _mm512_storeu_si512(
             to, _mm512_mask_compress_epi32(own->runs[i], (__mmask16)kept, own->runs[i]));
         to += __builtin_popcountll(kept);
