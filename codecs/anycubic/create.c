@@ -146,9 +146,26 @@ lp_status lp_pw_write_previews(const lp_writer *writer, lp_splice *splice, const
     return status;
 }
 
+/* The count of levels, and the grey of each. */
+static lp_file_part grey_ramp(const pw_header *header) {
+    return (lp_file_part){(uint64_t)header->at[PW_GREYS] + 4, 4 + PW_MOST_LEVELS};
+}
+
+lp_status lp_pw_claim_pictures(lp_splice *splice, const pw_header *header, lp_error *err) {
+    for (int i = 0; i < 2; i++)
+        LP_TRY(lp_splice_claim(splice, lp_pw_preview_pixels(header, i), LP_USE_KEPT, err));
+    lp_file_part ramp = grey_ramp(header);
+    uint8_t count[4] = {0};
+    if (header->at[PW_GREYS] && lp_file_part_check(splice->old, ramp, NULL) == LP_OK)
+        LP_TRY(lp_file_read(splice->old, ramp.at, count, sizeof count, err));
+    return lp_load(count, sizeof count, LP_LITTLE) == PW_MOST_LEVELS
+               ? lp_splice_claim(splice, ramp, LP_USE_KEPT, err)
+               : LP_OK;
+}
+
 lp_status lp_pw_write_grey_ramp(lp_splice *splice, const pw_header *header, lp_error *err) {
     uint8_t table[4 + PW_MOST_LEVELS];
-    lp_file_part part = {(uint64_t)header->at[PW_GREYS] + 4, sizeof table};
+    lp_file_part part = grey_ramp(header);
     if (!header->at[PW_GREYS])
         return LP_OK;
     LP_TRY(lp_splice_get(splice, part, table, err));

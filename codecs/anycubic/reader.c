@@ -71,7 +71,7 @@ static lp_status find_coding(lp_reader *reader, lp_buffer *image, lp_error *err)
     return LP_OK;
 }
 
-static lp_file_part preview_pixels(const pw_header *header, int preview) {
+lp_file_part lp_pw_preview_pixels(const pw_header *header, int preview) {
     uint64_t at = header->at[preview ? PW_PREVIEW2 : PW_PREVIEW];
     uint64_t pixels = (uint64_t)header->preview_size[preview][0] * header->preview_size[preview][1];
     return (lp_file_part){at + PW_PREVIEW_HEAD, 2 * LP_MIN(pixels, UINT32_MAX)};
@@ -82,7 +82,8 @@ lp_status lp_pw_open(lp_reader *reader, lp_error *err) {
     self->header.stack = reader->stack;
     LP_TRY(lp_pw_read_header(&reader->file, &self->header, err));
     for (int preview = 0; preview < 2; preview++)
-        LP_TRY(lp_file_part_check(&reader->file, preview_pixels(&self->header, preview), err));
+        LP_TRY(
+            lp_file_part_check(&reader->file, lp_pw_preview_pixels(&self->header, preview), err));
     reader->stack = self->header.stack;
     reader->stack.resin_ml = self->header.totals.volume_ml;
     snprintf(reader->stack.format, sizeof reader->stack.format, "pw%u", self->header.version);
@@ -112,10 +113,10 @@ lp_status lp_pw_decode(const lp_reader *reader, uint32_t index, lp_buffer *scrat
 
 lp_status lp_pw_read_preview(const lp_reader *reader, lp_preview *largest, lp_error *err) {
     const pw_header *header = &((const pw_file *)reader->state)->header;
-    int preview = preview_pixels(header, 1).size > preview_pixels(header, 0).size;
+    int preview = lp_pw_preview_pixels(header, 1).size > lp_pw_preview_pixels(header, 0).size;
     const uint32_t *size = header->preview_size[preview];
-    LP_TRY(lp_preview_read565(&reader->file, preview_pixels(header, preview).at, size[0], size[1],
-                              LP_LITTLE, largest, err));
+    LP_TRY(lp_preview_read565(&reader->file, lp_pw_preview_pixels(header, preview).at, size[0],
+                              size[1], LP_LITTLE, largest, err));
     for (uint8_t *rgb = largest->rgb.data; rgb < largest->rgb.data + largest->rgb.size; rgb += 3) {
         uint8_t blue = rgb[0]; /* it was in the top bits */
         rgb[0] = rgb[2];

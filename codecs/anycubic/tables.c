@@ -205,6 +205,17 @@ lp_status lp_pw_read_header(const lp_file *file, pw_header *header, lp_error *er
     return LP_OK;
 }
 
+lp_status lp_pw_claim_tables(lp_splice *splice, const pw_header *header, lp_error *err) {
+    uint64_t sizes[PW_PART_COUNT] = {0};
+    for (const section *table = sections; table < sections + LP_COUNT(sections); table++)
+        if (is_present(table, header))
+            sizes[table->part] = LP_MAX(sizes[table->part], lp_fields_size(table->fields));
+    for (int part = 0; part < PW_PART_COUNT; part++)
+        LP_TRY(lp_splice_claim(splice, (lp_file_part){header->at[part], sizes[part]}, LP_USE_KEPT,
+                               err));
+    return LP_OK;
+}
+
 lp_status lp_pw_write_header(lp_splice *splice, const pw_header *old, const pw_header *now,
                              const pw_header *was, lp_error *err) {
     for (const section *table = sections; table < sections + LP_COUNT(sections); table++) {

@@ -73,6 +73,8 @@ typedef struct {
 
 lp_status lp_pw_read_header(const lp_file *file, pw_header *header, lp_error *err);
 
+lp_status lp_pw_claim_tables(lp_splice *splice, const pw_header *header, lp_error *err);
+
 /* Patches the tables in the output, which lay where `old` says. All fields if `was` is NULL. */
 lp_status lp_pw_write_header(lp_splice *splice, const pw_header *old, const pw_header *now,
                              const pw_header *was, lp_error *err);
@@ -93,6 +95,7 @@ static inline const pw_row *pw_row_of(const lp_reader *reader, uint32_t index) {
 }
 
 lp_plane_set lp_pw_planes(uint32_t count);
+lp_file_part lp_pw_preview_pixels(const pw_header *header, int preview);
 lp_status lp_pw_open(lp_reader *reader, lp_error *err);
 lp_status lp_pw_decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
                        lp_buffer *layer, lp_error *err);
@@ -108,6 +111,9 @@ lp_status lp_pw_create(lp_writer *writer, uint32_t version, bool has_planes, pw_
 /* Fills the previews in the output with the writer's. */
 lp_status lp_pw_write_previews(const lp_writer *writer, lp_splice *splice, const pw_header *header,
                                lp_error *err);
+
+/* Claims the previews' pixels and the grey table, which the two functions beside this patch. */
+lp_status lp_pw_claim_pictures(lp_splice *splice, const pw_header *header, lp_error *err);
 
 /* Declares all 16 levels in the grey table. */
 lp_status lp_pw_write_grey_ramp(lp_splice *splice, const pw_header *header, lp_error *err);

@@ -13,16 +13,21 @@ typedef struct {
     bool is_copy, has_greys;
 } note;
 
-static lp_status cut_images(lp_writer *writer, lp_buffer *is_kept, lp_error *err) {
+/* Claims the base's parts, and plans to leave out the images that are not written. */
+static lp_status plan_splice(lp_writer *writer, lp_buffer *is_kept, lp_error *err) {
     pw_writer *self = writer->state;
+    LP_TRY(lp_pw_claim_tables(&self->splice, &self->file.header, err));
+    LP_TRY(lp_pw_claim_pictures(&self->splice, &self->file.header, err));
     LP_TRY(lp_writer_kept_layers(writer, is_kept, err));
     self->old_first_image = writer->base->file.size;
     for (uint32_t i = 0; i < is_kept->size; i++) {
         const pw_row *row = pw_row_of(writer->base, i);
         self->old_first_image =
             LP_MIN(self->old_first_image, row->size ? row->address : UINT64_MAX);
+        lp_file_part image = {row->address, row->size};
+        LP_TRY(lp_splice_claim(&self->splice, image, LP_USE_IMAGE, err));
         if (!is_kept->data[i])
-            LP_TRY(lp_splice_cut(&self->splice, (lp_file_part){row->address, row->size}, 0, err));
+            LP_TRY(lp_splice_cut(&self->splice, image, 0, err));
     }
     return LP_OK;
 }
@@ -80,7 +85,7 @@ lp_status lp_pw_begin(lp_writer *writer, uint32_t version, bool has_planes, lp_e
     if (!writer->base)
         LP_TRY(lp_pw_create(writer, version, has_planes, &self->file.header, err));
     LP_TRY(prepare_rows(writer, err));
-    lp_status status = writer->base ? cut_images(writer, &is_kept, err) : LP_OK;
+    lp_status status = writer->base ? plan_splice(writer, &is_kept, err) : LP_OK;
     lp_buffer_release(&is_kept);
     LP_TRY(status);
     LP_TRY(lp_splice_start(&self->splice, self->old_first_image, err));

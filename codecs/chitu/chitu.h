@@ -152,6 +152,9 @@ extern const lp_field lp_chitu_layer_motion[], lp_chitu_layer_motion4[];
 lp_status lp_chitu_read_header(const lp_file *file, const chitu_variant *variant,
                                chitu_header *header, lp_error *err);
 
+lp_status lp_chitu_claim_blocks(lp_splice *splice, const chitu_variant *variant,
+                                const chitu_header *header, lp_error *err);
+
 /* Patches the blocks in the output, which lay where `old` says. All fields if `was` is NULL. */
 lp_status lp_chitu_write_header(lp_splice *splice, const chitu_variant *variant,
                                 const chitu_header *old, const chitu_header *now,
@@ -174,6 +177,10 @@ typedef struct {
     lp_file_part record, data; /* a record of size 0 is absent */
     uint32_t aes_at, aes_size, area;
 } chitu_place;
+
+static inline bool chitu_lies_apart(const chitu_place *place) {
+    return place->record.size && place->record.at + place->record.size != place->data.at;
+}
 
 typedef struct {
     const chitu_variant *variant;
@@ -228,8 +235,9 @@ typedef struct {
     uint32_t largest_layer;
 } chitu_writer;
 
-/* Writes all that lies before the first layer, with room for what is known only later. */
-lp_status lp_chitu_begin_from_base(lp_writer *writer, lp_error *err);
+/* Writes all that lies before the first layer, with room for what is known only later. The caller
+ * will write the file's last `checksum_bytes` anew. */
+lp_status lp_chitu_begin_from_base(lp_writer *writer, uint32_t checksum_bytes, lp_error *err);
 
 /* Likewise with no base. The header goes behind whatever the output already holds. */
 lp_status lp_chitu_begin_new(lp_writer *writer, const chitu_variant *variant, uint32_t version,

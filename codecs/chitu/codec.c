@@ -147,6 +147,10 @@ static lp_status borrow_notice(const lp_writer *writer, uint32_t magic, lp_buffe
     return LP_OK;
 }
 
+static bool has_closing_crc(const lp_writer *writer) {
+    return writer->base && ((const chitu_file *)writer->base->state)->has_closing_crc;
+}
+
 static lp_status begin(lp_writer *writer, lp_error *err) {
     size_t kind = kind_for(writer->extension, writer->variant);
     uint32_t magic = kinds[kind].magic, base_magic = magic_of(writer->base);
@@ -154,7 +158,7 @@ static lp_status begin(lp_writer *writer, lp_error *err) {
         return lp_fail(err, LP_ERR_USAGE, "%s is %s, which the GKtwo does not print",
                        writer->base->file.path, writer->base->stack.format);
     if (writer->base)
-        return lp_chitu_begin_from_base(writer, err);
+        return lp_chitu_begin_from_base(writer, has_closing_crc(writer) ? CRC_BYTES : 0, err);
     lp_buffer notice = {.pool = writer->ctx->pool};
     lp_status status =
         kinds[kind].version >= 4 ? borrow_notice(writer, magic, &notice, err) : LP_OK;
@@ -167,7 +171,7 @@ static lp_status begin(lp_writer *writer, lp_error *err) {
 
 static lp_status finish(lp_writer *writer, lp_error *err) {
     LP_TRY(lp_chitu_finish(writer, err));
-    if (!writer->base || !((const chitu_file *)writer->base->state)->has_closing_crc)
+    if (!has_closing_crc(writer))
         return LP_OK;
     lp_file written = lp_output_as_file(&writer->output);
     uint32_t crc = 0;

@@ -35,7 +35,25 @@ static lp_status prepare(lp_writer *writer, lp_error *err) {
 
 /* ---- From a base ---- */
 
-/* Plans to leave out the layers that are not written, and finds where the first of all begins. */
+/* Claims all that is needed, but for the layers, their table and the previews' pixels. */
+static lp_status claim_parts(lp_writer *writer, uint32_t checksum_bytes, lp_error *err) {
+    chitu_writer *self = writer->state;
+    const chitu_header *header = &self->header;
+    const lp_file *file = &writer->base->file;
+    const lp_file_part kept[] = {{0, header->at[CHITU_HEAD]},
+                                 {header->at[CHITU_MACHINE], header->size[CHITU_MACHINE]},
+                                 {header->at[CHITU_NOTICE], header->size[CHITU_NOTICE]},
+                                 header->magic == CHITU_WRAPPED ? lp_chitu_signature(file, header)
+                                                                : (lp_file_part){0}};
+    for (size_t i = 0; i < LP_COUNT(kept); i++)
+        LP_TRY(lp_splice_claim(&self->splice, kept[i], LP_USE_KEPT, err));
+    lp_file_part checksum = {file->size - checksum_bytes, checksum_bytes};
+    LP_TRY(lp_splice_claim(&self->splice, checksum, LP_USE_REPLACED, err));
+    return lp_chitu_claim_blocks(&self->splice, self->variant, header, err);
+}
+
+/* Claims the layers, plans to leave out those that are not written, and finds where the first of
+ * all begins. A record that lies apart from its data is patched in place, so none can be shared. */
 static lp_status cut_layers(lp_writer *writer, const uint8_t *is_kept, uint64_t *first,
                             lp_error *err) {
     chitu_writer *self = writer->state;
@@ -43,9 +61,12 @@ static lp_status cut_layers(lp_writer *writer, const uint8_t *is_kept, uint64_t 
     for (uint32_t plane = 0; plane < self->planes.count; plane++) {
         for (uint32_t layer = 0; layer < writer->base->stack.layer_count; layer++) {
             chitu_place place = *chitu_place_of(writer->base, layer, plane);
+            lp_part_use use = chitu_lies_apart(&place) ? LP_USE_REPLACED : LP_USE_RECORD;
             place.data.size += self->has_areas ? CHITU_AREA_BYTES : 0;
             *first = LP_MIN(*first, place.record.size ? place.record.at : UINT64_MAX);
             *first = LP_MIN(*first, place.data.size ? place.data.at : UINT64_MAX);
+            LP_TRY(lp_splice_claim(&self->splice, place.record, use, err));
+            LP_TRY(lp_splice_claim(&self->splice, place.data, LP_USE_IMAGE, err));
             if (is_kept[layer])
                 continue;
             LP_TRY(lp_splice_cut(&self->splice, place.record, 0, err));
@@ -55,7 +76,7 @@ static lp_status cut_layers(lp_writer *writer, const uint8_t *is_kept, uint64_t 
     return LP_OK;
 }
 
-lp_status lp_chitu_begin_from_base(lp_writer *writer, lp_error *err) {
+lp_status lp_chitu_begin_from_base(lp_writer *writer, uint32_t checksum_bytes, lp_error *err) {
     chitu_writer *self = writer->state;
     const chitu_file *base = writer->base->state;
     const chitu_header *header = &base->header;
@@ -64,10 +85,13 @@ lp_status lp_chitu_begin_from_base(lp_writer *writer, lp_error *err) {
     self->planes = base->planes;
     self->has_areas = base->has_areas;
     LP_TRY(prepare(writer, err));
+    LP_TRY(claim_parts(writer, checksum_bytes, err));
     for (int i = 0; i < CHITU_PREVIEWS; i++) {
         lp_file_part pixels = {header->at[chitu_pixels(i)], header->size[chitu_pixels(i)]};
         if (self->previews[i].size)
             LP_TRY(lp_splice_cut(&self->splice, pixels, self->previews[i].size, err));
+        else
+            LP_TRY(lp_splice_claim(&self->splice, pixels, LP_USE_KEPT, err));
     }
     lp_file_part table = {header->at[CHITU_TABLE], LP_ARRAY_COUNT(&base->places) * base->row_size};
     LP_TRY(lp_splice_cut(&self->splice, table, self->rows.size, err));

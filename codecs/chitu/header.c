@@ -42,6 +42,21 @@ lp_status lp_chitu_read_header(const lp_file *file, const chitu_variant *variant
     return LP_OK;
 }
 
+lp_status lp_chitu_claim_blocks(lp_splice *splice, const chitu_variant *variant,
+                                const chitu_header *header, lp_error *err) {
+    lp_file_part blocks[CHITU_PART_COUNT] = {0};
+    for (const chitu_section *section = variant->sections; section->fields; section++) {
+        lp_file_part block = {0};
+        if (is_present(section, header))
+            LP_TRY(block_of(section, header, &block, err));
+        if (block.size > blocks[section->part].size)
+            blocks[section->part] = block;
+    }
+    for (int part = 0; part < CHITU_PART_COUNT; part++)
+        LP_TRY(lp_splice_claim(splice, blocks[part], LP_USE_KEPT, err));
+    return LP_OK;
+}
+
 lp_status lp_chitu_write_header(lp_splice *splice, const chitu_variant *variant,
                                 const chitu_header *old, const chitu_header *now,
                                 const chitu_header *was, lp_error *err) {

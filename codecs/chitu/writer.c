@@ -126,7 +126,7 @@ static lp_status place_entry(chitu_writer *self, transfer *job, lp_error *err) {
     lp_file_part whole = {0};
     bool same = job->same_bytes, apart = false;
     if (old) {
-        apart = old->record.size && old->record.at + old->record.size != old->data.at;
+        apart = chitu_lies_apart(old);
         whole.at = old->record.size ? old->record.at : old->data.at;
         whole.size =
             old->record.size + (apart ? 0 : old->data.size + job->data.size - place->data.size);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "engine/base/sort.h"
 
@@ -14,20 +15,108 @@ lp_status lp_file_part_check(const lp_file *file, lp_file_part part, lp_error *e
 }
 
 void lp_splice_init(lp_splice *splice, const lp_file *old, lp_output *output, lp_pool *pool) {
-    *splice = (lp_splice){old, output, .cuts.buffer.pool = pool, .moves.buffer.pool = pool,
+    *splice = (lp_splice){old,
+                          output,
+                          .cuts.buffer.pool = pool,
+                          .moves.buffer.pool = pool,
+                          .claims.buffer.pool = pool,
+                          .shared.buffer.pool = pool,
                           .chunk.pool = pool};
 }
 
 void lp_splice_release(lp_splice *splice) {
     lp_buffer_release(&splice->cuts.buffer);
     lp_buffer_release(&splice->moves.buffer);
+    lp_buffer_release(&splice->claims.buffer);
+    lp_buffer_release(&splice->shared.buffer);
     lp_buffer_release(&splice->chunk);
 }
+
+/* ---- Parts that overlap ---- */
+
+static lp_status fail_overlap(uint64_t at, lp_error *err) {
+    return lp_fail(err, LP_ERR_CORRUPT,
+                   "the file that it is patched from has parts that overlap at offset %" PRIu64,
+                   at);
+}
+
+static uint64_t end_of(lp_file_part part) {
+    return part.at + part.size;
+}
+
+static lp_file_part overlap_of(lp_file_part a, lp_file_part b) {
+    uint64_t at = LP_MAX(a.at, b.at), end = LP_MIN(end_of(a), end_of(b));
+    return (lp_file_part){at, end > at ? end - at : 0};
+}
+
+/* For cuts and claims, which both begin with their part. */
+static int by_offset(const void *a, const void *b) {
+    uint64_t left = ((const lp_file_part *)a)->at, right = ((const lp_file_part *)b)->at;
+    return (left > right) - (left < right);
+}
+
+lp_status lp_splice_claim(lp_splice *splice, lp_file_part part, lp_part_use use, lp_error *err) {
+    lp_claim claim = {part, use};
+    return part.size ? LP_ARRAY_PUSH(&splice->claims, &claim, err) : LP_OK;
+}
+
+static bool may_overlap(const lp_claim *a, const lp_claim *b) {
+    if (a->use == LP_USE_RECORD && b->use == LP_USE_RECORD)
+        return a->part.at == b->part.at && a->part.size == b->part.size;
+    return a->use <= LP_USE_IMAGE && b->use <= LP_USE_IMAGE;
+}
+
+/* Each claim is compared with the earlier one that reaches furthest. That one covers all that the
+ * claim shares with any other of them. */
+static lp_status find_overlaps(lp_splice *splice, lp_error *err) {
+    lp_claim *claims = splice->claims.items;
+    lp_sort(claims, LP_ARRAY_COUNT(&splice->claims), sizeof *claims, by_offset);
+    for (size_t i = 1, furthest = 0; i < LP_ARRAY_COUNT(&splice->claims); i++) {
+        const lp_claim *earlier = &claims[furthest], *claim = &claims[i];
+        lp_file_part both = overlap_of(earlier->part, claim->part);
+        if (both.size && !may_overlap(earlier, claim))
+            return fail_overlap(both.at, err);
+        if (both.size && (earlier->use == LP_USE_KEPT || claim->use == LP_USE_KEPT))
+            LP_TRY(LP_ARRAY_PUSH(&splice->shared, &both, err));
+        furthest = end_of(claim->part) > end_of(earlier->part) ? i : furthest;
+    }
+    return LP_OK;
+}
+
+/* Fails if `data`, in place of `part`, would change what another part needs too. */
+static lp_status check_shared(lp_splice *splice, lp_file_part part, const uint8_t *data,
+                              lp_error *err) {
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&splice->shared); i++) {
+        lp_file_part both = overlap_of(part, splice->shared.items[i]);
+        if (!both.size)
+            continue;
+        splice->chunk.size = 0;
+        LP_TRY(lp_file_load(splice->old, both.at, both.size, &splice->chunk, err));
+        if (memcmp(splice->chunk.data, data + (both.at - part.at), splice->chunk.size) != 0)
+            return fail_overlap(both.at, err);
+    }
+    return LP_OK;
+}
+
+/* A kept part is lost if it overlapped an image that was replaced or left out. */
+static lp_status check_kept(const lp_splice *splice, lp_error *err) {
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&splice->claims); i++) {
+        const lp_claim *claim = &splice->claims.items[i];
+        uint64_t to;
+        if (claim->use == LP_USE_KEPT && !lp_splice_find(splice, claim->part, &to))
+            return fail_overlap(claim->part.at, err);
+    }
+    return LP_OK;
+}
+
+/* ---- Copying ---- */
 
 lp_status lp_splice_cut(lp_splice *splice, lp_file_part part, uint64_t room, lp_error *err) {
     lp_cut planned = {part, room};
     if (!part.size && !room)
         return LP_OK;
+    if (room)
+        LP_TRY(lp_splice_claim(splice, part, LP_USE_REPLACED, err));
     return LP_ARRAY_PUSH(&splice->cuts, &planned, err);
 }
 
@@ -57,12 +146,6 @@ static lp_status copy_up_to(lp_splice *splice, uint64_t stop, lp_error *err) {
     return LP_OK;
 }
 
-static lp_status fail_overlap(uint64_t at, lp_error *err) {
-    return lp_fail(err, LP_ERR_CORRUPT,
-                   "the file that it is patched from has parts that overlap at offset %" PRIu64,
-                   at);
-}
-
 static lp_status make_cut(lp_splice *splice, const lp_cut *planned, lp_error *err) {
     if (planned->room && planned->part.at < splice->cursor)
         return fail_overlap(planned->part.at, err);
@@ -72,7 +155,7 @@ static lp_status make_cut(lp_splice *splice, const lp_cut *planned, lp_error *er
         LP_TRY(
             lp_output_patch(splice->output, splice->output->size + planned->room - 1, "", 1, err));
     }
-    splice->cursor = LP_MAX(splice->cursor, planned->part.at + planned->part.size);
+    splice->cursor = LP_MAX(splice->cursor, end_of(planned->part));
     return LP_OK;
 }
 
@@ -87,12 +170,8 @@ static lp_status advance(lp_splice *splice, uint64_t stop, lp_error *err) {
     return copy_up_to(splice, stop, err);
 }
 
-static int by_offset(const void *a, const void *b) {
-    uint64_t left = ((const lp_cut *)a)->part.at, right = ((const lp_cut *)b)->part.at;
-    return (left > right) - (left < right);
-}
-
 lp_status lp_splice_start(lp_splice *splice, uint64_t first_layer, lp_error *err) {
+    LP_TRY(find_overlaps(splice, err));
     lp_sort(splice->cuts.items, LP_ARRAY_COUNT(&splice->cuts), sizeof(lp_cut), by_offset);
     return splice->old ? advance(splice, first_layer, err) : LP_OK;
 }
@@ -120,7 +199,19 @@ lp_status lp_splice_write(lp_splice *splice, uint64_t to, const void *data, size
 }
 
 lp_status lp_splice_finish(lp_splice *splice, lp_error *err) {
-    return splice->old ? advance(splice, splice->old->size, err) : LP_OK;
+    if (splice->old)
+        LP_TRY(advance(splice, splice->old->size, err));
+    return check_kept(splice, err);
+}
+
+/* ---- Finding the parts again ---- */
+
+static const lp_move *move_of(const lp_splice *splice, uint64_t at) {
+    const lp_move *found = splice->moves.items;
+    size_t count = LP_ARRAY_COUNT(&splice->moves);
+    for (; count > 1; count -= count / 2)
+        found += found[count / 2].from <= at ? count / 2 : 0;
+    return count ? found : NULL;
 }
 
 bool lp_splice_find(const lp_splice *splice, lp_file_part part, uint64_t *to) {
@@ -128,12 +219,9 @@ bool lp_splice_find(const lp_splice *splice, lp_file_part part, uint64_t *to) {
         *to = part.at;
         return true;
     }
-    const lp_move *found = splice->moves.items;
-    size_t count = LP_ARRAY_COUNT(&splice->moves);
-    if (!count)
+    const lp_move *found = move_of(splice, part.at);
+    if (!found)
         return false;
-    for (; count > 1; count -= count / 2)
-        found += found[count / 2].from <= part.at ? count / 2 : 0;
     uint64_t inside = part.at - found->from;
     if (part.at < found->from || inside + part.size > found->size || (found->is_room && inside))
         return false;
@@ -153,6 +241,8 @@ lp_status lp_splice_put(lp_splice *splice, lp_file_part part, const void *data, 
     uint64_t to;
     if (!lp_splice_find(splice, part, &to))
         return fail_overlap(part.at, err);
+    if (splice->old && !move_of(splice, part.at)->is_room)
+        LP_TRY(check_shared(splice, part, data, err));
     return lp_output_patch(splice->output, to, data, part.size, err);
 }
 

@@ -3,7 +3,11 @@
  * each old offset has gone, so that pointers can follow.
  *
  * With nothing replaced the copy is exact, in whatever order the parts lie, and even where layers
- * share their bytes. */
+ * share their bytes.
+ *
+ * A damaged pointer can lay one part over another, so that patching the one would spoil the other.
+ * So the codec first claims each part that it reads or patches, and the splice refuses any change
+ * to bytes that two of them need. */
 #pragma once
 
 #include "engine/base/file.h"
@@ -14,6 +18,19 @@ typedef struct {
 
 /* LP_ERR_CORRUPT if the file ends before the part does. */
 lp_status lp_file_part_check(const lp_file *file, lp_file_part part, lp_error *err);
+
+/* What the writer does with a part, and so which others it may overlap. */
+typedef enum {
+    LP_USE_KEPT,     /* carried over. lp_splice_put() may change the bytes that it does not share */
+    LP_USE_IMAGE,    /* carried over unchanged, or written anew. It may overlap all those above */
+    LP_USE_RECORD,   /* patched as it is placed. Layers may share one, but only as a whole */
+    LP_USE_REPLACED, /* it may overlap nothing */
+} lp_part_use;
+
+typedef struct {
+    lp_file_part part;
+    lp_part_use use;
+} lp_claim;
 
 typedef struct {
     lp_file_part part;
@@ -33,13 +50,19 @@ typedef struct {
     size_t next_cut;
     LP_ARRAY(lp_cut) cuts;
     LP_ARRAY(lp_move) moves;
+    LP_ARRAY(lp_claim) claims;
+    LP_ARRAY(lp_file_part) shared; /* where a kept part overlaps another */
     lp_buffer chunk;
 } lp_splice;
 
 void lp_splice_init(lp_splice *splice, const lp_file *old, lp_output *output, lp_pool *pool);
 void lp_splice_release(lp_splice *splice);
 
-/* Before lp_splice_start(): `part` is to give way to `room` zero bytes, to be filled later. */
+/* Before lp_splice_start(): the file needs `part`. */
+lp_status lp_splice_claim(lp_splice *splice, lp_file_part part, lp_part_use use, lp_error *err);
+
+/* Likewise: `part` is to give way to `room` zero bytes, to be filled later. If there are any, this
+ * claims it too. */
 lp_status lp_splice_cut(lp_splice *splice, lp_file_part part, uint64_t room, lp_error *err);
 
 /* Copies all that comes before the first layer's bytes. */

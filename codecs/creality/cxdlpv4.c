@@ -207,7 +207,7 @@ static lp_status begin(lp_writer *writer, lp_error *err) {
     }
     if (!is_mage(model))
         LP_TRY(check_coding(base, err));
-    return lp_chitu_begin_from_base(writer, err);
+    return lp_chitu_begin_from_base(writer, LP_CREALITY_CHECKSUM_BYTES, err);
 }
 
 static lp_status encode(const lp_writer *writer, uint32_t index, const lp_layer *layer,

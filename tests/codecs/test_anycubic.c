@@ -229,6 +229,12 @@ Test(anycubic, a_damaged_base_is_refused_or_patched_correctly) {
     handmade_check_damaged_bases(&kind);
 }
 
+/* The software's table is the one that has no name to confirm its place. */
+Test(anycubic, a_stray_pointer_never_leads_to_a_bad_file) {
+    handmade_kind kind = kind_of("pm5s", 518, 0, 0);
+    handmade_check_stray_pointer(&kind, sample(kind), 24);
+}
+
 Test(anycubic, unknown_versions_and_lies_are_refused) {
     const char *path = sample(kind_of("pwmx", 516, 0, CHECKSUMS));
     size_t layers = word_at(path, 36), size = test_read(path).size;

@@ -52,6 +52,10 @@ void handmade_check_summed_heights(const handmade_kind *kind);
  * exactly and edited correctly. */
 void handmade_check_damaged_bases(const handmade_kind *kind);
 
+/* Likewise with the pointer at `at` leading to other places in the file, of which some must be
+ * refused as overlaps. */
+void handmade_check_stray_pointer(const handmade_kind *kind, const char *path, size_t at);
+
 /* Converts with these options, and returns the error, or else the warnings as its message. */
 lp_error handmade_convert(const char *input, const char *output, const char *options);
 
