@@ -13,13 +13,15 @@
  *   4. the level's pulls are put on the cuts.
  *
  * Branches and narrowest contacts are kept only if overloads are sought, and springs only if sway
- * is. Neither kind's results depend on whether the other is sought.
+ * is. Neither kind's results depend on whether the other is sought, except that too many cuts make
+ * a structure forget its springs too.
  *
  * The network only grows. So that noise cannot exhaust the memory, a structure that has become too
  * large is forgotten, and the next level is taken to lie on the plate.
  *
- * Invariants: each solid region of the newest level has a strand, a node and a leaf of its own; a
- * strand's link is the only link of its node; only those nodes have a demand. */
+ * Invariants: each solid region of the newest level has a strand and a node of its own, and a leaf
+ * if there are branches; a strand's link is the only link of its node; only those nodes have a
+ * demand. */
 #include "ops/loads/structure.h"
 
 #include <assert.h>

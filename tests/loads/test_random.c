@@ -137,44 +137,79 @@ Test(loads_random, the_weakest_cut_is_found) {
     }
 }
 
-static void compare_with_one_thread(uint32_t seeds, lp_context_params params) {
+/* With this many threads and this much memory, overloads and sway each have a task. */
+static const lp_context_params two_tasks = {LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU,
+                                            .threads = 24, .memory = 1536U << 20};
+
+/* Frees the stack, and gives the check's report, which must be the same as with one thread. */
+static const char *compare_with_one_thread(const lp_context_params *params, test_stack stack,
+                                           uint32_t seed) {
     const char *job =
         "[node.c]\nop = 'check'\nfrom = 'input'\nonly = 'overload,sway'\nareas = true\n"
         "overload_note = 0.001\nsway_warning = 0.00001\n";
-    lp_context *contexts[] = {test_context(&params), test_context(&(lp_context_params){
-                                                         LP_INIT(lp_context_params),
-                                                         .backend = LP_BACKEND_CPU, .threads = 1})};
+    const lp_context_params one = {LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU,
+                                   .threads = 1};
+    const char *path = shape_save(&stack, "in.lpz", 0.2, 0.25, NULL);
+    free(stack.pixels);
+    char *lines[2];
+    for (int i = 0; i < 2; i++) {
+        lp_context *ctx = test_context(i ? &one : params);
+        json_t *report = test_run(ctx, job, path);
+        lines[i] = json_dumps(json_object_get(report, "nodes"), JSON_COMPACT);
+        json_decref(report);
+        lp_context_destroy(ctx);
+    }
+    cr_assert(strcmp(lines[0], lines[1]) == 0, "seed %u", seed);
+    const char *line = test_format("%s", lines[0]);
+    free(lines[0]);
+    free(lines[1]);
+    return line;
+}
+
+static void compare_small_stacks(uint32_t seeds, const lp_context_params *params) {
     size_t undersides = 0;
     for (uint32_t seed = 1; seed <= seeds; seed++) {
         test_dice dice = {seed};
         test_stack stack = seed % 3 ? random_stack(&dice) : shape_random(&dice, 70, 50, 9);
-        const char *path = shape_save(&stack, "in.lpz", 0.2, 0.25, NULL);
-        free(stack.pixels);
-        char *lines[2];
-        for (int i = 0; i < 2; i++) {
-            json_t *report = test_run(contexts[i], job, path);
-            lines[i] = json_dumps(json_object_get(report, "nodes"), JSON_COMPACT);
-            json_decref(report);
-        }
-        cr_assert_str_eq(lines[0], lines[1], "seed %u", seed);
-        undersides += strstr(lines[0], "\"underside\":true") != NULL;
-        free(lines[0]);
-        free(lines[1]);
+        const char *report = compare_with_one_thread(params, stack, seed);
+        undersides += strstr(report, "\"underside\":true") != NULL;
     }
     cr_assert_gt(undersides, 0);
-    lp_context_destroy(contexts[0]);
-    lp_context_destroy(contexts[1]);
 }
 
-/* With this many threads and this much memory, overloads and sway each have a task. */
 Test(loads_random, threads_change_nothing) {
-    compare_with_one_thread(10 + test_seeds(50),
-                            (lp_context_params){LP_INIT(lp_context_params),
-                                                .backend = LP_BACKEND_CPU, .threads = 24,
-                                                .memory = 1536U << 20});
+    compare_small_stacks(10 + test_seeds(50), &two_tasks);
+}
+
+/* Random stacks side by side and on top of each other, with a layer of noise in the middle. */
+static test_stack crowded_stack(test_dice *dice) {
+    enum { TILES = 10, STOREYS = 3 };
+    test_stack stack = test_stack_new(TILES * SIDE, TILES * SIDE, STOREYS * LAYERS + 1);
+    for (uint32_t i = 0; i < STOREYS * TILES * TILES; i++) {
+        test_stack tile = random_stack(dice);
+        uint32_t x = i % TILES * SIDE, y = i / TILES % TILES * SIDE, storey = i / TILES / TILES;
+        for (uint32_t row = 0; row < LAYERS * SIDE; row++)
+            memcpy(test_pixel(&stack, x, y + row % SIDE, storey * LAYERS + !!storey + row / SIDE),
+                   tile.pixels + row * SIDE, SIDE);
+        free(tile.pixels);
+    }
+    for (uint32_t y = 0; y < stack.height; y += 2)
+        for (uint32_t x = 0; x < stack.width; x += 2)
+            *test_pixel(&stack, x, y, LAYERS) = 255;
+    return stack;
+}
+
+/* A small stack is one batch, so its two tasks never work at the same time. */
+Test(loads_random, two_tasks_side_by_side_find_and_forget_what_one_does) {
+    for (uint32_t seed = 0; seed < test_seeds(2); seed++) {
+        test_dice dice = {seed};
+        const char *report = compare_with_one_thread(&two_tasks, crowded_stack(&dice), seed);
+        cr_assert(strstr(report, "At layer 14 the print is too intricate"));
+        cr_assert(strstr(report, "\"kind\":\"overload\"") && strstr(report, "\"kind\":\"sway\""));
+    }
 }
 
 Test(gpu_loads, agrees_with_the_cpu) {
-    compare_with_one_thread(10 + test_seeds(30), (lp_context_params){LP_INIT(lp_context_params),
-                                                                     .backend = LP_BACKEND_CUDA});
+    compare_small_stacks(10 + test_seeds(30), &(lp_context_params){LP_INIT(lp_context_params),
+                                                                   .backend = LP_BACKEND_CUDA});
 }
