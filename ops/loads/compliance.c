@@ -9,16 +9,20 @@ static inline int in_triangle(int i, int j) {
 void lp_spring_pack(lp_point origin, const lp_matrix *compliance, lp_packed_spring *packed) {
     memcpy(packed->origin, (float[]){(float)origin.x, (float)origin.y, (float)origin.z},
            sizeof packed->origin);
-    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 6; j++) if (j <= i)
-        packed->triangle[in_triangle(i, j)] = (float)compliance->at[i][j];
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
+        LP_UNROLLED_FOR (int j = 0; j < 6; j++)
+            if (j <= i)
+                packed->triangle[in_triangle(i, j)] = (float)compliance->at[i][j];
 }
 
 lp_spring lp_spring_unpack(const lp_packed_spring *packed) {
     lp_spring spring;
     spring.origin = (lp_point){packed->origin[0], packed->origin[1], packed->origin[2]};
-    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
-        spring.compliance.pairs[i][j] = (lp_double2){packed->triangle[in_triangle(i, 2 * j)],
-                                                     packed->triangle[in_triangle(i, 2 * j + 1)]};
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
+        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
+            spring.compliance.pairs[i][j] =
+                (lp_double2){packed->triangle[in_triangle(i, 2 * j)],
+                             packed->triangle[in_triangle(i, 2 * j + 1)]};
     return spring;
 }
 
@@ -38,15 +42,16 @@ lp_matrix lp_beam_compliance(const lp_face *face, lp_point middle, double height
     double stretching = length / (modulus * area), shearing = length / (shear_share * shear * area);
     /* About the beam's middle, shifts and turns are independent. */
     double shifts[3][3], turns[3][3];
-    LP_UNROLLED for (int i = 0; i < 3; i++) LP_UNROLLED for (int j = 0; j < 3; j++) {
-        double axial = axis[i] * axis[j], across = (i == j) - axial;
-        double section = level[i][j] - axis[i] * along[j] - along[i] * axis[j] + both * axial;
-        turns[i][j] = bending * section + twisting * axial;
-        shifts[i][j] = stretching * axial + shearing * across +
-                       bending * length * length / 12 * (trace * across - section);
-    }
+    LP_UNROLLED_FOR (int i = 0; i < 3; i++)
+        LP_UNROLLED_FOR (int j = 0; j < 3; j++) {
+            double axial = axis[i] * axis[j], across = (i == j) - axial;
+            double section = level[i][j] - axis[i] * along[j] - along[i] * axis[j] + both * axial;
+            turns[i][j] = bending * section + twisting * axial;
+            shifts[i][j] = stretching * axial + shearing * across +
+                           bending * length * length / 12 * (trace * across - section);
+        }
     lp_matrix compliance;
-    LP_UNROLLED for (int i = 0; i < 3; i++) {
+    LP_UNROLLED_FOR (int i = 0; i < 3; i++) {
         compliance.pairs[i][0] = (lp_double2){shifts[i][0], shifts[i][1]};
         compliance.pairs[i][1] = (lp_double2){shifts[i][2], 0};
         compliance.pairs[i][2] = compliance.pairs[3 + i][0] = (lp_double2){0};
@@ -62,7 +67,7 @@ LP_INLINE lp_double2 with_lane(lp_double2 pair, int lane, double value) {
 
 lp_matrix lp_stiffness_about(const lp_matrix *compliance, lp_point from, lp_point to) {
     lp_matrix stiffness = lp_compliance_moved(compliance, from, to);
-    LP_UNROLLED for (int i = 0; i < 6; i++) {
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++) {
         lp_double2 *pair = &stiffness.pairs[i][i / 2];
         *pair = with_lane(*pair, i % 2, (*pair)[i % 2] + (i < 3 ? 1e-6 : 1e-8));
     }
@@ -73,7 +78,7 @@ lp_matrix lp_stiffness_about(const lp_matrix *compliance, lp_point from, lp_poin
 /* Gauss-Jordan elimination in place, which needs no pivoting on such a matrix. */
 void lp_matrix_invert(lp_matrix *matrix) {
     lp_double2(*m)[3] = matrix->pairs;
-    LP_UNROLLED for (int k = 0; k < 6; k++) {
+    LP_UNROLLED_FOR (int k = 0; k < 6; k++) {
         double pivot = m[k][k / 2][k % 2];
         if (!(pivot > 0)) {
             *matrix = (lp_matrix){0};
@@ -81,13 +86,15 @@ void lp_matrix_invert(lp_matrix *matrix) {
         }
         double scale = 1 / pivot;
         m[k][k / 2] = with_lane(m[k][k / 2], k % 2, 1);
-        LP_UNROLLED for (int j = 0; j < 3; j++) m[k][j] *= scale;
-        LP_UNROLLED for (int i = 0; i < 6; i++) {
+        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
+            m[k][j] *= scale;
+        LP_UNROLLED_FOR (int i = 0; i < 6; i++) {
             if (i == k)
                 continue;
             double factor = m[i][k / 2][k % 2];
             m[i][k / 2] = with_lane(m[i][k / 2], k % 2, 0);
-            LP_UNROLLED for (int j = 0; j < 3; j++) m[i][j] -= factor * m[k][j];
+            LP_UNROLLED_FOR (int j = 0; j < 3; j++)
+                m[i][j] -= factor * m[k][j];
         }
     }
 }

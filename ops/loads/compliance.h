@@ -19,8 +19,8 @@ typedef union {
     lp_double2 pairs[6][3];
 } lp_matrix;
 
-/* Put before a loop over rows or columns, so that they stay in registers. */
-#define LP_UNROLLED _Pragma("GCC unroll 6")
+/* Begins a loop over rows or columns, which then stay in registers. */
+#define LP_UNROLLED_FOR _Pragma("GCC unroll 6") for
 
 typedef struct {
     lp_point origin;
@@ -49,12 +49,12 @@ LP_INLINE lp_matrix lp_compliance_moved(const lp_matrix *compliance, lp_point fr
     const lp_double2(*m)[3] = compliance->pairs;
     const double arms[3][2] = {{z, y}, {x, z}, {y, x}};
     lp_matrix moved;
-    LP_UNROLLED for (int i = 0; i < 6; i++) {
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++) {
         lp_double2 row[3];
-        LP_UNROLLED for (int j = 0; j < 3; j++) row[j] =
-            i >= 3 ? m[i][j]
-                   : m[i][j] +
-                         (m[3 + (i + 1) % 3][j] * arms[i][0] - m[3 + (i + 2) % 3][j] * arms[i][1]);
+        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
+            row[j] = i >= 3 ? m[i][j]
+                            : m[i][j] + (m[3 + (i + 1) % 3][j] * arms[i][0] -
+                                         m[3 + (i + 2) % 3][j] * arms[i][1]);
         moved.pairs[i][0] = row[0] + (row[2] * (lp_double2){z, x} -
                                       (lp_double2){row[2][1], row[1][1]} * (lp_double2){y, z});
         moved.pairs[i][1] = (lp_double2){row[1][0] + (row[1][1] * y - row[2][0] * x), row[1][1]};
@@ -65,19 +65,20 @@ LP_INLINE lp_matrix lp_compliance_moved(const lp_matrix *compliance, lp_point fr
 
 /* The inverse of a compliance, after it is moved. Nothing is taken for stiffer than a few layers of
  * a large part, so that the sums of very stiff and very soft links stay within a double's
- * precision.
- */
+ * precision. */
 lp_matrix lp_stiffness_about(const lp_matrix *compliance, lp_point from, lp_point to);
 
 /* Inverts a symmetric, positive definite matrix. If rounding has made it none, the result is 0. */
 void lp_matrix_invert(lp_matrix *matrix);
 
 LP_INLINE void lp_matrix_add(lp_matrix *sum, const lp_matrix *term, double scale) {
-    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
-        sum->pairs[i][j] += scale * term->pairs[i][j];
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
+        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
+            sum->pairs[i][j] += scale * term->pairs[i][j];
 }
 
 LP_INLINE void lp_matrix_scale(lp_matrix *matrix, double scale) {
-    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
-        matrix->pairs[i][j] *= scale;
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
+        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
+            matrix->pairs[i][j] *= scale;
 }

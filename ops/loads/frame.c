@@ -136,8 +136,9 @@ void lp_frame_shift(const lp_frame *frame, uint32_t unknown, lp_point at, double
 
 LP_INLINE lp_matrix transposed(const lp_matrix *matrix) {
     lp_matrix result;
-    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
-        result.pairs[i][j] = (lp_double2){matrix->at[2 * j][i], matrix->at[2 * j + 1][i]};
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
+        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
+            result.pairs[i][j] = (lp_double2){matrix->at[2 * j][i], matrix->at[2 * j + 1][i]};
     return result;
 }
 
@@ -145,9 +146,9 @@ LP_INLINE lp_matrix transposed(const lp_matrix *matrix) {
 LP_INLINE void add_product(lp_double2 *restrict sum, bool subtracts, const lp_matrix *restrict left,
                            const lp_double2 *restrict right, int pairs) {
     for (int i = 0; i < 6; i++, sum += pairs) {
-        LP_UNROLLED for (int j = 0; j < pairs; j++) {
+        LP_UNROLLED_FOR (int j = 0; j < pairs; j++) {
             lp_double2 total = sum[j];
-            LP_UNROLLED for (int k = 0; k < 6; k++) {
+            LP_UNROLLED_FOR (int k = 0; k < 6; k++) {
                 lp_double2 term = left->at[i][k] * right[k * pairs + j];
                 total = subtracts ? total - term : total + term;
             }

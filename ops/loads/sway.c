@@ -46,8 +46,10 @@ static lp_point pulled_at(const lp_structure *structure, const lp_slice *slice, 
 /* About the origin of `below`, of which it takes `scale` times. */
 LP_INLINE lp_matrix compliance_of(const lp_strand *strand, double scale) {
     lp_matrix sum;
-    LP_UNROLLED for (int i = 0; i < 6; i++) LP_UNROLLED for (int j = 0; j < 3; j++)
-        sum.pairs[i][j] = strand->own.pairs[i][j] + scale * strand->below.compliance.pairs[i][j];
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
+        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
+            sum.pairs[i][j] =
+                strand->own.pairs[i][j] + scale * strand->below.compliance.pairs[i][j];
     return sum;
 }
 
