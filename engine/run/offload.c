@@ -231,8 +231,9 @@ static void give_up(offload *self, const lp_error *err) {
 static bool has_timed_enough(const offload *self) {
     static const double long_seconds = 0.2;
     int32_t oldest = self->scheduler->oldest;
+    int32_t fewest = LP_MAX(3 * self->batch_size, 2 * (int32_t)self->scheduler->worker_count);
     return oldest >= self->timed_until ||
-           (self->windows_to_time == 1 && oldest - self->timed_from >= 3 * self->batch_size &&
+           (self->windows_to_time == 1 && oldest - self->timed_from >= fewest &&
             lp_now() - self->timed_since > long_seconds);
 }
 
