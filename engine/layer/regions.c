@@ -342,6 +342,7 @@ LP_INLINE void spread_labels(const labeller *at) {
     for (uint32_t y = 0, band = 0; y < at->mask->height; y = at->band_ends[band++]) {
         uint32_t *start = labels_of_row(at, y), *end = labels_of_row(at, at->band_ends[band]);
         const size_t count = lp_layer_row_runs(at->mask, y);
+        const size_t stride = count > 1 ? count : LP_WORD_LANES;
         const lp_words after = LP_VECTOR_AT(end, 0);
         for (size_t first = (count + LP_WORD_LANES - 1) / LP_WORD_LANES * LP_WORD_LANES;
              first > 0;) {
@@ -350,7 +351,7 @@ LP_INLINE void spread_labels(const labeller *at) {
             const size_t last = count - 1;
             for (size_t lane = 0; lane < LP_WORD_LANES; lane++)
                 labels[lane] = (int32_t)regions[start[LP_MIN(first + lane, last)]];
-            for (uint32_t *to = start + first; to<end; to += count> 1 ? count : LP_WORD_LANES)
+            for (uint32_t *to = start + first; to < end; to += stride)
                 LP_VECTOR_AT(to, 0) = labels;
         }
         LP_VECTOR_AT(end, 0) = after;

@@ -80,11 +80,8 @@ LP_SHARED void lp_section_row_next(lp_section_row *row) {
 
 /* The index in row y of the first solid run that ends beyond column x. There must be one. */
 LP_SHARED uint32_t lp_solid_run_from(const lp_layer *mask, uint32_t x, uint32_t y) {
-    const lp_run *runs = lp_layer_row(mask, y), *run = runs;
-    /* As lp_layer_find(), but with no branch: in rows so far apart, it would be mispredicted. */
-    for (uint32_t count = lp_layer_row_runs(mask, y); count > 1; count -= count / 2)
-        run += count / 2 & -(uint32_t)(lp_run_end(run[count / 2 - 1]) <= x);
-    return (uint32_t)(run - runs) + (~*run & 1);
+    const lp_run *run = lp_layer_find(mask, x, y);
+    return (uint32_t)(run - lp_layer_row(mask, y)) + (~*run & 1);
 }
 
 /* Run `first` is the row's first solid one in the region's box. */

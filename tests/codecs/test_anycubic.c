@@ -179,10 +179,6 @@ static char *sample(handmade_kind kind) {
     return handmade_save(&kind, &print, kind.format);
 }
 
-static size_t word_at(const char *path, size_t at) {
-    return lp_load((const uint8_t *)test_read(path).data + at, 4, LP_LITTLE);
-}
-
 Test(anycubic, every_version_is_patched_exactly) {
     const handmade_kind kinds[] = {
         kind_of("pws", 1, 1, 0),         kind_of("pws", 1, 4, NO_THICKNESS),
@@ -237,7 +233,7 @@ Test(anycubic, a_stray_pointer_never_leads_to_a_bad_file) {
 
 Test(anycubic, unknown_versions_and_lies_are_refused) {
     const char *path = sample(kind_of("pwmx", 516, 0, CHECKSUMS));
-    size_t layers = word_at(path, 36), size = test_read(path).size;
+    size_t layers = handmade_word_at(path, 36), size = test_read(path).size;
     handmade_assert_refused(handmade_patched(path, 12, 4, LP_LITTLE, 519), LP_ERR_FORMAT,
                             "version 519");
     handmade_assert_refused(handmade_patched(path, 36, 4, LP_LITTLE, 70), LP_ERR_CORRUPT,
@@ -252,10 +248,10 @@ Test(anycubic, unknown_versions_and_lies_are_refused) {
 
 Test(anycubic, an_empty_image_is_black_and_half_a_run_fills_the_rest) {
     const char *path = sample(kind_of("pwmx", 516, 0, 0)), *copy = test_path("copy.pwmx");
-    size_t rows = word_at(path, 36) + 20;
+    size_t rows = handmade_word_at(path, 36) + 20;
     path = handmade_patched(path, rows + 4, 4, LP_LITTLE, 0);
     path = handmade_patched(path, rows + 32 + 4, 4, LP_LITTLE, 3);
-    path = handmade_patched(path, word_at(path, rows + 32), 3, LP_BIG, 0x0002F0);
+    path = handmade_patched(path, handmade_word_at(path, rows + 32), 3, LP_BIG, 0x0002F0);
     test_stack got = test_stack_load(path);
     for (size_t i = 0, pixels = got.width * got.height; i < 2 * pixels; i++)
         if (got.pixels[i] != (i < pixels + 2 ? 0 : 255))
@@ -276,10 +272,10 @@ static char *run_on(const char *input, const char *node) {
 
 Test(anycubic, adding_greys_declares_their_levels) {
     const char *path = sample(kind_of("pwmx", 516, 0, ONE_LEVEL));
-    cr_assert_eq(word_at(run_on(path, "op = 'threshold'\nat = 128"), ANTI_ALIAS_AT), 1);
+    cr_assert_eq(handmade_word_at(run_on(path, "op = 'threshold'\nat = 128"), ANTI_ALIAS_AT), 1);
     path = run_on(path, "op = 'blur'\nradius = '2px'");
-    cr_assert_eq(word_at(path, ANTI_ALIAS_AT), 16);
-    cr_assert_eq(word_at(path, word_at(path, 32) + 8), 0x3F2F1F0F);
+    cr_assert_eq(handmade_word_at(path, ANTI_ALIAS_AT), 16);
+    cr_assert_eq(handmade_word_at(path, handmade_word_at(path, 32) + 8), 0x3F2F1F0F);
 }
 
 static char *saved_with(const lp_stack *about, const char *name) {
@@ -307,7 +303,7 @@ Test(anycubic, a_new_file_keeps_two_stages_oblong_pixels_and_the_models_box) {
     cr_assert(of[LP_LIFT] == 6 && of[LP_LIFT2] == 3 && of[LP_LIFT2_SPEED] == 240);
     cr_assert_float_eq(reader->stack.pixel_mm[1], 0.08, 1e-7);
     const float box[] = {-0.5F, -0.08F, 0, 0.5F, 0, 0.15F};
-    const uint8_t *model = (const uint8_t *)test_read(path).data + word_at(path, 52);
+    const uint8_t *model = (const uint8_t *)test_read(path).data + handmade_word_at(path, 52);
     for (size_t i = 0; i < LP_COUNT(box); i++)
         cr_assert_float_eq(lp_load_f32(model + 16 + 4 * i, LP_LITTLE), box[i], 1e-6, "%zu", i);
     lp_reader_close(reader);
@@ -317,7 +313,7 @@ Test(anycubic, a_new_file_keeps_two_stages_oblong_pixels_and_the_models_box) {
 
 /* In mm/s, of the normal layers: stage 0 is next to the vat. */
 static float down_speed(const char *path, size_t stage) {
-    const uint8_t *extra = (const uint8_t *)test_read(path).data + word_at(path, 40);
+    const uint8_t *extra = (const uint8_t *)test_read(path).data + handmade_word_at(path, 40);
     return lp_load_f32(extra + 56 + 12 * stage, LP_LITTLE);
 }
 
@@ -368,7 +364,7 @@ Test(anycubic, bottom_rows_that_only_repeat_the_normal_lift_speed_yield_to_the_h
     about.per_layer_flag = LP_NO;
     const char *path = saved_with(&about, "new.pwmx");
     lp_stack_release(&about);
-    size_t speed_at = word_at(path, 36) + 32;
+    size_t speed_at = handmade_word_at(path, 36) + 32;
     cr_assert_eq(lp_load_f32((const uint8_t *)test_read(path).data + speed_at, LP_LITTLE), 3);
 
     cr_assert_eq(first_lift_speed(path), 60);
@@ -386,11 +382,11 @@ Test(anycubic, an_edit_of_one_layer_may_set_the_per_layer_flag) {
     const char *path = test_path("new.pwc");
     cr_assert_eq(handmade_convert(saved_with(&about, "source.goo"), path, "").status, LP_OK);
     lp_stack_release(&about);
-    cr_assert_eq(word_at(path, word_at(path, 20) + FLAG_AT), 0);
+    cr_assert_eq(handmade_word_at(path, handmade_word_at(path, 20) + FLAG_AT), 0);
     path = run_on(path, "op = 'settings'\nlayers = '1'\nexposure_s = 9\nlift_mm = 8\n"
                         "lift_mm_min = 30\nper_layer_flag = true");
-    cr_assert_eq(word_at(path, word_at(path, 20) + FLAG_AT), 1);
-    const uint8_t *rows = (const uint8_t *)test_read(path).data + word_at(path, 36);
+    cr_assert_eq(handmade_word_at(path, handmade_word_at(path, 20) + FLAG_AT), 1);
+    const uint8_t *rows = (const uint8_t *)test_read(path).data + handmade_word_at(path, 36);
     cr_assert_eq(lp_load_f32(rows + SECOND_EXPOSURE_AT, LP_LITTLE), 9);
 }
 

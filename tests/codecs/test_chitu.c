@@ -114,16 +114,12 @@ Test(chitu, a_damaged_base_is_refused_or_patched_correctly) {
 /* Where the plain header has its pointers, and a row its own. */
 enum { LARGE_PREVIEW_AT = 60, TABLE_AT = 64, MOTION_AT = 84, SLICER_AT = 104, DATA_AT = 12 };
 
-static size_t word_at(const char *path, size_t at) {
-    return (size_t)lp_load((const uint8_t *)test_read(path).data + at, 4, LP_LITTLE);
-}
-
 Test(chitu, a_stray_pointer_never_leads_to_a_bad_file) {
     const handmade_kind kinds[] = {ctb(3, UNMASKED), cbddlp(2, 4, TABLE_LAST)};
     for (size_t i = 0; i < LP_COUNT(kinds); i++) {
         const char *path = sample(kinds[i]);
-        const size_t pointers[] = {MOTION_AT, word_at(path, LARGE_PREVIEW_AT) + 8,
-                                   word_at(path, SLICER_AT) + 28 /* the machine's name */};
+        const size_t pointers[] = {MOTION_AT, handmade_word_at(path, LARGE_PREVIEW_AT) + 8,
+                                   handmade_word_at(path, SLICER_AT) + 28 /* the machine's name */};
         for (size_t k = 0; k < LP_COUNT(pointers); k++)
             handmade_check_stray_pointer(&kinds[i], path, pointers[k]);
     }
@@ -145,7 +141,7 @@ static void assert_overlap(test_result result, size_t at) {
 /* The resin's volume, 20 bytes into its block, would replace the pointer to a preview's pixels. */
 Test(chitu, a_block_is_not_patched_over_another) {
     const char *path = sample(cbddlp(2, 4, 0));
-    size_t preview = word_at(path, LARGE_PREVIEW_AT);
+    size_t preview = handmade_word_at(path, LARGE_PREVIEW_AT);
     assert_overlap(edit_with_pointer(path, MOTION_AT, preview + 8 - 20, "invert"), preview);
 }
 
@@ -153,7 +149,7 @@ Test(chitu, a_block_is_not_patched_over_another) {
 Test(chitu, blocks_may_share_bytes_that_stay_as_they_are) {
     const char *path = sample(cbddlp(1, 1, 0));
     lp_bytes file = test_read(path);
-    cr_assert_eq(word_at(path, LARGE_PREVIEW_AT), 108);
+    cr_assert_eq(handmade_word_at(path, LARGE_PREVIEW_AT), 108);
     memset((uint8_t *)file.data + MOTION_AT, 0, 108 - MOTION_AT);
     path = test_write("short.cbddlp", file.data, file.size);
     test_result result = edit_with_pointer(path, 4 /* the version */, 2, "invert");
@@ -163,9 +159,10 @@ Test(chitu, blocks_may_share_bytes_that_stay_as_they_are) {
 /* Its record would be the end of the layer before it, and be patched there. */
 Test(chitu, a_record_is_not_patched_over_a_layer) {
     const char *path = sample(ctb(3, UNMASKED));
-    size_t row = word_at(path, TABLE_AT) + 36, record = word_at(path, row + DATA_AT) - 84;
+    size_t row = handmade_word_at(path, TABLE_AT) + 36,
+           record = handmade_word_at(path, row + DATA_AT) - 84;
     path = handmade_patched(path, row - 36 + DATA_AT + 4, 4, LP_LITTLE,
-                            word_at(path, row - 36 + DATA_AT + 4) + 1);
+                            handmade_word_at(path, row - 36 + DATA_AT + 4) + 1);
     assert_overlap(edit_with_pointer(path, MOTION_AT, 0, "invert"), record);
 }
 
@@ -175,7 +172,7 @@ Test(chitu, layers_do_not_share_a_record_that_is_patched_in_place) {
     lp_bytes file = test_read(path);
     const char *gap = memmem(file.data, file.size, HANDMADE_GAP, strlen(HANDMADE_GAP));
     size_t table = (size_t)(gap - (const char *)file.data) + strlen(HANDMADE_GAP);
-    size_t record = word_at(path, table + 16 * 3);
+    size_t record = handmade_word_at(path, table + 16 * 3);
     assert_overlap(edit_with_pointer(path, table + 16 * 4, record, "invert layers=3..3"), record);
 }
 

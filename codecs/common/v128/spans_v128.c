@@ -44,7 +44,7 @@ static lp_ends_progress find_in_blocks(const lp_spans *restrict spans, uint32_t 
             lengths places = {lp_chosen_bytes(kept) + 0x01010101 * i};
             LP_BYTES_AT(out->grey + made) = lp_pick_bytes(greys, (lp_u8x16)places);
             LP_WORDS_AT(out->end + made) = lp_chosen_words(add_up(length + i, &before), kept);
-            made += lp_chosen_count(kept);
+            made += lp_count_lanes(kept);
         }
     }
     uint32_t moved = before[0] - (uint32_t)at.position;

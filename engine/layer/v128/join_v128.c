@@ -28,7 +28,7 @@ LP_INLINE void keep_runs(lp_join_state *join, table_form form, int32_t threshold
         if (form != GREYS_STAY)
             runs = (runs & ~255) | greys;
         LP_WORDS_AT(to) = lp_chosen_words(runs, kept);
-        to += lp_chosen_count(kept);
+        to += lp_count_lanes(kept);
         greys = later;
     }
     join->from = from;
@@ -55,7 +55,7 @@ static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop) {
          at += 4, after += 4) {
         uint32_t ends = lp_word_signs(LP_WORDS_AT(words + at) > inside);
         LP_WORDS_AT(words + y + 1) = lp_chosen_words(after, ends);
-        y += lp_chosen_count(ends);
+        y += lp_count_lanes(ends);
     }
     lp_index_rows_from(layer, y, at, stop);
 }

@@ -18,18 +18,7 @@ LP_INLINE lp_u8x16 lp_last_byte(lp_u8x16 bytes) {
                                    15, 15, 15);
 }
 
-/* The bytes from 4 * `quarter` on, one to a word. */
-LP_INLINE lp_i32x4 lp_widen_quarter(lp_u8x16 bytes, size_t quarter) {
-    const lp_i32x4 places = ((lp_i32x4){0, 1, 2, 3} + 4 * (int32_t)quarter) | ~255;
-    return (lp_i32x4)lp_pick_bytes(bytes, (lp_u8x16)places);
-}
-
 /* ---- Keeping some of four lanes. `chosen` has a bit for each. ---- */
-
-LP_INLINE uint32_t lp_chosen_count(uint32_t chosen) {
-    static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
-    return counts[chosen];
-}
 
 #define LP_CHOICES(LIST)                                                                           \
     LIST(0, 0, 0, 0), LIST(0, 0, 0, 0), LIST(1, 0, 0, 0), LIST(0, 1, 0, 0), LIST(2, 0, 0, 0),      \

@@ -6,10 +6,8 @@ LP_INLINE uint32_t lp_words_above(lp_words a, lp_words b) {
     return _mm512_cmpgt_epi32_mask((__m512i)a, (__m512i)b);
 }
 
-/* lp_lanes_set() explains the empty asm. */
 LP_INLINE uint32_t lp_count_lanes(uint32_t lanes) {
-    __asm__("" : "+r"(lanes));
-    return (uint32_t)__builtin_popcountll(lanes & 0xFFFF);
+    return lp_lanes_set((__mmask16)lanes);
 }
 
 LP_INLINE void lp_store_lanes(uint32_t *to, lp_words words, uint32_t lanes) {

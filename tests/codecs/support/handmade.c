@@ -338,6 +338,10 @@ lp_error handmade_convert(const char *input, const char *output, const char *opt
     return err;
 }
 
+size_t handmade_word_at(const char *path, size_t at) {
+    return (size_t)lp_load((const uint8_t *)test_read(path).data + at, 4, LP_LITTLE);
+}
+
 char *handmade_patched(const char *path, size_t at, unsigned bytes, lp_order order,
                        uint64_t value) {
     lp_bytes file = test_read(path);

@@ -59,6 +59,9 @@ void handmade_check_stray_pointer(const handmade_kind *kind, const char *path, s
 /* Converts with these options, and returns the error, or else the warnings as its message. */
 lp_error handmade_convert(const char *input, const char *output, const char *options);
 
+/* The little-endian word at `at` of a file. */
+size_t handmade_word_at(const char *path, size_t at);
+
 /* A copy of a file, with one number changed. */
 char *handmade_patched(const char *path, size_t at, unsigned bytes, lp_order order, uint64_t value);
 
