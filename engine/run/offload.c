@@ -36,9 +36,8 @@ enum { LIMIT_PER_WINDOW = 8, LIMIT_PER_BATCH = 80 };
 /* On the GPU, a check takes up to about this many times the bytes of its sources. */
 enum { ROOM_PER_BATCH = 6 };
 
-/* A batch costs about a millisecond however small it is, so they are large. But until one has come
- * back they have this many steps, since the size of their results is unknown, and those are
- * awaited. */
+/* A batch costs about a millisecond however small it is, so batches are large. But the size of
+ * their results is unknown until one has come back, and until then they have this many steps. */
 enum { FIRST_BATCH = 16 };
 
 /* The GPU's pace over its first steps is not judged, since they load the kernels. */

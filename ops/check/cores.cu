@@ -1,8 +1,8 @@
 #include "engine/cuda/gate.cuh"
 #include "ops/check/cores.h"
 
-/* One seed takes a thread long, and the batch waits for its slowest. So a row is shared out, to
- * threads of different warps. */
+/* Following one seed takes a long time, and the batch waits for its slowest thread. So each row is
+ * shared among this many threads, of different warps. */
 enum { SHARES = 16 };
 
 static __global__ void scan_rows(lp_device_view view, uint32_t *found) {
