@@ -16,6 +16,9 @@ enum {
     SHELF_COUNT = 32,
     SPARE_ALLOWANCE = 48 << 20,
     MOST_SLAB_BYTES = 1 << 30,
+    ARENA_BYTES = LP_SMALLEST_HUGE,
+    LARGEST_IN_ARENA = ARENA_BYTES / 4,
+    BYTES_BEFORE_ARENAS = 4 << 20, /* a job that needs less would only wait for huge pages */
 };
 
 /* A reused or rounded-up block would hide overruns from AddressSanitizer. */
@@ -31,10 +34,15 @@ typedef struct spare {
 } spare;
 
 /* The blocks that one core gave back. They are likely still in its cache, and it seldom has to
- * wait for another core to reach them. */
+ * wait for another core to reach them.
+ *
+ * The core's first new blocks are cut from its arena, one after another, so that they share huge
+ * pages. No part of an arena is cut twice: a block that is dropped gives its pages back. */
 typedef struct {
     lp_mutex lock;
     spare *_Atomic spares[CLASS_COUNT];
+    uint8_t *_Atomic arena;
+    size_t arena_used;
 } shelf;
 
 struct lp_pool {
@@ -78,17 +86,40 @@ static spare *take(lp_pool *pool, unsigned place, unsigned size_class) {
     return block;
 }
 
+static bool is_in_arena(const lp_pool *pool, const spare *block) {
+    for (const shelf *each = pool->shelves; each < pool->shelves + SHELF_COUNT; each++) {
+        const uint8_t *arena = each->arena;
+        if (arena && (uintptr_t)block - (uintptr_t)arena < ARENA_BYTES)
+            return true;
+    }
+    return false;
+}
+
+static void drop(const lp_pool *pool, spare *block, unsigned size_class) {
+    if (is_in_arena(pool, block))
+        lp_discard_pages(block, class_capacity(size_class));
+    else
+        lp_aligned_free(block);
+}
+
 static void drop_spares(lp_pool *pool, size_t keep) {
     for (unsigned size_class = CLASS_COUNT; size_class-- > 0 && pool->spare_bytes > keep;)
         for (unsigned place = 0; place < SHELF_COUNT; place++)
             for (spare *block; pool->spare_bytes > keep && (block = take(pool, place, size_class));)
-                lp_aligned_free(block);
+                drop(pool, block, size_class);
 }
 
 void lp_pool_destroy(lp_pool *pool) {
     if (!pool)
         return;
-    drop_spares(pool, 0);
+    /* Arenas go whole, since discarding their blocks would split the huge pages. */
+    for (unsigned place = 0; place < SHELF_COUNT; place++)
+        for (unsigned size_class = 0; size_class < CLASS_COUNT; size_class++)
+            for (spare *block; (block = take(pool, place, size_class));)
+                if (!is_in_arena(pool, block))
+                    lp_aligned_free(block);
+    for (unsigned place = 0; place < SHELF_COUNT; place++)
+        lp_aligned_free(pool->shelves[place].arena);
     lp_slabs_release(&pool->slabs);
     free(pool);
 }
@@ -140,10 +171,29 @@ static void drop_outgrown(const lp_buffer *fresh) {
         for (unsigned place = 0; place < SHELF_COUNT; place++) {
             spare *block = take(pool, place, i);
             if (block) {
-                lp_aligned_free(block);
+                drop(pool, block, i);
                 return;
             }
         }
+}
+
+/* A huge page is resident as a whole, used or not, so arenas need a limit far above their size. */
+static bool cut_from_arena(lp_buffer *fresh) {
+    lp_pool *pool = fresh->pool;
+    if (!lp_has_huge_pages() || fresh->capacity > LARGEST_IN_ARENA ||
+        fresh->capacity % lp_page_size() || pool->used + pool->spare_bytes < BYTES_BEFORE_ARENAS ||
+        !lp_pool_has_plenty(pool, (uint64_t)SHELF_COUNT * ARENA_BYTES))
+        return false;
+    shelf *own = &pool->shelves[lp_host_core() % SHELF_COUNT];
+    lp_mutex_lock(&own->lock);
+    if (!own->arena)
+        own->arena = lp_aligned_alloc(ARENA_BYTES, lp_page_size());
+    if (own->arena && fresh->capacity <= ARENA_BYTES - own->arena_used) {
+        fresh->data = own->arena + own->arena_used;
+        own->arena_used += fresh->capacity;
+    }
+    lp_mutex_unlock(&own->lock);
+    return fresh->data;
 }
 
 static bool is_pooled(const lp_buffer *buffer) {
@@ -174,6 +224,8 @@ lp_status lp_pool_draw(lp_buffer *fresh, lp_error *err) {
         drop_outgrown(fresh);
         size_t used = pool->used;
         drop_spares(pool, LP_MIN(pool->limit - LP_MIN(used, pool->limit), SPARE_ALLOWANCE + used));
+        if (cut_from_arena(fresh))
+            return LP_OK;
     }
     fresh->data = lp_aligned_alloc(fresh->capacity, LP_POOL_ALIGNMENT);
     if (!fresh->data && pool)

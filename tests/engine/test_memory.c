@@ -100,6 +100,33 @@ Test(memory, regions_fit_where_the_first_rows_promise_far_more) {
     free(stack.pixels);
 }
 
+/* Blocks share huge pages. One that takes all the rest of the limit, and is never touched, makes
+ * the pool drop its spares, whose pages go back from between those of the live ones. */
+Test(memory, blocks_keep_their_bytes_while_their_neighbours_are_dropped) {
+    enum { BLOCKS = 96, SIZE = 96 << 10, REST = 3 << 29 };
+    lp_pool *pool = lp_pool_create(REST + BLOCKS / 2 * SIZE);
+    lp_buffer blocks[BLOCKS], rest = {.pool = pool};
+    lp_buffers_start(blocks, BLOCKS, pool);
+    for (int round = 0; round < 4; round++) {
+        for (int i = 0; i < BLOCKS; i++)
+            if (!blocks[i].size) {
+                ASSERT_OK(lp_buffer_resize(&blocks[i], SIZE, &err));
+                memset(blocks[i].data, i + 1, SIZE);
+            }
+        for (int i = round % 2; i < BLOCKS; i += 2)
+            lp_buffer_release(&blocks[i]);
+        ASSERT_OK(lp_buffer_reserve(&rest, REST, &err));
+        lp_buffer_release(&rest);
+        for (int i = 1 - round % 2; i < BLOCKS; i += 2)
+            cr_assert(*blocks[i].data == i + 1 &&
+                          !memcmp(blocks[i].data, blocks[i].data + 1, SIZE - 1),
+                      "block %d in round %d", i, round);
+    }
+    lp_buffers_release(blocks, BLOCKS);
+    cr_assert_eq(lp_pool_used(pool), 0);
+    lp_pool_destroy(pool);
+}
+
 /* Noise has codes of several sizes, so the pieces in which goo is read end within some. */
 Test(memory, goo_is_read_and_summed_in_pieces) {
     test_stack stack = test_stack_new(2048, 1024, 1);

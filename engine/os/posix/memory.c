@@ -4,8 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* On a block of this size, a page fault for every 4 kB would outlast the work. */
-enum { SMALLEST_HUGE = 8 << 20, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 /* With AddressSanitizer a block starts within its allocation, whose address is kept just before
  * it. So the tests catch a block that is given to the wrong one of free() and lp_aligned_free(). */
@@ -28,10 +27,10 @@ __attribute__((no_sanitize_address)) void lp_aligned_free(void *block) {
 #else
 void *lp_aligned_alloc(size_t size, size_t alignment) {
     void *block;
-    if (posix_memalign(&block, size >= SMALLEST_HUGE ? HUGE_PAGE : alignment, size) != 0)
+    if (posix_memalign(&block, size >= LP_SMALLEST_HUGE ? HUGE_PAGE : alignment, size) != 0)
         return NULL;
 #ifdef MADV_HUGEPAGE
-    if (size >= SMALLEST_HUGE)
+    if (size >= LP_SMALLEST_HUGE)
         madvise(block, size, MADV_HUGEPAGE); /* a hint */
 #endif
     return block;
@@ -39,6 +38,24 @@ void *lp_aligned_alloc(size_t size, size_t alignment) {
 
 void lp_aligned_free(void *block) {
     free(block);
+}
+#endif
+
+#if defined MADV_HUGEPAGE && defined __linux__
+bool lp_has_huge_pages(void) {
+    return true;
+}
+
+void lp_discard_pages(void *first, size_t size) {
+    madvise(first, size, MADV_DONTNEED);
+}
+#else
+bool lp_has_huge_pages(void) {
+    return false;
+}
+
+void lp_discard_pages(void *first, size_t size) {
+    (void)first, (void)size;
 }
 #endif
 

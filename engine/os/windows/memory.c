@@ -11,6 +11,14 @@ void lp_aligned_free(void *block) {
     _aligned_free(block);
 }
 
+bool lp_has_huge_pages(void) {
+    return false;
+}
+
+void lp_discard_pages(void *first, size_t size) {
+    (void)first, (void)size;
+}
+
 size_t lp_page_size(void) {
     SYSTEM_INFO system;
     GetSystemInfo(&system);
