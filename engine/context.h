@@ -14,7 +14,6 @@ struct lp_context {
     lp_open_files open_files;
     lp_mutex opening_lock;
     lp_device *device;    /* the GPU: opened on first need, then kept warm */
-    bool device_is_warm;  /* atomic: `device` is set */
     bool device_claimed;  /* atomic: one run at a time has the GPU, and the next member */
     double device_missed; /* seconds that it would have spared, had it been open */
 };
@@ -29,7 +28,7 @@ lp_status lp_context_open_device(lp_context *ctx, lp_error *err);
 /* Whether a heavy pass is likely to run on the GPU. */
 static inline bool lp_context_expects_device(const lp_context *ctx) {
     return ctx->params.backend == LP_BACKEND_CUDA ||
-           __atomic_load_n(&ctx->device_is_warm, __ATOMIC_RELAXED);
+           __atomic_load_n(&ctx->device, __ATOMIC_RELAXED);
 }
 
 void lp_warn(lp_context *ctx, const char *format, ...) LP_PRINTF(2, 3);

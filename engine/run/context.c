@@ -77,8 +77,10 @@ void lp_context_destroy(lp_context *ctx) {
 
 lp_status lp_context_open_device(lp_context *ctx, lp_error *err) {
     lp_mutex_lock(&ctx->opening_lock);
-    lp_status status = ctx->device ? LP_OK : lp_device_open(&ctx->params, &ctx->device, err);
-    __atomic_store_n(&ctx->device_is_warm, status == LP_OK, __ATOMIC_RELAXED);
+    lp_device *device = ctx->device;
+    lp_status status = device ? LP_OK : lp_device_open(&ctx->params, &device, err);
+    if (status == LP_OK && !ctx->device)
+        __atomic_store_n(&ctx->device, device, __ATOMIC_RELAXED);
     lp_mutex_unlock(&ctx->opening_lock);
     return status;
 }
