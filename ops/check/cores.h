@@ -40,19 +40,21 @@ LP_SHARED bool lp_core_next(const lp_core *core, uint32_t y, uint32_t x, uint32_
     if (y >= core->layer->height || y < down || y + down >= core->layer->height)
         return false;
     *found = whole;
-    for (uint32_t row = y - down; row <= y + down;) {
+    for (uint32_t tried = 0; tried <= 2 * down;) {
+        /* The outer rows come first, since the box most often fails there. */
+        const uint32_t row = tried % 2 ? y + down - tried / 2 : y - down + tried / 2;
         lp_core_span solid;
         if (!lp_next_solid(core->layer, row, x + across, limit + across, &solid))
             return false;
         if (solid.start + across > x) { /* the box does not fit at x: try again farther on */
             x = solid.start + across;
             *found = whole;
-            row = y - down;
+            tried = 0;
             continue;
         }
         found->start = LP_MAX(found->start, solid.start + across);
         found->end = LP_MIN(found->end, solid.end - across);
-        row++;
+        tried++;
     }
     return true;
 }
