@@ -102,7 +102,7 @@ lp_status lp_device_sort(lp_device_work *work, uint64_t **keys, uint32_t **value
 
 /* ---- Launches ---- */
 
-enum { LP_BLOCK = 128 };
+enum { LP_WARP = 32, LP_BLOCK = 128 };
 
 static inline __device__ size_t lp_thread_index(void) {
     return (size_t)blockIdx.x * blockDim.x + threadIdx.x;

@@ -8,7 +8,6 @@ enum {
     TILE_THREADS = 256,
     SHARED_BYTES = 44 << 10, /* a tile that needs more works in device memory */
     MOST_TILE_BLOCKS = 1024, /* of those, at once */
-    WARP = 32,
 };
 
 /* The arrays have an entry for each band of each layer of the batch. */
@@ -119,8 +118,8 @@ static __device__ __forceinline__ void filter_tile(const packed_bands &bands, ui
     const uint8_t *filtered = lp_filter_tile(stencil, &tile);
     uint8_t *to = bands.filtered + (size_t)bands.columns[band] * bands.band_height + left;
     uint32_t flip = stencil->flip;
-    for (uint32_t y = threadIdx.x / WARP; y < tile.height; y += TILE_THREADS / WARP)
-        for (uint32_t x = threadIdx.x % WARP; x < tile.width; x += WARP)
+    for (uint32_t y = threadIdx.x / LP_WARP; y < tile.height; y += TILE_THREADS / LP_WARP)
+        for (uint32_t x = threadIdx.x % LP_WARP; x < tile.width; x += LP_WARP)
             to[(size_t)y * packed + x] = (uint8_t)(filtered[y * tile.stride + x] ^ flip);
 }
 
@@ -141,7 +140,7 @@ static __global__ void __launch_bounds__(TILE_THREADS)
 
 /* Counts or writes runs, as the row driver does. A row has many of them, so a warp shares it. */
 static __global__ void find_runs(packed_bands bands, lp_rows_layout layout) {
-    uint32_t y = (uint32_t)(lp_thread_index() / WARP), lane = threadIdx.x % WARP, count = 0;
+    uint32_t y = (uint32_t)(lp_thread_index() / LP_WARP), lane = threadIdx.x % LP_WARP, count = 0;
     if (y >= bands.view.height)
         return;
     size_t band = (size_t)blockIdx.y * bands.per_layer + y / bands.band_height;
@@ -150,7 +149,7 @@ static __global__ void find_runs(packed_bands bands, lp_rows_layout layout) {
     const uint8_t *pixels = bands.filtered + (size_t)bands.columns[band] * bands.band_height +
                             (size_t)(y % bands.band_height) * packed;
     lp_run *runs = layout.layers ? lp_rows_runs(layout, blockIdx.y, y) : NULL;
-    for (uint32_t first = 1; first < packed; first += WARP) {
+    for (uint32_t first = 1; first < packed; first += LP_WARP) {
         uint32_t at = first + lane;
         bool changes = at < packed && pixels[at] != pixels[at - 1];
         uint32_t all = __ballot_sync(~0U, changes);
@@ -225,8 +224,8 @@ extern "C" lp_status lp_stencil_cuda(lp_device_work *work) {
 
     lp_rows_layout layout;
     LP_TRY(lp_rows_prepare(work, 0, &layout));
-    LP_LAUNCH_LAYERS(work, find_runs, (size_t)work->view.height * WARP, bands, layout);
+    LP_LAUNCH_LAYERS(work, find_runs, (size_t)work->view.height * LP_WARP, bands, layout);
     LP_TRY(lp_rows_place(work, &layout));
-    LP_LAUNCH_LAYERS(work, find_runs, (size_t)work->view.height * WARP, bands, layout);
+    LP_LAUNCH_LAYERS(work, find_runs, (size_t)work->view.height * LP_WARP, bands, layout);
     return LP_OK;
 }

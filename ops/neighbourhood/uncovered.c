@@ -97,25 +97,31 @@ static void sweep_then_mask(lp_rows rows, uint32_t y, lp_row *out) {
 
 static lp_status uncovered_cpu(const lp_work *work) {
     lp_rows rows;
-    LP_TRY(lp_rows_start(work, sizeof(lp_run) * work->stack->width, &rows));
+    LP_TRY(lp_rows_start(work, 2 * sizeof(lp_run) * work->stack->width, &rows));
+    lp_run *runs = (lp_run *)rows.scratch + rows.width; /* the first half is sweep_then_mask()'s */
     search state = {0};
-    for (uint32_t first = 0, swept = 1;; swept++) {
-        uint32_t y = first;
+    uint32_t written = 0; /* black rows are put off, since mostly all are black */
+    for (uint32_t y = 0, swept = 1;; y++, swept++) {
         LP_TRY(skip_covered(work, &state, &y));
-        LP_TRY(lp_layer_add_flat_rows(work->out, first, y, 0, work->err));
         if (y == rows.height)
-            return LP_OK;
+            break;
         if (swept % 64 == 0)
             LP_TRY(lp_work_go_on(work));
-        lp_row row;
-        LP_TRY(lp_layer_open_row(work->out, &row, work->err));
+        lp_row row = lp_row_start(runs);
         if (is_finer_than_element(&rows, y))
             sweep_then_mask(rows, y, &row);
         else
             lp_sweep_result_row(&rows, y, &row);
+        if (row.count == 1 && !row.grey)
+            continue;
+        LP_TRY(lp_layer_add_flat_rows(work->out, written, y, 0, work->err));
+        LP_TRY(lp_buffer_reserve(work->out, sizeof *runs * row.count, work->err));
+        memcpy(work->out->data + work->out->size, runs, sizeof *runs * row.count);
         lp_layer_close_row(work->out, y, &row);
-        first = y + 1;
+        written = y + 1;
     }
+    return written ? lp_layer_add_flat_rows(work->out, written, rows.height, 0, work->err)
+                   : lp_work_give_black(work);
 }
 
 const lp_kernel lp_uncovered_kernel = {

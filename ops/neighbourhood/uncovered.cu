@@ -4,8 +4,6 @@
 #include "engine/cuda/rows.cuh"
 #include "ops/neighbourhood/uncovered.h"
 
-enum { WARP = 32 };
-
 struct doubtful_rows {
     lp_rows_layout layout;
     uint32_t *count, *places; /* a place is a row's number within the batch */
@@ -33,8 +31,8 @@ static __device__ bool is_reached(const lp_sweep *sweep, const lp_layer *cover, 
                                   uint32_t y, uint32_t *until) {
     const uint32_t width = cover->width, last = LP_MIN(y + sweep->half_height, cover->height - 1);
     uint32_t ends = 0, starts = width; /* the latest of reaches that hold x; the earliest beyond */
-    for (uint32_t row = y - LP_MIN(y, sweep->half_height) + threadIdx.x % WARP; row <= last;
-         row += WARP) {
+    for (uint32_t row = y - LP_MIN(y, sweep->half_height) + threadIdx.x % LP_WARP; row <= last;
+         row += LP_WARP) {
         uint32_t half = sweep->half_widths[row > y ? row - y : y - row];
         const lp_run *run = lp_layer_find(cover, LP_MIN(x + half, width - 1), row);
         uint32_t end = lp_run_end(*run);
@@ -45,7 +43,7 @@ static __device__ bool is_reached(const lp_sweep *sweep, const lp_layer *cover, 
         if (!lp_run_grey(*run) && end < width)
             starts = LP_MIN(starts, end - half);
     }
-    for (uint32_t bit = 1; bit < WARP; bit *= 2) {
+    for (uint32_t bit = 1; bit < LP_WARP; bit *= 2) {
         uint32_t their_end = __shfl_xor_sync(~0U, ends, bit);
         uint32_t their_start = __shfl_xor_sync(~0U, starts, bit);
         ends = LP_MAX(ends, their_end);
@@ -58,12 +56,12 @@ static __device__ bool is_reached(const lp_sweep *sweep, const lp_layer *cover, 
 /* Counts or writes runs, as the row driver does. All threads of a warp keep in step. */
 static __global__ void sweep_doubtful(doubtful_rows job, size_t first, size_t end) {
     const lp_device_view &view = job.layout.view;
-    const size_t item = first + lp_thread_index() / WARP;
+    const size_t item = first + lp_thread_index() / LP_WARP;
     if (item >= end)
         return;
     const uint32_t place = job.places[item], index = place / view.height, y = place % view.height;
     const lp_layer *cover = lp_view_layer(view, index, 0), *mask = lp_view_layer(view, index, 1);
-    const bool leads = threadIdx.x % WARP == 0;
+    const bool leads = threadIdx.x % LP_WARP == 0;
     lp_row out =
         lp_row_start(job.layout.layers && leads ? lp_rows_runs(job.layout, index, y) : NULL);
     const lp_run *run = lp_layer_row(mask, y);
@@ -83,10 +81,10 @@ static __global__ void sweep_doubtful(doubtful_rows job, size_t first, size_t en
 }
 
 static lp_status sweep_all(lp_device_work *work, const doubtful_rows &job, size_t count) {
-    size_t most = lp_device_items_per_launch(work, LP_MAX(count, 1), WARP);
+    size_t most = lp_device_items_per_launch(work, LP_MAX(count, 1), LP_WARP);
     for (size_t first = 0; first < count; first += most) {
         size_t end = LP_MIN(first + most, count);
-        LP_LAUNCH(work, sweep_doubtful, (end - first) * WARP, job, first, end);
+        LP_LAUNCH(work, sweep_doubtful, (end - first) * LP_WARP, job, first, end);
     }
     return LP_OK;
 }

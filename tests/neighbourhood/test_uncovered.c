@@ -68,7 +68,11 @@ Test(uncovered, passes_over_no_row_that_a_sweep_would_light) {
         work.out = &got;
         for (lp_simd_level level = LP_PLAIN; level <= lp_simd_best(); level++) {
             ctx.simd = (lp_simd *)test_simd(level);
+            int32_t forward = -1;
+            work.forward = &forward;
             cr_assert_eq(lp_uncovered_kernel.cpu(&work), LP_OK);
+            if (forward == LP_FORWARD_BLACK)
+                ASSERT_OK(lp_layer_flat(&got, masks.width, masks.height, 0, &err));
             cr_assert(lp_layer_equal(lp_layer_in(&got), lp_layer_in(&wanted)),
                       "seed %d at SIMD level %d", (int)seed, level);
         }
