@@ -137,8 +137,9 @@ struct lp_codec {
     /* Any thread. `scratch` is LP_SCRATCH_COUNT empty buffers. */
     lp_status (*decode)(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
                         lp_buffer *layer, lp_error *err);
-    /* Optional. As `decode`, but it may give `alike[grey]` for any grey. That can turn a dithered
-     * layer of millions of runs into a small one before it is ever stored. */
+    /* Optional. As `decode`, but it gives `alike[grey]` for each grey. That can turn a dithered
+     * layer of millions of runs into a small one before it is ever stored. The table suits
+     * lp_join_layer(), and keeps black. */
     lp_status (*decode_merging)(const lp_reader *reader, uint32_t index, const uint8_t *alike,
                                 lp_buffer *scratch, lp_buffer *layer, lp_error *err);
     lp_status (*preview)(const lp_reader *reader, lp_preview *largest, lp_error *err);

@@ -37,8 +37,8 @@ typedef struct {
     uint32_t in_count;
     lp_buffer *out;     /* empty on entry */
     lp_buffer *scratch; /* LP_SCRATCH_COUNT of this thread's own, empty on entry */
-    /* For a source, or NULL: for each grey, the lowest that no reader tells from it. The kernel may
-     * give that one in its place. */
+    /* For a source, or NULL: for each grey, one that no reader tells from it, to be given in its
+     * place. */
     const uint8_t *alike;
     int32_t *forward; /* set it to i to give input i itself, with no copy, in place of `out` */
     /* If the kernel runs on the calling thread, this reports progress, and so learns of a cancel.
@@ -106,6 +106,7 @@ typedef struct {
 
     /* If all that it sees of a grey is a class, this gives the class of each, and returns true. */
     bool (*classify)(const void *args, uint8_t classes[256]);
+    bool gives_classes; /* its result is then its one input, with the classes as greys */
 
     /* Layers come one at a time, from the plate up. It may change `state`, and gives nothing. */
     bool ordered;

@@ -215,7 +215,10 @@ lp_status lp_chitu_decode_merging(const lp_reader *reader, uint32_t index, const
         for (size_t plane = 0, at = 0; plane < self->planes.count; at += planes[plane++].size)
             planes[plane] =
                 (lp_bytes){scratch->data + at, chitu_place_of(reader, index, plane)->data.size};
-        return lp_planes_decode(reader, &self->planes, planes, scratch + 1, layer, err);
+        lp_buffer *greys = alike ? &scratch[4] : layer;
+        LP_TRY(lp_planes_decode(reader, &self->planes, planes, scratch + 1, greys, err));
+        return alike ? lp_join_layer(reader->ctx->simd, lp_layer_in(greys), alike, layer, err)
+                     : LP_OK;
     }
     lp_bytes runs = lp_buffer_bytes(scratch);
     bool repeats = self->variant->coding == CHITU_REPEATS;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "engine/base/text.h"
-#include "engine/plan/plan.h"
+#include "engine/plan/greys.h"
 
 /* A pass in the making, with a draft stage for every task of the plan, by its id. */
 typedef struct {
@@ -152,39 +152,6 @@ static lp_status order_stages(draft *pass, lp_pass *out, lp_error *err) {
     return LP_OK;
 }
 
-/* Leaves together only those greys that are of one class. `alike` is as in lp_work. */
-static void split_greys(uint8_t alike[256], const uint8_t classes[256]) {
-    for (int grey = 256; grey-- > 0;) {
-        int lowest = alike[grey];
-        while (alike[lowest] != alike[grey] || classes[lowest] != classes[grey])
-            lowest++;
-        alike[grey] = (uint8_t)lowest;
-    }
-}
-
-/* A check sees only whether a pixel is solid, and whether it is lit. Where all readers of a source
- * are like that, it is told which greys it need not keep apart. */
-static lp_status find_alike_greys(lp_plan *plan, const lp_pass *pass, uint32_t source,
-                                  lp_error *err) {
-    uint8_t alike[256] = {0}, classes[256];
-    for (const lp_stage *reader = pass->stages + source + 1;
-         reader < pass->stages + pass->stage_count; reader++) {
-        const lp_task_def *def = &reader->task->def;
-        for (uint32_t i = 0; i < def->input_count; i++) {
-            if (reader->edges[i].task != source)
-                continue;
-            if (!def->kernel->classify || !def->kernel->classify(def->args.data, classes))
-                return LP_OK;
-            split_greys(alike, classes);
-        }
-    }
-    uint8_t *kept = lp_plan_alloc(plan, 1, sizeof alike);
-    if (!kept)
-        return lp_fail_memory(err);
-    pass->stages[source].alike = memcpy(kept, alike, sizeof alike);
-    return LP_OK;
-}
-
 /* Even black layers take room: a plan that could not hold those is refused before any work. */
 static lp_status check_memory(const lp_plan *plan, const lp_pass *pass, lp_error *err) {
     const lp_stack *stack = &plan->input->stack;
@@ -233,9 +200,7 @@ lp_status lp_plan_passes(lp_plan *plan, lp_error *err) {
         measure_reach(&pass);
         LP_TRY(order_stages(&pass, &plan->passes[number], err));
         LP_TRY(check_memory(plan, &plan->passes[number], err));
-        for (uint32_t i = 0; i < plan->passes[number].device_first; i++)
-            if (plan->passes[number].stages[i].task->kernel == &lp_kernel_read)
-                LP_TRY(find_alike_greys(plan, &plan->passes[number], i, err));
+        LP_TRY(lp_plan_merge_greys(plan, &plan->passes[number], err));
     }
     return LP_OK;
 }

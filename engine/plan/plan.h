@@ -39,6 +39,7 @@ typedef struct {
     bool on_device;
     bool feeds_device, feeds_host;
     const uint8_t *alike; /* for lp_work */
+    bool passes_through;  /* it would change nothing, so it gives its one input itself */
     bool first_lasts;     /* layer 0 is read in place of others */
 } lp_stage;
 

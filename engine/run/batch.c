@@ -28,7 +28,7 @@ static size_t describe_stages(const lp_step_batch *batch, const lp_pass *pass,
         if (!planned->on_device)
             continue;
         stage->kernel = def->kernel;
-        stage->chooses = def->kernel == &lp_kernel_choose;
+        stage->chooses = def->kernel == &lp_kernel_choose || planned->passes_through;
         stage->args = def->args;
         stage->inputs = planned->edges;
         stage->input_count = def->input_count;

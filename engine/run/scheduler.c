@@ -114,11 +114,10 @@ static lp_step *find_parked(const lp_scheduler *self) {
 /* Whether the last stage, such as writing, has a large layer lined up for every worker. More steps
  * would then only take memory. An offload's batches need the whole window. */
 static bool is_backed_up(const lp_scheduler *self) {
-    enum { LITTLE_MEMORY = 128 << 20 };
     const lp_context *ctx = self->run->ctx;
     int32_t end = self->oldest + (int32_t)ctx->params.threads;
     if (self->offload.first_step < INT32_MAX || end > self->next ||
-        lp_pool_used(ctx->pool) < LITTLE_MEMORY)
+        lp_pool_used(ctx->pool) < LP_LITTLE_MEMORY)
         return false;
     for (int32_t number = self->oldest; number < end; number++)
         if (lp_step_at(self, number)->stage + 1 < self->pass->stage_count)
@@ -204,7 +203,7 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
     const lp_scheduler *scheduler = self->scheduler;
     const lp_stage *stage = &scheduler->pass->stages[step->stage];
     lp_pool *pool = scheduler->run->ctx->pool;
-    int32_t layer = step->number + stage->lead, forward = -1;
+    int32_t layer = step->number + stage->lead, forward = stage->passes_through ? 0 : -1;
     lp_work work = lp_task_work(scheduler->run, stage->task, err);
     work.layer = (uint32_t)layer;
     LP_TRY(gather_inputs(self, stage, &work));
@@ -228,7 +227,7 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
 
     double started = lp_now();
     atomic_store_explicit(&step->since, started, memory_order_relaxed);
-    lp_status status = stage->task->def.kernel->cpu(&work);
+    lp_status status = stage->passes_through ? LP_OK : stage->task->def.kernel->cpu(&work);
     scheduler->progress[step->stage].nanoseconds += (uint64_t)(1e9 * (lp_now() - started));
     scheduler->progress[step->stage].calls++;
 
@@ -449,16 +448,31 @@ void lp_scheduler_run(lp_scheduler *self) {
         self->pass->stages[i].task->seconds += 1e-9 * (double)self->progress[i].nanoseconds;
 }
 
+/* Whether the ordered stages take only lists, such as those of regions. Such a stage may work in
+ * bursts, and steps that wait for it hold next to nothing, so many may be under way. */
+static bool ends_in_lists(const lp_pass *pass) {
+    for (const lp_stage *stage = pass->stages; stage < pass->stages + pass->stage_count; stage++) {
+        const lp_task *task = stage->task;
+        for (uint32_t i = 0; task->kernel->ordered && i < task->def.input_count; i++)
+            if (task->kernel == &lp_kernel_write ||
+                pass->stages[stage->edges[i].task].task->def.type != LP_DATA)
+                return false;
+    }
+    return true;
+}
+
 lp_status lp_scheduler_init(lp_scheduler *self, lp_runner *run, const lp_pass *pass,
                             int32_t spare_steps, lp_error *err) {
     uint32_t workers = LP_MIN(run->ctx->params.threads, lp_range_size(pass->steps));
     int32_t window = (int32_t)workers * LP_STEPS_PER_WORKER;
+    int32_t wide_window = ends_in_lists(pass) ? 4 * window : window;
     *self = (lp_scheduler){.run = run,
                            .pass = pass,
                            .worker_count = workers,
                            .lock = LP_MUTEX_SPINNING,
-                           .capacity = window + spare_steps,
+                           .capacity = LP_MAX(window + spare_steps, wide_window),
                            .window = window,
+                           .wide_window = wide_window,
                            .oldest = pass->steps.first,
                            .next = pass->steps.first,
                            .end = pass->steps.end,

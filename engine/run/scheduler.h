@@ -7,6 +7,9 @@
 /* Enough steps that a slow layer does not leave the other workers idle. */
 enum { LP_STEPS_PER_WORKER = 4 };
 
+/* Memory that is not worth saving by keeping workers idle. */
+enum { LP_LITTLE_MEMORY = 128 << 20 };
+
 typedef enum {
     LP_STEP_PARKED, /* any worker may take it, once its next stage can run */
     LP_STEP_RUNNING,
@@ -58,6 +61,7 @@ typedef struct {
     lp_cond rest;  /* resting workers, and the calling thread between ticks */
     lp_step *steps;
     int32_t capacity, window; /* of the ring `steps`, and how many may be under way for now */
+    int32_t wide_window;      /* or how many, while they take little memory and have no offload */
     _Atomic int32_t oldest, end;
     int32_t next;
     uint32_t started_workers, starved_steps;
@@ -85,7 +89,12 @@ static inline bool lp_scheduler_is_over(const lp_scheduler *self) {
 }
 
 static inline bool lp_scheduler_has_room(const lp_scheduler *self) {
-    return self->next - self->oldest < self->window && !self->starved_steps;
+    const int32_t steps = self->next - self->oldest;
+    if (self->starved_steps || steps < self->window)
+        return !self->starved_steps;
+    lp_pool *pool = self->run->ctx->pool;
+    return steps < self->wide_window && self->offload.first_step == INT32_MAX &&
+           lp_pool_used(pool) < LP_LITTLE_MEMORY && lp_pool_has_plenty(pool, 0);
 }
 
 /* Whether reading a layer may wait for the host program to push it. */

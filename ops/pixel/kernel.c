@@ -68,4 +68,5 @@ const lp_kernel lp_pixel_kernel = {
     .cpu = pixel_cpu,
     .cuda = LP_IF_CUDA(lp_pixel_cuda),
     .classify = classify,
+    .gives_classes = true,
 };
