@@ -13,8 +13,8 @@ set(portable_512
   engine/layer/pixels.c ops/neighbourhood/stencil_cpu.c codecs/chitu/repeats.c
   codecs/chitu/seven_bit.c codecs/common/cursor.c codecs/creality/columns.c codecs/goo/codes3.c
   codecs/goo/codes5.c codecs/png/cut.c codecs/png/inflate.c
-  codecs/common/cut_rows.c engine/layer/box.c engine/layer/masks.c engine/layer/overlaps.c
-  engine/layer/regions.c engine/raster/bands.c)
+  codecs/common/cut_rows.c engine/layer/box.c engine/layer/enclosed.c engine/layer/gaps.c
+  engine/layer/masks.c engine/layer/overlaps.c engine/layer/regions.c engine/raster/bands.c)
 set(portable_256 ${portable_512}
   ops/pixel/merge.c ops/neighbourhood/thin_steps.c codecs/png/sparse.c)
 

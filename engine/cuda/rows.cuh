@@ -12,7 +12,7 @@
 struct lp_rows_layout {
     lp_device_view view;
     uint32_t *starts;    /* for each row of the batch: its count, and after the scan its place */
-    uint8_t *greys;      /* of each row's last run, so that a flat row is worked out only once */
+    uint16_t *greys;     /* of each row's last run, so that a flat row is worked out only once */
     void *const *layers; /* the results; NULL while counting */
     uint8_t *scratch;
     size_t scratch_each, threads;
@@ -62,13 +62,14 @@ static __global__ void lp_rows_kernel(lp_rows_layout layout, size_t first, size_
                         view.height,
                         layout.scratch + thread * layout.scratch_each};
         lp_row row = lp_row_start(layout.layers ? lp_rows_open(layout, index, y) : NULL);
-        if (layout.layers && layout.starts[at + 1] - layout.starts[at] == 1)
+        if (layout.layers && layout.starts[at + 1] - layout.starts[at] == 1 &&
+            layout.greys[at] < 256) /* a row of gaps has no grey */
             lp_row_put(&row, view.width, layout.greys[at]);
         else
             function(&rows, y, &row);
         if (!layout.layers) {
             layout.starts[at] = row.count;
-            layout.greys[at] = (uint8_t)row.grey;
+            layout.greys[at] = (uint16_t)row.grey;
         }
     }
 }

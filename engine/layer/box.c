@@ -1,36 +1,17 @@
 /* The dilation or erosion of a mask by a box. In what follows, solid is the grey that spreads.
  *
- * A row is taken as its gaps: the stretches of void between solid. The box's width shortens each
- * gap at both ends, and its height leaves only what is void in so many rows one below another. So
- * the gaps of each row are intersected with those of the next, the result with itself two rows
- * farther down, and so on, twice as far each time.
- *
- * The gaps of many rows form one list, and two lists are intersected a vector at a time, each gap
- * with the one at the same place in the other. That holds until one gap meets two, as happens near
- * every tip of a shape, and so about once in two vectors. A branch there would be mispredicted, so
- * each step works out by arithmetic how far it got. The next step must wait for that, and so
- * several bands of rows take their steps in turn.
- *
- * No gap is empty, and those of a row neither touch nor overlap. Each row's last gap, and no other,
- * ends at PAST_ROW. If the row ends with solid, that gap starts at the layer's width. */
-#include "engine/layer/vector.h"
-
-/* Its start is in the lower half, and its end in the upper. Each is less BIAS, since only signed
- * halves can be compared at every level. */
-typedef uint32_t gap;
+ * A row is taken as its gaps (gaps.h). The box's width shortens each gap at both ends, and its
+ * height leaves only what is void in so many rows one below another. So the gaps of each row are
+ * intersected with those of the next, the result with itself two rows farther down, and so on,
+ * twice as far each time. pairing.h does that for many rows at once. Each of its steps must wait
+ * for the one before, and so several bands of rows take their steps in turn. */
+#include "engine/layer/pairing.h"
 
 enum {
-    BIAS = 0x8000,
-    PAST_ROW = 0xFFFF,
     LANES = LP_WORD_LANES,
     BANDS = 4,
     BAND_RUNS = 1 << 14, /* so that the lists of all the bands stay in the cache */
-    SLACK = LANES + 1,   /* what a step may read or write after a list */
 };
-
-_Static_assert(LP_MAX_SIDE < (int)PAST_ROW, "a row's last gap is never empty");
-
-typedef uint32_t unsigned_words __attribute__((vector_size(LP_VECTOR_BYTES)));
 
 typedef struct {
     const lp_layer *mask;
@@ -43,12 +24,8 @@ typedef struct {
  * and each intersection uses some of them up. */
 typedef struct {
     uint32_t first, end;
-    gap *gaps, *stop;
+    lp_gap *gaps, *stop;
 } band;
-
-static inline gap gap_make(uint32_t start, uint32_t end) {
-    return (end ^ BIAS) << 16 | (start ^ BIAS);
-}
 
 LP_INLINE lp_words in_all_lanes(uint32_t word) {
     return (lp_words){0} + (int32_t)word;
@@ -62,24 +39,24 @@ LP_INLINE lp_words at_most(lp_words words, uint32_t most) {
 
 /* Adds the shortened gaps of the first `count` runs of a vector. It reads the run before them too.
  * A solid run is taken as a gap that starts at the layer's width, so only a row's last is kept. */
-LP_INLINE gap *add_gaps(const box_rule *box, uint32_t width, const lp_run *runs, size_t count,
-                        gap *to) {
+LP_INLINE lp_gap *add_gaps(const box_rule *box, uint32_t width, const lp_run *runs, size_t count,
+                           lp_gap *to) {
     const lp_words before = *(const lp_words *)(runs - 1), run = *(const lp_words *)runs;
     const lp_words none = {0}, within_row = in_all_lanes(lp_run_make(width, 0) - 1);
     const lp_words is_void = (run ^ (int32_t)box->work.spreads) & 1;
     lp_words start = lp_choose_above(before, within_row, none, (before >> 8) + (int32_t)box->right);
     start = lp_choose_above(is_void, none, at_most(start, width), in_all_lanes(width));
-    const lp_words end =
-        lp_choose_above(run, within_row, in_all_lanes(PAST_ROW), (run >> 8) - (int32_t)box->left);
+    const lp_words end = lp_choose_above(run, within_row, in_all_lanes(LP_PAST_ROW),
+                                         (run >> 8) - (int32_t)box->left);
     const uint32_t kept = lp_words_above(end, start);
-    const lp_words gaps = (lp_words)((unsigned_words)end << 16) | start;
-    lp_store_lanes(to, gaps ^ in_all_lanes(gap_make(0, 0)), kept);
+    const lp_words gaps = (lp_words)((lp_unsigned_words)end << 16) | start;
+    lp_store_lanes(to, gaps ^ in_all_lanes(lp_gap_make(0, 0)), kept);
     return to + lp_count_lanes(kept & lp_first_lanes(count));
 }
 
 /* Adds the gaps of rows `first` up to `end`. The first and last runs are read from a copy, since
  * the layer may have nothing beside them. */
-static gap *add_rows(box_rule box, uint32_t first, uint32_t end, gap *to) {
+static lp_gap *add_rows(box_rule box, uint32_t first, uint32_t end, lp_gap *to) {
     const uint32_t width = box.mask->width;
     const lp_run *run = lp_layer_row(box.mask, first), *stop = lp_layer_row(box.mask, end);
     for (lp_run before = lp_run_make(width, 0); run < stop; before = run[-1]) {
@@ -93,9 +70,9 @@ static gap *add_rows(box_rule box, uint32_t first, uint32_t end, gap *to) {
     return to;
 }
 
-static gap *add_void_rows(uint32_t count, gap *to) {
+static lp_gap *add_void_rows(uint32_t count, lp_gap *to) {
     while (count--)
-        *to++ = gap_make(0, PAST_ROW);
+        *to++ = lp_gap_make(0, LP_PAST_ROW);
     return to;
 }
 
@@ -108,12 +85,12 @@ static lp_status list_gaps(const box_rule *box, band *bands, size_t count, lp_bu
         tops[i] = bands[i].first - LP_MIN(bands[i].first, box->up);
         bottoms[i] = LP_MIN(bands[i].end + box->down, mask->height);
         const uint32_t rows = bands[i].end - bands[i].first + box->up + box->down;
-        most += (mask->words[bottoms[i]] - mask->words[tops[i]]) / 2 + rows + SLACK;
+        most += (mask->words[bottoms[i]] - mask->words[tops[i]]) / 2 + rows + LP_STEP_SLACK;
     }
-    gap *to;
+    lp_gap *to;
     buffer->size = 0; /* so that growing copies nothing */
     LP_TRY(LP_ARRAY_IN(buffer, most, &to, box->work.err));
-    for (size_t i = 0; i < count; i++, to += SLACK) {
+    for (size_t i = 0; i < count; i++, to += LP_STEP_SLACK) {
         bands[i].gaps = to;
         to = add_void_rows(tops[i] + box->up - bands[i].first, to);
         to = add_rows(*box, tops[i], bottoms[i], to);
@@ -124,38 +101,9 @@ static lp_status list_gaps(const box_rule *box, band *bands, size_t count, lp_bu
 
 /* ---- Intersecting a list with itself, some rows farther down ---- */
 
-/* The next gap of each list is in the same row of the result. */
-typedef struct {
-    const gap *upper, *lower;
-    gap *to;
-} pairing;
-
-/* A bit for each of `gaps` that reaches into the gap after its partner. After a row's last gap the
- * next start is in another row, and then the partner's own end is the greater. */
-LP_INLINE uint32_t meets_next(lp_halves gaps, const gap *partners) {
-    const lp_halves next_starts = *(const lp_halves *)((const int16_t *)partners + 1);
-    const lp_halves limits = lp_greater_halves(*(const lp_halves *)partners, next_starts);
-    return lp_words_above((lp_words)gaps, (lp_words)limits | 0xFFFF);
-}
-
-/* Intersects pairs up to the first in which a gap meets another too. That gap stays. */
-LP_INLINE pairing take_step(pairing at) {
-    const lp_halves upper = *(const lp_halves *)at.upper, lower = *(const lp_halves *)at.lower;
-    const uint32_t upper_stays = meets_next(upper, at.lower);
-    const uint32_t lower_stays = meets_next(lower, at.upper);
-    const uint32_t last = upper_stays | lower_stays | 1U << (LANES - 1), paired = last ^ (last - 1);
-    const unsigned_words common = ((unsigned_words)lp_lesser_halves(upper, lower) & 0xFFFF0000) |
-                                  ((unsigned_words)lp_greater_halves(upper, lower) & 0xFFFF);
-    const uint32_t kept = lp_words_above((lp_words)common, (lp_words)(common << 16 | common >> 16));
-    lp_store_lanes(at.to, (lp_words)common, kept);
-    return (pairing){at.upper + lp_count_lanes(paired & ~upper_stays),
-                     at.lower + lp_count_lanes(paired & ~lower_stays),
-                     at.to + lp_count_lanes(paired & kept)};
-}
-
-static const gap *skip_rows(const gap *from, uint32_t count) {
+static const lp_gap *skip_rows(const lp_gap *from, uint32_t count) {
     while (count)
-        count -= *from++ >> 16 == (PAST_ROW ^ BIAS);
+        count -= *from++ >> 16 == (LP_PAST_ROW ^ LP_GAP_BIAS);
     return from;
 }
 
@@ -164,25 +112,25 @@ static lp_status intersect(band *bands, size_t count, uint32_t shift, lp_buffer 
                            lp_error *err) {
     uint64_t most = 0;
     for (size_t i = 0; i < count; i++)
-        most += 2 * (uint64_t)(bands[i].stop - bands[i].gaps) + SLACK;
-    gap *room;
+        most += 2 * (uint64_t)(bands[i].stop - bands[i].gaps) + LP_STEP_SLACK;
+    lp_gap *room;
     buffer->size = 0;
     LP_TRY(LP_ARRAY_IN(buffer, most, &room, err));
-    pairing at[BANDS];
+    lp_pairing at[BANDS];
     for (size_t i = 0; i < count; i++) {
         band *own = &bands[i];
         /* Any gap stays when it is paired with these, and so a step ends with the list. */
-        for (size_t lane = 0; lane < SLACK; lane++)
-            own->stop[lane] = gap_make(0, 0);
-        at[i] = (pairing){own->gaps, skip_rows(own->gaps, shift), room};
-        room += 2 * (own->stop - own->gaps) + SLACK;
+        for (size_t lane = 0; lane < LP_STEP_SLACK; lane++)
+            own->stop[lane] = lp_gap_make(0, 0);
+        at[i] = (lp_pairing){own->gaps, skip_rows(own->gaps, shift), room};
+        room += 2 * (own->stop - own->gaps) + LP_STEP_SLACK;
         own->gaps = at[i].to;
     }
     for (bool busy = true; busy;) {
         busy = false;
         for (size_t i = 0; i < count; i++)
             if (at[i].lower < bands[i].stop) {
-                at[i] = take_step(at[i]);
+                at[i] = lp_pairing_step(at[i]);
                 busy = true;
             }
     }
@@ -191,15 +139,15 @@ static lp_status intersect(band *bands, size_t count, uint32_t shift, lp_buffer 
     return LP_OK;
 }
 
-/* ---- From gaps to runs ---- */
+/* ---- From the lists to the result ---- */
 
 /* A solid run ends where each gap starts, and a void one where it ends. Those that would be empty
  * are at the ends of rows, and are left out. */
 static lp_run *add_runs(const band *from, uint32_t width, uint32_t spreads, lp_run *to) {
     typedef uint64_t word_pairs __attribute__((vector_size(LP_VECTOR_BYTES)));
     const lp_words greys = (lp_words)((word_pairs){0} + (UINT64_C(255) << 32)) ^ (int32_t)spreads;
-    for (const gap *at = from->gaps, *stop = from->stop; at < stop; at += LANES / 2) {
-        const lp_words ends = at_most(lp_widen_halves(at) + BIAS, width);
+    for (const lp_gap *at = from->gaps, *stop = from->stop; at < stop; at += LANES / 2) {
+        const lp_words ends = at_most(lp_widen_halves(at) + LP_GAP_BIAS, width);
         uint32_t kept = lp_words_above(ends, (lp_words)((word_pairs)ends << 32));
         lp_prefetch_output(to);
         lp_store_lanes(to, ends << 8 | greys, kept);
@@ -211,34 +159,57 @@ static lp_run *add_runs(const band *from, uint32_t width, uint32_t spreads, lp_r
 }
 
 /* Adds the bands' rows to the layer that is being built in `out`. */
-static lp_status add_bands(const box_rule *box, band *bands, size_t count, lp_buffer *out) {
-    const lp_mask_work work = box->work;
-    const uint32_t rows = box->up + 1 + box->down;
-    LP_TRY(list_gaps(box, bands, count, &work.scratch[0]));
-    for (uint32_t taken = 1, side = 1; taken < rows; taken *= 2, side ^= 1)
-        LP_TRY(intersect(bands, count, LP_MIN(taken, rows - taken), &work.scratch[side], work.err));
+typedef lp_status band_writer(const box_rule *box, const band *bands, size_t count, lp_buffer *out);
 
-    size_t most = LANES;
+static size_t count_gaps(const band *bands, size_t count) {
+    size_t gaps = 0;
     for (size_t i = 0; i < count; i++)
-        most += 2 * (size_t)(bands[i].stop - bands[i].gaps);
-    LP_TRY(lp_layer_keep_pace(out, box->mask, bands->first, most, work.err));
+        gaps += (size_t)(bands[i].stop - bands[i].gaps);
+    return gaps;
+}
+
+static lp_status write_runs(const box_rule *box, const band *bands, size_t count, lp_buffer *out) {
+    const lp_mask_work work = box->work;
+    LP_TRY(lp_layer_keep_pace(out, box->mask, bands->first, 2 * count_gaps(bands, count) + LANES,
+                              work.err));
     lp_layer *layer = (lp_layer *)out->data;
     lp_run *to = layer->words + layer->words[bands->first];
     for (size_t i = 0; i < count; i++)
         to = add_runs(&bands[i], layer->width, work.spreads, to);
-    work.simd->index_rows(layer, bands->first, (uint32_t)(to - layer->words));
+    work.simd->index_rows(layer, bands->first, (uint32_t)(to - layer->words),
+                          lp_run_make(layer->width, 0));
     out->size = (size_t)((uint8_t *)to - out->data);
     return LP_OK;
 }
 
-/* The end of a band that has about so many `runs`. A band is at least twice as tall as the box,
- * since the rows beside it are worked on twice. */
-static uint32_t band_end(const box_rule *box, uint32_t first, uint32_t runs) {
-    const lp_layer *mask = box->mask;
-    uint32_t high = mask->height, low = LP_MIN(first + 1 + 2 * (box->up + box->down), high);
+static lp_status write_gaps(const box_rule *box, const band *bands, size_t count, lp_buffer *out) {
+    LP_TRY(lp_layer_keep_pace(out, box->mask, bands->first, count_gaps(bands, count) + LANES,
+                              box->work.err));
+    for (const band *own = bands; own < bands + count; own++) {
+        const size_t gaps = count_gaps(own, 1);
+        const lp_gap *from = own->gaps;
+        lp_gap *to = (lp_gap *)(out->data + out->size);
+        for (size_t i = 0; i < gaps; i += LANES) { /* memcpy() takes several times as long here */
+            lp_prefetch_output(to + i);
+            *(lp_words *)(to + i) = *(const lp_words *)(from + i);
+        }
+        out->size += sizeof *to * gaps;
+    }
+    lp_gaps_index(box->work.simd, bands->first, out);
+    return LP_OK;
+}
+
+/* ---- The whole mask ---- */
+
+/* The end of the band from row `first` on, so that the layer makes whole rounds of bands with about
+ * as many runs each. It has at least `least_rows`, unless the layer ends. */
+static uint32_t band_end(const lp_layer *layer, uint32_t first, uint32_t least_rows) {
+    const uint32_t all = lp_layer_runs(layer);
+    const uint32_t runs = all / (BANDS * (all / (BANDS * BAND_RUNS) + 1)) + 1;
+    uint32_t high = layer->height, low = LP_MIN(first + least_rows, high);
     while (low < high) {
         const uint32_t middle = (low + high) / 2;
-        if (mask->words[middle] - mask->words[first] < runs)
+        if (layer->words[middle] - layer->words[first] < runs)
             low = middle + 1;
         else
             high = middle;
@@ -246,27 +217,45 @@ static uint32_t band_end(const box_rule *box, uint32_t first, uint32_t runs) {
     return low;
 }
 
-static lp_status mask_box(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
-                          lp_mask_work work, lp_buffer *out) {
-    const uint32_t width = mask->width, height = mask->height, runs = lp_layer_runs(mask);
+/* A band is at least twice as tall as the box, since the rows beside it are worked on twice. */
+static lp_status apply_box(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
+                           lp_mask_work work, band_writer *write, lp_buffer *out) {
+    const uint32_t width = mask->width, height = mask->height;
     const box_rule box = {.mask = mask,
                           .up = LP_MIN(before[1], height - 1),
                           .down = LP_MIN(after[1], height - 1),
                           .left = LP_MIN(after[0], width),
                           .right = LP_MIN(before[0], width),
                           .work = work};
-    const uint32_t all_bands = BANDS * (runs / (BANDS * BAND_RUNS) + 1);
-    LP_TRY(lp_layer_start(out, width, height, LP_MIN(runs, LP_MODEST_RUNS), work.err));
+    const uint32_t rows = box.up + 1 + box.down;
+    const uint32_t words =
+        write == write_gaps ? (lp_layer_runs(mask) + height) / 2 : lp_layer_runs(mask);
+    LP_TRY(lp_layer_start(out, width, height, LP_MIN(words, LP_MODEST_RUNS), work.err));
     for (uint32_t y = 0; y < height;) {
         band bands[BANDS];
         size_t count = 0;
         for (; count < BANDS && y < height; y = bands[count++].end)
-            bands[count] = (band){.first = y, .end = band_end(&box, y, runs / all_bands + 1)};
-        LP_TRY(add_bands(&box, bands, count, out));
+            bands[count] = (band){.first = y, .end = band_end(mask, y, 2 * rows - 1)};
+        LP_TRY(list_gaps(&box, bands, count, &work.scratch[0]));
+        for (uint32_t taken = 1, side = 1; taken < rows; taken *= 2, side ^= 1)
+            LP_TRY(intersect(bands, count, LP_MIN(taken, rows - taken), &work.scratch[side],
+                             work.err));
+        LP_TRY(write(&box, bands, count, out));
     }
     return LP_OK;
 }
 
+static lp_status mask_box(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
+                          lp_mask_work work, lp_buffer *out) {
+    return apply_box(mask, before, after, work, write_runs, out);
+}
+
+static lp_status box_gaps(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
+                          lp_mask_work work, lp_buffer *out) {
+    return apply_box(mask, before, after, work, write_gaps, out);
+}
+
 void LP_SIMD_FILL(lp_simd *simd) {
     simd->mask_box = mask_box;
+    simd->box_gaps = box_gaps;
 }

@@ -16,8 +16,8 @@ static void join_plain(lp_join_state *join) {
     join->size = size;
 }
 
-static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop) {
-    lp_index_rows_from(layer, y, layer->words[y], stop);
+static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop, uint32_t row_end) {
+    lp_index_rows_from(layer, y, layer->words[y], stop, row_end);
 }
 
 static int32_t threshold_of(const uint8_t *table) {
@@ -40,7 +40,7 @@ lp_status lp_join(const lp_simd *simd, const lp_join_rows *rows, lp_buffer *out,
                           .size = layer->words[rows->first_row]};
     simd->join(&join);
     join_plain(&join);
-    simd->index_rows(layer, rows->first_row, join.size);
+    simd->index_rows(layer, rows->first_row, join.size, lp_run_make(layer->width, 0));
     out->size = sizeof(lp_layer) + sizeof(uint32_t) * join.size;
     return LP_OK;
 }

@@ -32,9 +32,10 @@ typedef struct {
 } lp_join_state;
 
 /* The plain form of `index_rows` in simd.h, from word `at` of row y on. */
-static inline void lp_index_rows_from(lp_layer *layer, uint32_t y, uint32_t at, uint32_t stop) {
-    for (const lp_run row_end = lp_run_make(layer->width, 0); at < stop; at++) {
+static inline void lp_index_rows_from(lp_layer *layer, uint32_t y, uint32_t at, uint32_t stop,
+                                      uint32_t row_end) {
+    for (; at < stop; at++) {
         layer->words[y + 1] = at + 1;
-        y += layer->words[at] >= row_end;
+        y += (int32_t)layer->words[at] >= (int32_t)row_end;
     }
 }

@@ -164,7 +164,8 @@ static lp_status mask_unite(const lp_layer *first, const lp_layer *second, lp_ma
         out->size = sizeof *runs * (size_t)(to - runs);
     }
     work.simd->index_rows((lp_layer *)out->data, 0,
-                          (uint32_t)((out->size - sizeof(lp_layer)) / sizeof(lp_run)));
+                          (uint32_t)((out->size - sizeof(lp_layer)) / sizeof(lp_run)),
+                          lp_run_make(first->width, 0));
     return LP_OK;
 }
 

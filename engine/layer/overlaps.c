@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "engine/layer/patterns.h"
+#include "engine/layer/tallies.h"
 
 LP_INLINE lp_labelled_row row_of(lp_labelled layer, uint32_t y) {
     return (lp_labelled_row){lp_layer_row(layer.mask, y),
@@ -19,27 +20,9 @@ LP_INLINE lp_labelled_row row_of(lp_labelled layer, uint32_t y) {
                              lp_layer_row_runs(layer.mask, y)};
 }
 
-/* Each upper region keeps a running tally for the lower one that it met last. */
-typedef struct {
-    uint32_t lower, pixels;
-} tally;
-
-/* `tallies[-1]` exists, and swallows the runs that have no region. */
-static inline lp_overlap *add_overlap(tally *tallies, lp_overlap *next, uint32_t upper,
-                                      uint32_t lower, uint32_t pixels) {
-    tally *open = &tallies[(int32_t)upper];
-    if (__builtin_expect(open->lower == lower, 1)) {
-        open->pixels += pixels;
-        return next;
-    }
-    *next = (lp_overlap){upper, open->lower, open->pixels};
-    *open = (tally){lower, pixels};
-    return next + (next->pixels != 0);
-}
-
 /* Steps through the pairs of runs that have one grey and meet. Mostly both runs give way to their
  * next. If those lie apart, one of them lies wholly within the other row's run, and is passed. */
-LP_INLINE lp_overlap *merge_runs(tally *tallies, lp_overlap *next, lp_labelled_row a,
+LP_INLINE lp_overlap *merge_runs(lp_tally *tallies, lp_overlap *next, lp_labelled_row a,
                                  lp_labelled_row b, bool with_partners) {
     const uint32_t width = lp_run_end(a.runs[a.count - 1]);
     size_t i = 0, j = 0;
@@ -53,7 +36,7 @@ LP_INLINE lp_overlap *merge_runs(tally *tallies, lp_overlap *next, lp_labelled_r
         uint32_t ours = lp_run_end(a.runs[i]), theirs = lp_run_end(b.runs[j]);
         for (uint32_t end = LP_MIN(ours, theirs);; i++, j++) {
             if (end > start && is_wanted)
-                next = add_overlap(tallies, next, a.labels[i], b.labels[j], end - start);
+                next = lp_tally_add(tallies, next, a.labels[i], b.labels[j], end - start);
             start = ours + theirs - end;
             if (start == width)
                 break;
@@ -74,7 +57,7 @@ LP_INLINE lp_overlap *merge_runs(tally *tallies, lp_overlap *next, lp_labelled_r
 }
 
 /* `both` are the upper mask and the lower. This is kept apart so that its loops have registers. */
-__attribute__((noinline)) static lp_overlap *merge_row(tally *tallies, lp_overlap *next,
+__attribute__((noinline)) static lp_overlap *merge_row(lp_tally *tallies, lp_overlap *next,
                                                        const lp_labelled both[2], uint32_t y,
                                                        bool with_partners) {
     if (with_partners)
@@ -84,7 +67,7 @@ __attribute__((noinline)) static lp_overlap *merge_row(tally *tallies, lp_overla
 
 /* Tallies the partners in a vector of a band's columns, from column `first` on. `a` and `b` are its
  * first rows. Sets a bit of `unlike` for each row that has to be merged as well. */
-LP_INLINE lp_overlap *tally_columns(tally *tallies, lp_overlap *next, lp_labelled_row a,
+LP_INLINE lp_overlap *tally_columns(lp_tally *tallies, lp_overlap *next, lp_labelled_row a,
                                     lp_labelled_row b, size_t first, uint32_t rows,
                                     uint64_t *unlike) {
     const lp_words has_start = -(LP_LANE_NUMBERS + (int32_t)first) >> 31;
@@ -116,13 +99,14 @@ LP_INLINE lp_overlap *tally_columns(tally *tallies, lp_overlap *next, lp_labelle
             sums += pixels;
         }
         for (size_t lane = 0; lane < lanes; lane++)
-            next = add_overlap(tallies, next, upper[lane], lower[lane], (uint32_t)sums[lane]);
+            next = lp_tally_add(tallies, next, upper[lane], lower[lane], (uint32_t)sums[lane]);
     }
     return next;
 }
 
-__attribute__((noinline)) static lp_overlap *
-tally_band(tally *tallies, lp_overlap *next, const lp_labelled both[2], uint32_t y, uint32_t rows) {
+__attribute__((noinline)) static lp_overlap *tally_band(lp_tally *tallies, lp_overlap *next,
+                                                        const lp_labelled both[2], uint32_t y,
+                                                        uint32_t rows) {
     const lp_labelled_row a = row_of(both[0], y), b = row_of(both[1], y);
     uint64_t unlike = 0;
     for (size_t first = 0; first < a.count; first += LP_WORD_LANES)
@@ -161,19 +145,14 @@ static uint32_t most_band_rows(uint32_t count) {
     return count * MOST_ROWS <= MOST_RUNS ? MOST_ROWS : 1 + MOST_RUNS / count;
 }
 
-/* Leaves the open tallies in the second scratch buffer. The first gets the `listed` overlaps that
- * were closed before, in no order, and some pairs more than once. */
+/* Leaves in the scratch buffers what lp_tallies_list() takes, with `listed` closed tallies. */
 static lp_status gather_rows(const lp_labelled both[2], lp_buffer scratch[3], size_t *listed,
                              lp_error *err) {
     const lp_layer *upper = both[0].mask, *lower = both[1].mask;
-    const uint32_t count = both[0].labels->region_count;
     const uint32_t roomy = LP_MIN(rows_with_slack(upper), rows_with_slack(lower));
-    tally *tallies;
+    lp_tally *tallies;
     lp_overlap *list;
-    LP_TRY(LP_ARRAY_IN(&scratch[1], (size_t)count + 1, &tallies, err));
-    for (size_t i = 0; i <= count; i++)
-        tallies[i] = (tally){LP_NO_REGION, 0};
-    tallies++;
+    LP_TRY(lp_tallies_start(both[0].labels, scratch, &tallies, err));
 
     size_t used = 0, room = 1;
     LP_TRY(LP_ARRAY_IN(&scratch[0], room, &list, err));
@@ -194,7 +173,7 @@ static lp_status gather_rows(const lp_labelled both[2], lp_buffer scratch[3], si
             next = tally_band(tallies, next, both, y, rows);
         } else { /* Rows of one run: as many as repeat it. */
             rows += even_steps(a.runs, b.runs, 0, roomy - y - 1);
-            next = add_overlap(tallies, next, *a.labels, *b.labels, rows * upper->width);
+            next = lp_tally_add(tallies, next, *a.labels, *b.labels, rows * upper->width);
         }
         used = (size_t)(next - list);
     }
@@ -202,83 +181,13 @@ static lp_status gather_rows(const lp_labelled both[2], lp_buffer scratch[3], si
     return LP_OK;
 }
 
-/* A stable counting sort. `starts` has room for one more than `key_count`. */
-static void sort_overlaps(const lp_overlap *from, lp_overlap *to, size_t count, bool by_upper,
-                          uint32_t *starts, uint32_t key_count) {
-    memset(starts, 0, sizeof *starts * ((size_t)key_count + 1));
-    for (size_t i = 0; i < count; i++)
-        starts[(by_upper ? from[i].upper : from[i].lower) + 1]++;
-    for (uint32_t key = 0; key < key_count; key++)
-        starts[key + 1] += starts[key];
-    for (size_t i = 0; i < count; i++)
-        to[starts[by_upper ? from[i].upper : from[i].lower]++] = from[i];
-}
-
-/* Sorts the `count` overlaps in the first scratch buffer. The third is used up. */
-static lp_status sort_closed(lp_buffer scratch[3], size_t count, uint32_t upper_count,
-                             uint32_t lower_count, lp_error *err) {
-    lp_overlap *list = (lp_overlap *)scratch[0].data;
-    scratch[2].size = 0;
-    LP_TRY(lp_buffer_resize(&scratch[2],
-                            sizeof *list * (uint64_t)count +
-                                sizeof(uint32_t) * ((uint64_t)LP_MAX(upper_count, lower_count) + 1),
-                            err));
-    lp_overlap *spare = (lp_overlap *)scratch[2].data;
-    sort_overlaps(list, spare, count, false, (uint32_t *)(spare + count), lower_count);
-    sort_overlaps(spare, list, count, true, (uint32_t *)(spare + count), upper_count);
-    return LP_OK;
-}
-
-/* Merges each region's open tally with its sorted, closed ones. Most regions have none of those. */
-static lp_overlap *list_overlaps(const tally *tallies, uint32_t count, const lp_overlap *closed,
-                                 const lp_overlap *end, lp_overlap *to) {
-    for (uint32_t i = 0; i < count; i++) {
-        lp_overlap open = {i, tallies[i].lower, tallies[i].pixels};
-        while (closed < end && closed->upper == i) {
-            if (open.pixels && open.lower < closed->lower) {
-                *to++ = open;
-                open.pixels = 0;
-            }
-            lp_overlap sum = {i, closed->lower, 0};
-            for (; closed < end && closed->upper == i && closed->lower == sum.lower; closed++)
-                sum.pixels += closed->pixels;
-            if (open.lower == sum.lower) {
-                sum.pixels += open.pixels;
-                open.pixels = 0;
-            }
-            *to++ = sum;
-        }
-        if (open.pixels)
-            *to++ = open;
-    }
-    return to;
-}
-
 static lp_status overlap(lp_labelled upper, lp_labelled lower, lp_buffer *out, lp_buffer scratch[3],
                          lp_error *err) {
-    uint32_t upper_count = upper.labels->region_count, lower_count = lower.labels->region_count;
-    if (!upper_count || !lower_count)
+    if (!upper.labels->region_count || !lower.labels->region_count)
         return lp_regions_list(upper.labels, out, err);
-    scratch[0].size = scratch[1].size = scratch[2].size = 0;
     size_t count;
     LP_TRY(gather_rows((lp_labelled[]){upper, lower}, scratch, &count, err));
-    if (count)
-        LP_TRY(sort_closed(scratch, count, upper_count, lower_count, err));
-    const lp_overlap *closed = (const lp_overlap *)scratch[0].data;
-    const tally *tallies = (const tally *)scratch[1].data + 1;
-    uint64_t most = upper_count;
-    for (size_t i = 0; i < count; i++)
-        most +=
-            !i || closed[i].upper != closed[i - 1].upper || closed[i].lower != closed[i - 1].lower;
-
-    LP_TRY(lp_buffer_reserve(out, lp_regions_bytes(upper_count, 0) + sizeof *closed * most, err));
-    LP_TRY(lp_regions_list(upper.labels, out, err));
-    lp_overlap *first = (lp_overlap *)(out->data + out->size);
-    size_t kept =
-        (size_t)(list_overlaps(tallies, upper_count, closed, closed + count, first) - first);
-    ((lp_regions *)out->data)->overlap_count = (uint32_t)kept;
-    out->size += sizeof *first * kept;
-    return LP_OK;
+    return lp_tallies_list(upper.labels, lower.labels, scratch, count, out, err);
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {

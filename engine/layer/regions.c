@@ -25,13 +25,6 @@ typedef struct {
     uint32_t count;
 } fragment_set;
 
-/* Gives their root. Runs that take it as their label need no joining in the next row. */
-static uint32_t join(uint32_t *parents, uint32_t a, uint32_t b) {
-    a = lp_root_of(parents, a);
-    b = lp_root_of(parents, b);
-    return parents[LP_MAX(a, b)] = LP_MIN(a, b);
-}
-
 LP_INLINE uint32_t new_fragment(fragment_set *set, uint32_t start, uint32_t y, uint32_t solid) {
     set->parents[set->count] = set->count;
     set->fragments[set->count] =
@@ -111,7 +104,7 @@ LP_INLINE bool pass_new_run(fragment_set *set, seam *at) {
             label = above.labels[j - 2];
         if (end == at->theirs && end < at->width)
             label = label == LP_NO_REGION ? above.labels[j]
-                                          : join(set->parents, label, above.labels[j]);
+                                          : lp_join_roots(set->parents, label, above.labels[j]);
     }
     start_strand(row, i, label != LP_NO_REGION ? label : new_fragment(set, at->ours, at->y, solid));
     if (end == at->width)
@@ -140,9 +133,10 @@ LP_INLINE bool pass_old_run(fragment_set *set, seam *at) {
     end_strand(set, above, j + 1, at->y);
     at->theirs = lp_run_end(above.runs[j + 1]);
     if (end < at->ours || (at->diagonal && !solid))
-        row.labels[i - 1] = join(set->parents, row.labels[i - 1], above.labels[j + 1]);
+        row.labels[i - 1] = lp_join_roots(set->parents, row.labels[i - 1], above.labels[j + 1]);
     else if (at->diagonal && at->theirs < lp_run_end(row.runs[i]))
-        join(set->parents, above.labels[j], above.labels[j + 2]); /* both will touch run i */
+        lp_join_roots(set->parents, above.labels[j],
+                      above.labels[j + 2]); /* both will touch run i */
     at->j += 2;
     return true;
 }

@@ -114,6 +114,13 @@ static inline uint32_t lp_root_of(uint32_t *parents, uint32_t node) {
     return node;
 }
 
+/* Joins two nodes' trees under the earlier root, and gives that. */
+static inline uint32_t lp_join_roots(uint32_t *parents, uint32_t a, uint32_t b) {
+    a = lp_root_of(parents, a);
+    b = lp_root_of(parents, b);
+    return parents[LP_MAX(a, b)] = LP_MIN(a, b);
+}
+
 /* A mask with its labels. */
 typedef struct {
     const lp_layer *mask;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/context.h"
+#include "engine/layer/gaps.h"
 #include "engine/layer/join.h"
 #include "engine/layer/regions.h"
 
@@ -31,8 +32,9 @@ struct lp_simd {
 
     /* Takes as many of the runs as suits it. Only lp_join() calls it. */
     void (*join)(lp_join_state *join);
-    /* Enters in a layer's index the whole rows, from y on, whose runs stand before word `stop`. */
-    void (*index_rows)(lp_layer *layer, uint32_t y, uint32_t stop);
+    /* Enters in a layer's index the whole rows, from y on, whose runs stand before word `stop`.
+     * `row_end` is the least word that ends a row, if both are taken as signed. */
+    void (*index_rows)(lp_layer *layer, uint32_t y, uint32_t stop, uint32_t row_end);
 
     /* These are quickest where neighbouring rows, or the two masks, are alike. */
     lp_status (*mask_unite)(const lp_layer *a, const lp_layer *b, lp_mask_work work,
@@ -44,6 +46,11 @@ struct lp_simd {
      * ignored. The time grows with the logarithm of the box's height, and not with its width. */
     lp_status (*mask_box)(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
                           lp_mask_work work, lp_buffer *out);
+    /* The same, but it gives lp_gaps: those between the pixels of the grey that spreads. */
+    lp_status (*box_gaps)(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
+                          lp_mask_work work, lp_buffer *out);
+    lp_status (*gaps_intersect)(const lp_gaps *a, const lp_gaps *b, lp_mask_work work,
+                                lp_buffer *out);
     /* Passes over the rows, from y on, in which `b` has the runs of `a` with no end moved by more
      * than `reach`. Returns the next row, which may be such a row too. */
     uint32_t (*mask_skip_near)(const lp_layer *a, const lp_layer *b, uint32_t y, uint32_t reach);
@@ -58,6 +65,10 @@ struct lp_simd {
     /* Puts the lp_regions of `upper` in `out`, with their overlaps. One rule labelled both. */
     lp_status (*overlap)(lp_labelled upper, lp_labelled lower, lp_buffer *out, lp_buffer scratch[3],
                          lp_error *err);
+
+    /* Puts in `out` what enclosed.h describes, working in one scratch buffer. */
+    lp_status (*find_enclosed)(const lp_gaps *gaps, lp_buffer *out, lp_buffer *scratch,
+                               lp_error *err);
 
     /* Follows a chain of an outline from row `y` to the end of that row's band (raster/bands.h). */
     void (*trace_band)(struct lp_chain_rest *chain, uint32_t y, uint32_t width,

@@ -9,7 +9,9 @@
 #include "ops/check/lit.h"
 #include "ops/check/margin.h"
 #include "ops/neighbourhood/build.h"
+#include "ops/neighbourhood/gaps.h"
 #include "ops/pixel/pixel.h"
+#include "ops/regions/enclosed.h"
 
 typedef struct {
     const lp_build *build;
@@ -27,7 +29,7 @@ static lp_ref *new_input(planning *at) {
 /* Labels `mask` as a set, and gives the checker its inputs for that set. */
 static lp_status plan_set(planning *at, lp_region_set set, lp_ref mask, bool voids) {
     lp_labelled_ref *sets = at->out->sets;
-    bool has_outer = set == LP_SET_WIDE || set == LP_SET_OVERHANG;
+    bool has_outer = set == LP_SET_OVERHANG;
     at->plan->set_input[set] = at->input_count;
     LP_TRY(lp_build_labels(at->build, mask, (lp_label_rule){.diagonal = true, .voids = voids},
                            &sets[set]));
@@ -63,13 +65,6 @@ static lp_status plan_solid(planning *at) {
     return LP_OK;
 }
 
-lp_status lp_build_grown(lp_level_build by, const lp_check_plan *plan, lp_ref mask, lp_ref *out) {
-    lp_element box = lp_element_round(LP_SHAPE_BOX, plan->half_box[0], plan->half_box[1]);
-    /* X and Y first: that closes fine detail, so the layers held for Z are small. */
-    LP_TRY(lp_build_dilate(by.build, mask, box, &mask));
-    return lp_build_around(by, mask, plan->half_box_mm, out);
-}
-
 /* The box fits where the solid, grown by that box, is not. */
 static lp_status plan_choked(planning *at) {
     lp_check_plan *plan = at->plan;
@@ -77,9 +72,18 @@ static lp_status plan_choked(planning *at) {
     for (int axis = 0; axis < 2; axis++)
         plan->half_box[axis] =
             (int32_t)LP_MIN(plan->half_box_mm / plan->pixel_mm[axis], LP_MAX_RADIUS);
-    lp_ref grown;
-    LP_TRY(lp_build_grown(by_level(at), plan, at->out->sets[LP_SET_PLAIN].mask, &grown));
-    return plan_set(at, LP_SET_WIDE, grown, true);
+    const uint32_t radius[2] = {(uint32_t)plan->half_box[0], (uint32_t)plan->half_box[1]};
+    lp_labelled_ref *sets = at->out->sets;
+    lp_ref gaps;
+    /* X and Y first: that closes fine detail, so the layers held for Z are small. */
+    LP_TRY(lp_build_box_gaps(at->build, sets[LP_SET_PLAIN].mask, radius, &gaps));
+    LP_TRY(lp_build_around(by_level(at), gaps, plan->half_box_mm, lp_build_common_gaps, &gaps));
+    LP_TRY(lp_build_enclosed(at->build, gaps, &sets[LP_SET_WIDE]));
+    plan->set_input[LP_SET_WIDE] = at->input_count;
+    LP_TRY(
+        lp_build_enclosed_overlaps(at->build, sets[LP_SET_WIDE], 2 * radius[0] + 1, new_input(at)));
+    LP_TRY(lp_build_enclosed_middles(at->build, sets[LP_SET_WIDE], new_input(at)));
+    return lp_build_locate(at->build, sets[LP_SET_WIDE], sets[LP_SET_PLAIN], new_input(at));
 }
 
 static lp_status plan_overhang(planning *at) {

@@ -42,7 +42,7 @@ typedef enum {
     LP_SET_PLAIN,    /* the solid mask's regions, solid and void: bodies, traps and cups */
     LP_SET_WEAK,     /* likewise */
     LP_SET_TALL,     /* likewise */
-    LP_SET_WIDE,     /* the middles of the boxes that fit in void */
+    LP_SET_WIDE,     /* the middles of the boxes that fit in void, as enclosed voids of gaps */
     LP_SET_OVERHANG, /* patches */
     LP_SET_EDGE,     /* solid within the margin */
     LP_SET_BLOCKS,   /* what hangs on a hair */

@@ -87,9 +87,6 @@ static inline lp_membership *lp_checker_membership(lp_checker *checker, lp_regio
     return checker->plan->request.choose ? &checker->memberships[set] : NULL;
 }
 
-/* check.c: dilates `mask` in X, Y and Z by the box that defines wide void. */
-lp_status lp_build_grown(lp_level_build by, const lp_check_plan *plan, lp_ref mask, lp_ref *out);
-
 /* volumes.c: islands, traps, cups and choked cavities. */
 lp_status lp_judge_volumes(lp_checker *checker, uint32_t level);
 lp_status lp_finish_volumes(lp_checker *checker);

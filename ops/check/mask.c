@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "ops/check/checker.h"
+#include "ops/neighbourhood/build.h"
 #include "ops/pixel/pixel.h"
+#include "ops/regions/enclosed.h"
 
 typedef struct {
     lp_check_rules check;
@@ -39,7 +41,8 @@ static lp_status paint_cpu(const lp_work *work) {
     uint8_t *chosen = work->scratch[1].data;
     for (uint32_t i = 0; i < count; i++)
         chosen[i] = marks[i] != 0;
-    return lp_paint_regions(layer, chosen, work->out, work->err);
+    return (set == LP_SET_WIDE ? lp_paint_enclosed : lp_paint_regions)(layer, chosen, work->out,
+                                                                       work->err);
 }
 
 static const lp_kernel paint_kernel = {.name = "paint-findings", .cpu = paint_cpu};
@@ -51,8 +54,13 @@ static lp_status build_set_mask(const lp_build *build, const lp_check_ref *check
     LP_TRY(lp_build_task(build, &def, out));
     if (set != LP_SET_WIDE)
         return LP_OK;
+    /* The cavity is all that the box covers. */
+    const lp_check_plan *plan = check->plan;
+    lp_element box = lp_element_round(LP_SHAPE_BOX, plan->half_box[0], plan->half_box[1]);
+    LP_TRY(lp_build_dilate(build, *out, box, out));
     bool cut = false; /* the check has met the same limit, and reports it */
-    return lp_build_grown((lp_level_build){build, check->levels, &cut}, check->plan, *out, out);
+    return lp_build_around((lp_level_build){build, check->levels, &cut}, *out, plan->half_box_mm,
+                           lp_unite_masks, out);
 }
 
 static lp_status build_chosen_mask(const lp_build *build, const lp_check_ref *check, lp_ref *out) {

@@ -94,3 +94,9 @@ static inline __device__ void lp_visit_runs(const lp_layer *mask, uint32_t y, ui
         if ((*run & 1) == solid)
             visit((uint32_t)(run - lp_mask_runs(mask)), start, LP_MIN(lp_run_end(*run), to));
 }
+
+/* An input of the calling block's layer. */
+static inline __device__ const lp_labels *lp_view_labels(const lp_device_view &view,
+                                                         uint32_t input) {
+    return (const lp_labels *)lp_view_input(view, blockIdx.y, input);
+}

@@ -31,7 +31,7 @@ static bool is_shift(lp_level_build by, const uint32_t *sources, int32_t offset)
 static lp_status build_choice(lp_level_build by, uint16_t *choices, const lp_ref *inputs,
                               uint32_t count, lp_ref *out) {
     lp_task_def def = {&pick_kernel,
-                       LP_MASK,
+                       lp_build_peek(by.build, *inputs)->type,
                        {choices, sizeof *choices * layer_count(by)},
                        inputs,
                        .input_count = count};
@@ -110,25 +110,32 @@ static lp_status build_each(lp_level_build by, lp_ref mask, source_rule *rule, d
     return status;
 }
 
+lp_status lp_unite_masks(const lp_build *build, lp_ref a, lp_ref b, lp_ref *out) {
+    return lp_pixel_pair(build, LP_PIXEL_MAX, a, b, out);
+}
+
 /* The union of the layers up to `reach` away, by doubling a window that looks upward. */
-static lp_status build_even_window(const lp_build *build, lp_ref mask, int32_t reach, lp_ref *out) {
+static lp_status build_even_window(const lp_build *build, lp_ref mask, int32_t reach,
+                                   lp_uniter *unite, lp_ref *out) {
     for (int32_t taken = 1; taken <= reach; taken *= 2) {
         lp_ref higher = {mask.task, LP_MIN(taken, reach + 1 - taken), .shared = true};
         mask.shared = true;
-        LP_TRY(lp_pixel_pair(build, LP_PIXEL_MAX, mask, higher, &mask));
+        LP_TRY(unite(build, mask, higher, &mask));
     }
     mask.shared = true;
-    return lp_pixel_pair(build, LP_PIXEL_MAX, mask, (lp_ref){mask.task, -reach, .shared = true},
-                         out);
+    return unite(build, mask, (lp_ref){mask.task, -reach, .shared = true}, out);
 }
 
 static lp_status build_union(lp_level_build by, lp_ref mask, source_rule *rule, double mm,
-                             uint32_t count, lp_ref *out) {
-    lp_ref refs[2 * LP_MAX_OFFSET + 1];
+                             uint32_t count, lp_uniter *unite, lp_ref *out) {
+    lp_ref refs[2 * LP_MAX_OFFSET + 1] = {0};
     *by.cut |= count > LP_COUNT(refs);
     count = LP_MIN(count, LP_COUNT(refs));
     LP_TRY(build_each(by, mask, rule, mm, count, refs));
-    return lp_pixel_fold(by.build, LP_PIXEL_MAX, refs, count, out);
+    *out = refs[0];
+    for (uint32_t i = 1; i < count; i++)
+        LP_TRY(unite(by.build, *out, refs[i], out));
+    return LP_OK;
 }
 
 lp_status lp_build_exposures(lp_level_build by, lp_ref mask, lp_ref *out) {
@@ -140,10 +147,11 @@ lp_status lp_build_exposures(lp_level_build by, lp_ref mask, lp_ref *out) {
         LP_TRY(build_choice(by, first, (lp_ref[]){mask}, 1, &mask));
     }
     *out = mask;
-    return most == 1 ? LP_OK : build_union(by, mask, nth_exposure, 0, most, out);
+    return most == 1 ? LP_OK : build_union(by, mask, nth_exposure, 0, most, lp_unite_masks, out);
 }
 
-lp_status lp_build_around(lp_level_build by, lp_ref mask, double mm, lp_ref *out) {
+lp_status lp_build_around(lp_level_build by, lp_ref mask, double mm, lp_uniter *unite,
+                          lp_ref *out) {
     uint32_t most = 0, range[2], count = by.levels->count;
     for (uint32_t i = 0; i < count; i++) {
         lp_levels_around(by.levels, i, mm, range);
@@ -155,8 +163,8 @@ lp_status lp_build_around(lp_level_build by, lp_ref mask, double mm, lp_ref *out
         even = range[0] == i - LP_MIN(i, most) && range[1] == LP_MIN(i + most, count - 1);
     }
     if (even)
-        return build_even_window(by.build, mask, (int32_t)most, out);
-    return build_union(by, mask, nth_around, mm, 2 * most + 1, out);
+        return build_even_window(by.build, mask, (int32_t)most, unite, out);
+    return build_union(by, mask, nth_around, mm, 2 * most + 1, unite, out);
 }
 
 lp_status lp_build_lower(lp_level_build by, lp_ref mask, double mm, lp_ref *out) {

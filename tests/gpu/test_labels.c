@@ -1,17 +1,23 @@
 /* The GPU's labels and lists against the CPU's, byte for byte, straight through the device. */
 #include "engine/context.h"
 #include "engine/device.h"
-#include "ops/regions/labels.h"
+#include "ops/neighbourhood/gaps.h"
+#include "ops/regions/enclosed.h"
 #include "tests/support/support.h"
 
 enum { MOST_LAYERS = 6 };
-enum { MASK, LABELS, LIST, OVERLAP, LOCATE, STAGE_COUNT };
+enum { MASK, LABELS, LIST, OVERLAP, LOCATE, GAPS, COMMON, ENCLOSED, MEETS, MIDDLES, STAGE_COUNT };
 
 static const lp_kernel kernels[STAGE_COUNT] = {
     [LABELS] = {"label", .cuda = LP_IF_CUDA(lp_label_cuda)},
     [LIST] = {"list", .cuda = LP_IF_CUDA(lp_list_cuda)},
     [OVERLAP] = {"overlap", .cuda = LP_IF_CUDA(lp_overlap_cuda)},
     [LOCATE] = {"locate", .cuda = LP_IF_CUDA(lp_locate_cuda)},
+    [GAPS] = {"gaps", .cuda = LP_IF_CUDA(lp_box_gaps_cuda)},
+    [COMMON] = {"common", .cuda = LP_IF_CUDA(lp_common_gaps_cuda)},
+    [ENCLOSED] = {"enclosed", .cuda = LP_IF_CUDA(lp_enclosed_cuda)},
+    [MEETS] = {"meets", .cuda = LP_IF_CUDA(lp_enclosed_overlap_cuda)},
+    [MIDDLES] = {"middles", .cuda = LP_IF_CUDA(lp_enclosed_middles_cuda)},
 };
 
 typedef struct {
@@ -41,19 +47,57 @@ static void on_the_cpu(values *v, uint32_t layers, lp_label_rule rule) {
         lp_buffer_release(&scratch[i]);
 }
 
+static void enclose_on_the_cpu(values *v, uint32_t layers, const uint32_t radius[2]) {
+    const lp_simd *simd = test_best_simd();
+    lp_buffer scratch[3] = {0};
+    const lp_mask_work work = {255, simd, scratch, NULL};
+    for (uint32_t i = 0; i < layers; i++)
+        cr_assert_eq(
+            simd->box_gaps(lp_layer_in(&v->of[MASK][i]), radius, radius, work, &v->of[GAPS][i]),
+            LP_OK);
+    lp_enclosed lower;
+    for (uint32_t i = 0; i < layers; i++) {
+        const lp_gaps *above = lp_layer_in(&v->of[GAPS][LP_MIN(i + 1, layers - 1)]);
+        cr_assert_eq(
+            simd->gaps_intersect(lp_layer_in(&v->of[GAPS][i]), above, work, &v->of[COMMON][i]),
+            LP_OK);
+        const lp_gaps *gaps = lp_layer_in(&v->of[COMMON][i]);
+        ASSERT_OK(simd->find_enclosed(gaps, &v->of[ENCLOSED][i], scratch, &err));
+        const lp_enclosed upper = {gaps, (const lp_labels *)v->of[ENCLOSED][i].data};
+        ASSERT_OK(lp_enclosed_overlap(upper, i ? lower : upper, 2 * radius[0] + 1, &v->of[MEETS][i],
+                                      scratch, &err));
+        for (uint32_t k = 0; k < upper.labels->region_count; k++)
+            ASSERT_OK(lp_buffer_append(&v->of[MIDDLES][i],
+                                       &(uint16_t){lp_enclosed_middle_x(upper.labels, k)},
+                                       sizeof(uint16_t), &err));
+        lower = upper;
+    }
+    lp_buffers_release(scratch, LP_COUNT(scratch));
+}
+
 static void on_the_gpu(lp_device *device, const lp_stack *stack, const lp_buffer *masks,
-                       lp_label_rule rule, values *v) {
+                       lp_label_rule rule, const uint32_t radius[2], values *v) {
     lp_range all = {0, (int32_t)stack->layer_count};
     const lp_edge edges[] = {{MASK, 0, false, all},
                              {LABELS, 0, false, all},
                              {MASK, -1, false, all},
                              {LABELS, -1, false, all}};
+    const lp_edge gaps[] = {{GAPS, 0, false, all}, {GAPS, 1, false, all}};
+    const lp_edge enclosed[] = {{COMMON, 0, false, all},
+                                {ENCLOSED, 0, false, all},
+                                {COMMON, -1, false, all},
+                                {ENCLOSED, -1, false, all}};
     lp_batch_stage stages[STAGE_COUNT] = {
         [MASK] = {.type = LP_MASK, .given = masks},
         [LABELS] = {.args = {&rule, sizeof rule}, .inputs = edges, .input_count = 1},
         [LIST] = {.inputs = edges + 1, .input_count = 1},
         [OVERLAP] = {.inputs = edges, .input_count = 4},
         [LOCATE] = {.inputs = edges + 1, .input_count = 3},
+        [GAPS] = {.args = {radius, 2 * sizeof *radius}, .inputs = edges, .input_count = 1},
+        [COMMON] = {.inputs = gaps, .input_count = 2},
+        [ENCLOSED] = {.inputs = enclosed, .input_count = 1},
+        [MEETS] = {.inputs = enclosed, .input_count = 4},
+        [MIDDLES] = {.inputs = enclosed + 1, .input_count = 1},
     };
     for (int i = 0; i < STAGE_COUNT; i++) {
         stages[i].kernel = i == MASK ? NULL : &kernels[i];
@@ -66,7 +110,7 @@ static void on_the_gpu(lp_device *device, const lp_stack *stack, const lp_buffer
     ASSERT_OK(lp_device_collect(device, 0, &err));
 }
 
-/* Releases the pixels. */
+/* Releases the pixels. Void is labelled from gaps too, after a box that the seed chooses. */
 static void compare(lp_device *device, test_stack dense, lp_label_rule rule, uint32_t seed) {
     values wanted = {0}, got = {0};
     for (uint32_t i = 0; i < dense.layers; i++)
@@ -74,7 +118,9 @@ static void compare(lp_device *device, test_stack dense, lp_label_rule rule, uin
                                          dense.width, dense.height, dense.width, &err));
     lp_stack stack = {.width = dense.width, .height = dense.height, .layer_count = dense.layers};
     on_the_cpu(&wanted, dense.layers, rule);
-    on_the_gpu(device, &stack, wanted.of[MASK], rule, &got);
+    const uint32_t radius[2] = {seed / 4 % 3 / 2, seed % 16 == 15 ? 40 : seed / 12 % 3 / 2};
+    enclose_on_the_cpu(&wanted, dense.layers, radius);
+    on_the_gpu(device, &stack, wanted.of[MASK], rule, radius, &got);
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         for (uint32_t i = 0; i < dense.layers; i++) {
             lp_buffer *a = &got.of[stage][i], *b = &wanted.of[stage][i];

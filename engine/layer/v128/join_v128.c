@@ -46,8 +46,8 @@ static void join_runs(lp_join_state *join) {
         keep_runs(join, ANY_TABLE, 0);
 }
 
-static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop) {
-    const int32_t inside = (int32_t)lp_run_make(layer->width, 0) - 1;
+static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop, uint32_t row_end) {
+    const int32_t inside = (int32_t)row_end - 1;
     uint32_t *words = layer->words, at = words[y];
     lp_i32x4 after = (lp_i32x4){1, 2, 3, 4} + (int32_t)at;
     /* Four rows' indices are stored at a time, so stop before that would reach the runs. */
@@ -57,7 +57,7 @@ static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop) {
         LP_WORDS_AT(words + y + 1) = lp_chosen_words(after, ends);
         y += lp_count_lanes(ends);
     }
-    lp_index_rows_from(layer, y, at, stop);
+    lp_index_rows_from(layer, y, at, stop, row_end);
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {

@@ -82,8 +82,8 @@ static void join_runs(lp_join_state *join) {
         keep_runs(join, ANY_TABLE, &table);
 }
 
-static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop) {
-    const __m256i inside = _mm256_set1_epi32((int)lp_run_make(layer->width, 0) - 1);
+static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop, uint32_t row_end) {
+    const __m256i inside = _mm256_set1_epi32((int)row_end - 1);
     uint32_t *words = layer->words, at = words[y], *next = words + y + 1;
     __m256i after = _mm256_set1_epi32((int)at + 1);
     /* Eight rows' indices are stored at a time, so stop before that would reach the runs. */
@@ -96,7 +96,7 @@ static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop) {
             next += __builtin_popcount(ends);
             after = _mm256_add_epi32(after, _mm256_set1_epi32(8));
         }
-    lp_index_rows_from(layer, (uint32_t)(next - words) - 1, at, stop);
+    lp_index_rows_from(layer, (uint32_t)(next - words) - 1, at, stop, row_end);
 }
 
 void LP_SIMD_FILL(lp_simd *simd) {

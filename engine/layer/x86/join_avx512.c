@@ -37,13 +37,13 @@ LP_INLINE uint64_t row_ends_among(const lp_run *runs, uint32_t count, __m512i ro
     uint64_t present = lp_first_bits(count), ends = 0;
     for (int i = 0; i < 64; i += 16) {
         __m512i own = _mm512_maskz_loadu_epi32((__mmask16)(present >> i), runs + i);
-        ends |= lp_lane_bits(_mm512_cmpge_epu32_mask(own, row_end)) << i;
+        ends |= lp_lane_bits(_mm512_cmpge_epi32_mask(own, row_end)) << i;
     }
     return ends;
 }
 
-static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop) {
-    const __m512i row_end = _mm512_set1_epi32((int)lp_run_make(layer->width, 0));
+static void index_rows(lp_layer *layer, uint32_t y, uint32_t stop, uint32_t least) {
+    const __m512i row_end = _mm512_set1_epi32((int)least);
     uint32_t *words = layer->words, *index = words + y + 1, at = words[y];
     for (; stop - at >= 128; at += 128) {
         uint64_t first = row_ends_among(words + at, 64, row_end);

@@ -1,0 +1,67 @@
+/* Intersecting two lists of gaps, a vector at a time.
+ *
+ * The gaps of many rows form one list, and each gap is paired with the one at the same place in the
+ * other list. That holds until one gap meets two, as happens near every tip of a shape, and so
+ * about once in two vectors. A branch there would be mispredicted, so each step works out by
+ * arithmetic how far it got. */
+#pragma once
+
+#include "engine/layer/gaps.h"
+#include "engine/layer/vector.h"
+
+_Static_assert(LP_MAX_SIDE < (int)LP_PAST_ROW, "a row's last gap is never empty");
+
+enum { LP_STEP_SLACK = LP_WORD_LANES + 1 }; /* what a step may read or write after a list */
+
+typedef uint32_t lp_unsigned_words __attribute__((vector_size(LP_VECTOR_BYTES)));
+
+/* The next gap of each list is in the same row of the result. */
+typedef struct {
+    const lp_gap *upper, *lower;
+    lp_gap *to;
+} lp_pairing;
+
+/* A bit for each of `gaps` that reaches into the gap after its partner. After a row's last gap the
+ * next start is in another row, and then the partner's own end is the greater. */
+LP_INLINE uint32_t lp_gaps_meeting_next(const lp_gap *gaps, const lp_gap *partners) {
+    const lp_halves next_starts = *(const lp_halves *)((const int16_t *)partners + 1);
+    const lp_halves limits = lp_greater_halves(*(const lp_halves *)partners, next_starts);
+    return lp_words_above(*(const lp_words *)gaps, (lp_words)limits | 0xFFFF);
+}
+
+/* Gives what each pair has in common, and returns a bit for each that is not empty. */
+LP_INLINE uint32_t lp_common_gaps(const lp_gap *a, const lp_gap *b, lp_words *gaps) {
+    const lp_halves ours = *(const lp_halves *)a, theirs = *(const lp_halves *)b;
+    const lp_unsigned_words common =
+        ((lp_unsigned_words)lp_lesser_halves(ours, theirs) & 0xFFFF0000) |
+        ((lp_unsigned_words)lp_greater_halves(ours, theirs) & 0xFFFF);
+    *gaps = (lp_words)common;
+    return lp_words_above((lp_words)common, (lp_words)(common << 16 | common >> 16));
+}
+
+/* Likewise, but returns how many pairs come before the first that is empty, or in which a gap meets
+ * another too. */
+LP_INLINE uint32_t lp_count_partners(const lp_gap *a, const lp_gap *b, lp_words *gaps) {
+    return (uint32_t)__builtin_ctz(~lp_common_gaps(a, b, gaps) | lp_gaps_meeting_next(a, b) |
+                                   lp_gaps_meeting_next(b, a));
+}
+
+/* Intersects pairs up to the first in which a gap meets another too. That gap stays. */
+LP_INLINE lp_pairing lp_pairing_step(lp_pairing at) {
+    const uint32_t upper_stays = lp_gaps_meeting_next(at.upper, at.lower);
+    const uint32_t lower_stays = lp_gaps_meeting_next(at.lower, at.upper);
+    const uint32_t last = upper_stays | lower_stays | 1U << (LP_WORD_LANES - 1);
+    const uint32_t paired = last ^ (last - 1);
+    lp_words common;
+    const uint32_t kept = lp_common_gaps(at.upper, at.lower, &common);
+    lp_store_lanes(at.to, common, kept);
+    return (lp_pairing){at.upper + lp_count_lanes(paired & ~upper_stays),
+                        at.lower + lp_count_lanes(paired & ~lower_stays),
+                        at.to + lp_count_lanes(paired & kept)};
+}
+
+/* Enters the rows from y on in the index of the gaps that are being built in `out`. */
+static inline void lp_gaps_index(const lp_simd *simd, uint32_t y, lp_buffer *out) {
+    const uint32_t stop = (uint32_t)((out->size - sizeof(lp_gaps)) / sizeof(lp_gap));
+    simd->index_rows((lp_gaps *)out->data, y, stop, (LP_PAST_ROW ^ LP_GAP_BIAS) << 16);
+}
