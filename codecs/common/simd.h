@@ -4,7 +4,10 @@
 #include "codecs/common/codes.h"
 #include "codecs/common/span_ends.h"
 
+struct lp_blocks;
+struct lp_fast_table;
 struct lp_inflater;
+struct lp_speculation;
 struct lp_unfilter;
 
 /* Part of a layer's codes. A decoder takes those that start before `end`, and leaves `at` and
@@ -93,4 +96,9 @@ struct lp_codec_simd {
      * bytes. */
     lp_status (*inflate_sparse)(lp_bytes stream, struct lp_unfilter *rows, lp_buffer *scratch,
                                 lp_error *err);
+    /* For `inflate_sparse`, in a block in which distance 1 has a code of one bit. Takes some of the
+     * literals and matches at distance 1 that come next, at least one if there is any. They go on
+     * from the run at `last`, and the new last is returned. png/speculative.h has the limits. */
+    lp_run *(*inflate_portion)(struct lp_blocks *blocks, const struct lp_fast_table *table,
+                               struct lp_speculation *work, lp_run *last);
 };

@@ -36,13 +36,15 @@ static void sort_by_length(const uint8_t *lengths, uint32_t count, uint16_t *sor
 
 static bool build_code(lp_inflate_code *code, alphabet kind, const uint8_t *lengths,
                        uint32_t count) {
-    uint16_t codes[LP_COUNT(code->long_codes)];
+    uint16_t codes[LP_COUNT(code->codes)];
     if (!lp_canonical_codes(lengths, count, codes))
         return false;
     uint16_t sorted[LP_COUNT(codes)], ends[LP_LONGEST_CODE + 1];
     sort_by_length(lengths, count, sorted, ends);
     /* The table grows by a bit at a time. Doubling it repeats the entries of all shorter codes. */
-    code->table[0] = code->long_count = 0;
+    code->table[0] = 0;
+    code->count = ends[LP_LONGEST_CODE] - ends[0];
+    code->short_count = ends[LP_INFLATE_TABLE_BITS] - ends[0];
     for (uint32_t length = 1, at = ends[0]; length <= LP_LONGEST_CODE; length++) {
         bool fits = length <= LP_INFLATE_TABLE_BITS;
         size_t half = (size_t)1 << (length - 1);
@@ -50,12 +52,10 @@ static bool build_code(lp_inflate_code *code, alphabet kind, const uint8_t *leng
             memcpy(code->table + half, code->table, sizeof *code->table * half);
         for (; at < ends[length]; at++) {
             uint32_t symbol = sorted[at], entry = meaning(kind, symbol) + 0x101 * length;
-            if (fits) {
+            code->codes[at - ends[0]] = codes[symbol];
+            code->entries[at - ends[0]] = entry;
+            if (fits)
                 code->table[codes[symbol]] = entry;
-            } else {
-                code->long_codes[code->long_count] = codes[symbol];
-                code->long_entries[code->long_count++] = entry;
-            }
         }
     }
     return true;

@@ -18,9 +18,10 @@ enum { LP_ENTRY_PLAIN = 1 << 15, LP_ENTRY_MATCH = 1 << 14, LP_ENTRY_END = 1 << 1
 
 typedef struct {
     uint32_t table[1 << LP_INFLATE_TABLE_BITS]; /* by the next bits; 0 for a longer code */
-    uint32_t long_count;
-    uint32_t long_entries[LP_LITERAL_SYMBOLS + 2]; /* shortest first */
-    uint16_t long_codes[LP_LITERAL_SYMBOLS + 2];
+    /* The symbols that have a code, shortest first. The table has the first `short_count`. */
+    uint32_t count, short_count;
+    uint32_t entries[LP_LITERAL_SYMBOLS + 2];
+    uint16_t codes[LP_LITERAL_SYMBOLS + 2];
 } lp_inflate_code;
 
 typedef struct {
@@ -29,7 +30,7 @@ typedef struct {
     uint32_t count;
 } lp_bit_reader;
 
-typedef struct {
+typedef struct lp_blocks {
     lp_bit_reader in;
     bool has_codes, is_last; /* has_codes: a block that is not stored is open */
     uint32_t stored_left;
@@ -68,9 +69,9 @@ static inline bool lp_bits_overran(const lp_bit_reader *in) {
 }
 
 static inline uint32_t lp_find_long_code(const lp_inflate_code *code, uint64_t bits) {
-    for (uint32_t i = 0; i < code->long_count; i++)
-        if ((bits & ((1u << (code->long_entries[i] >> 8 & 15)) - 1)) == code->long_codes[i])
-            return code->long_entries[i];
+    for (uint32_t i = code->short_count; i < code->count; i++)
+        if ((bits & ((1u << (code->entries[i] >> 8 & 15)) - 1)) == code->codes[i])
+            return code->entries[i];
     return 0;
 }
 

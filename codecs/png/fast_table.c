@@ -1,84 +1,70 @@
+/* An entry is a symbol plus the matches that follow it within the index. Those matches are an entry
+ * too, of a table that has only matches, and an index that is shorter by the symbol's bits. So such
+ * tables are made for each size of index, from the smallest up, and each entry is one addition. */
 #include "codecs/png/fast_table.h"
 
-/* Two entries and the next index then fit one refill, and `least` fits a byte. */
+/* Two entries and the next index then fit one refill. */
 enum { LONGEST_DISTANCE1_CODE = 5, GREATEST_DISTANCE1_CODE = 7 };
 
 typedef struct {
-    uint32_t code, bits; /* no bits: distance 1 has no code that the table can use */
-} distance1_code;
+    lp_distance1_code distance;
+    uint32_t matches[LP_FAST_ENTRIES]; /* the table for an index of n bits begins at 2^n */
+} builder;
 
-/* One of each field of lp_fast_table. */
-typedef struct {
-    uint32_t bits, tail_at, least, tails, length, value;
-    bool is_match;
-} fast_entry;
-
-static distance1_code find_distance1_code(const lp_inflate_code *distances) {
+static lp_distance1_code find_distance1_code(const lp_inflate_code *distances) {
     for (uint32_t code = 0; code <= GREATEST_DISTANCE1_CODE; code++) {
         uint32_t entry = distances->table[code];
         if (entry >> 16 == 1 && (entry & 63) <= LONGEST_DISTANCE1_CODE)
-            return (distance1_code){code, entry & 63};
+            return (lp_distance1_code){code, entry & 63};
     }
-    return (distance1_code){0};
+    return (lp_distance1_code){0};
 }
 
-static inline fast_entry entry_for(uint32_t entry, distance1_code distance) {
-    uint32_t bits = entry & 63, code_bits = entry >> 8 & 15;
-    if (entry & LP_ENTRY_PLAIN)
-        return (fast_entry){bits, bits, .tails = 1, .length = 1, .value = entry >> 16};
-    if (!(entry & LP_ENTRY_MATCH) || !distance.bits)
-        return (fast_entry){0};
-    return (fast_entry){.bits = bits + distance.bits,
-                        .tail_at = code_bits,
-                        .least = distance.code << (bits - code_bits),
-                        .tails = 1U << (bits - code_bits),
-                        .length = entry >> 16,
-                        .is_match = true};
+/* For an `entry` without a tail, whose bits are `code`. */
+static inline void put_whole(const builder *self, uint32_t *table, uint32_t index_bits,
+                             uint32_t code, uint32_t entry) {
+    uint32_t bits = entry & LP_FAST_BITS, count = 1U << (index_bits - bits);
+    for (size_t rest = 0; rest < count; rest++)
+        table[code | rest << bits] = entry + self->matches[count + rest];
 }
 
-/* The entry applies if this is less than its `tails`. */
-static inline uint32_t extra_length(const fast_entry *entry, uint32_t bits) {
-    return ((bits & ((1U << entry->bits) - 1)) >> entry->tail_at) - entry->least;
-}
-
-/* Adds to a symbol's entry the matches that follow it. A tail beyond the index is a bet on distance
- * 1, which pays only if that is the usual one. */
-static inline fast_entry merge_matches(const uint32_t *symbols, uint32_t index,
-                                       distance1_code distance) {
-    fast_entry all = entry_for(symbols[index], distance);
-    bool bets = distance.bits == 1;
-    while (all.bits < LP_INFLATE_TABLE_BITS && extra_length(&all, index) < all.tails) {
-        uint32_t rest = index >> all.bits;
-        fast_entry next = entry_for(symbols[rest], distance);
-        if (!next.is_match ||
-            all.bits + (bets ? next.tail_at : next.bits) > LP_INFLATE_TABLE_BITS ||
-            (!bets && extra_length(&next, rest) >= next.tails))
-            break;
-        all = (fast_entry){all.bits + next.bits,
-                           all.bits + next.tail_at,
-                           next.least,
-                           next.tails,
-                           all.length + extra_length(&all, index) + next.length,
-                           all.value,
-                           all.is_match};
+/* A tail beyond the index is a bet on distance 1. Behind another symbol, it pays only if that is
+ * the usual distance. */
+static void put_match(const builder *self, uint32_t *table, uint32_t index_bits, uint32_t code,
+                      uint32_t symbol) {
+    uint32_t entry = lp_fast_entry(symbol, self->distance), code_bits = symbol >> 8 & 15;
+    uint32_t bits = entry & LP_FAST_BITS, distance_at = symbol & 63;
+    if (bits <= index_bits) {
+        code |= self->distance.code << distance_at;
+        for (uint32_t extra = 0; extra < 1U << (distance_at - code_bits); extra++)
+            put_whole(self, table, index_bits, code | extra << code_bits,
+                      bits | ((symbol >> 16) + extra) << LP_FAST_LENGTH_AT);
+    } else if (index_bits == LP_INFLATE_TABLE_BITS || self->distance.bits == 1) {
+        for (size_t index = code; index < 1U << index_bits; index += 1U << code_bits)
+            table[index] = entry;
     }
-    return all;
 }
 
-/* The indices are taken with their highest bits changing fastest. Those that begin with the same
- * symbols then come together, and the processor can predict the branches. */
 void lp_fast_table_build(const lp_blocks *blocks, lp_fast_table *table) {
-    distance1_code distance = find_distance1_code(&blocks->distances);
-    table->least_is_zero = distance.code == 0;
-    for (uint32_t turn = 1, i = 0; turn <= LP_FAST_ENTRIES; turn++) {
-        fast_entry entry = merge_matches(blocks->literals.table, i, distance);
-        table->bits[i] = (uint8_t)entry.bits;
-        table->tail_at[i] = (uint8_t)entry.tail_at;
-        table->least[i] = (uint16_t)entry.least;
-        table->tails[i] = (uint16_t)entry.tails;
-        table->length[i] = (uint16_t)entry.length;
-        table->kept[i] = entry.is_match ? 255 : 0;
-        table->value[i] = (uint8_t)entry.value;
-        i ^= LP_FAST_ENTRIES - (LP_FAST_ENTRIES / 2 >> __builtin_ctz(turn));
-    }
+    const lp_inflate_code *code = &blocks->literals;
+    builder self = {.distance = find_distance1_code(&blocks->distances)};
+    *table = (lp_fast_table){.distance = self.distance};
+    if (!code->short_count)
+        return;
+    uint32_t matches[LP_COUNT(code->entries)], count = 0;
+    for (uint32_t i = 0; self.distance.bits && i < code->short_count; i++)
+        if (code->entries[i] & LP_ENTRY_MATCH)
+            matches[count++] = i;
+    uint32_t shortest = code->entries[0] >> 8 & 15;
+    for (uint32_t bits = 1; bits <= LP_INFLATE_TABLE_BITS - shortest; bits++)
+        for (uint32_t i = 0; i < count && (code->entries[matches[i]] >> 8 & 15) <= bits; i++)
+            put_match(&self, self.matches + (1U << bits), bits, code->codes[matches[i]],
+                      code->entries[matches[i]]);
+    for (uint32_t i = 0; i < count; i++)
+        put_match(&self, table->entries, LP_INFLATE_TABLE_BITS, code->codes[matches[i]],
+                  code->entries[matches[i]]);
+    for (uint32_t i = 0; i < code->short_count; i++)
+        if (code->entries[i] & LP_ENTRY_PLAIN)
+            put_whole(&self, table->entries, LP_INFLATE_TABLE_BITS, code->codes[i],
+                      lp_fast_entry(code->entries[i], self.distance));
 }

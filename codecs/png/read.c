@@ -50,18 +50,21 @@ bool lp_png_sums_agree(const lp_buffer *file) {
     return true;
 }
 
-/* Moves the image's chunks together behind the header, over whatever was there. */
+/* Moves the image's other chunks up behind its first, over whatever was there. */
 static lp_status gather_image(lp_buffer *file, lp_bytes *image, lp_error *err) {
-    uint8_t *to = file->data + LP_PNG_HEAD_BYTES;
-    *image = (lp_bytes){to, 0};
+    uint8_t *to = NULL;
+    *image = (lp_bytes){0};
     size_t at = LP_PNG_HEAD_BYTES, size;
     for (uint8_t *chunk; (chunk = next_chunk(file, &at, &size));) {
         if (chunk_is(chunk, "IEND"))
             return LP_OK;
-        if (chunk_is(chunk, "IDAT")) {
+        if (!chunk_is(chunk, "IDAT"))
+            continue;
+        if (to)
             memmove(to + image->size, chunk + LP_CHUNK_DATA, size);
-            image->size += size;
-        }
+        else
+            image->data = to = chunk + LP_CHUNK_DATA;
+        image->size += size;
     }
     return lp_fail(err, LP_ERR_CORRUPT, "the PNG is cut short");
 }

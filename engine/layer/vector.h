@@ -154,6 +154,12 @@ LP_INLINE void lp_store_lanes(uint32_t *to, lp_words words, uint32_t lanes) {
     }
 }
 
+/* Each lane's sum with those before it. */
+LP_INLINE lp_words lp_running_sums(lp_words words) {
+    words += __builtin_shufflevector((lp_words){0}, words, 3, 4, 5, 6);
+    return words + __builtin_shufflevector((lp_words){0}, words, 2, 3, 4, 5);
+}
+
 /* The next LP_WORD_LANES halves, each as a word. */
 LP_INLINE lp_words lp_widen_halves(const void *from) {
     typedef int16_t four __attribute__((vector_size(8), aligned(2), may_alias));

@@ -147,9 +147,10 @@ static void unzip(trial *on) {
     libdeflate_crc32(0, on->file.data, on->file.size);
 }
 
-/* own_read() has left the image's chunks joined, behind the PNG's header and zlib's. */
+/* own_read() has left the image's chunks joined in the first, behind zlib's two bytes. */
 static void libdeflate_inflate(trial *on) {
-    size_t start = LP_PNG_HEAD_BYTES + 2;
+    const uint8_t *type = memmem(on->scratch[2].data, on->scratch[2].size, "IDAT", 4);
+    size_t start = (size_t)(type - on->scratch[2].data) + 6;
     inflate_to_work(on, (lp_bytes){on->scratch[2].data + start, on->scratch[2].size - start});
 }
 

@@ -139,7 +139,8 @@ Test(png, sparse_layers_are_inflated_as_runs_whatever_the_coding) {
         assert_reads_as(png, &layout, pixels, seed);
         free(pixels);
 
-        size_t start = LP_PNG_HEAD_BYTES + 2; /* where reading has gathered the stream */
+        /* Reading has gathered the stream in the first chunk, behind zlib's two bytes. */
+        size_t start = (size_t)((uint8_t *)memmem(file.data, file.size, "IDAT", 4) - file.data) + 6;
         lp_unfilter rows;
         ASSERT_OK(
             lp_unfilter_start(&rows, test_simd(LP_PLAIN), &layout, &scratch[0], &layer, &err));

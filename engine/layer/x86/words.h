@@ -15,6 +15,14 @@ LP_INLINE void lp_store_lanes(uint32_t *to, lp_words words, uint32_t lanes) {
         to, _mm512_mask_compress_epi32((__m512i)words, (__mmask16)lanes, (__m512i)words));
 }
 
+LP_INLINE lp_words lp_running_sums(lp_words words) {
+    const __m512i zero = _mm512_setzero_si512();
+    words += (lp_words)_mm512_alignr_epi32((__m512i)words, zero, 15);
+    words += (lp_words)_mm512_alignr_epi32((__m512i)words, zero, 14);
+    words += (lp_words)_mm512_alignr_epi32((__m512i)words, zero, 12);
+    return words + (lp_words)_mm512_alignr_epi32((__m512i)words, zero, 8);
+}
+
 LP_INLINE lp_words lp_widen_halves(const void *from) {
     return (lp_words)_mm512_cvtepi16_epi32(_mm256_loadu_si256(from));
 }
@@ -43,6 +51,12 @@ LP_INLINE uint32_t lp_count_lanes(uint32_t lanes) {
 LP_INLINE void lp_store_lanes(uint32_t *to, lp_words words, uint32_t lanes) {
     __m256i places = _mm256_cvtepu8_epi32(lp_places_of_bits(lanes));
     *(lp_words *)to = (lp_words)_mm256_permutevar8x32_epi32((__m256i)words, places);
+}
+
+LP_INLINE lp_words lp_running_sums(lp_words words) {
+    words += (lp_words)_mm256_slli_si256((__m256i)words, 4);
+    words += (lp_words)_mm256_slli_si256((__m256i)words, 8);
+    return words + __builtin_shufflevector((lp_words){0}, words, 0, 1, 2, 3, 11, 11, 11, 11);
 }
 
 LP_INLINE lp_words lp_widen_halves(const void *from) {
