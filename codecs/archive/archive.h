@@ -162,6 +162,8 @@ bool lp_archive_sniff(const lp_file *file, lp_bytes head);
 lp_status lp_archive_open(lp_reader *reader, lp_error *err);
 lp_status lp_archive_decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
                             lp_buffer *layer, lp_error *err);
+lp_status lp_archive_decode_merging(const lp_reader *reader, uint32_t index, const uint8_t *alike,
+                                    lp_buffer *scratch, lp_buffer *layer, lp_error *err);
 lp_status lp_archive_preview(const lp_reader *reader, lp_preview *largest, lp_error *err);
 void lp_archive_close(void *state);
 
@@ -187,3 +189,6 @@ extern const lp_format *const lp_formats[];
     .writer_size = sizeof(lp_archive_writer), .begin = lp_archive_begin,                           \
     .encode = lp_archive_encode, .can_copy = lp_archive_can_copy, .copy = lp_archive_copy,         \
     .append = lp_archive_append, .finish = lp_archive_finish, .discard = lp_archive_discard
+
+/* Only PNG layers are merged while they are read. */
+#define LP_PNG_ARCHIVE_ENTRIES LP_ARCHIVE_ENTRIES, .decode_merging = lp_archive_decode_merging

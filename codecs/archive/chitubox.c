@@ -101,7 +101,7 @@ const lp_codec lp_codec_chitubox_zip = {
     .extensions = (const char *const[]){"zip", NULL},
     .takes_any_screen = true,
     .capacity = lp_program_capacity,
-    LP_ARCHIVE_ENTRIES,
+    LP_PNG_ARCHIVE_ENTRIES,
 };
 
 const lp_format lp_format_chitubox_zip = {

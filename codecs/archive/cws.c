@@ -197,7 +197,7 @@ const lp_codec lp_codec_cws = {
     .extensions = (const char *const[]){"cws", NULL},
     .takes_any_screen = true,
     .capacity = lp_program_capacity,
-    LP_ARCHIVE_ENTRIES,
+    LP_PNG_ARCHIVE_ENTRIES,
 };
 
 const lp_format lp_format_cws = {

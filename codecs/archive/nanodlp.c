@@ -153,7 +153,7 @@ const lp_codec lp_codec_nanodlp = {
     .extensions = (const char *const[]){"nanodlp", NULL},
     .takes_any_screen = true,
     .capacity = capacity,
-    LP_ARCHIVE_ENTRIES,
+    LP_PNG_ARCHIVE_ENTRIES,
 };
 
 const lp_format lp_format_nanodlp = {

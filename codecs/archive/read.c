@@ -194,8 +194,8 @@ lp_status lp_archive_open(lp_reader *reader, lp_error *err) {
     return LP_OK;
 }
 
-lp_status lp_archive_decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
-                            lp_buffer *layer, lp_error *err) {
+lp_status lp_archive_decode_merging(const lp_reader *reader, uint32_t index, const uint8_t *alike,
+                                    lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
     const lp_archive *archive = reader->state;
     const lp_png_layout *layout = &archive->layout;
     const lp_entry *entry = lp_archive_image(archive, index);
@@ -209,13 +209,18 @@ lp_status lp_archive_decode(const lp_reader *reader, uint32_t index, lp_buffer *
     if (!sum_agrees || (is_png && !lp_png_sums_agree(image)))
         status = lp_reader_bad_checksum(reader, index, err);
     if (status == LP_OK)
-        status = is_png
-                     ? lp_png_read_layer(reader->ctx->simd, image, layout, &scratch[1], layer, err)
-                     : archive->format->decode(reader, index, lp_buffer_bytes(image), &scratch[1],
-                                               layer, err);
+        status = is_png ? lp_png_read_layer(reader->ctx->simd, image, layout, alike, &scratch[1],
+                                            layer, err)
+                        : archive->format->decode(reader, index, lp_buffer_bytes(image),
+                                                  &scratch[1], layer, err);
     if (status != LP_OK)
         lp_error_place(err, "%s", entry->name);
     return status;
+}
+
+lp_status lp_archive_decode(const lp_reader *reader, uint32_t index, lp_buffer *scratch,
+                            lp_buffer *layer, lp_error *err) {
+    return lp_archive_decode_merging(reader, index, NULL, scratch, layer, err);
 }
 
 /* A damaged preview does not spoil a print, so the next best is taken. */

@@ -240,7 +240,7 @@ const lp_codec lp_codec_sl1 = {
     .serves = serves,
     .takes_any_screen = true,
     .capacity = capacity,
-    LP_ARCHIVE_ENTRIES,
+    LP_PNG_ARCHIVE_ENTRIES,
 };
 
 const lp_format lp_format_sl1 = {

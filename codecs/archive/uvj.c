@@ -140,7 +140,7 @@ const lp_codec lp_codec_uvj = {
     .extensions = (const char *const[]){"uvj", NULL},
     .takes_any_screen = true,
     .capacity = capacity,
-    LP_ARCHIVE_ENTRIES,
+    LP_PNG_ARCHIVE_ENTRIES,
 };
 
 const lp_format lp_format_uvj = {
@@ -179,7 +179,7 @@ const lp_codec lp_codec_png_folder = {
     .takes_any_screen = true,
     .keeps_unknowns = true,
     .serves = has_settings,
-    LP_ARCHIVE_ENTRIES,
+    LP_PNG_ARCHIVE_ENTRIES,
 };
 
 const lp_format lp_format_png_folder = {

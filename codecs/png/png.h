@@ -24,9 +24,11 @@ lp_status lp_png_peek(lp_bytes head, lp_png_layout *layout, lp_error *err);
 bool lp_png_sums_agree(const lp_buffer *file);
 
 /* Fails unless the image has the layout's size; its channels may differ unless it is packed.
- * `file` is used up. This and the next work in two scratch buffers. */
+ * Unless `alike` is NULL, the layer gets `alike[grey]` for each grey. `file` is used up. This and
+ * the next work in two scratch buffers. */
 lp_status lp_png_read_layer(const lp_simd *simd, lp_buffer *file, const lp_png_layout *layout,
-                            lp_buffer *scratch, lp_buffer *layer, lp_error *err);
+                            const uint8_t *alike, lp_buffer *scratch, lp_buffer *layer,
+                            lp_error *err);
 
 /* Appends to `out`. The layer's size stands in place of the layout's. */
 lp_status lp_png_write_layer(const lp_layer *layer, const lp_png_layout *layout, lp_buffer *scratch,

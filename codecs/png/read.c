@@ -103,7 +103,8 @@ static lp_status check_fit(const lp_png_layout *found, const lp_png_layout *layo
 }
 
 lp_status lp_png_read_layer(const lp_simd *simd, lp_buffer *file, const lp_png_layout *layout,
-                            lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
+                            const uint8_t *alike, lp_buffer *scratch, lp_buffer *layer,
+                            lp_error *err) {
     lp_png_layout found, own = *layout;
     LP_TRY(lp_png_peek(lp_buffer_bytes(file), &found, err));
     LP_TRY(check_fit(&found, layout, err));
@@ -113,7 +114,7 @@ lp_status lp_png_read_layer(const lp_simd *simd, lp_buffer *file, const lp_png_l
                  memcmp(head + LP_PNG_COLOUR + 1, "\0\0\0", 3) == 0;
     own.channels = found.channels;
     lp_unfilter rows;
-    LP_TRY(lp_unfilter_start(&rows, simd, &own, &scratch[0], layer, err));
+    LP_TRY(lp_unfilter_start(&rows, simd, &own, alike, &scratch[0], layer, err));
     if (!usual)
         return lp_png_read_unusual(lp_buffer_bytes(file), &rows, &scratch[1], err);
     lp_bytes image;
@@ -123,7 +124,7 @@ lp_status lp_png_read_layer(const lp_simd *simd, lp_buffer *file, const lp_png_l
         LP_TRY(simd->codecs->inflate_sparse(image, &rows, &scratch[1], err));
         if (rows.y == own.height)
             return LP_OK;
-        LP_TRY(lp_unfilter_start(&rows, simd, &own, &scratch[0], layer, err));
+        LP_TRY(lp_unfilter_start(&rows, simd, &own, alike, &scratch[0], layer, err));
     }
     return inflate_rows(image, &rows, &scratch[1], err);
 }

@@ -362,6 +362,9 @@ static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *s
     uint32_t width = rows->stored_width, height = rows->layout.height, stride = width + 1;
     if (stream.size > SPARE_BYTES + stride * height / LEAST_PIXELS_IN_A_BYTE)
         return LP_OK;
+    /* Growing the layer would copy it. A run takes about 14 bits, and merging keeps a third. */
+    size_t guess = rows->waiting ? stream.size / 4 : stream.size / 8 * 5;
+    LP_TRY(lp_buffer_reserve(rows->layer, sizeof(lp_run) * (guess + width), err));
     inflater *self;
     LP_TRY(LP_ARRAY_IN(scratch, 1, &self, err));
     self->last = (last_run){0};
@@ -373,7 +376,7 @@ static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *s
         if (lp_run_end(self->last.run) < self->row_start + stride && !decode_row(self, stride))
             break;
         lp_row row;
-        LP_TRY(lp_layer_open_row(rows->layer, &row, err));
+        LP_TRY(lp_unfilter_open_row(rows, &row, err));
         const lp_run *runs = self->made.runs, *first = runs + self->row_run;
         uint32_t start = self->row_start;
         self->row_start += stride;
@@ -388,7 +391,7 @@ static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *s
             break;
         if (filter)
             lp_unfilter_runs(rows, (lp_png_filter)filter, &row);
-        lp_layer_close_row(rows->layer, rows->y++, &row);
+        LP_TRY(lp_unfilter_close_row(rows, &row, err));
     }
     return LP_OK;
 }

@@ -153,7 +153,9 @@ static void add_colour_row(lp_unfilter *rows, lp_png_filter filter, const uint8_
 }
 
 void lp_unfilter_runs(const lp_unfilter *rows, lp_png_filter filter, lp_row *row) {
-    const lp_run *above = rows->y ? lp_layer_row(lp_layer_in(rows->layer), rows->y - 1) : NULL;
+    const lp_run *above = rows->above;
+    if (rows->y && !rows->waiting)
+        above = lp_layer_row(lp_layer_in(rows->layer), rows->y - 1);
     row->count = undo_filter(filter, rows->filtered[0], above, rows->stored_width, row->runs);
 }
 
@@ -166,12 +168,19 @@ static void add_grey_row(lp_unfilter *rows, lp_png_filter filter, const uint8_t 
 }
 
 lp_status lp_unfilter_start(lp_unfilter *rows, const lp_simd *simd, const lp_png_layout *layout,
-                            lp_buffer *scratch, lp_buffer *layer, lp_error *err) {
+                            const uint8_t *alike, lp_buffer *scratch, lp_buffer *layer,
+                            lp_error *err) {
+    enum { LEAST_TO_JOIN = 4096, ROW_SLACK = 64 };
     uint32_t width = lp_png_stored_width(layout->width, layout->packing);
     *rows = (lp_unfilter){.simd = simd, .layout = *layout, .stored_width = width, .layer = layer};
     size_t room = width + LP_CUT_SLACK;
+    rows->join_at = alike ? LP_MAX(layout->width + ROW_SLACK, LEAST_TO_JOIN) : 0;
     lp_run *lists;
-    LP_TRY(LP_ARRAY_IN(scratch, 9 * room, &lists, err));
+    LP_TRY(LP_ARRAY_IN(scratch, 9 * room + 3 * (size_t)rows->join_at, &lists, err));
+    if (alike) {
+        rows->waiting = rows->next = lists + 9 * room;
+        memcpy(rows->alike, alike, 256);
+    }
     for (size_t c = 0; c < 3; c++) {
         rows->filtered[c] = lists + 3 * c * room;
         rows->planes[0][c] = rows->filtered[c] + room;
@@ -180,16 +189,23 @@ lp_status lp_unfilter_start(lp_unfilter *rows, const lp_simd *simd, const lp_png
     return lp_layer_start(layer, layout->width, layout->height, 8 * (size_t)layout->height, err);
 }
 
+lp_status lp_unfilter_join(lp_unfilter *rows, lp_error *err) {
+    lp_join_rows waiting = {rows->waiting, (size_t)(rows->next - rows->waiting),
+                            rows->first_waiting, rows->alike};
+    rows->next = rows->waiting;
+    rows->first_waiting = rows->y;
+    return lp_join(rows->simd, &waiting, rows->layer, err);
+}
+
 lp_status lp_unfilter_row(lp_unfilter *rows, uint32_t filter, const uint8_t *samples,
                           lp_error *err) {
     if (filter > LP_FILTER_PAETH)
         return lp_fail(err, LP_ERR_CORRUPT, "row %u has the unknown filter %u", rows->y, filter);
     lp_row row;
-    LP_TRY(lp_layer_open_row(rows->layer, &row, err));
+    LP_TRY(lp_unfilter_open_row(rows, &row, err));
     if (rows->layout.channels >= 3)
         add_colour_row(rows, (lp_png_filter)filter, samples, &row);
     else
         add_grey_row(rows, (lp_png_filter)filter, samples, &row);
-    lp_layer_close_row(rows->layer, rows->y++, &row);
-    return LP_OK;
+    return lp_unfilter_close_row(rows, &row, err);
 }

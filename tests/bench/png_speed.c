@@ -112,8 +112,8 @@ static void own_read(trial *on) {
     copy->size = 0;
     must(lp_buffer_append(copy, on->file.data, on->file.size, &err) == LP_OK);
     must(lp_png_sums_agree(copy));
-    must(lp_png_read_layer(test_best_simd(), copy, &on->layout, on->scratch, &on->result, &err) ==
-         LP_OK);
+    must(lp_png_read_layer(test_best_simd(), copy, &on->layout, NULL, on->scratch, &on->result,
+                           &err) == LP_OK);
 }
 
 static void zip(trial *on) {
@@ -158,8 +158,8 @@ static void libdeflate_read(trial *on) {
     must(lp_png_sums_agree(&on->file));
     libdeflate_inflate(on);
     lp_unfilter rows;
-    must(lp_unfilter_start(&rows, test_best_simd(), &on->layout, on->scratch, &on->result, &err) ==
-         LP_OK);
+    must(lp_unfilter_start(&rows, test_best_simd(), &on->layout, NULL, on->scratch, &on->result,
+                           &err) == LP_OK);
     for (size_t y = 0; y < on->layout.height; y++) {
         const uint8_t *row = on->work.data + y * (1 + on->stride);
         must(lp_unfilter_row(&rows, row[0], row + 1, &err) == LP_OK);

@@ -24,22 +24,41 @@ static void tear_down(void) {
 
 TestSuite(png, .fini = tear_down);
 
-static lp_status read_png(lp_simd_level simd, lp_bytes png, const lp_png_layout *layout,
-                          lp_error *why) {
+static lp_status read_merging(lp_simd_level simd, lp_bytes png, const lp_png_layout *layout,
+                              const uint8_t *alike, lp_error *why) {
     lp_buffer_release(&file);
     ASSERT_OK(lp_buffer_append(&file, png.data, png.size, &err));
-    return lp_png_read_layer(test_simd(simd), &file, layout, scratch, &layer, why);
+    return lp_png_read_layer(test_simd(simd), &file, layout, alike, scratch, &layer, why);
 }
 
-static void assert_reads_as(lp_bytes png, const lp_png_layout *layout, const uint8_t *pixels,
-                            uint32_t seed) {
+static lp_status read_png(lp_simd_level simd, lp_bytes png, const lp_png_layout *layout,
+                          lp_error *why) {
+    return read_merging(simd, png, layout, NULL, why);
+}
+
+static void assert_merges_to(lp_bytes png, const lp_png_layout *layout, const uint8_t *alike,
+                             const uint8_t *pixels, uint32_t seed) {
     ASSERT_OK(test_layer_from_pixels(&wanted, pixels, layout->width, layout->height, layout->width,
                                      &err));
     for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
-        ASSERT_OK(read_png(simd, png, layout, &err));
+        ASSERT_OK(read_merging(simd, png, layout, alike, &err));
         cr_assert(lp_layer_equal(lp_layer_in(&layer), lp_layer_in(&wanted)), "seed %u, level %d",
                   seed, simd);
     }
+}
+
+/* With its greys merged, by a threshold or by another table, and then as it is. */
+static void assert_reads_as(lp_bytes png, const lp_png_layout *layout, const uint8_t *pixels,
+                            uint32_t seed) {
+    size_t count = (size_t)layout->width * layout->height;
+    uint8_t alike[256], *merged = malloc(count);
+    for (uint32_t grey = 0; grey < 256; grey++)
+        alike[grey] = (uint8_t)(seed % 2 ? grey / 50 * 50 : grey < 100 ? 0 : 255);
+    for (size_t i = 0; i < count; i++)
+        merged[i] = alike[pixels[i]];
+    assert_merges_to(png, layout, alike, merged, seed);
+    free(merged);
+    assert_merges_to(png, layout, NULL, pixels, seed);
 }
 
 static lp_png_layout random_layout(test_dice *dice, uint32_t seed) {
@@ -142,8 +161,8 @@ Test(png, sparse_layers_are_inflated_as_runs_whatever_the_coding) {
         /* Reading has gathered the stream in the first chunk, behind zlib's two bytes. */
         size_t start = (size_t)((uint8_t *)memmem(file.data, file.size, "IDAT", 4) - file.data) + 6;
         lp_unfilter rows;
-        ASSERT_OK(
-            lp_unfilter_start(&rows, test_simd(LP_PLAIN), &layout, &scratch[0], &layer, &err));
+        ASSERT_OK(lp_unfilter_start(&rows, test_simd(LP_PLAIN), &layout, NULL, &scratch[0], &layer,
+                                    &err));
         ASSERT_OK(test_simd(LP_PLAIN)->codecs->inflate_sparse(
             (lp_bytes){file.data + start, file.size - start}, &rows, &scratch[1], &err));
         cr_assert_eq(rows.y, layout.height, "seed %u", seed);
@@ -182,8 +201,8 @@ Test(png, the_first_far_match_may_come_late) {
         free(pixels);
         for (lp_simd_level simd = LP_PLAIN; simd <= lp_simd_best(); simd++) {
             lp_unfilter rows;
-            ASSERT_OK(
-                lp_unfilter_start(&rows, test_simd(simd), &layout, &scratch[0], &layer, &err));
+            ASSERT_OK(lp_unfilter_start(&rows, test_simd(simd), &layout, NULL, &scratch[0], &layer,
+                                        &err));
             ASSERT_OK(test_simd(simd)->codecs->inflate_sparse(stream, &rows, &scratch[1], &err));
             cr_assert(rows.y == layout.height &&
                           lp_layer_equal(lp_layer_in(&layer), lp_layer_in(&wanted)),
@@ -216,8 +235,8 @@ Test(png, a_stream_that_opens_by_repeating_a_byte_is_not_inflated_as_runs) {
     const uint8_t stream[3 + LP_INFLATE_PADDING] = {0x03, 0x02, 0x00};
     lp_unfilter rows;
     ASSERT_OK(lp_unfilter_start(&rows, test_simd(LP_PLAIN),
-                                &(lp_png_layout){2, 1, 1, LP_PNG_UNPACKED}, &scratch[0], &layer,
-                                &err));
+                                &(lp_png_layout){2, 1, 1, LP_PNG_UNPACKED}, NULL, &scratch[0],
+                                &layer, &err));
     ASSERT_OK(test_simd(LP_PLAIN)->codecs->inflate_sparse((lp_bytes){stream, 3}, &rows, &scratch[1],
                                                           &err));
     cr_assert_eq(rows.y, 0);

@@ -76,7 +76,7 @@ static lp_status read_layer(lp_simd_level simd, lp_bytes file, const lp_png_layo
     own[0].size = own[1].size = 0;
     lp_buffer_release(&own[FILE_COPY]);
     fuzz_append(&own[FILE_COPY], file.data, file.size);
-    LP_TRY(lp_png_read_layer(test_simd(simd), &own[FILE_COPY], layout, own, layer, NULL));
+    LP_TRY(lp_png_read_layer(test_simd(simd), &own[FILE_COPY], layout, NULL, own, layer, NULL));
     fuzz_require_sound(lp_layer_in(layer), layout->width, layout->height);
     return LP_OK;
 }
@@ -92,7 +92,7 @@ static void read_every_way(lp_bytes file, const lp_png_layout *layout, lp_buffer
         return;
     lp_unfilter rows;
     own[0].size = own[1].size = 0;
-    if (lp_unfilter_start(&rows, test_simd(LP_PLAIN), layout, &own[0], &own[OTHER], NULL) ==
+    if (lp_unfilter_start(&rows, test_simd(LP_PLAIN), layout, NULL, &own[0], &own[OTHER], NULL) ==
             LP_OK &&
         lp_png_read_unusual(file, &rows, &own[1], NULL) == LP_OK)
         FUZZ_REQUIRE(lp_layer_equal(layer, lp_layer_in(&own[OTHER])), "libpng reads otherwise");
