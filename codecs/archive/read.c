@@ -1,3 +1,4 @@
+#include <libdeflate.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,12 +38,20 @@ static lp_status recognise(lp_reader *reader, lp_archive *archive, lp_error *err
     return lp_fail(err, LP_ERR_FORMAT, "the %s holds no PNG layers", zipped ? "zip" : "folder");
 }
 
+static bool sum_agrees(const lp_buffer *bytes, const uint32_t *crc) {
+    return !crc || libdeflate_crc32(0, bytes->data, bytes->size) == *crc;
+}
+
 lp_status lp_archive_load(const lp_archive *archive, const lp_entry *entry, lp_buffer *out,
                           lp_error *err) {
     lp_buffer scratch = {.pool = out->pool};
     uint64_t limit = SPARE_BYTES + (uint64_t)BYTES_PER_LAYER * archive->entries.count;
-    lp_status status = lp_entry_load(&archive->entries, entry, limit, out, &scratch, NULL, err);
+    lp_status status = lp_entry_load(&archive->entries, entry, limit, out, &scratch, err);
     lp_buffer_release(&scratch);
+    if (status == LP_OK && !sum_agrees(out, lp_entry_crc(&archive->entries, entry))) {
+        status = lp_fail(err, LP_ERR_CORRUPT, "its checksum is wrong, so it is damaged");
+        lp_error_place(err, "%s", entry->name);
+    }
     return status;
 }
 
@@ -202,11 +211,12 @@ lp_status lp_archive_decode_merging(const lp_reader *reader, uint32_t index, con
     /* Twice its samples is more than any coding of the image takes. */
     uint64_t samples = (uint64_t)layout->width * layout->height * LP_MAX(layout->channels, 1);
     lp_buffer *image = &scratch[0];
-    bool sum_agrees, is_png = !archive->format->decode;
+    bool is_png = !archive->format->decode;
     LP_TRY(lp_entry_load(&archive->entries, entry, SPARE_BYTES + 2 * samples, image, &scratch[1],
-                         &sum_agrees, err));
+                         err));
+    const uint32_t *crc = lp_entry_crc(&archive->entries, entry);
     lp_status status = LP_OK;
-    if (!sum_agrees || (is_png && !lp_png_sums_agree(image)))
+    if (!(is_png ? lp_png_sums_agree : sum_agrees)(image, crc))
         status = lp_reader_bad_checksum(reader, index, err);
     if (status == LP_OK)
         status = is_png ? lp_png_read_layer(reader->ctx->simd, image, layout, alike, &scratch[1],

@@ -20,8 +20,9 @@ bool lp_png_sniff(lp_bytes head);
 /* The unpacked layout that the first LP_PNG_HEAD_BYTES give. */
 lp_status lp_png_peek(lp_bytes head, lp_png_layout *layout, lp_error *err);
 
-/* Of the header, the palette and the image. Other chunks are often faulty, and are never used. */
-bool lp_png_sums_agree(const lp_buffer *file);
+/* Of the header, the palette and the image. Other chunks are often faulty, and are never used.
+ * Unless `file_crc` is NULL, the CRC-32 of the whole file must agree with that too. */
+bool lp_png_sums_agree(const lp_buffer *file, const uint32_t *file_crc);
 
 /* Fails unless the image has the layout's size; its channels may differ unless it is packed.
  * Unless `alike` is NULL, the layer gets `alike[grey]` for each grey. `file` is used up. This and

@@ -2,6 +2,7 @@
 
 #include "codecs/png/inflate.h"
 #include "codecs/png/unusual.h"
+#include "engine/base/crc.h"
 
 bool lp_png_sniff(lp_bytes head) {
     return head.size >= LP_PNG_FIRST_CHUNK &&
@@ -40,14 +41,25 @@ static uint8_t *next_chunk(const lp_buffer *file, size_t *at, size_t *size) {
     return chunk;
 }
 
-bool lp_png_sums_agree(const lp_buffer *file) {
-    size_t at = LP_PNG_FIRST_CHUNK, size;
-    for (const uint8_t *chunk; (chunk = next_chunk(file, &at, &size));)
-        if ((chunk_is(chunk, "IHDR") || chunk_is(chunk, "PLTE") || chunk_is(chunk, "IDAT")) &&
-            libdeflate_crc32(0, chunk + LP_CHUNK_TYPE, 4 + size) !=
-                lp_png_load(chunk + LP_CHUNK_DATA + size))
+bool lp_png_sums_agree(const lp_buffer *file, const uint32_t *file_crc) {
+    enum { LONG_CHUNK = 32 << 10 }; /* whose CRC is quicker to build in than to sum again */
+    size_t at = LP_PNG_FIRST_CHUNK, size, summed = 0;
+    uint32_t whole = 0;
+    for (const uint8_t *chunk; (chunk = next_chunk(file, &at, &size));) {
+        if (!chunk_is(chunk, "IHDR") && !chunk_is(chunk, "PLTE") && !chunk_is(chunk, "IDAT"))
+            continue;
+        uint32_t own = libdeflate_crc32(0, chunk + LP_CHUNK_TYPE, 4 + size);
+        if (own != lp_png_load(chunk + LP_CHUNK_DATA + size))
             return false;
-    return true;
+        if (file_crc && size >= LONG_CHUNK) {
+            size_t start = (size_t)(chunk + LP_CHUNK_TYPE - file->data);
+            whole = libdeflate_crc32(whole, file->data + summed, start - summed);
+            whole = lp_crc_multiply(whole, lp_crc_power(LP_CRC_X8, 4 + size)) ^ own;
+            summed = start + 4 + size;
+        }
+    }
+    return !file_crc ||
+           libdeflate_crc32(whole, file->data + summed, file->size - summed) == *file_crc;
 }
 
 /* Moves the image's other chunks up behind its first, over whatever was there. */

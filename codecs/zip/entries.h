@@ -61,9 +61,14 @@ lp_status lp_entry_load_packed(const lp_entries *entries, const lp_entry *entry,
                                lp_error *err);
 
 /* Fills `out`, and pads it as lp_file_load() does. An entry of more than `limit` bytes is refused
- * unread. A wrong checksum is an error, unless `sum_agrees` is there to be told. */
+ * unread. The caller checks the bytes against lp_entry_crc(). */
 lp_status lp_entry_load(const lp_entries *entries, const lp_entry *entry, uint64_t limit,
-                        lp_buffer *out, lp_buffer *scratch, bool *sum_agrees, lp_error *err);
+                        lp_buffer *out, lp_buffer *scratch, lp_error *err);
+
+/* The CRC-32 that is stated for the entry's bytes, or NULL outside a zip. */
+static inline const uint32_t *lp_entry_crc(const lp_entries *entries, const lp_entry *entry) {
+    return entries->is_zip ? &entry->packing.crc : NULL;
+}
 
 /* Reads up to `*size` bytes from the start, and sets `*size` to their number. */
 lp_status lp_entry_peek(const lp_entries *entries, const lp_entry *entry, void *data, size_t *size,

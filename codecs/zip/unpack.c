@@ -84,7 +84,7 @@ static lp_status inflate_whole(lp_bytes packed, uint64_t size, lp_buffer *out, l
 }
 
 static lp_status load(const lp_entries *entries, const lp_entry *entry, uint64_t limit,
-                      lp_buffer *out, lp_buffer *scratch, bool *sum_agrees, lp_error *err) {
+                      lp_buffer *out, lp_buffer *scratch, lp_error *err) {
     LP_TRY(check_method(entry, err));
     uint64_t size = entry->packing.size;
     bool stored = entry->packing.method == LP_STORED;
@@ -101,17 +101,12 @@ static lp_status load(const lp_entries *entries, const lp_entry *entry, uint64_t
     if (!stored)
         LP_TRY(inflate_whole(lp_buffer_bytes(scratch), size, out, err));
     memset(out->data + size, 0, LP_READ_PADDING);
-    bool agrees = !entries->is_zip || libdeflate_crc32(0, out->data, size) == entry->packing.crc;
-    if (sum_agrees)
-        *sum_agrees = agrees;
-    else if (!agrees)
-        return lp_fail(err, LP_ERR_CORRUPT, "its checksum is wrong, so it is damaged");
     return LP_OK;
 }
 
 lp_status lp_entry_load(const lp_entries *entries, const lp_entry *entry, uint64_t limit,
-                        lp_buffer *out, lp_buffer *scratch, bool *sum_agrees, lp_error *err) {
-    return named(entry, load(entries, entry, limit, out, scratch, sum_agrees, err), err);
+                        lp_buffer *out, lp_buffer *scratch, lp_error *err) {
+    return named(entry, load(entries, entry, limit, out, scratch, err), err);
 }
 
 /* libdeflate unpacks all or nothing, and the size that is safe to unpack is not yet known. */

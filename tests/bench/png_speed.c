@@ -111,7 +111,7 @@ static void own_read(trial *on) {
     lp_buffer *copy = &on->scratch[2];
     copy->size = 0;
     must(lp_buffer_append(copy, on->file.data, on->file.size, &err) == LP_OK);
-    must(lp_png_sums_agree(copy));
+    must(lp_png_sums_agree(copy, NULL));
     must(lp_png_read_layer(test_best_simd(), copy, &on->layout, NULL, on->scratch, &on->result,
                            &err) == LP_OK);
 }
@@ -155,7 +155,7 @@ static void libdeflate_inflate(trial *on) {
 }
 
 static void libdeflate_read(trial *on) {
-    must(lp_png_sums_agree(&on->file));
+    must(lp_png_sums_agree(&on->file, NULL));
     libdeflate_inflate(on);
     lp_unfilter rows;
     must(lp_unfilter_start(&rows, test_best_simd(), &on->layout, NULL, on->scratch, &on->result,

@@ -332,8 +332,8 @@ Test(png, damage_is_seen_by_the_checksum_and_does_no_harm_behind_it) {
             uint8_t *byte = image + 4 + test_roll(&dice, 0, (int32_t)lp_png_load(image - 4) - 1);
             uint8_t change = (uint8_t)test_roll(&dice, 1, 255);
             *byte ^= change;
-            cr_assert_not(
-                lp_png_sums_agree(&(lp_buffer){.data = (uint8_t *)png.data, .size = png.size}));
+            cr_assert_not(lp_png_sums_agree(
+                &(lp_buffer){.data = (uint8_t *)png.data, .size = png.size}, NULL));
             lp_status status = read_png(lp_simd_best(), png, &layout, NULL);
             cr_assert(status == LP_OK || status == LP_ERR_CORRUPT, "seed %u", seed);
             *byte ^= change;
@@ -345,6 +345,30 @@ Test(png, damage_is_seen_by_the_checksum_and_does_no_harm_behind_it) {
     }
 }
 
+Test(png, the_sum_of_the_whole_file_is_checked_whatever_the_chunks) {
+    for (uint32_t seed = 0; seed < test_seeds(30); seed++) {
+        test_dice dice = {seed};
+        lp_buffer_release(&file);
+        ASSERT_OK(lp_buffer_append(&file, LP_PNG_SIGNATURE, LP_PNG_FIRST_CHUNK, &err));
+        for (int count = test_roll(&dice, 1, 5); count--;) {
+            uint32_t size = test_roll(&dice, 0, 80000), whole = LP_CHUNK_FRAME + size;
+            ASSERT_OK(lp_buffer_resize(&file, file.size + whole, &err));
+            uint8_t *chunk = file.data + file.size - whole;
+            for (size_t i = 0; i < whole; i++)
+                chunk[i] = (uint8_t)test_roll(&dice, 0, 255);
+            lp_png_store(chunk, size);
+            if (test_roll(&dice, 0, 3) == 0)
+                continue; /* a faulty chunk of no known type */
+            memcpy(chunk + LP_CHUNK_TYPE, (char[]){'I', 'D', 'A', 'T'}, 4);
+            lp_png_store(chunk + LP_CHUNK_DATA + size, crc32(0, chunk + LP_CHUNK_TYPE, 4 + size));
+        }
+        uint32_t crc = crc32(0, file.data, file.size);
+        cr_assert(lp_png_sums_agree(&file, &crc), "seed %u", seed);
+        file.data[test_roll(&dice, 0, (int32_t)file.size - 1)] ^= 1;
+        cr_assert_not(lp_png_sums_agree(&file, &crc), "seed %u", seed);
+    }
+}
+
 /* Where size_t has 32 bits, these lengths would lead back into the file. */
 Test(png, a_chunk_of_nearly_4_gib_is_cut_short) {
     const uint8_t greys[] = {0, 85, 170, 255};
@@ -352,7 +376,8 @@ Test(png, a_chunk_of_nearly_4_gib_is_cut_short) {
     uint8_t *chunk = (uint8_t *)memmem(png.data, png.size, "IDAT", 4) - LP_CHUNK_TYPE;
     for (uint32_t less = 0; less < 64; less++) {
         lp_png_store(chunk, UINT32_MAX - less);
-        cr_assert(lp_png_sums_agree(&(lp_buffer){.data = (uint8_t *)png.data, .size = png.size}));
+        cr_assert(
+            lp_png_sums_agree(&(lp_buffer){.data = (uint8_t *)png.data, .size = png.size}, NULL));
         cr_assert_eq(read_png(LP_PLAIN, png, &(lp_png_layout){4, 1, 1, LP_PNG_UNPACKED}, NULL),
                      LP_ERR_CORRUPT);
     }

@@ -107,7 +107,8 @@ static void read_every_way(lp_bytes file, const lp_png_layout *layout, lp_buffer
 static void read_png(const fuzz_case *test, lp_buffer *file) {
     lp_png_layout layout;
     seal_chunks(file);
-    FUZZ_REQUIRE(lp_png_sums_agree(file), "right checksums are refused");
+    uint32_t crc = libdeflate_crc32(0, file->data, file->size);
+    FUZZ_REQUIRE(lp_png_sums_agree(file, &crc), "right checksums are refused");
     if (lp_png_peek(lp_buffer_bytes(file), &layout, NULL) != LP_OK || !layout.width ||
         !layout.height || layout.width > LP_MAX_SIDE / 3 || layout.height > LP_MAX_SIDE ||
         layout.width * layout.height > MOST_PIXELS)
