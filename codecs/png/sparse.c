@@ -371,6 +371,7 @@ static lp_status inflate_sparse(lp_bytes stream, lp_unfilter *rows, lp_buffer *s
     self->row_run = self->row_start = self->made.runs[0] = 0;
     self->simd = rows->simd;
     self->keeps_hints = false;
+    lp_speculation_start(&self->speculation);
     lp_blocks_start(&self->blocks, stream);
     for (uint32_t y = 0, total = 0; y < height; y++) {
         if (lp_run_end(self->last.run) < self->row_start + stride && !decode_row(self, stride))

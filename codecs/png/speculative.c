@@ -22,8 +22,9 @@
  *    that differs from the one before begins a run. This also finds the first entry that does not
  *    apply, such as the block's end, and the portion ends before that.
  *
- * Decoders do not fall into step within a very long run, whose bits repeat. So a portion that
- * begins in one just measures how far they do.
+ * Decoders may never fall into step where the bits repeat. A portion that begins in a very long run
+ * therefore just measures how far they do. And once two decoders have failed to meet, as in a row
+ * of equal stripes, the others begin where the bits look like those at which the first begins.
  *
  * INVARIANTS:
  * - Distance 1 has the code 0, of one bit. An entry of the table then takes at most 17 bits, and
@@ -40,8 +41,10 @@
 
 enum { ROUND = 3, ROUNDS_AT_ONCE = 4, BITS_AT_ONCE = 56 };
 
-/* With longer segments the lists leave the cache, and more is wasted beyond a block's end. */
-enum { SEGMENT_BITS = 4096, MOST_ROUNDS_TO_MEET = 16, LEAST_REPEATS = 16 };
+enum { MOST_ROUNDS_TO_MEET = 16, LEAST_REPEATS = 16 };
+
+/* In bits. Longer ones vary enough to bring decoders into step. */
+enum { LONGEST_PATTERN = 256 };
 
 _Static_assert((ROUNDS_AT_ONCE + 3) * sizeof(uint64_t) <= LP_INFLATE_PADDING, "reads stay inside");
 _Static_assert(LP_DECODER_ENTRIES % (ROUND * ROUNDS_AT_ONCE) == 0, "a decoder fills up exactly");
@@ -93,13 +96,30 @@ LP_INLINE size_t list_round(const source *in, size_t at, lp_decoder *decoder, si
     return at + (sum & LP_FAST_BITS);
 }
 
+/* Sets where each decoder begins. Tells whether it sought a likeness and found one. */
+static bool place_decoders(const source *in, size_t start, const lp_speculation *work,
+                           stretch *listed) {
+    size_t segment = LP_MIN((in->end - start) / LP_DECODERS, work->segment_bits);
+    size_t reach = work->seeks_likeness ? LP_MIN(segment, LONGEST_PATTERN) : 0;
+    uint32_t first = (uint32_t)bits_at(in, start);
+    bool has_found = false;
+    listed[0] = (stretch){.from = start};
+    for (size_t d = 1; d < LP_DECODERS; d++) {
+        size_t guess = start + d * segment, at = guess;
+        while (at < guess + reach && (uint32_t)bits_at(in, at) != first)
+            at++;
+        has_found |= at < guess + reach;
+        listed[d] = (stretch){.from = at};
+    }
+    return has_found;
+}
+
 /* Goes on until each decoder has reached the next, or they are full, or one has left the stream. */
-__attribute__((noinline)) static void list_entries(source in, size_t start, lp_decoder *decoders,
+__attribute__((noinline)) static void list_entries(source in, lp_decoder *decoders,
                                                    stretch *listed) {
-    size_t segment = LP_MIN((in.end - start) / LP_DECODERS, SEGMENT_BITS);
     size_t at[LP_DECODERS], count = 0;
     for (size_t d = 0; d < LP_DECODERS; d++)
-        at[d] = start + d * segment;
+        at[d] = listed[d].from;
     for (bool is_short = true, is_inside = true;
          is_short && is_inside && count < LP_DECODER_ENTRIES;) {
 #pragma GCC unroll 1
@@ -109,12 +129,12 @@ __attribute__((noinline)) static void list_entries(source in, size_t start, lp_d
                 at[d] = list_round(&in, at[d], &decoders[d], count);
         is_short = false;
         for (size_t d = 0; d < LP_DECODERS; d++) {
-            is_short |= d + 1 < LP_DECODERS && at[d] < start + (d + 1) * segment;
+            is_short |= d + 1 < LP_DECODERS && at[d] < listed[d + 1].from;
             is_inside &= at[d] < in.end;
         }
     }
     for (size_t d = 0; d < LP_DECODERS; d++)
-        listed[d] = (stretch){0, count, start + d * segment, at[d]};
+        listed[d] = (stretch){0, count, listed[d].from, at[d]};
 }
 
 /* Lengthens `own`, and drops the first entries of `next`, until one ends where the other begins. */
@@ -210,11 +230,17 @@ static uint32_t take_long_run(const source *in, size_t *at) {
 
 static lp_run *take_segments(const source *in, size_t *at, lp_speculation *work, lp_run *last) {
     stretch listed[LP_DECODERS];
-    list_entries(*in, *at, work->decoders, listed);
+    work->seeks_likeness = place_decoders(in, *at, work, listed);
+    list_entries(*in, work->decoders, listed);
+    /* Where entries are short, so must the next segments be, or the decoders would fill up. */
+    size_t fitting =
+        (listed[0].to - listed[0].from) * (2 * LP_DECODER_ENTRIES / 3) / listed[0].stop;
+    work->segment_bits = LP_MIN(fitting, LP_LONGEST_SEGMENT);
     work->starts[0] = *last;
     literal_list list = {work->starts + 1, lp_run_end(*last)};
     for (size_t d = 0, goes_on = true; goes_on; d++) {
         goes_on = d + 1 < LP_DECODERS && meet(in, &work->decoders[d], &listed[d], &listed[d + 1]);
+        work->seeks_likeness |= d + 1 < LP_DECODERS && !goes_on;
         goes_on &= list_literals(&work->decoders[d], &listed[d], &list);
         *at = listed[d].to;
     }

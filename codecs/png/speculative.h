@@ -7,6 +7,9 @@
 enum {
     LP_DECODERS = 5,
     LP_DECODER_ENTRIES = 768,
+    /* In bits. With longer ones the lists leave the cache, and more is wasted past a block's end.
+     */
+    LP_LONGEST_SEGMENT = 4096,
     LP_DECODER_SLACK = 32, /* words that may be spoilt after an array's last */
     /* The most that one portion adds. */
     LP_PORTION_RUNS = LP_DECODERS * LP_DECODER_ENTRIES,
@@ -23,4 +26,13 @@ typedef struct {
 typedef struct lp_speculation {
     lp_decoder decoders[LP_DECODERS];
     lp_run starts[1 + LP_PORTION_RUNS + LP_DECODER_SLACK];
+    /* What the last portion has taught. */
+    size_t segment_bits;
+    bool seeks_likeness;
 } lp_speculation;
+
+/* Before a stream's first portion. */
+static inline void lp_speculation_start(lp_speculation *work) {
+    work->segment_bits = LP_LONGEST_SEGMENT;
+    work->seeks_likeness = false;
+}
