@@ -269,6 +269,20 @@ Test(creality, cuts_and_wrong_bytes_give_errors) {
     lp_context_destroy(ctx);
 }
 
+static char *v4_with_word(const char *path, size_t at, uint32_t word) {
+    return resealed(path, 4, at, 4, word);
+}
+
+Test(creality, a_stray_pointer_never_leads_to_a_bad_file) {
+    enum { PARAMETERS_AT = 52, SLICER_AT = 72 };
+    handmade_kind kind = v4(0);
+    kind.with_word = v4_with_word;
+    lp_buffer before_head = opening(4, "CL-103");
+    handmade_check_stray_pointer(&kind, sample(kind), before_head.size + PARAMETERS_AT);
+    handmade_check_stray_pointer(&kind, sample(kind), before_head.size + SLICER_AT);
+    lp_buffer_release(&before_head);
+}
+
 Test(creality, unknown_versions_and_lies_are_refused) {
     const char *path = sample(columns(3, 0));
     size_t last_line = test_read(path).size - 4 - 11 - 2 - 6;

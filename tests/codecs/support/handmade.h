@@ -30,6 +30,8 @@ struct handmade_kind {
     uint32_t magic, version, planes;
     uint32_t quirks; /* the builder's own */
     bool has_exposures, has_lifts, has_flag;
+    /* If its files have a checksum: a copy with another word at `at`, and the right sum. */
+    char *(*with_word)(const char *path, size_t at, uint32_t word);
 };
 
 handmade_print handmade_random(const handmade_kind *kind, uint32_t layers);

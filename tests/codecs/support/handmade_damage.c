@@ -74,7 +74,8 @@ void handmade_check_stray_pointer(const handmade_kind *kind, const char *path, s
     lp_context *ctx = one_thread();
     size_t size = test_read(path).size, overlaps = 0;
     for (size_t to = 4; to < size; to += 4 + to / 32 * 4) {
-        const char *input = handmade_patched(path, at, 4, LP_LITTLE, to);
+        const char *input = kind->with_word ? kind->with_word(path, at, (uint32_t)to)
+                                            : handmade_patched(path, at, 4, LP_LITTLE, to);
         lp_error err =
             copy_and_edit(ctx, kind, input, test_format("%s with %zu at %zu", path, to, at));
         overlaps += err.status == LP_ERR_CORRUPT && strstr(err.message, "overlap at offset");
