@@ -114,7 +114,8 @@ void lp_pool_destroy(lp_pool *pool) {
         return;
     /* Arenas go whole, since discarding their blocks would split the huge pages. */
     for (unsigned place = 0; place < SHELF_COUNT; place++)
-        for (unsigned size_class = 0; size_class < CLASS_COUNT; size_class++)
+        for (unsigned size_class = class_of(SMALLEST_POOLED); size_class < CLASS_COUNT;
+             size_class++)
             for (spare *block; (block = take(pool, place, size_class));)
                 if (!is_in_arena(pool, block))
                     lp_aligned_free(block);

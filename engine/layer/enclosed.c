@@ -144,7 +144,7 @@ static void list_gaps(const labeller *at, lp_labels *out) {
     regions[LP_OUTSIDE] = lp_outside_region(at->gaps);
     for (uint32_t y = 0, place = 0; place < out->run_count; y = *end++) {
         const uint32_t count = lp_layer_row_runs(at->gaps, y);
-        uint32_t *columns = at->parents, enclosed = 0; /* those have served */
+        uint32_t *columns = at->parents, enclosed = 0; /* the parents are no longer needed */
         for (uint32_t i = 0; i < count; i++) {
             columns[enclosed] = i;
             enclosed += labels[i] != LP_OUTSIDE;

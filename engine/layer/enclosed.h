@@ -72,8 +72,7 @@ LP_SHARED uint16_t lp_enclosed_middle_x(const lp_labels *labels, uint32_t index)
     return (uint16_t)middle;
 }
 
-/* The pixels that `gap` shares with the enclosed gap of this index, which does not come before it.
- */
+/* The pixels that `gap` shares with enclosed gap `index`, which must not come before it. */
 LP_SHARED uint32_t lp_enclosed_shared(lp_enclosed_gap gap, const lp_labels *labels,
                                       uint32_t index) {
     if (index >= labels->run_count)

@@ -3,8 +3,7 @@
  *
  * It has a layer's header and index, but its words are gaps. No gap is empty, and those of a row
  * neither touch nor overlap. Each row's last gap, and no other, ends at LP_PAST_ROW. If the row
- * ends with solid, that gap starts at the layer's width. So here too equal masks are equal bytes.
- */
+ * ends with solid, that gap starts at the layer's width. So equal masks are equal bytes. */
 #pragma once
 
 #include "engine/layer.h"

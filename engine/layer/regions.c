@@ -134,9 +134,8 @@ LP_INLINE bool pass_old_run(fragment_set *set, seam *at) {
     at->theirs = lp_run_end(above.runs[j + 1]);
     if (end < at->ours || (at->diagonal && !solid))
         row.labels[i - 1] = lp_join_roots(set->parents, row.labels[i - 1], above.labels[j + 1]);
-    else if (at->diagonal && at->theirs < lp_run_end(row.runs[i]))
-        lp_join_roots(set->parents, above.labels[j],
-                      above.labels[j + 2]); /* both will touch run i */
+    else if (at->diagonal && at->theirs < lp_run_end(row.runs[i])) /* both will touch run i */
+        lp_join_roots(set->parents, above.labels[j], above.labels[j + 2]);
     at->j += 2;
     return true;
 }

@@ -32,8 +32,8 @@ struct lp_simd {
 
     /* Takes as many of the runs as suits it. Only lp_join() calls it. */
     void (*join)(lp_join_state *join);
-    /* Enters in a layer's index the whole rows, from y on, whose runs stand before word `stop`.
-     * `row_end` is the least word that ends a row, if both are taken as signed. */
+    /* Enters in a layer's index the whole rows, from y on, whose runs or gaps stand before word
+     * `stop`. `row_end` is the least word that ends a row, if both are taken as signed. */
     void (*index_rows)(lp_layer *layer, uint32_t y, uint32_t stop, uint32_t row_end);
 
     /* These are quickest where neighbouring rows, or the two masks, are alike. */

@@ -448,9 +448,10 @@ void lp_scheduler_run(lp_scheduler *self) {
         self->pass->stages[i].task->seconds += 1e-9 * (double)self->progress[i].nanoseconds;
 }
 
-/* Whether the ordered stages take only lists, such as those of regions. Such a stage may work in
- * bursts, and steps that wait for it hold next to nothing, so many may be under way. */
-static bool ends_in_lists(const lp_pass *pass) {
+/* Whether the ordered stages take only data, such as lists of regions, and none writes. Such a
+ * stage may work in bursts, and steps that wait for it hold next to nothing, so many may be under
+ * way. */
+static bool ends_in_data(const lp_pass *pass) {
     for (const lp_stage *stage = pass->stages; stage < pass->stages + pass->stage_count; stage++) {
         const lp_task *task = stage->task;
         for (uint32_t i = 0; task->kernel->ordered && i < task->def.input_count; i++)
@@ -465,7 +466,7 @@ lp_status lp_scheduler_init(lp_scheduler *self, lp_runner *run, const lp_pass *p
                             int32_t spare_steps, lp_error *err) {
     uint32_t workers = LP_MIN(run->ctx->params.threads, lp_range_size(pass->steps));
     int32_t window = (int32_t)workers * LP_STEPS_PER_WORKER;
-    int32_t wide_window = ends_in_lists(pass) ? 4 * window : window;
+    int32_t wide_window = ends_in_data(pass) ? (int32_t)workers * LP_MOST_STEPS_PER_WORKER : window;
     *self = (lp_scheduler){.run = run,
                            .pass = pass,
                            .worker_count = workers,

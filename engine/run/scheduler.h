@@ -4,8 +4,9 @@
 #include "engine/run/run.h"
 #include "engine/run/values.h"
 
-/* Enough steps that a slow layer does not leave the other workers idle. */
-enum { LP_STEPS_PER_WORKER = 4 };
+/* Enough steps that a slow layer does not leave the other workers idle; and that an ordered stage's
+ * burst of work does not either. */
+enum { LP_STEPS_PER_WORKER = 4, LP_MOST_STEPS_PER_WORKER = 16 };
 
 /* Memory that is not worth saving by keeping workers idle. */
 enum { LP_LITTLE_MEMORY = 128 << 20 };

@@ -29,15 +29,18 @@ static lp_ref *new_input(planning *at) {
 /* Labels `mask` as a set, and gives the checker its inputs for that set. */
 static lp_status plan_set(planning *at, lp_region_set set, lp_ref mask, bool voids) {
     lp_labelled_ref *sets = at->out->sets;
-    bool has_outer = set == LP_SET_OVERHANG;
     at->plan->set_input[set] = at->input_count;
     LP_TRY(lp_build_labels(at->build, mask, (lp_label_rule){.diagonal = true, .voids = voids},
                            &sets[set]));
-    LP_TRY((has_outer || set == LP_SET_PLAIN ? lp_build_overlaps : lp_build_regions)(
+    LP_TRY((set == LP_SET_PLAIN || set == LP_SET_OVERHANG ? lp_build_overlaps : lp_build_regions)(
         at->build, sets[set], new_input(at)));
-    LP_TRY(lp_build_middles(at->build, sets[set], new_input(at)));
-    return has_outer ? lp_build_locate(at->build, sets[set], sets[LP_SET_PLAIN], new_input(at))
-                     : LP_OK;
+    return lp_build_middles(at->build, sets[set], new_input(at));
+}
+
+/* Adds a set's third input. */
+static lp_status plan_outer(planning *at, lp_region_set set) {
+    return lp_build_locate(at->build, at->out->sets[set], at->out->sets[LP_SET_PLAIN],
+                           new_input(at));
 }
 
 static lp_level_build by_level(const planning *at) {
@@ -83,7 +86,7 @@ static lp_status plan_choked(planning *at) {
     LP_TRY(
         lp_build_enclosed_overlaps(at->build, sets[LP_SET_WIDE], 2 * radius[0] + 1, new_input(at)));
     LP_TRY(lp_build_enclosed_middles(at->build, sets[LP_SET_WIDE], new_input(at)));
-    return lp_build_locate(at->build, sets[LP_SET_WIDE], sets[LP_SET_PLAIN], new_input(at));
+    return plan_outer(at, LP_SET_WIDE);
 }
 
 static lp_status plan_overhang(planning *at) {
@@ -93,7 +96,8 @@ static lp_status plan_overhang(planning *at) {
     LP_TRY(lp_build_radius(at->build, "reach", rules->reach, reach));
     LP_TRY(lp_build_lower(by_level(at), solid, rules->overhang_drop, &lower));
     LP_TRY(lp_build_uncovered(at->build, solid, lower, reach, &far));
-    return plan_set(at, LP_SET_OVERHANG, far, false);
+    LP_TRY(plan_set(at, LP_SET_OVERHANG, far, false));
+    return plan_outer(at, LP_SET_OVERHANG);
 }
 
 /* In most layers the regions' boxes show that the margin is empty. */

@@ -108,11 +108,11 @@ static lp_status middles_cpu(const lp_work *work) {
 }
 
 static const lp_kernel enclosed_kernel = {
-    .name = "enclosed", .cpu = enclosed_cpu, .cuda = LP_IF_CUDA(lp_enclosed_cuda)};
+    .name = "enclosed-voids", .cpu = enclosed_cpu, .cuda = LP_IF_CUDA(lp_enclosed_cuda)};
 static const lp_kernel overlap_kernel = {
-    .name = "enclosed-overlap", .cpu = overlap_cpu, .cuda = LP_IF_CUDA(lp_enclosed_overlap_cuda)};
+    .name = "void-overlap", .cpu = overlap_cpu, .cuda = LP_IF_CUDA(lp_enclosed_overlap_cuda)};
 static const lp_kernel middles_kernel = {
-    .name = "enclosed-middles", .cpu = middles_cpu, .cuda = LP_IF_CUDA(lp_enclosed_middles_cuda)};
+    .name = "void-middles", .cpu = middles_cpu, .cuda = LP_IF_CUDA(lp_enclosed_middles_cuda)};
 
 lp_status lp_build_enclosed(const lp_build *build, lp_ref gaps, lp_labelled_ref *out) {
     lp_task_def def = {&enclosed_kernel, LP_DATA, .inputs = &gaps, .input_count = 1};
@@ -122,15 +122,8 @@ lp_status lp_build_enclosed(const lp_build *build, lp_ref gaps, lp_labelled_ref 
 
 lp_status lp_build_enclosed_overlaps(const lp_build *build, lp_labelled_ref layer,
                                      uint32_t least_solid, lp_ref *out) {
-    lp_ref inputs[] = {layer.mask, layer.labels, layer.mask, layer.labels};
-    inputs[2].offset--;
-    inputs[3].offset--;
-    lp_task_def def = {&overlap_kernel,
-                       LP_DATA,
-                       {&least_solid, sizeof least_solid},
-                       inputs,
-                       .input_count = LP_COUNT(inputs)};
-    return lp_build_task(build, &def, out);
+    return lp_build_with_lower(build, &overlap_kernel, (lp_bytes){&least_solid, sizeof least_solid},
+                               layer, out);
 }
 
 lp_status lp_build_enclosed_middles(const lp_build *build, lp_labelled_ref layer, lp_ref *out) {

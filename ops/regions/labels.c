@@ -86,11 +86,17 @@ lp_status lp_build_regions(const lp_build *build, lp_labelled_ref layer, lp_ref 
     return build_data(build, &list_kernel, &layer.labels, 1, out);
 }
 
-lp_status lp_build_overlaps(const lp_build *build, lp_labelled_ref layer, lp_ref *out) {
+lp_status lp_build_with_lower(const lp_build *build, const lp_kernel *kernel, lp_bytes args,
+                              lp_labelled_ref layer, lp_ref *out) {
     lp_ref inputs[] = {layer.mask, layer.labels, layer.mask, layer.labels};
     inputs[2].offset--;
     inputs[3].offset--;
-    return build_data(build, &overlap_kernel, inputs, LP_COUNT(inputs), out);
+    lp_task_def def = {kernel, LP_DATA, args, inputs, .input_count = LP_COUNT(inputs)};
+    return lp_build_task(build, &def, out);
+}
+
+lp_status lp_build_overlaps(const lp_build *build, lp_labelled_ref layer, lp_ref *out) {
+    return lp_build_with_lower(build, &overlap_kernel, (lp_bytes){0}, layer, out);
 }
 
 lp_status lp_build_moments(const lp_build *build, lp_labelled_ref layer, lp_ref *out) {

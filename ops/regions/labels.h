@@ -41,6 +41,11 @@ lp_status lp_build_labels(const lp_build *build, lp_ref mask, lp_label_rule rule
 lp_status lp_build_regions(const lp_build *build, lp_labelled_ref layer, lp_ref *out);
 lp_status lp_build_overlaps(const lp_build *build, lp_labelled_ref layer, lp_ref *out);
 
+/* A task that gives data, and whose inputs are the mask and labels, and then those of the layer
+ * below. */
+lp_status lp_build_with_lower(const lp_build *build, const lp_kernel *kernel, lp_bytes args,
+                              lp_labelled_ref layer, lp_ref *out);
+
 lp_status lp_build_moments(const lp_build *build, lp_labelled_ref layer, lp_ref *out);
 
 /* The lp_region_middle_x() of each region. */

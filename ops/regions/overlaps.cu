@@ -1,5 +1,4 @@
-/* Overlaps on the GPU: threads list their contacts, and a sort brings those of one pair together.
- */
+/* Overlaps on the GPU: threads list their contacts, and a sort brings each pair's together. */
 #include "ops/regions/enclosed.h"
 #include "ops/regions/labels.h"
 #include "ops/regions/pieces.cuh"

@@ -45,7 +45,7 @@ static lp_status build_pick(lp_level_build by, lp_ref mask, const uint32_t *sour
     uint16_t *choices = calloc(layer_count(by) + 1, sizeof *choices);
     if (!choices)
         return lp_fail_memory(by.build->err);
-    lp_ref inputs[2 * LP_MAX_OFFSET + 1];
+    lp_ref inputs[2 * LP_MAX_OFFSET + 1] = {mask};
     uint16_t input_of[2 * LP_MAX_OFFSET + 1] = {0}, count = 0;
     for (uint32_t i = 0; i < layer_count(by); i++) {
         int32_t wanted = (int32_t)(sources[i] - i);
@@ -123,7 +123,8 @@ static lp_status build_even_window(const lp_build *build, lp_ref mask, int32_t r
         LP_TRY(unite(build, mask, higher, &mask));
     }
     mask.shared = true;
-    return unite(build, mask, (lp_ref){mask.task, -reach, .shared = true}, out);
+    *out = mask;
+    return !reach ? LP_OK : unite(build, mask, (lp_ref){mask.task, -reach, .shared = true}, out);
 }
 
 static lp_status build_union(lp_level_build by, lp_ref mask, source_rule *rule, double mm,

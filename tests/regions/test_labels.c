@@ -27,7 +27,7 @@ static lp_labelled label(const test_stack *stack, uint32_t layer, lp_label_rule 
 
 static void compare(const test_stack *stack, lp_label_rule rule, uint32_t seed) {
     const flooded wanted[] = {flood_layer(stack, 0, rule), flood_layer(stack, 1, rule)};
-    lp_overlap *overlaps = malloc(sizeof *overlaps * stack->width * stack->height);
+    lp_overlap *overlaps = malloc(sizeof *overlaps * (stack->width * stack->height + 1));
     const size_t count = count_overlaps(stack, wanted, overlaps);
     for (lp_simd_level level = LP_PLAIN; level <= lp_simd_best(); level++) {
         const lp_labelled got[] = {label(stack, 0, rule, level), label(stack, 1, rule, level)};

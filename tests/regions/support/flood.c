@@ -26,7 +26,7 @@ void draw_stripes(test_dice *dice, const test_stack *stack, uint32_t layer, int3
 
 static void flood(const test_stack *stack, const uint8_t *pixels, uint32_t seed, bool diagonal,
                   flooded *all, uint32_t *queue) {
-    const uint32_t width = stack->width;
+    const uint32_t width = LP_MAX(stack->width, 1);
     lp_region region = {.left = seed % width, .top = seed / width, .first_x = seed % width};
     region.solid = pixels[seed] != 0;
     queue[0] = seed;
