@@ -15,7 +15,8 @@ set(portable_512
   codecs/chitu/seven_bit.c codecs/common/cursor.c codecs/creality/columns.c codecs/goo/codes3.c
   codecs/goo/codes5.c codecs/png/cut.c codecs/png/inflate.c
   codecs/common/cut_rows.c engine/layer/box.c engine/layer/enclosed.c engine/layer/gaps.c
-  engine/layer/masks.c engine/layer/overlaps.c engine/layer/regions.c engine/raster/bands.c)
+  engine/layer/masks.c engine/layer/overlaps.c engine/layer/regions.c engine/raster/bands.c
+  ops/repair/steps/probe_line.c)
 set(portable_256 ${portable_512}
   ops/pixel/merge.c ops/neighbourhood/thin_steps.c codecs/png/sparse.c)
 
@@ -77,3 +78,6 @@ set_source_files_properties(engine/raster/bands.c PROPERTIES COMPILE_OPTIONS -fn
 # This one does both.
 set_source_files_properties(ops/loads/branches.c
   PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+# Gathering words into vectors one by one is slower than copying them.
+set_source_files_properties(ops/repair/steps/probe_line.c
+  PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)

@@ -4,6 +4,9 @@
 #include "engine/kernel.h"
 #include "engine/layer/simd.h"
 
+struct lp_probe;
+struct lp_line;
+
 struct lp_op_simd {
     /* Runs a per-pixel program of several inputs. It cuts the rows wherever any input's run ends,
      * and runs each step over many pieces at once, so that a longer program costs little more.
@@ -24,4 +27,9 @@ struct lp_op_simd {
     /* Gives what `stencil` would for an LP_STENCIL_BLEND, unless that would be quicker. Either
      * way, it leaves the mask of all the neighbours in the first scratch buffer. */
     lp_status (*blend_thin_steps)(const lp_work *work, bool *done);
+
+    /* A bit for each of `count` points of the line from `first` on, which is set if the probe has
+     * solid there. It takes at most LP_LINE_POINTS (ops/repair/steps/probe.h). */
+    uint64_t (*probe_line)(const struct lp_probe *probe, const struct lp_line *line, int first,
+                           int count);
 };

@@ -4,8 +4,11 @@
 
 #include "engine/base/maths.h"
 #include "engine/layer/simd.h"
+#include "ops/repair/steps/cylinder.h"
 #include "ops/repair/steps/drill.h"
+#include "ops/simd.h"
 #include "tests/repair/support/mend.h"
+#include "tests/support/simd.h"
 
 enum { WIDTH = 150, HEIGHT = 20, LAYERS = 12 };
 
@@ -20,6 +23,31 @@ static uint32_t plain_grey(const test_stack *stack, const lp_probe *probe, const
     return *test_pixel(stack, (uint32_t)x, (uint32_t)y, LP_CLAMP(level, box.first, box.last));
 }
 
+/* Many lines keep to an axis or a level, and many of their points lie on a voxel's face. */
+static void try_line(test_dice *dice, const test_stack *stack, const lp_probe *probe,
+                     uint32_t seed) {
+    static const double steps[] = {0.019, -0.019, 0.012, 0.01, -0.04, 0.0037, 7};
+    static const double ways[] = {0, 0, 1, -1, 0.5, -0.5, M_SQRT1_2, -0.2588, 6e-17};
+    const double start[] = {test_roll(dice, -2, 2 * WIDTH + 2) * probe->pixel_mm[0] / 2,
+                            test_roll(dice, -2, 2 * HEIGHT + 2) * probe->pixel_mm[1] / 2,
+                            test_roll(dice, -2, 20 * LAYERS) * 0.005};
+    double way[3];
+    for (int axis = 0; axis < 3; axis++)
+        way[axis] = ways[test_roll(dice, 0, LP_COUNT(ways) - 1)];
+    const double step = steps[test_roll(dice, 0, LP_COUNT(steps) - 1)];
+    const int first = test_roll(dice, 0, 100), count = test_roll(dice, 1, LP_LINE_POINTS);
+    const lp_line line = {start, way, -(first + test_roll(dice, 0, count)) * step, step};
+    uint64_t plain = 0;
+    for (int i = 0; i < count; i++) {
+        double point[3];
+        lp_line_point(&line, first + i, point);
+        plain |= (uint64_t)(plain_grey(stack, probe, point) == LP_BAND_SOLID) << i;
+    }
+    for (lp_simd_level level = LP_PLAIN; level <= lp_simd_best(); level++)
+        cr_assert_eq(test_simd(level)->ops->probe_line(probe, &line, first, count), plain,
+                     "seed %u, level %d", seed, level);
+}
+
 /* Many of the points lie on the border between two pixels or levels. */
 static void try_points(test_dice *dice, const test_stack *stack, const lp_band *band,
                        uint32_t seed) {
@@ -29,6 +57,8 @@ static void try_points(test_dice *dice, const test_stack *stack, const lp_band *
     lp_pool *pool = lp_pool_create((size_t)1 << test_roll(dice, 16, 24));
     lp_probe probe;
     ASSERT_OK(lp_probe_init(&probe, band, window, &(lp_buffer){.pool = pool}, &err));
+    for (int i = 0; i < 2000; i++)
+        try_line(dice, stack, &probe, seed);
     int wrong = 0;
     for (int i = 0; i < 20000; i++) {
         const double point[] = {test_roll(dice, -2, 2 * WIDTH + 2) * band->pixel_mm[0] / 2,
@@ -43,7 +73,7 @@ static void try_points(test_dice *dice, const test_stack *stack, const lp_band *
     lp_pool_destroy(pool);
 }
 
-Test(repair_probe, it_gives_the_voxel_at_each_point_of_uneven_layers) {
+Test(repair_probe, it_gives_the_voxel_at_each_point_of_even_and_uneven_layers) {
     lp_simd *simd = lp_simd_create(LP_PLAIN);
     for (uint32_t seed = 1; seed <= test_seeds(20); seed++) {
         test_dice dice = {seed};
@@ -51,7 +81,7 @@ Test(repair_probe, it_gives_the_voxel_at_each_point_of_uneven_layers) {
         lp_level list[LAYERS];
         lp_buffer layers[LAYERS] = {0};
         for (uint32_t i = 0, top = 0; i < LAYERS; i++) {
-            uint32_t thickness = 100 * test_roll(&dice, 1, 15);
+            uint32_t thickness = seed % 2 && i ? 500 : 100 * test_roll(&dice, 1, 15);
             top += thickness;
             list[i] = (lp_level){i, i, thickness, top};
             ASSERT_OK(simd->layer_from_pixels(&layers[i], test_pixel(&stack, 0, 0, i), WIDTH,
@@ -64,6 +94,59 @@ Test(repair_probe, it_gives_the_voxel_at_each_point_of_uneven_layers) {
         free(stack.pixels);
     }
     free(simd);
+}
+
+static bool plain_holds(const lp_hole *hole, const double point[3]) {
+    double along = 0, square = 0, radius = hole->diameter / 2.0, length = lp_hole_length(hole);
+    for (int axis = 0; axis < 3; axis++) {
+        double offset = point[axis] - hole->from[axis];
+        along += offset * (hole->to[axis] - hole->from[axis]);
+        square += offset * offset;
+    }
+    along /= length;
+    return along >= 0 && along <= length && square - along * along <= radius * radius;
+}
+
+/* How many pixels of a level are in the hole. Its strokes must hold just those. */
+static uint32_t try_cylinder(const lp_draft *draft, const lp_hole *hole, uint32_t level,
+                             uint32_t seed) {
+    lp_strokes strokes = {0};
+    ASSERT_OK(lp_hole_stroke(draft, hole, level, 0, &strokes, &err));
+    const lp_bounds box = lp_hole_bounds(draft, hole, 0);
+    uint32_t held = 0, stroked = 0, wrong = 0;
+    double point[3];
+    for (uint32_t y = box.top; y < box.bottom; y++)
+        for (uint32_t x = box.left; x < box.right; x++) {
+            lp_voxel_middle(draft, x, y, level, point);
+            held += plain_holds(hole, point);
+        }
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&strokes); i++)
+        for (uint32_t x = strokes.items[i].start; x < strokes.items[i].end; x++, stroked++) {
+            lp_voxel_middle(draft, x, strokes.items[i].y, level, point);
+            wrong += !plain_holds(hole, point);
+        }
+    cr_assert(stroked == held && !wrong, "seed %u: %u of %u pixels", seed, stroked, held);
+    lp_buffer_release(&strokes.buffer);
+    return held;
+}
+
+Test(repair_probe, strokes_hold_each_pixel_of_a_cylinder) {
+    const lp_draft draft = {
+        .stack = &(lp_stack){.width = 400, .height = 400, .pixel_mm = {0.019, 0.024}},
+        .levels = {1, &(lp_level){0, 0, 60000, 60000}, .tick_mm = 1e-4}};
+    uint32_t held = 0;
+    for (uint32_t seed = 1; seed <= test_seeds(300); seed++) {
+        test_dice dice = {seed};
+        lp_hole hole = {.diameter = 0.1F * (float)test_roll(&dice, 1, 30)};
+        for (int axis = 0; axis < 3; axis++) {
+            hole.from[axis] = 0.01F * (float)test_roll(&dice, 200, 400);
+            bool runs_along = axis == (int)(seed % 3) || test_roll(&dice, 0, 1);
+            hole.to[axis] =
+                hole.from[axis] + (runs_along ? test_roll(&dice, -9, 9) * 0.3F + 0.1F : 0);
+        }
+        held += try_cylinder(&draft, &hole, 0, seed);
+    }
+    cr_assert_gt(held, 0);
 }
 
 /* As lp_drill_next() on `count` paths whose borings are known, by looking at each in turn. */

@@ -20,8 +20,11 @@ lp_bounds lp_hole_bounds(const lp_draft *draft, const lp_hole *hole, double arou
     return lp_bounds_between(draft, low, high);
 }
 
-/* Whether a point lies within the radius of the hole's axis, and between its ends. */
-static bool holds(const lp_hole *hole, double length, const double point[3]) {
+/* 0 if a point lies within the radius of the hole's axis, and between its ends. Otherwise, how many
+ * pixels of its row, from it on in either direction, surely do not. The slack allows for a `length`
+ * that was rounded to a float. */
+static uint32_t pixels_outside(const lp_hole *hole, double length, const double point[3],
+                               double pitch) {
     double along = 0, square = 0, radius = hole->diameter / 2.0;
     for (int axis = 0; axis < 3; axis++) {
         double offset = point[axis] - hole->from[axis];
@@ -29,7 +32,12 @@ static bool holds(const lp_hole *hole, double length, const double point[3]) {
         square += offset * offset;
     }
     along /= length;
-    return along >= 0 && along <= length && square - along * along <= radius * radius;
+    const double aside = square - along * along;
+    if (along >= 0 && along <= length && aside <= radius * radius)
+        return 0;
+    const double beside = sqrt(LP_MAX(aside - 1e-6 * square, 0)) - radius - 1e-3 * length;
+    const double pixels = 0.999 * LP_MAX(beside, LP_MAX(-along, along - length)) / pitch;
+    return pixels > 1 ? (uint32_t)LP_MIN(pixels, LP_MAX_SIDE) : 1;
 }
 
 /* A cylinder is convex, so each row has one stroke, whose ends are sought from both sides. */
@@ -40,15 +48,15 @@ lp_status lp_hole_stroke(const lp_draft *draft, const lp_hole *hole, uint32_t le
     for (uint32_t y = box.top; y < box.bottom; y++) {
         lp_stroke stroke = {y, box.left, box.right, .change = change};
         lp_voxel_middle(draft, 0, y, level, point);
-        for (; stroke.start < stroke.end; stroke.start++) {
+        for (uint32_t skip = 1; skip && stroke.start < stroke.end; stroke.start += skip) {
             point[0] = (stroke.start + 0.5) * pitch;
-            if (holds(hole, length, point))
-                break;
+            skip = pixels_outside(hole, length, point, pitch);
+            skip = LP_MIN(skip, stroke.end - stroke.start);
         }
-        for (; stroke.start < stroke.end; stroke.end--) {
+        for (uint32_t skip = 1; skip && stroke.start < stroke.end; stroke.end -= skip) {
             point[0] = (stroke.end - 0.5) * pitch;
-            if (holds(hole, length, point))
-                break;
+            skip = pixels_outside(hole, length, point, pitch);
+            skip = LP_MIN(skip, stroke.end - stroke.start);
         }
         if (stroke.start < stroke.end)
             LP_TRY(LP_ARRAY_PUSH(strokes, &stroke, err));

@@ -27,6 +27,8 @@
 #include <math.h>
 
 #include "engine/base/maths.h"
+#include "engine/context.h"
+#include "ops/simd.h"
 
 /* Millimetres. */
 static const double longest_approach = 2; /* from a starting point to the wall */
@@ -48,6 +50,7 @@ enum { RINGS = 4, INNER_RAYS = 1 + 3 * RINGS * (RINGS + 1), RAYS = INNER_RAYS + 
 enum { CORE_RAYS = 19 /* up to half the radius */ };
 enum { SIDEWAYS = 24, SLANTED = 12, DIPS = 6 /* from level to upright, through a place */ };
 static_assert(SIDEWAYS + SLANTED + 1 == LP_DRILL_WAYS, "the last way is upright");
+static_assert(RAYS - LP_DRILL_RAYS == 0, "a drill has room for each ray");
 
 lp_drill_reach lp_drill_reach_of(const lp_repair_settings *settings, lp_hole_start start) {
     double far = (start == LP_FROM_PLACE ? deepest_place : longest_approach) +
@@ -204,9 +207,20 @@ typedef struct {
     const double *way;
     double across[3], up[3]; /* unit vectors, square to the way */
     double starts[RAYS][3];
-    uint32_t levels[RAYS];   /* of those; a level ray stays in its own */
     double last_solid[RAYS]; /* how far along each ray it was; NAN: there has been none */
 } ray_bundle;
+
+void lp_drill_spread_rays(lp_drill *drill) {
+    const double radius = drill->settings->vent_diameter / 2;
+    for (int ring = 1, ray = 1; ring <= RINGS + 1; ring++) {
+        double out = ring > RINGS ? radius + margin : 0.98 * radius * ring / RINGS;
+        for (int i = 0; i < 6 * ring; i++, ray++) {
+            double angle = 2 * M_PI * i / (6 * ring);
+            drill->sides[ray][0] = out * lp_cos(angle);
+            drill->sides[ray][1] = out * lp_sin(angle);
+        }
+    }
+}
 
 /* A level hole has the bottom of its rim on the floor, so that no shallow cup is left, or the top
  * of its rim at the roof. */
@@ -224,26 +238,23 @@ static void aim(ray_bundle *rays, const lp_hole_path *path, double radius) {
                       ? (double)level->top * levels->tick_mm - radius
                       : (double)(level->top - level->thickness) * levels->tick_mm + radius;
     }
-    for (int ring = 1, ray = 1; ring <= RINGS + 1; ring++) {
-        double out = ring > RINGS ? radius + margin : 0.98 * radius * ring / RINGS;
-        for (int i = 0; i < 6 * ring; i++, ray++) {
-            double angle = 2 * M_PI * i / (6 * ring);
-            advance(axis, across, out * lp_cos(angle), rays->starts[ray]);
-            advance(rays->starts[ray], up, out * lp_sin(angle), rays->starts[ray]);
-        }
+    for (int ray = 1; ray < RAYS; ray++) {
+        advance(axis, across, rays->drill->sides[ray][0], rays->starts[ray]);
+        advance(rays->starts[ray], up, rays->drill->sides[ray][1], rays->starts[ray]);
     }
-    for (int ray = 0; ray < RAYS; ray++) {
-        rays->levels[ray] = lp_probe_level(&rays->drill->probe, rays->starts[ray][2]);
+    for (int ray = 0; ray < RAYS; ray++)
         rays->last_solid[ray] = NAN;
-    }
 }
 
 static inline bool is_solid_along(const ray_bundle *rays, int ray, double along) {
     double point[3];
-    const lp_probe *probe = &rays->drill->probe;
     advance(rays->starts[ray], rays->way, along, point);
-    return lp_probe_is_solid_in(
-        probe, rays->way[2] == 0 ? rays->levels[ray] : lp_probe_level(probe, point[2]), point);
+    return is_solid(rays->drill, point);
+}
+
+/* A bit for each of `count` points of a line from `first` on, which is set where there is solid. */
+static uint64_t solid_points(const lp_drill *drill, const lp_line *line, int first, int count) {
+    return drill->work->ctx->simd->ops->probe_line(&drill->probe, line, first, count);
 }
 
 static bool is_under_plate(const ray_bundle *rays, int ray, double along) {
@@ -258,18 +269,52 @@ static int count_solid(ray_bundle *rays, int count, double along) {
     return solid;
 }
 
-/* Backs into the cavity to where the mouth is most open, but not into its far wall. */
-static double find_mouth(ray_bundle *rays, double diameter, double step) {
-    enum { ROUGHNESS = 3 /* rays */ };
+/* Counts side by side, one for each point: bit i of plane k is bit k of the count of point i. */
+typedef struct {
+    uint64_t planes[6];
+} point_counts;
+
+static_assert(INNER_RAYS < 1 << 6, "the counts have enough bits");
+
+/* How many of the hole's own rays are in solid, at `count` points from `first` steps back on. */
+static point_counts count_backward(const ray_bundle *rays, double step, int first, int count) {
+    point_counts counts = {0};
+    for (int ray = 0; ray < INNER_RAYS; ray++) {
+        const lp_line line = {rays->starts[ray], rays->way, 0, -step};
+        uint64_t carries = solid_points(rays->drill, &line, first, count);
+        for (size_t k = 0; k < LP_COUNT(counts.planes); k++) {
+            counts.planes[k] ^= carries;
+            carries &= ~counts.planes[k];
+        }
+    }
+    return counts;
+}
+
+static int count_at(const point_counts *counts, int point) {
+    int count = 0;
+    for (size_t k = 0; k < LP_COUNT(counts->planes); k++)
+        count |= (int)(counts->planes[k] >> point & 1) << k;
+    return count;
+}
+
+/* Backs into the cavity to where the mouth is most open, but not into its far wall. It tells how
+ * many rays are `blocked` there. */
+static double find_mouth(ray_bundle *rays, double diameter, double step, int *blocked) {
+    enum { ROUGHNESS = 3 /* rays */, AT_ONCE = 32 /* points */ };
     double mouth = 0;
-    int least = count_solid(rays, INNER_RAYS, mouth);
+    point_counts counts = count_backward(rays, step, 0, AT_ONCE);
+    int least = count_at(&counts, 0);
     for (int i = 1, solid = least; least && solid <= least + ROUGHNESS && i * step <= diameter;
          i++) {
-        solid = count_solid(rays, INNER_RAYS, -i * step);
+        if (i % AT_ONCE == 0)
+            counts = count_backward(rays, step, i, AT_ONCE);
+        solid = count_at(&counts, i % AT_ONCE);
         mouth = solid < least ? -i * step : mouth;
         least = LP_MIN(least, solid);
     }
-    return count_solid(rays, INNER_RAYS, mouth - overrun) ? mouth : mouth - overrun;
+    const bool may_overrun = !count_solid(rays, INNER_RAYS, mouth - overrun);
+    *blocked = may_overrun ? 0 : least;
+    return may_overrun ? mouth - overrun : mouth;
 }
 
 /* The bundle's way from the mouth through the wall. Point i of a ray lies `mouth + i * step` along.
@@ -277,7 +322,6 @@ static double find_mouth(ray_bundle *rays, double diameter, double step) {
 typedef struct {
     ray_bundle *rays;
     double mouth, step;
-    int leap;                 /* the most steps that are shorter than `least_gap` */
     int next[RAYS];           /* the first point of each that has not been looked at */
     double first_solid[RAYS]; /* as `last_solid` */
 } march;
@@ -291,28 +335,24 @@ static int point_beyond(const march *at, double along) {
 }
 
 /* Takes a ray on to the point before `end`. Returns false if it meets solid a second time: a
- * support, or another part. No gap fits within a leap, so there only the last solid is sought. */
+ * support, or another part. */
 static bool follow(march *at, int ray, int end) {
-    const ray_bundle *rays = at->rays;
-    const double mouth = at->mouth, step = at->step;
-    int i = at->next[ray];
-    for (; i < end; i++) {
-        if (!is_solid_along(rays, ray, mouth + i * step))
-            continue;
-        if (mouth + i * step - rays->last_solid[ray] > least_gap)
-            return false;
-        if (isnan(at->first_solid[ray]))
-            at->first_solid[ray] = mouth + i * step;
-        int solid = i;
-        while (solid == i && i + 1 < end) {
-            int known = solid;
-            solid = i = LP_MIN(known + at->leap, end - 1);
-            while (solid > known && !is_solid_along(rays, ray, mouth + solid * step))
-                solid--;
+    ray_bundle *rays = at->rays;
+    const lp_line line = {rays->starts[ray], rays->way, at->mouth, at->step};
+    for (int first = at->next[ray]; first < end; first += LP_LINE_POINTS) {
+        uint64_t solid =
+            solid_points(rays->drill, &line, first, LP_MIN(end - first, LP_LINE_POINTS));
+        uint64_t entries = solid & ~(solid << 1), exits = solid & ~(solid >> 1);
+        for (; entries; entries &= entries - 1, exits &= exits - 1) {
+            const double entry = line.from + (first + __builtin_ctzll(entries)) * line.step;
+            if (entry - rays->last_solid[ray] > least_gap)
+                return false;
+            if (isnan(at->first_solid[ray]))
+                at->first_solid[ray] = entry;
+            rays->last_solid[ray] = line.from + (first + __builtin_ctzll(exits)) * line.step;
         }
-        at->rays->last_solid[ray] = mouth + solid * step;
     }
-    at->next[ray] = i;
+    at->next[ray] = LP_MAX(at->next[ray], end);
     return true;
 }
 
@@ -322,7 +362,6 @@ static bool follow(march *at, int ray, int end) {
  * likeliest to meet something, and begins at the path's start. */
 static bool march_through(ray_bundle *rays, double mouth, double *first, double *last) {
     march at = {rays, mouth, .step = step_of(rays->drill)};
-    at.leap = (int)(0.999 * least_gap / at.step);
     for (int ray = 0, start = point_beyond(&at, 0); ray < RAYS; ray++) {
         at.next[ray] = ray < INNER_RAYS ? 0 : start;
         at.first_solid[ray] = NAN;
@@ -458,8 +497,9 @@ static bool bore(const lp_drill *drill, lp_hole_path *path) {
     double radius = drill->settings->vent_diameter / 2, step = step_of(drill);
     ray_bundle rays = {.drill = drill, .way = path->way};
     aim(&rays, path, radius);
-    double mouth = find_mouth(&rays, 2 * radius, step), first = NAN, last = path->wall;
-    double blocked = (double)count_solid(&rays, INNER_RAYS, mouth) / INNER_RAYS;
+    int blocked_rays;
+    double mouth = find_mouth(&rays, 2 * radius, step, &blocked_rays), first = NAN;
+    double blocked = (double)blocked_rays / INNER_RAYS, last = path->wall;
     if (blocked > most_blocked || !march_through(&rays, mouth, &first, &last))
         return false;
     advance(rays.starts[0], path->way, mouth, path->from);

@@ -32,6 +32,9 @@ typedef struct {
 /* The lines that are tried from each point of a floor or a roof. */
 enum { LP_DRILL_WAYS = 37 };
 
+/* The rays that stand for a hole's cross-section. */
+enum { LP_DRILL_RAYS = 91 };
+
 typedef struct {
     const lp_work *work;
     const lp_repair_settings *settings;
@@ -45,9 +48,13 @@ typedef struct {
     uint32_t share, share_count; /* it tries only the lines whose number leaves this remainder */
     uint32_t line_count;         /* so far, in all shares */
     LP_ARRAY(lp_hole_path) paths;
-    lp_obstacle obstacle; /* the nearest that a path has come to working */
-    bool leads_inward;    /* a path was passed over for coming out in a closed void */
+    lp_obstacle obstacle;           /* the nearest that a path has come to working */
+    bool leads_inward;              /* a path was passed over for coming out in a closed void */
+    double sides[LP_DRILL_RAYS][2]; /* how far each ray lies across from the axis, and above it */
 } lp_drill;
+
+/* Call it once the `settings` are set. */
+void lp_drill_spread_rays(lp_drill *drill);
 
 /* Adds the paths that start at a point of a cavity's floor or roof. */
 lp_status lp_drill_from(lp_drill *drill, const double point[3]);

@@ -261,6 +261,7 @@ static lp_status search_site(const lp_proposal *proposal, lp_section *section, u
                   .is_small_trap =
                       is_small_trap(section->draft, site->change, all->settings->vent_diameter),
                   .obstacle = hole->start == LP_FROM_PLACE ? LP_NO_WALL : LP_NO_THIN_WALL}};
+    lp_drill_spread_rays(&at.drill);
     at.drill.share = index % all->share_count;
     at.drill.share_count = all->share_count;
     if (all->borings.buffer.size && hole->start != LP_FROM_PLACE)

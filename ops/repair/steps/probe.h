@@ -2,18 +2,24 @@
  *
  * The search for one hole asks about millions of points, which all lie within a few millimetres. A
  * search through the runs of a row for each would be most of its time. So the probe keeps the solid
- * that it has looked at as bits, 64 pixels of a row to an entry, in a direct-mapped cache. The size
- * of that cache changes only the time. */
+ * that it has looked at as bits, in a direct-mapped cache of blocks. The size of that cache
+ * changes only the time. probe_line.c asks about many points at once. */
 #pragma once
 
 #include "ops/repair/steps/band.h"
 
-typedef struct {
-    uint64_t key;   /* the lp_voxel_key() of its last pixel; 0 if it is unused */
-    uint64_t solid; /* the lowest bit is the leftmost pixel */
-} lp_probe_entry;
+/* A block is 64 pixels of 8 rows of one level, and fills a cache line. Each row is two words, whose
+ * lowest bits are their leftmost pixels. */
+enum { LP_BLOCK_ROWS = 8, LP_BLOCK_WORDS = 2 * LP_BLOCK_ROWS };
 
-typedef struct {
+/* The word of the cache for a voxel, before `word_mask` is applied, and the tag of its block. They
+ * take numbers or vectors, and levels count from the window's first. About 5 mm each way have few
+ * clashes. The cache is at least as tall as the window, so a tag need not tell rows apart. */
+#define LP_PROBE_WORD(x, y, level)                                                                 \
+    (2 * (y) + ((x) >> 5 & 1) + (((x) >> 6) + 5 * (level)) * (37 * LP_BLOCK_WORDS))
+#define LP_PROBE_TAG(x, level) (1 + ((x) >> 6) + (level)*1024)
+
+typedef struct lp_probe {
     const lp_band *band;
     lp_bounds window;            /* `first` and `last` are levels */
     double low[2], high[2];      /* its box, in pixels */
@@ -24,8 +30,12 @@ typedef struct {
     double floor_ticks, slices_per_tick;
     LP_ARRAY(uint32_t) slices;
     LP_ARRAY(double) floors; /* of each level in ticks, and one more; both ends are infinite */
-    LP_ARRAY(lp_probe_entry) entries;
-    uint32_t entry_mask;
+    /* The voxels in a millimetre, and the levels below the window. For Z these hold only if the
+     * window's levels are all equally thick. */
+    bool is_even;
+    double per_mm[3], floor_levels;
+    LP_ARRAY(uint32_t) tags, words; /* the tag of an unused block is 0 */
+    uint32_t word_mask;
 } lp_probe;
 
 /* Its buffers are drawn as `like` is. Release it even if this fails. */
@@ -64,25 +74,33 @@ static inline bool lp_probe_locate(const lp_probe *probe, const double point[2],
 /* The band's grey there. All beyond the window is open. */
 uint32_t lp_probe_grey(const lp_probe *probe, const double point[3]);
 
-/* For lp_probe_is_solid_in(): the bits of the entry that holds a voxel. */
-uint64_t lp_probe_read(const lp_probe *probe, uint32_t x, uint32_t y, uint32_t level);
-
-/* `level` is the lp_probe_level() of the point. */
-static inline bool lp_probe_is_solid_in(const lp_probe *probe, uint32_t level,
-                                        const double point[2]) {
-    /* Neighbouring rows share a cache line, and a block of about 5 mm a side has few clashes. */
-    enum { ENTRY_STRIDE = 283, LEVEL_STRIDE = 5 * ENTRY_STRIDE };
-    uint32_t at[2];
-    if (level == LP_PROBE_BEYOND || !lp_probe_locate(probe, point, at))
-        return false;
-    uint32_t place = at[1] + at[0] / 64 * ENTRY_STRIDE + level * LEVEL_STRIDE;
-    lp_probe_entry *entry = &probe->entries.items[place & probe->entry_mask];
-    uint64_t key = lp_voxel_key(level, at[1], at[0] | 63);
-    if (entry->key != key)
-        *entry = (lp_probe_entry){key, lp_probe_read(probe, at[0], at[1], level)};
-    return entry->solid >> at[0] % 64 & 1;
-}
+/* For lp_probe_is_solid(): puts the block that holds a voxel in the cache, at this index. */
+void lp_probe_read(const lp_probe *probe, uint32_t x, uint32_t y, uint32_t level, uint32_t block);
 
 static inline bool lp_probe_is_solid(const lp_probe *probe, const double point[3]) {
-    return lp_probe_is_solid_in(probe, lp_probe_level(probe, point[2]), point);
+    uint32_t at[2], level = lp_probe_level(probe, point[2]);
+    if (level == LP_PROBE_BEYOND || !lp_probe_locate(probe, point, at))
+        return false;
+    const uint32_t above = level - probe->window.first, tag = LP_PROBE_TAG(at[0], above);
+    const uint32_t word = LP_PROBE_WORD(at[0], at[1], above) & probe->word_mask;
+    if (probe->tags.items[word / LP_BLOCK_WORDS] != tag) {
+        probe->tags.items[word / LP_BLOCK_WORDS] = tag;
+        lp_probe_read(probe, at[0], at[1], level, word / LP_BLOCK_WORDS);
+    }
+    return probe->words.items[word] >> at[0] % 32 & 1;
+}
+
+/* Evenly spaced points. Point i lies `from + i * step` along the `way` from the `start`. */
+typedef struct lp_line {
+    const double *start, *way;
+    double from, step;
+} lp_line;
+
+/* The most that are asked about at once. */
+enum { LP_LINE_POINTS = 64 };
+
+static inline void lp_line_point(const lp_line *line, int i, double point[3]) {
+    const double along = line->from + i * line->step;
+    for (int axis = 0; axis < 3; axis++)
+        point[axis] = line->start[axis] + along * line->way[axis];
 }
