@@ -35,28 +35,49 @@ typedef struct {
     lp_proposal proposal; /* first, so that a visit finds the rest */
     const lp_band *band;
     lp_site **site_of; /* for each of the draft's chosen findings, or NULL */
-    uint8_t *tiles;    /* 1 where a window lies */
+    /* For each tile, and one more in each row: how many before it in its row a window reaches. */
+    uint16_t *reached;
     size_t tiles_across;
 } reading;
-
-static bool is_in_a_window(const reading *all, const lp_cursor *run) {
-    uint32_t first = run->start / TILE, last = (run->end - 1) / TILE;
-    return memchr(all->tiles + run->y / TILE * all->tiles_across + first, 1, last - first + 1);
-}
 
 /* Gives the run to its cavity's site, if that starts in this level. A visit may be repeated, so a
  * run that the site has already is passed over. */
 static lp_status note_run(const reading *all, const lp_section *section, uint32_t mark,
-                          const lp_cursor *run) {
+                          lp_stroke run) {
     lp_site *site = mark == LP_FLAGGED ? NULL : all->site_of[mark - 1];
     if (!site || site->level != section->level)
         return LP_OK;
     size_t count = LP_ARRAY_COUNT(&site->runs);
     const lp_stroke *last = count ? &site->runs.items[count - 1] : NULL;
-    if (last && lp_voxel_key(0, last->y, last->start) >= lp_voxel_key(0, run->y, run->start))
+    if (last && lp_voxel_key(0, last->y, last->start) >= lp_voxel_key(0, run.y, run.start))
         return LP_OK;
-    lp_stroke stroke = {.y = run->y, .start = run->start, .end = run->end};
-    return LP_ARRAY_PUSH(&site->runs, &stroke, section->err);
+    return LP_ARRAY_PUSH(&site->runs, &run, section->err);
+}
+
+/* A cavity's runs lie within its site's window, so the runs beyond the windows need no look. */
+static lp_status read_row(const reading *all, const lp_section *section, uint32_t y, lp_row *row) {
+    const lp_labelled solid = lp_section_labelled(section);
+    const uint16_t *reached = all->reached + y / TILE * all->tiles_across;
+    const lp_run *first = lp_layer_row(solid.mask, 0), *run = lp_layer_row(solid.mask, y);
+    const uint32_t width = solid.mask->width, in_all = reached[all->tiles_across - 1];
+    uint32_t start = 0;
+    for (; start < width && reached[start / TILE] < in_all; start = lp_run_end(*run++)) {
+        const uint32_t end = lp_run_end(*run);
+        uint32_t grey = LP_BAND_OPEN;
+        if (reached[(end - 1) / TILE + 1] > reached[start / TILE]) {
+            grey = lp_run_grey(*run);
+            uint32_t mark = grey ? 0 : section->marks.items[solid.labels->of_run[run - first]];
+            if (mark) {
+                grey = LP_BAND_CLOSED;
+                LP_TRY(
+                    note_run(all, section, mark, (lp_stroke){.y = y, .start = start, .end = end}));
+            }
+        }
+        lp_row_put(row, end, grey);
+    }
+    if (start < width)
+        lp_row_put(row, width, LP_BAND_OPEN);
+    return LP_OK;
 }
 
 static lp_status read_level(const lp_proposal *proposal, lp_section *section, uint32_t index,
@@ -66,17 +87,11 @@ static lp_status read_level(const lp_proposal *proposal, lp_section *section, ui
     lp_labelled solid = lp_section_labelled(section);
     lp_buffer *out = &section->exposure, *kept = &all->band->layers[index];
     LP_TRY(lp_layer_start(out, solid.mask->width, solid.mask->height, 0, section->err));
-    lp_row row = lp_row_start(NULL);
-    for (lp_cursor run = lp_cursor_on(solid.mask); lp_cursor_next(&run);) {
-        uint32_t mark = run.grey ? 0 : section->marks.items[solid.labels->of_run[run.index]];
-        uint32_t grey = mark ? LP_BAND_CLOSED : run.grey;
-        if (mark)
-            LP_TRY(note_run(all, section, mark, &run));
-        if (!run.start)
-            LP_TRY(lp_layer_open_row(out, &row, section->err));
-        lp_row_put(&row, run.end, grey && is_in_a_window(all, &run) ? grey : LP_BAND_OPEN);
-        if (run.end == solid.mask->width)
-            lp_layer_close_row(out, run.y, &row);
+    for (uint32_t y = 0; y < solid.mask->height; y++) {
+        lp_row row;
+        LP_TRY(lp_layer_open_row(out, &row, section->err));
+        LP_TRY(read_row(all, section, y, &row));
+        lp_layer_close_row(out, y, &row);
     }
     /* It is copied, to hold no more room than it needs. */
     lp_buffer_release(kept);
@@ -84,13 +99,21 @@ static lp_status read_level(const lp_proposal *proposal, lp_section *section, ui
     return lp_buffer_append(kept, out->data, out->size, section->err);
 }
 
+/* Leaves a 1 after each tile that its window reaches, for count_tiles(). */
 static void note_site(const reading *all, lp_site *site) {
     const lp_bounds *window = &site->window;
     uint32_t left = window->left / TILE, right = (window->right - 1U) / TILE;
     for (uint32_t y = window->top / TILE; y <= (window->bottom - 1U) / TILE; y++)
-        memset(all->tiles + y * all->tiles_across + left, 1, right - left + 1);
+        for (uint32_t x = left; x <= right; x++)
+            all->reached[y * all->tiles_across + x + 1] = 1;
     if (site->change->hole.start != LP_FROM_PLACE)
         all->site_of[site->change->hole.index] = site;
+}
+
+static void count_tiles(const reading *all, size_t rows) {
+    for (size_t y = 0; y < rows; y++)
+        for (size_t x = 1; x < all->tiles_across; x++)
+            all->reached[y * all->tiles_across + x] += all->reached[y * all->tiles_across + x - 1];
 }
 
 lp_status lp_band_read(lp_band *band, const lp_proposal *proposal, lp_site *sites, size_t count) {
@@ -102,16 +125,18 @@ lp_status lp_band_read(lp_band *band, const lp_proposal *proposal, lp_site *site
     }
     *band = (lp_band){&draft->levels, draft->stack->pixel_mm, first, last - first + 1,
                       calloc(last - first + 1, sizeof *band->layers)};
-    size_t across = draft->stack->width / TILE + 1;
+    size_t across = draft->stack->width / TILE + 2, down = draft->stack->height / TILE + 1;
     reading all = {*proposal, band, (lp_site **)calloc(draft->chosen_count + 1, sizeof(lp_site *)),
-                   calloc(across, draft->stack->height / TILE + 1), across};
-    bool has_room = band->layers && all.site_of && all.tiles;
+                   calloc(across * down, sizeof(uint16_t)), across};
+    bool has_room = band->layers && all.site_of && all.reached;
     for (size_t i = 0; has_room && i < count; i++)
         note_site(&all, &sites[i]);
+    if (has_room)
+        count_tiles(&all, down);
     lp_status status = has_room ? lp_visit_each(&all.proposal, read_level, band->count, NULL)
                                 : lp_fail_memory(proposal->work->err);
     free((void *)all.site_of);
-    free(all.tiles);
+    free(all.reached);
     return status;
 }
 
