@@ -27,20 +27,25 @@ static void add_volumes(measuring *all, lp_patch spans, uint32_t thickness, bool
     }
 }
 
-static lp_status measure_layer(void *user, size_t index, const lp_work *work) {
-    measuring *all = user;
+/* `index` is the layer's in the draft. */
+static void add_layer(measuring *all, uint32_t index, lp_patch struts) {
     const lp_draft *draft = all->draft;
-    const uint32_t layer = lp_draft_origin(draft, (uint32_t)index);
     const lp_level *level = &draft->levels.levels[draft->levels.of_layer[index]];
     const uint32_t thickness = index == level->first ? level->thickness : 0;
+    lp_patch patch = lp_patch_of_layer(lp_patch_in(&draft->spans), lp_draft_origin(draft, index));
+    add_volumes(all, patch, thickness, false);
+    add_volumes(all, struts, thickness, true);
+    all->layers += patch.first != patch.end || struts.first != struts.end;
+}
+
+static lp_status measure_layer(void *user, size_t index, const lp_work *work) {
+    measuring *all = user;
+    const uint32_t layer = lp_draft_origin(all->draft, (uint32_t)index);
     lp_buffer spans = lp_buffer_like(work->out);
-    lp_status status = lp_draft_strut_spans(draft, layer, work->scratch, &spans, work->err);
+    lp_status status = lp_draft_strut_spans(all->draft, layer, work->scratch, &spans, work->err);
     if (status == LP_OK) {
-        lp_patch patch = lp_patch_of_layer(lp_patch_in(&draft->spans), layer);
         lp_mutex_lock(&all->lock);
-        add_volumes(all, patch, thickness, false);
-        add_volumes(all, lp_patch_in(&spans), thickness, true);
-        all->layers += patch.first != patch.end || spans.size;
+        add_layer(all, (uint32_t)index, lp_patch_in(&spans));
         lp_mutex_unlock(&all->lock);
     }
     lp_buffer_release(&spans);
@@ -52,9 +57,12 @@ lp_status lp_measure_repair(const lp_work *work, const lp_draft *draft, const lp
     lp_changes_measure(made, lp_patch_in(&draft->spans));
     lp_changes_locate(made, lp_patch_in(&draft->spans));
     measuring all = {draft, made->items, .added = 0};
-    if (made->buffer.size)
+    if (draft->struts.buffer.size)
         LP_TRY(lp_spread_run(work, &draft->layers.reader,
                              (lp_spread){measure_layer, &all, .count = draft->stack->layer_count}));
+    else /* no layer has to be decoded, so threads would only take time */
+        for (uint32_t i = 0; i < draft->stack->layer_count; i++)
+            add_layer(&all, i, (lp_patch){0});
     const double *pitch = draft->stack->pixel_mm;
     const double mm3 = pitch[0] * pitch[1] * draft->levels.tick_mm;
     *totals = (lp_repair_totals){all.layers, (double)all.added * mm3, (double)all.removed * mm3};
