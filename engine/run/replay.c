@@ -4,14 +4,22 @@
  *
  * Two walks over the tasks decide what is computed. Going forward, a value is stale if it is a
  * changed layer of the input, or reads a stale value. Going back, a value is wanted if an ordered
- * task reads it and the record cannot serve, or if a wanted value reads it. The scheduler still
- * takes every step, but each kernel is wrapped: a value that is not wanted stays empty, and an
- * ordered task is given the recorded one in its place. Ordered tasks always see every layer.
+ * task reads it and the record cannot serve, or if a wanted value reads it. Each kernel is
+ * wrapped: a value that is not wanted stays empty, and an ordered task is given the recorded one in
+ * its place.
+ *
+ * A step that computes nothing would still cost more than linking its layer does, and would keep
+ * the changed layers too far apart to be worked on together. So the scheduler is given only the
+ * layers that are kept, numbered one after another, and the wrappers turn those places back into
+ * layers. After each, an ordered task goes on through the layers that were left out, so it sees
+ * them all.
  *
  * Invariants:
  * - A wanted value reads only wanted values, so no kernel ever sees one that stayed empty.
+ * - Layer 0 is kept, and so are all layers from a reader of a wanted value to that value, or to the
+ *   top if it reads above the stack. So places lie as far apart as their layers, where it matters.
  * - Each task's values are recorded by one input of one ordered task, so from layer 0 up and
- *   without a lock. Nothing reads a record before its run has ended.
+ *   without a lock. Nothing reads a record before its run has ended. Records share their values.
  * - A record may end early, when it reaches its share of the memory. That only costs time. */
 #include "engine/run/replay.h"
 
@@ -19,17 +27,18 @@
 #include <stdatomic.h>
 
 #include "engine/run/run.h"
+#include "engine/run/values.h"
 
 /* A record takes at most this fraction of the memory limit, and on average this many bytes for a
  * layer. Where the lists are longer, the ordered tasks take much of the time, and a record saves
  * little. */
-enum { MEMORY_SHARES = 16, LAYER_BYTES = 256 << 10, ALIGNMENT = 16 };
+enum { MEMORY_SHARES = 16, LAYER_BYTES = 256 << 10 };
 
-/* One task's values for the lowest layers. Each begins at the aligned end of the one before. */
-typedef struct {
-    lp_buffer bytes;
-    LP_ARRAY(size_t) ends;
-} track;
+/* About what a value takes beside its bytes. */
+enum { VALUE_OVERHEAD = 160 };
+
+/* One task's values for the lowest layers. */
+typedef LP_ARRAY(lp_value *) track;
 
 typedef struct {
     lp_kernel wrapper;
@@ -42,37 +51,52 @@ typedef struct {
 struct lp_replay {
     const lp_replay *earlier;
     uint32_t task_count, layer_count;
+    /* For each place and one more, its layer, or `layer_count` after the last that is kept. NULL if
+     * nothing is left out. */
+    uint32_t *layers;
     _Atomic int64_t room; /* in bytes */
     task_replay tasks[];
 };
 
 /* ---- The record ---- */
 
-static size_t start_of(const track *values, size_t layer) {
-    return layer ? (values->ends.items[layer - 1] + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : 0;
+static bool can_serve(const lp_replay *replay, uint32_t id, uint32_t layer) {
+    return replay->earlier && !replay->tasks[id].stale[layer] &&
+           layer < LP_ARRAY_COUNT(&replay->earlier->tasks[id].values);
 }
 
-static lp_bytes recorded(const track *values, size_t layer) {
-    assert(layer < LP_ARRAY_COUNT(&values->ends));
-    size_t start = start_of(values, layer);
-    return (lp_bytes){values->bytes.data + start, values->ends.items[layer] - start};
-}
-
-static void record(lp_replay *replay, track *values, size_t layer, lp_bytes value) {
-    const int64_t needed = (int64_t)(value.size + ALIGNMENT + sizeof(size_t));
-    if (layer != LP_ARRAY_COUNT(&values->ends) || atomic_fetch_sub(&replay->room, needed) < needed)
-        return;
+/* NULL: out of memory. */
+static lp_value *copy_value(const track *values, lp_bytes bytes) {
     lp_error ignored;
-    if (lp_buffer_resize(&values->bytes, start_of(values, layer), &ignored) == LP_OK &&
-        lp_buffer_append(&values->bytes, value.data, value.size, &ignored) == LP_OK)
-        (void)LP_ARRAY_PUSH(&values->ends, &values->bytes.size, &ignored);
+    lp_value *value = lp_value_create(lp_buffer_like(&values->buffer));
+    if (!value || !bytes.size ||
+        lp_buffer_append(&value->buffer, bytes.data, bytes.size, &ignored) == LP_OK)
+        return value;
+    lp_value_drop(value);
+    return NULL;
+}
+
+/* `known` is the earlier record's value with these bytes, or NULL. */
+static void record(lp_replay *replay, track *values, size_t layer, lp_bytes bytes,
+                   lp_value *known) {
+    const int64_t needed = (int64_t)(bytes.size + VALUE_OVERHEAD);
+    if (layer != LP_ARRAY_COUNT(values) || atomic_fetch_sub(&replay->room, needed) < needed)
+        return;
+    if (known)
+        known->holders++;
+    lp_error ignored;
+    lp_value *value = known ? known : copy_value(values, bytes);
+    if (value && LP_ARRAY_PUSH(values, &value, &ignored) != LP_OK)
+        lp_value_drop(value);
 }
 
 static void release(void *object) {
     lp_replay *replay = object;
     for (uint32_t id = 1; id < replay->task_count; id++) {
-        lp_buffer_release(&replay->tasks[id].values.bytes);
-        lp_buffer_release(&replay->tasks[id].values.ends.buffer);
+        track *values = &replay->tasks[id].values;
+        for (size_t layer = 0; layer < LP_ARRAY_COUNT(values); layer++)
+            lp_value_drop(values->items[layer]);
+        lp_buffer_release(&values->buffer);
     }
 }
 
@@ -85,28 +109,53 @@ static int32_t read_by(const lp_replay *replay, const lp_edge *edge, uint32_t la
                                                                                              : -1;
 }
 
-static lp_status compute_if_wanted(const lp_work *work) {
-    bool is_wanted = work->run->replay->tasks[work->task].wanted[work->layer];
-    return is_wanted ? work->run->plan.tasks[work->task]->kernel->cpu(work) : LP_OK;
+static uint32_t layer_at(const lp_replay *replay, uint32_t place) {
+    return replay->layers ? replay->layers[place] : place;
 }
 
-static lp_status take_in_order(const lp_work *work) {
+/* A place above the stack gets what the scheduler gives for a layer there. */
+static lp_status compute_if_wanted(const lp_work *work) {
+    const lp_replay *replay = work->run->replay;
+    const lp_task *task = work->run->plan.tasks[work->task];
+    lp_work own = *work;
+    own.layer = layer_at(replay, work->layer);
+    if (own.layer == replay->layer_count)
+        return task->def.type == LP_DATA ? LP_OK : lp_work_give_black(work);
+    return replay->tasks[work->task].wanted[own.layer] ? task->kernel->cpu(&own) : LP_OK;
+}
+
+static lp_status take_layer(const lp_work *work, uint32_t layer) {
     lp_replay *replay = work->run->replay;
     const lp_task *task = work->run->plan.tasks[work->task];
     lp_bytes *inputs = replay->tasks[work->task].inputs;
     for (uint32_t i = 0; i < work->in_count; i++) {
         const lp_edge *edge = &task->edges[i];
         task_replay *source = &replay->tasks[edge->task];
-        int32_t read = read_by(replay, edge, work->layer);
-        inputs[i] = read >= 0 && source->wanted && !source->wanted[read]
-                        ? recorded(&replay->earlier->tasks[edge->task].values, read)
-                        : work->in[i];
+        int32_t read = read_by(replay, edge, layer);
+        lp_value *known = read >= 0 && can_serve(replay, edge->task, read)
+                              ? replay->earlier->tasks[edge->task].values.items[read]
+                              : NULL;
+        assert(known || layer == layer_at(replay, work->layer));
+        inputs[i] = known ? lp_buffer_bytes(&known->buffer) : work->in[i];
         if (source->recorder == edge)
-            record(replay, &source->values, work->layer, inputs[i]);
+            record(replay, &source->values, layer, inputs[i], known);
     }
+    for (int i = 0; i < LP_SCRATCH_COUNT; i++)
+        work->scratch[i].size = 0;
     lp_work replayed = *work;
+    replayed.layer = layer;
     replayed.in = inputs;
     return task->kernel->cpu(&replayed);
+}
+
+static lp_status take_in_order(const lp_work *work) {
+    const lp_replay *replay = work->run->replay;
+    const uint32_t end = layer_at(replay, work->layer + 1);
+    for (uint32_t layer = layer_at(replay, work->layer); layer < end; layer++) {
+        LP_TRY(lp_work_go_on(work));
+        LP_TRY(take_layer(work, layer));
+    }
+    return LP_OK;
 }
 
 static void wrap(lp_task *task, lp_kernel *wrapper, lp_status (*cpu)(const lp_work *work)) {
@@ -132,22 +181,55 @@ static void find_stale(lp_replay *replay, const lp_plan *plan, const bool *chang
     }
 }
 
-static bool can_serve(const lp_replay *replay, uint32_t id, uint32_t layer) {
-    return !replay->tasks[id].stale[layer] &&
-           layer < LP_ARRAY_COUNT(&replay->earlier->tasks[id].values.ends);
+/* Keeps the layers from `layer` to the one that `edge` reads for it, or to the top. */
+static void keep_reach(const lp_replay *replay, const lp_edge *edge, uint32_t layer, bool *kept) {
+    const uint32_t read =
+        LP_MIN((uint32_t)lp_edge_layer(edge, (int32_t)layer), replay->layer_count - 1);
+    memset(kept + LP_MIN(layer, read), true, LP_MAX(layer, read) - LP_MIN(layer, read) + 1);
 }
 
-static void find_wanted(lp_replay *replay, const lp_plan *plan) {
+static void find_wanted(lp_replay *replay, const lp_plan *plan, bool *kept) {
     for (uint32_t id = replay->task_count; id-- > 1;) {
         const lp_task *task = plan->tasks[id];
         const bool ordered = task->kernel->ordered, *wanted = replay->tasks[id].wanted;
         for (const lp_edge *edge = task->edges; edge < task->edges + task->def.input_count; edge++)
             for (uint32_t layer = 0; layer < replay->layer_count; layer++) {
                 int32_t read = read_by(replay, edge, layer);
-                if (read >= 0 && (ordered ? !can_serve(replay, edge->task, read) : wanted[layer]))
+                if (ordered ? read >= 0 && can_serve(replay, edge->task, read) : !wanted[layer])
+                    continue;
+                keep_reach(replay, edge, layer, kept);
+                if (read >= 0)
                     replay->tasks[edge->task].wanted[read] = true;
             }
     }
+}
+
+/* Whether the scheduler would go by a layer's number, which a place cannot stand for. */
+static bool has_ranges(const lp_replay *replay, const lp_task *task) {
+    const lp_range all = {0, (int32_t)replay->layer_count};
+    lp_range common = task->kernel->ordered && task->kernel->cpu ? task->layers : all;
+    for (const lp_edge *edge = task->edges; edge < task->edges + task->def.input_count; edge++)
+        common = lp_range_meet(common, edge->when);
+    return lp_range_size(lp_range_meet(common, all)) < replay->layer_count;
+}
+
+static lp_status give_places(lp_replay *replay, const lp_build *build, const bool *kept) {
+    const lp_plan *plan = build->planner;
+    for (uint32_t id = 1; id < replay->task_count; id++)
+        if (has_ranges(replay, plan->tasks[id]))
+            return LP_OK;
+    if (!(replay->layers = lp_build_alloc(build, replay->layer_count + 1, sizeof *replay->layers)))
+        return lp_fail_memory(build->err);
+    uint32_t count = 0;
+    for (uint32_t layer = 0; layer < replay->layer_count; layer++)
+        if (!layer || kept[layer])
+            replay->layers[count++] = layer;
+    for (uint32_t place = count; place <= replay->layer_count; place++)
+        replay->layers[place] = replay->layer_count;
+    for (uint32_t id = 1; id < replay->task_count; id++)
+        if (plan->tasks[id]->kernel->ordered && plan->tasks[id]->kernel->cpu)
+            plan->tasks[id]->layers.end = (int32_t)count;
+    return LP_OK;
 }
 
 static lp_status leave_out_unchanged(lp_replay *replay, const lp_build *build,
@@ -161,18 +243,20 @@ static lp_status leave_out_unchanged(lp_replay *replay, const lp_build *build,
             return lp_fail_memory(build->err);
         own->wanted = own->stale + replay->layer_count;
     }
+    bool *kept = lp_build_alloc(build, 1, replay->layer_count);
+    if (!kept)
+        return lp_fail_memory(build->err);
     find_stale(replay, plan, changed);
-    find_wanted(replay, plan);
+    find_wanted(replay, plan, kept);
     /* Where every layer has to be read, little can be left out, and the GPU may as well help. */
-    bool reads_all = !memchr(replay->tasks[plan->input_ref.task].wanted, 0, replay->layer_count);
+    if (!memchr(replay->tasks[plan->input_ref.task].wanted, 0, replay->layer_count))
+        return LP_OK;
     for (uint32_t id = 1; id < replay->task_count; id++) {
         lp_task *task = plan->tasks[id];
-        if (reads_all)
-            replay->tasks[id].wanted = NULL;
-        else if (task->kernel->cpu && !task->kernel->ordered)
+        if (task->kernel->cpu && !task->kernel->ordered)
             wrap(task, &replay->tasks[id].wrapper, compute_if_wanted);
     }
-    return LP_OK;
+    return give_places(replay, build, kept);
 }
 
 static lp_status record_inputs(lp_replay *replay, const lp_build *build, lp_task *task) {
@@ -204,8 +288,7 @@ lp_status lp_replay_attach(const lp_build *build, const lp_replay *earlier, cons
     LP_TRY(lp_build_own(build, replay, release));
     for (uint32_t id = 1; id < replay->task_count; id++) {
         lp_task *task = plan->tasks[id];
-        track *values = &replay->tasks[id].values;
-        values->bytes = values->ends.buffer =
+        replay->tasks[id].values.buffer =
             (lp_buffer){.pool = build->ctx->pool, .headroom = LP_HEADROOM_HALF};
         if (task->kernel->ordered && task->kernel->cpu)
             LP_TRY(record_inputs(replay, build, task));

@@ -5,13 +5,14 @@
 #include "engine/nested.h"
 #include "tests/support/support.h"
 
-enum { LAYERS = 40, ROUNDS = 5, BELOW = 2, ABOVE = 1 };
+enum { LAYERS = 40, ROUNDS = 5, BELOW = 2, ABOVE = 2 };
 
 /* What one run was given, and what it cost. */
 typedef struct {
     size_t value_bytes;
     uint32_t seen[LAYERS];
     _Atomic uint32_t computed;
+    uint32_t seen_count;
 } tally;
 
 static uint32_t crc_of_inputs(const lp_work *work) {
@@ -21,9 +22,14 @@ static uint32_t crc_of_inputs(const lp_work *work) {
     return crc;
 }
 
+static lp_status pass_on(const lp_work *work) {
+    *work->forward = 0;
+    return LP_OK;
+}
+
 static lp_status digest(const lp_work *work) {
     tally *run = *(tally *const *)work->args;
-    uint32_t crc = crc_of_inputs(work);
+    uint32_t crc = crc_of_inputs(work) + work->layer;
     run->computed++;
     while (work->out->size < run->value_bytes + crc % 9)
         LP_TRY(lp_buffer_append(work->out, &crc, 3, work->err));
@@ -31,16 +37,22 @@ static lp_status digest(const lp_work *work) {
 }
 
 static lp_status see(const lp_work *work) {
-    (*(tally *const *)work->args)->seen[work->layer] = crc_of_inputs(work);
+    tally *run = *(tally *const *)work->args;
+    cr_assert_eq(work->layer, run->seen_count++);
+    run->seen[work->layer] = crc_of_inputs(work);
     return LP_OK;
 }
 
 static lp_status build_tasks(const lp_build *build, void *run) {
+    static const lp_kernel pass_kernel = {.name = "pass", .cpu = pass_on};
     static const lp_kernel digest_kernel = {.name = "digest", .cpu = digest},
                            see_kernel = {.name = "see", .cpu = see, .ordered = true};
     const uint32_t input = build->from[0].task;
-    lp_ref window[] = {{input, .offset = -BELOW}, {.task = input}, {input, .offset = ABOVE}}, value,
-           last;
+    lp_ref next = {input, .offset = 1}, above, value, last;
+    LP_TRY(lp_build_task(
+        build, &(lp_task_def){&pass_kernel, LP_GREY, .inputs = &next, .input_count = 1}, &above));
+    lp_ref window[] = {
+        {input, .offset = -BELOW}, {.task = input}, {above.task, .offset = ABOVE - 1}};
     LP_TRY(lp_build_task(
         build,
         &(lp_task_def){&digest_kernel, LP_DATA, {&run, sizeof run}, window, .input_count = 3},
