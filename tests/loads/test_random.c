@@ -141,12 +141,14 @@ Test(loads_random, the_weakest_cut_is_found) {
 static const lp_context_params two_tasks = {LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU,
                                             .threads = 24, .memory = 1536U << 20};
 
+static const char finds_much[] = "overload_note = 0.001\nsway_warning = 0.00001\n";
+
 /* Frees the stack, and gives the check's report, which must be the same as with one thread. */
 static const char *compare_with_one_thread(const lp_context_params *params, test_stack stack,
-                                           uint32_t seed) {
-    const char *job =
-        "[node.c]\nop = 'check'\nfrom = 'input'\nonly = 'overload,sway'\nareas = true\n"
-        "overload_note = 0.001\nsway_warning = 0.00001\n";
+                                           const char *settings, uint32_t seed) {
+    const char *job = test_format(
+        "[node.c]\nop = 'check'\nfrom = 'input'\nonly = 'overload,sway'\nareas = true\n%s",
+        settings);
     const lp_context_params one = {LP_INIT(lp_context_params), .backend = LP_BACKEND_CPU,
                                    .threads = 1};
     const char *path = shape_save(&stack, "in.lpz", 0.2, 0.25, NULL);
@@ -171,7 +173,7 @@ static void compare_small_stacks(uint32_t seeds, const lp_context_params *params
     for (uint32_t seed = 1; seed <= seeds; seed++) {
         test_dice dice = {seed};
         test_stack stack = seed % 3 ? random_stack(&dice) : shape_random(&dice, 70, 50, 9);
-        const char *report = compare_with_one_thread(params, stack, seed);
+        const char *report = compare_with_one_thread(params, stack, finds_much, seed);
         undersides += strstr(report, "\"underside\":true") != NULL;
     }
     cr_assert_gt(undersides, 0);
@@ -203,10 +205,44 @@ static test_stack crowded_stack(test_dice *dice) {
 Test(loads_random, two_tasks_side_by_side_find_and_forget_what_one_does) {
     for (uint32_t seed = 0; seed < test_seeds(2); seed++) {
         test_dice dice = {seed};
-        const char *report = compare_with_one_thread(&two_tasks, crowded_stack(&dice), seed);
+        const char *report =
+            compare_with_one_thread(&two_tasks, crowded_stack(&dice), finds_much, seed);
         cr_assert(strstr(report, "At layer 14 the print is too intricate"));
         cr_assert(strstr(report, "\"kind\":\"overload\"") && strstr(report, "\"kind\":\"sway\""));
     }
+}
+
+/* A spine that forks again and again, and two beds of pins that join its top one after the other.
+ * Each pin adds to the cuts of every fork, so there are far more of those than of links. */
+static test_stack spine_and_pins(void) {
+    enum { BED = 440, FORKS = 22, TOP = 2 * FORKS + 12, SPINE = 400, EDGE = SPINE + 4 };
+    test_stack stack = test_stack_new(2 * BED + 4, EDGE + BED, TOP + 1);
+    for (int fork = 0; fork < FORKS; fork++) {
+        shape_draw(&stack, (shape_box){16 * fork, 0, 12, SPINE, 2 * fork, TOP, 255});
+        shape_draw(&stack,
+                   (shape_box){16 * fork, 0, BED - 16 * fork, SPINE, 2 * fork, 2 * fork + 1, 255});
+    }
+    shape_draw(&stack, (shape_box){BED - 40, 0, 40, SPINE, 2 * FORKS, TOP, 255});
+    for (int bed = 0; bed < 2; bed++) {
+        const int left = bed * (BED + 4), joins = 2 * FORKS + 4 + 4 * bed;
+        shape_draw(&stack, (shape_box){left, EDGE, BED, BED, 0, joins - 2, 255});
+        for (int y = EDGE; y < EDGE + BED; y += 2)
+            for (int x = left; x < left + BED; x += 2)
+                *test_pixel(&stack, x, y, joins - 1) = 255;
+        shape_draw(&stack, (shape_box){0, EDGE, left + BED, BED, joins, TOP, 255});
+        shape_draw(&stack, (shape_box){BED - 40, 0, 40, EDGE, joins, TOP, 255});
+    }
+    return stack;
+}
+
+/* The task for sway keeps no cuts, and it is the one that tells where the print was forgotten. */
+Test(loads_random, two_tasks_both_forget_where_there_are_too_many_cuts) {
+    const char *report =
+        compare_with_one_thread(&two_tasks, spine_and_pins(), "strength = 1000\n", 0);
+    cr_assert(
+        strstr(report, "At layer 53 the print is too intricate to follow its loads, so what"));
+    test_result alone = test_shell("layerpipe check --only sway '%s'", test_path("in.lpz"));
+    cr_assert(*alone.out && !strstr(alone.out, "what lies below"), "%.200s", alone.out);
 }
 
 Test(gpu_loads, agrees_with_the_cpu) {
