@@ -299,6 +299,8 @@ lp_status lp_branches_load(lp_branches *tree, const uint32_t *leaves, const lp_p
     for (uint32_t i = 0; i < count; i++) {
         const lp_pull *pull = &pulls[i];
         lp_branch *leaf = &all[leaves[i]];
+        if (i + LP_LOADS_AHEAD < count && all[leaves[i + LP_LOADS_AHEAD]].parent != LP_NONE)
+            __builtin_prefetch(&all[all[leaves[i + LP_LOADS_AHEAD]].parent]);
         end = list_path(tree, leaves[i], pull, end);
         leaf->force = pull->force;
         leaf->x = pull->force * pull->x;

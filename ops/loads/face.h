@@ -16,6 +16,15 @@ typedef struct {
     uint16_t left, top, right, bottom, middle[2];
 } lp_joint;
 
+/* The structure is far larger than the nearest cache, and is visited in an order that the processor
+ * cannot foresee. So loops ask for what they will need this many items later. */
+enum { LP_LOADS_AHEAD = 8 };
+
+LP_INLINE void lp_prefetch_bytes(const void *first, size_t size) {
+    for (size_t at = 0; at < size + 63; at += 64)
+        __builtin_prefetch((const char *)first + LP_MIN(at, size - 1));
+}
+
 static inline const lp_cross_section *lp_section_of(const lp_slice *slice, uint32_t region) {
     return &lp_sections_list(slice->sections)[slice->sections->of_region[region]];
 }

@@ -30,10 +30,18 @@ void lp_frame_clear(lp_frame *frame, lp_network *network) {
 
 /* ---- Assembly ---- */
 
+LP_INLINE void prefetch_link(const lp_network *network, uint32_t link) {
+    __builtin_prefetch(&network->links.items[link]);
+    lp_prefetch_bytes(&network->springs.items[link], sizeof(lp_packed_spring));
+}
+
 static lp_status add_unknown(lp_frame *frame, lp_network *network, uint32_t node, lp_error *err) {
     lp_unknown fresh = {.node = node, .edges = LP_NONE, .mark = LP_NONE};
     LP_TRY(LP_ARRAY_PUSH(&frame->unknowns, &fresh, err));
     network->nodes.items[node].mark = (uint32_t)LP_ARRAY_COUNT(&frame->unknowns) - 1;
+    const uint32_t first = network->nodes.items[node].links;
+    if (first != LP_NONE)
+        prefetch_link(network, first);
     return LP_OK;
 }
 
@@ -82,6 +90,8 @@ static lp_status add_links(lp_frame *frame, lp_network *network, uint32_t unknow
         int side = lp_link_side(link, node);
         const lp_network_node *other = &network->nodes.items[link->ends[!side]];
         next = link->next[side];
+        if (next != LP_NONE)
+            prefetch_link(network, next);
         bool is_near = LP_ARRAY_COUNT(&frame->unknowns) < nearest && link->ends[!side] != LP_PLATE;
         if (other->mark == LP_NONE && (is_near || !is_firm(other, frame->about, negligible)))
             LP_TRY(add_unknown(frame, network, link->ends[!side], err));

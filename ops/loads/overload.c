@@ -90,6 +90,8 @@ lp_status lp_judge_cuts(lp_structure *structure) {
         const lp_strand *strand = lp_strand_of(structure, slice, i);
         nodes[i] = strand->node;
         leaves[i] = strand->branch;
+        __builtin_prefetch(&structure->branches.all.items[strand->branch]);
+        __builtin_prefetch(&structure->network.nodes.items[strand->node]);
     }
     LP_TRY(lp_branches_load(&structure->branches, leaves, slice->pulls, count, structure->err));
     for (uint32_t i = 0; i < count; i++) {

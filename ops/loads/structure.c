@@ -354,6 +354,15 @@ static size_t list_steps(const lp_structure *structure, lp_chain_step *restrict 
     return count;
 }
 
+LP_INLINE void prefetch_closing(const lp_structure *structure, const lp_strand *strand) {
+    __builtin_prefetch(&structure->network.nodes.items[strand->node]);
+    lp_prefetch_bytes(&strand->segment, sizeof strand->segment);
+    if (lp_model_seeks_overloads(structure->model))
+        lp_prefetch_bytes(&structure->branches.all.items[strand->branch], sizeof(lp_branch));
+    if (lp_model_seeks_sway(structure->model))
+        lp_prefetch_bytes(&strand->below, sizeof strand->below + sizeof strand->own);
+}
+
 static lp_status continue_chains(lp_structure *structure) {
     const lp_slice *upper = &structure->upper;
     uint32_t lowest_start =
@@ -362,8 +371,12 @@ static lp_status continue_chains(lp_structure *structure) {
     const lp_chain_step *step = structure->steps.items;
     for (const lp_chain_step *end = step + list_steps(structure, structure->steps.items);
          step < end; step++) {
-        if (!go_on(structure, step, lowest_start))
+        if (end - step > LP_LOADS_AHEAD)
+            lp_prefetch_bytes(&structure->strands.items[step[LP_LOADS_AHEAD].strand], 128);
+        if (!go_on(structure, step, lowest_start)) {
+            prefetch_closing(structure, &structure->strands.items[step->strand]);
             continue;
+        }
         structure->burdens.items[step->lower].goes_on = true;
         strands_of(structure, upper)[step->upper] = step->strand;
     }
