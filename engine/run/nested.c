@@ -50,6 +50,12 @@ void lp_nested_expect(const lp_work *work, uint32_t passes) {
     outer->expected += steps;
 }
 
+void lp_nested_expect_no_more(const lp_work *work) {
+    lp_runner *outer = (lp_runner *)work->run;
+    outer->done += outer->expected;
+    outer->expected = 0;
+}
+
 /* The outer run will name its input again. */
 static void unplace(const lp_runner *outer, lp_error *err) {
     const char *path = outer->plan.input->file.path;
