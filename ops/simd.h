@@ -5,7 +5,7 @@
 #include "engine/layer/simd.h"
 
 struct lp_probe;
-struct lp_line;
+struct lp_sampled_line;
 
 struct lp_op_simd {
     /* Runs a per-pixel program of several inputs. It cuts the rows wherever any input's run ends,
@@ -30,6 +30,6 @@ struct lp_op_simd {
 
     /* A bit for each of `count` points of the line from `first` on, which is set if the probe has
      * solid there. It takes at most LP_LINE_POINTS (ops/repair/steps/probe.h). */
-    uint64_t (*probe_line)(const struct lp_probe *probe, const struct lp_line *line, int first,
-                           int count);
+    uint64_t (*probe_line)(const struct lp_probe *probe, const struct lp_sampled_line *line,
+                           int first, int count);
 };

@@ -37,8 +37,12 @@ enum { MEMORY_SHARES = 16, LAYER_BYTES = 256 << 10 };
 /* About what a value takes beside its bytes. */
 enum { VALUE_OVERHEAD = 160 };
 
+typedef struct {
+    lp_value *value;
+} held_value;
+
 /* One task's values for the lowest layers. */
-typedef LP_ARRAY(lp_value *) track;
+typedef LP_ARRAY(held_value) track;
 
 typedef struct {
     lp_kernel wrapper;
@@ -86,7 +90,7 @@ static void record(lp_replay *replay, track *values, size_t layer, lp_bytes byte
         known->holders++;
     lp_error ignored;
     lp_value *value = known ? known : copy_value(values, bytes);
-    if (value && LP_ARRAY_PUSH(values, &value, &ignored) != LP_OK)
+    if (value && LP_ARRAY_PUSH(values, &(held_value){value}, &ignored) != LP_OK)
         lp_value_drop(value);
 }
 
@@ -95,7 +99,7 @@ static void release(void *object) {
     for (uint32_t id = 1; id < replay->task_count; id++) {
         track *values = &replay->tasks[id].values;
         for (size_t layer = 0; layer < LP_ARRAY_COUNT(values); layer++)
-            lp_value_drop(values->items[layer]);
+            lp_value_drop(values->items[layer].value);
         lp_buffer_release(&values->buffer);
     }
 }
@@ -133,7 +137,7 @@ static lp_status take_layer(const lp_work *work, uint32_t layer) {
         task_replay *source = &replay->tasks[edge->task];
         int32_t read = read_by(replay, edge, layer);
         lp_value *known = read >= 0 && can_serve(replay, edge->task, read)
-                              ? replay->earlier->tasks[edge->task].values.items[read]
+                              ? replay->earlier->tasks[edge->task].values.items[read].value
                               : NULL;
         assert(known || layer == layer_at(replay, work->layer));
         inputs[i] = known ? lp_buffer_bytes(&known->buffer) : work->in[i];

@@ -36,7 +36,7 @@ static void try_line(test_dice *dice, const test_stack *stack, const lp_probe *p
         way[axis] = ways[test_roll(dice, 0, LP_COUNT(ways) - 1)];
     const double step = steps[test_roll(dice, 0, LP_COUNT(steps) - 1)];
     const int first = test_roll(dice, 0, 100), count = test_roll(dice, 1, LP_LINE_POINTS);
-    const lp_line line = {start, way, -(first + test_roll(dice, 0, count)) * step, step};
+    const lp_sampled_line line = {start, way, -(first + test_roll(dice, 0, count)) * step, step};
     uint64_t plain = 0;
     for (int i = 0; i < count; i++) {
         double point[3];

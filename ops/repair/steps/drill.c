@@ -253,7 +253,8 @@ static inline bool is_solid_along(const ray_bundle *rays, int ray, double along)
 }
 
 /* A bit for each of `count` points of a line from `first` on, which is set where there is solid. */
-static uint64_t solid_points(const lp_drill *drill, const lp_line *line, int first, int count) {
+static uint64_t solid_points(const lp_drill *drill, const lp_sampled_line *line, int first,
+                             int count) {
     return drill->work->ctx->simd->ops->probe_line(&drill->probe, line, first, count);
 }
 
@@ -280,7 +281,7 @@ static_assert(INNER_RAYS < 1 << 6, "the counts have enough bits");
 static point_counts count_backward(const ray_bundle *rays, double step, int first, int count) {
     point_counts counts = {0};
     for (int ray = 0; ray < INNER_RAYS; ray++) {
-        const lp_line line = {rays->starts[ray], rays->way, 0, -step};
+        const lp_sampled_line line = {rays->starts[ray], rays->way, 0, -step};
         uint64_t carries = solid_points(rays->drill, &line, first, count);
         for (size_t k = 0; k < LP_COUNT(counts.planes); k++) {
             counts.planes[k] ^= carries;
@@ -338,7 +339,7 @@ static int point_beyond(const march *at, double along) {
  * support, or another part. */
 static bool follow(march *at, int ray, int end) {
     ray_bundle *rays = at->rays;
-    const lp_line line = {rays->starts[ray], rays->way, at->mouth, at->step};
+    const lp_sampled_line line = {rays->starts[ray], rays->way, at->mouth, at->step};
     for (int first = at->next[ray]; first < end; first += LP_LINE_POINTS) {
         uint64_t solid =
             solid_points(rays->drill, &line, first, LP_MIN(end - first, LP_LINE_POINTS));

@@ -91,15 +91,15 @@ static inline bool lp_probe_is_solid(const lp_probe *probe, const double point[3
 }
 
 /* Evenly spaced points. Point i lies `from + i * step` along the `way` from the `start`. */
-typedef struct lp_line {
+typedef struct lp_sampled_line {
     const double *start, *way;
     double from, step;
-} lp_line;
+} lp_sampled_line;
 
 /* The most that are asked about at once. */
 enum { LP_LINE_POINTS = 64 };
 
-static inline void lp_line_point(const lp_line *line, int i, double point[3]) {
+static inline void lp_line_point(const lp_sampled_line *line, int i, double point[3]) {
     const double along = line->from + i * line->step;
     for (int axis = 0; axis < 3; axis++)
         point[axis] = line->start[axis] + along * line->way[axis];

@@ -56,8 +56,8 @@ typedef struct {
     point_words tags, words, bits;
 } addresses;
 
-LP_INLINE void find_addresses(const lp_probe *probe, const lp_line *line, int first, int vectors,
-                              addresses *out) {
+LP_INLINE void find_addresses(const lp_probe *probe, const lp_sampled_line *line, int first,
+                              int vectors, addresses *out) {
     static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     const lp_bounds box = probe->window;
     const int32_t level_count = (int32_t)(box.last - box.first) + 1;
@@ -91,12 +91,14 @@ LP_INLINE void find_addresses(const lp_probe *probe, const lp_line *line, int fi
     }
 }
 
-static uint64_t probe_line(const lp_probe *probe, const lp_line *line, int first, int count) {
+static uint64_t probe_line(const lp_probe *probe, const lp_sampled_line *line, int first,
+                           int count) {
     const int vectors = (count + LP_WORD_LANES - 1) / LP_WORD_LANES;
     addresses wanted;
     find_addresses(probe, line, first, vectors, &wanted);
     point_words tags, words;
     for (int i = 0; i < vectors * LP_WORD_LANES; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it was written as vectors */
         const uint32_t word = (uint32_t)wanted.words.of[i];
         tags.of[i] = (int32_t)probe->tags.items[word / LP_BLOCK_WORDS];
         words.of[i] = (int32_t)probe->words.items[word];
