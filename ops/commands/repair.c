@@ -59,26 +59,71 @@ static lp_status give_results(const lp_repair_params *params, const json_t *run,
     return json ? lp_json_give(json_incref(line), json, err) : LP_OK;
 }
 
+/* A repair takes a second attempt if memory runs out while it checks and writes at once. That one
+ * does the two in turn, and tells the caller only what the first has not told. */
+typedef struct {
+    lp_context *ctx;
+    const lp_repair_params *params;
+    lp_runner run;
+    uint64_t done, total; /* the furthest progress that was told */
+    bool is_second, wants_second;
+} attempts;
+
+static bool tell_progress(void *user, uint64_t done, uint64_t total) {
+    attempts *self = user;
+    if (!self->is_second || done >= self->done) {
+        self->done = done;
+        self->total = total;
+    }
+    return self->params->on_progress(self->params->user, self->done, self->total);
+}
+
+static void warn_once_writing(void *user, const char *message) {
+    const attempts *self = user;
+    if (self->run.plan.outlets && self->run.plan.outlets->writer)
+        lp_warn(self->ctx, "%s", message);
+}
+
 /* The results are made first, so that nothing can fail once the output has its name. */
+static lp_status attempt(attempts *self, lp_context *ctx, const lp_job *job, const lp_reader *input,
+                         char **json, lp_error *err) {
+    const lp_repair_params *params = self->params;
+    lp_run_params run_params = {LP_INIT(lp_run_params), .in_place = params->in_place,
+                                .on_progress = params->on_progress ? tell_progress : NULL,
+                                .user = self,
+                                .most_listed = params->html ? 0 : params->most_listed};
+    lp_runner *run = &self->run;
+    json_t *line = NULL;
+    lp_status status = lp_runner_plan(run, ctx, job, input, &run_params, err);
+    if (status == LP_OK) {
+        status = lp_runner_execute(run, err);
+        self->wants_second = status == LP_ERR_MEMORY && lp_repair_checks_while_writing(run);
+    }
+    if (status == LP_OK) {
+        line = lp_findings_report(run->report, &lp_op_repair, &input->stack, params->totals);
+        status = give_results(params, run->report, line, json, err);
+    }
+    run->ctx = self->ctx; /* which knows the open files that the output may replace */
+    if (status == LP_OK)
+        status = lp_runner_commit(run, NULL, err);
+    json_decref(line);
+    lp_runner_release(run);
+    return status;
+}
+
 static lp_status run_repair(lp_context *ctx, const lp_job *job, const lp_reader *input,
                             const lp_repair_params *params, char **json, lp_error *err) {
-    lp_run_params run_params = {LP_INIT(lp_run_params), .in_place = params->in_place,
-                                .on_progress = params->on_progress, .user = params->user,
-                                .most_listed = params->html ? 0 : params->most_listed};
-    lp_runner run;
-    json_t *line = NULL;
-    lp_status status = lp_runner_plan(&run, ctx, job, input, &run_params, err);
-    if (status == LP_OK)
-        status = lp_runner_execute(&run, err);
-    if (status == LP_OK) {
-        line = lp_findings_report(run.report, &lp_op_repair, &input->stack, params->totals);
-        status = give_results(params, run.report, line, json, err);
-    }
-    if (status == LP_OK)
-        status = lp_runner_commit(&run, NULL, err);
-    json_decref(line);
-    lp_runner_release(&run);
-    return status;
+    attempts self = {ctx, params, .is_second = false};
+    lp_status status = attempt(&self, ctx, job, input, json, err);
+    if (!self.wants_second)
+        return status;
+    self.is_second = true;
+    job->ops->op.variant = 0;
+    lp_context second = lp_context_quiet(ctx);
+    second.params.backend = LP_BACKEND_CPU;
+    second.params.on_warning = warn_once_writing;
+    second.params.user = &self;
+    return attempt(&self, &second, job, input, json, err);
 }
 
 lp_status lp_repair(lp_context *ctx, lp_reader *input, const char *path,

@@ -3,6 +3,7 @@
 #include "engine/io/inbox.h"
 #include "engine/plan/lifts.h"
 #include "engine/print/plan.h"
+#include "engine/run/run.h"
 #include "ops/repair/places.h"
 #include "ops/repair/raise.h"
 #include "ops/repair/report.h"
@@ -115,6 +116,15 @@ static lp_status paint(const lp_work *work) {
 }
 
 static const lp_kernel paint_kernel = {.name = "paint-repair", .cpu = paint};
+
+bool lp_repair_checks_while_writing(const lp_runner *run) {
+    const lp_plan *plan = &run->plan;
+    for (uint32_t id = 1; id < plan->task_count; id++)
+        if (plan->tasks[id]->kernel == &paint_kernel)
+            return ((const arguments *)plan->tasks[id]->def.args.data)->early &&
+                   plan->outlets->writer;
+    return false;
+}
 
 static lp_status validate_holes(const lp_repair_settings *settings, lp_error *err) {
     if (settings->drain && !(settings->vent_diameter > 0))

@@ -54,3 +54,7 @@ extern const lp_op lp_op_repair;
 /* The `variant` of that operation in the job of lp_repair(). The node is then the only one, the one
  * output names no printer, the report is a tree, and nobody is told of findings as they come. */
 enum { LP_REPAIR_COMMAND = 1 };
+
+/* Whether a run of that job has begun to write with a check beside the writer (early_check.h). The
+ * two then share the memory, which they do not without the variant. */
+bool lp_repair_checks_while_writing(const lp_runner *run);

@@ -11,21 +11,26 @@
 
 typedef enum {
     SOUND,
-    LOSES_LAYER,   /* the writer leaves a layer black */
-    FORGETS_PATCH, /* it copies a layer that was mended */
-    INPUT_CHANGES, /* a layer is another by the time that it is copied */
-    INPUT_EMPTIES, /* a layer of the input is black from the time that the writing begins */
-    CHANGES_GREY,  /* one run has another grey, which a check does not tell from its own */
-    WRONG_HEADER,  /* the header gets another exposure */
-    WRONG_RECORD,  /* one layer gets another exposure */
-    DAMAGES,       /* a byte of the last layer is wrong */
+    LOSES_LAYER,    /* the writer leaves a layer black */
+    FORGETS_PATCH,  /* it copies a layer that was mended */
+    INPUT_CHANGES,  /* a layer is another by the time that it is copied */
+    INPUT_EMPTIES,  /* a layer of the input is black from the time that the writing begins */
+    CHANGES_GREY,   /* one run has another grey, which a check does not tell from its own */
+    WRONG_HEADER,   /* the header gets another exposure */
+    WRONG_RECORD,   /* one layer gets another exposure */
+    DAMAGES,        /* a byte of the last layer is wrong */
+    CHECK_STARVES,  /* a check finds no memory while the file is being written */
+    WRITER_STARVES, /* the writer finds none once a check has run beside it */
+    NOTHING_FITS,   /* the writer never finds any */
 } fault;
 
 /* What the hooks below share. Each test has a process of its own. */
 static struct {
     fault fault;
     uint64_t memory; /* the limit, or 0 for the default */
-    bool is_writing;
+    bool is_writing, is_finished;
+    uint32_t beginnings; /* of the writer */
+    uint64_t done;       /* the progress that was last told */
     lp_codec codec;
     lp_simd simd;
     atomic_uint labellings; /* since the file was finished */
@@ -34,6 +39,8 @@ static struct {
 static lp_status label(const lp_layer *mask, lp_label_rule rule, lp_buffer *out, lp_buffer *scratch,
                        lp_error *why) {
     rig.labellings++;
+    if (rig.fault == CHECK_STARVES && rig.is_writing && !rig.is_finished)
+        return lp_fail_memory(why);
     return rig.simd.label(mask, rule, out, scratch, why);
 }
 
@@ -54,6 +61,9 @@ static lp_status begin(lp_writer *writer, lp_error *why) {
     if (rig.fault == WRONG_RECORD)
         writer->stack.layers[11].of[LP_EXPOSURE] += 1;
     rig.is_writing = true;
+    rig.is_finished = false;
+    rig.labellings = 0;
+    rig.beginnings++;
     return rig.codec.begin(writer, why);
 }
 
@@ -67,6 +77,8 @@ static lp_status encode(const lp_writer *writer, uint32_t index, const lp_layer 
 
 static lp_status copy(const lp_writer *writer, uint32_t index, const lp_layer *layer,
                       lp_origin from, lp_buffer *scratch, lp_buffer *out, lp_error *why) {
+    if (rig.fault == NOTHING_FITS || (rig.fault == WRITER_STARVES && rig.labellings > 0))
+        return lp_fail_memory(why);
     if (is_emptied(index))
         return rig.codec.encode(writer, index, layer, scratch, out, why);
     if (rig.fault == INPUT_CHANGES && index == 1)
@@ -87,9 +99,22 @@ static lp_status copy(const lp_writer *writer, uint32_t index, const lp_layer *l
 
 static lp_status finish(lp_writer *writer, lp_error *why) {
     rig.labellings = 0;
+    rig.is_finished = true;
     if (rig.fault == DAMAGES)
         LP_TRY(lp_output_patch(&writer->output, writer->output.size - 5, "\x7f", 1, why));
     return rig.codec.finish(writer, why);
+}
+
+static void discard(void *state) {
+    rig.is_writing = false;
+    rig.codec.discard(state);
+}
+
+static bool note_progress(void *user, uint64_t done, uint64_t total) {
+    (void)user;
+    cr_assert(done >= rig.done && done <= total);
+    rig.done = done;
+    return true;
 }
 
 typedef struct {
@@ -115,6 +140,8 @@ static outcome repair_on(uint32_t threads, const char *input, const char *output
     ctx->simd->label = label;
     lp_codec rigged = rig.codec = *reader->codec;
     rig.is_writing = false;
+    rig.done = rig.beginnings = 0;
+    rigged.discard = discard;
     rigged.decode = decode;
     rigged.begin = begin;
     rigged.encode = encode;
@@ -123,7 +150,7 @@ static outcome repair_on(uint32_t threads, const char *input, const char *output
     if (strcmp(rigged.name, "goo") == 0) /* other writers know their codec by its address */
         reader->codec = &rigged;
     lp_repair_params params = {LP_INIT(lp_repair_params), .settings = &setting,
-                               .setting_count = setting.name != NULL};
+                               .setting_count = setting.name != NULL, .on_progress = note_progress};
     char *json;
     lp_error why;
     result.status = lp_repair(ctx, reader, output, &params, &json, &why);
@@ -211,6 +238,21 @@ Test(repair_read_back, a_warning_of_the_check_is_given_once_and_names_the_output
 
 Test(repair_read_back, a_check_of_few_kinds_does_not_stand_for_the_guard) {
     cr_assert(repair_with(SOUND, "goo", (lp_check_setting){"only", "trap"}).was_checked_whole);
+}
+
+/* The place gives a warning in the rounds, which must not come twice. */
+Test(repair_read_back, a_check_and_a_writer_that_do_not_fit_together_take_turns) {
+    for (fault wrong = CHECK_STARVES; wrong <= WRITER_STARVES; wrong++) {
+        outcome result = repair_with(wrong, "goo", (lp_check_setting){"finding_at", "1,1,0.2"});
+        cr_assert(result.status == LP_OK && result.was_checked_whole, "%s", result.text);
+        ASSERT_CONTAINS(result.text, "no finding that these settings would mend");
+        cr_assert_eq(rig.beginnings, 2);
+    }
+}
+
+Test(repair_read_back, a_writer_that_does_not_fit_alone_still_fails) {
+    cr_assert_eq(repair_with(NOTHING_FITS, "goo", defaults).status, LP_ERR_MEMORY);
+    cr_assert_eq(rig.beginnings, 2);
 }
 
 /* A wide vent makes the check read far ahead of the writer. */
