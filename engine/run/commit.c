@@ -18,8 +18,11 @@ static lp_status ask_editors(const lp_runner *run, const lp_outlet *outlet, lp_e
     for (const lp_edit_link *link = outlet->edits; link; link = link->earlier) {
         const lp_kernel *kernel = link->task->def.kernel;
         lp_work work = lp_task_work(run, link->task, err);
-        if (kernel->verify)
-            LP_TRY(kernel->verify(&work, outlet->writer->output.temporary, outlet->path));
+        const char *temporary = outlet->writer->output.temporary;
+        lp_status status = kernel->verify ? kernel->verify(&work, temporary, outlet->path) : LP_OK;
+        if (status == LP_ERR_MEMORY && !strstr(err->message, outlet->path))
+            lp_error_place(err, "%s: reading it back", outlet->path);
+        LP_TRY(status);
     }
     return LP_OK;
 }

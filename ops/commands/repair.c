@@ -60,7 +60,7 @@ static lp_status give_results(const lp_repair_params *params, const json_t *run,
 }
 
 /* A repair takes a second attempt if memory runs out while it checks and writes at once. That one
- * does the two in turn, and tells the caller only what the first has not told. */
+ * does the two in turn. Its progress does not go back, and its rounds give no warnings again. */
 typedef struct {
     lp_context *ctx;
     const lp_repair_params *params;
@@ -111,12 +111,13 @@ static lp_status attempt(attempts *self, lp_context *ctx, const lp_job *job, con
     return status;
 }
 
-static lp_status run_repair(lp_context *ctx, const lp_job *job, const lp_reader *input,
+static lp_status run_repair(lp_context *ctx, lp_job *job, const lp_reader *input,
                             const lp_repair_params *params, char **json, lp_error *err) {
     attempts self = {ctx, params, .is_second = false};
-    lp_status status = attempt(&self, ctx, job, input, json, err);
+    lp_error first;
+    lp_status status = attempt(&self, ctx, job, input, json, &first);
     if (!self.wants_second)
-        return status;
+        return status == LP_OK ? LP_OK : lp_fail(err, status, "%s", first.message);
     self.is_second = true;
     job->ops->op.variant = 0;
     lp_context second = lp_context_quiet(ctx);

@@ -16,7 +16,7 @@ struct lp_early_check {
     const lp_stack *stack;
     size_t errors[LP_KIND_COUNT];
     atomic_bool is_void;
-    bool holds;
+    bool holds, takes_memory;
     layer_sum sums[];
 };
 
@@ -106,7 +106,12 @@ lp_status lp_build_early_check(const lp_build *build, lp_early_check *self, lp_r
         *first_reporter = NULL;
         build->planner->reporters_end = first_reporter;
     }
+    self->takes_memory = !self->is_void;
     return status == LP_ERR_MEMORY ? status : LP_OK;
+}
+
+bool lp_early_check_takes_memory(const lp_early_check *self) {
+    return self && self->takes_memory;
 }
 
 /* ---- Confirming ---- */
@@ -164,6 +169,8 @@ static lp_status compare_layer(void *user, size_t index, const lp_work *work) {
 lp_status lp_early_check_confirm(lp_early_check *self, const lp_work *work, const lp_reader *file,
                                  size_t counts[LP_KIND_COUNT], bool *holds) {
     *holds = false;
+    if (self)
+        self->takes_memory = false;
     if (!self || self->is_void || !states_the_same(self->stack, &file->stack))
         return LP_OK;
     reading_back all = {self, file};

@@ -22,6 +22,9 @@ lp_status lp_early_check_create(const lp_build *build, lp_early_check **out);
  * nothing if `self` is NULL. */
 lp_status lp_build_early_check(const lp_build *build, lp_early_check *self, lp_ref painted);
 
+/* Whether it has tasks, and the file is not yet being read back. */
+bool lp_early_check_takes_memory(const lp_early_check *self);
+
 /* Any thread. Takes the checksum of a layer of `painted`. */
 void lp_early_check_note(lp_early_check *self, uint32_t layer, const lp_layer *pixels);
 

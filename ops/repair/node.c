@@ -121,7 +121,8 @@ bool lp_repair_checks_while_writing(const lp_runner *run) {
     const lp_plan *plan = &run->plan;
     for (uint32_t id = 1; id < plan->task_count; id++)
         if (plan->tasks[id]->kernel == &paint_kernel)
-            return ((const arguments *)plan->tasks[id]->def.args.data)->early &&
+            return lp_early_check_takes_memory(
+                       ((const arguments *)plan->tasks[id]->def.args.data)->early) &&
                    plan->outlets->writer;
     return false;
 }

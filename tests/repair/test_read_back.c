@@ -11,17 +11,18 @@
 
 typedef enum {
     SOUND,
-    LOSES_LAYER,    /* the writer leaves a layer black */
-    FORGETS_PATCH,  /* it copies a layer that was mended */
-    INPUT_CHANGES,  /* a layer is another by the time that it is copied */
-    INPUT_EMPTIES,  /* a layer of the input is black from the time that the writing begins */
-    CHANGES_GREY,   /* one run has another grey, which a check does not tell from its own */
-    WRONG_HEADER,   /* the header gets another exposure */
-    WRONG_RECORD,   /* one layer gets another exposure */
-    DAMAGES,        /* a byte of the last layer is wrong */
-    CHECK_STARVES,  /* a check finds no memory while the file is being written */
-    WRITER_STARVES, /* the writer finds none once a check has run beside it */
-    NOTHING_FITS,   /* the writer never finds any */
+    LOSES_LAYER,        /* the writer leaves a layer black */
+    FORGETS_PATCH,      /* it copies a layer that was mended */
+    INPUT_CHANGES,      /* a layer is another by the time that it is copied */
+    INPUT_EMPTIES,      /* a layer of the input is black from the time that the writing begins */
+    CHANGES_GREY,       /* one run has another grey, which a check does not tell from its own */
+    WRONG_HEADER,       /* the header gets another exposure */
+    WRONG_RECORD,       /* one layer gets another exposure */
+    DAMAGES,            /* a byte of the last layer is wrong */
+    CHECK_STARVES,      /* a check finds no memory while the file is being written */
+    WRITER_STARVES,     /* the writer finds none once a check has run beside it */
+    NOTHING_FITS,       /* the writer never finds any */
+    LAST_CHECK_STARVES, /* the check of the finished file finds none */
 } fault;
 
 /* What the hooks below share. Each test has a process of its own. */
@@ -40,6 +41,8 @@ static lp_status label(const lp_layer *mask, lp_label_rule rule, lp_buffer *out,
                        lp_error *why) {
     rig.labellings++;
     if (rig.fault == CHECK_STARVES && rig.is_writing && !rig.is_finished)
+        return lp_fail_memory(why);
+    if (rig.fault == LAST_CHECK_STARVES && rig.is_writing && rig.is_finished)
         return lp_fail_memory(why);
     return rig.simd.label(mask, rule, out, scratch, why);
 }
@@ -253,6 +256,15 @@ Test(repair_read_back, a_check_and_a_writer_that_do_not_fit_together_take_turns)
 Test(repair_read_back, a_writer_that_does_not_fit_alone_still_fails) {
     cr_assert_eq(repair_with(NOTHING_FITS, "goo", defaults).status, LP_ERR_MEMORY);
     cr_assert_eq(rig.beginnings, 2);
+}
+
+/* So little memory leaves out the early check, and another attempt would fail in the same way. */
+Test(repair_read_back, a_last_check_that_does_not_fit_names_the_file_at_once) {
+    rig.memory = sizeof(lp_run) * 96 * 96 * 40;
+    outcome result = repair_with(LAST_CHECK_STARVES, "goo", (lp_check_setting){"vent", "2"});
+    cr_assert_eq(result.status, LP_ERR_MEMORY);
+    ASSERT_CONTAINS(result.text, ".goo: reading it back: ");
+    cr_assert_eq(rig.beginnings, 1);
 }
 
 /* A wide vent makes the check read far ahead of the writer. */
