@@ -10,10 +10,9 @@ set(portable_once
 # Portable C that the compiler vectorises, and that is compiled again for each level: all of these
 # for 256-bit vectors, and those that gain by it for 512-bit ones.
 set(portable_512
-  codecs/png/speculative.c
   engine/layer/pixels.c ops/neighbourhood/stencil_cpu.c codecs/chitu/repeats.c
   codecs/chitu/seven_bit.c codecs/common/cursor.c codecs/creality/columns.c codecs/goo/codes3.c
-  codecs/goo/codes5.c codecs/png/cut.c codecs/png/inflate.c
+  codecs/goo/codes5.c codecs/png/cut.c codecs/png/inflate.c codecs/png/speculative.c
   codecs/common/cut_rows.c engine/layer/box.c engine/layer/enclosed.c engine/layer/gaps.c
   engine/layer/masks.c engine/layer/overlaps.c engine/layer/regions.c engine/raster/bands.c
   ops/repair/steps/probe_line.c)

@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <libdeflate.h>
 #include <math.h>
 #include <stdio.h>
@@ -212,6 +213,7 @@ lp_status lp_archive_decode_merging(const lp_reader *reader, uint32_t index, con
     uint64_t samples = (uint64_t)layout->width * layout->height * LP_MAX(layout->channels, 1);
     lp_buffer *image = &scratch[0];
     bool is_png = !archive->format->decode;
+    assert(is_png || !alike);
     LP_TRY(lp_entry_load(&archive->entries, entry, SPARE_BYTES + 2 * samples, image, &scratch[1],
                          err));
     const uint32_t *crc = lp_entry_crc(&archive->entries, entry);

@@ -27,7 +27,7 @@
  * 2. Most symbols are literals or matches at distance 1, in an order that no processor can predict.
  *    Both add `length` bytes of one value, so one table, indexed by the next 11 bits of the stream,
  *    decodes either without a branch (fast_table.h). While a block has no others, speculative.c
- * takes them in portions of thousands.
+ *    takes them in portions of thousands.
  *
  * 3. A long run is the longest match, 258 bytes, over and over. Repeats are taken together: by the
  *    table at distance 1, and by lp_take_repeats() at any other.

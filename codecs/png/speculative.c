@@ -137,7 +137,8 @@ __attribute__((noinline)) static void list_entries(source in, lp_decoder *decode
         listed[d] = (stretch){0, count, listed[d].from, at[d]};
 }
 
-/* Lengthens `own`, and drops the first entries of `next`, until one ends where the other begins. */
+/* Lengthens `own`, and drops the first entries of `next`, until one ends where the other begins.
+ * They belong to `decoder` and to the one after it. */
 static bool meet(const source *in, lp_decoder *decoder, stretch *own, stretch *next) {
     const uint32_t *entries = decoder[1].entries;
     for (size_t rounds = 0;; rounds++) {

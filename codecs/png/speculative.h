@@ -7,8 +7,7 @@
 enum {
     LP_DECODERS = 5,
     LP_DECODER_ENTRIES = 768,
-    /* In bits. With longer ones the lists leave the cache, and more is wasted past a block's end.
-     */
+    /* In bits. With longer ones the lists leave the cache, and more is wasted after a block. */
     LP_LONGEST_SEGMENT = 4096,
     LP_DECODER_SLACK = 32, /* words that may be spoilt after an array's last */
     /* The most that one portion adds. */

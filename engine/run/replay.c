@@ -144,7 +144,7 @@ static lp_status take_layer(const lp_work *work, uint32_t layer) {
         if (source->recorder == edge)
             record(replay, &source->values, layer, inputs[i], known);
     }
-    for (int i = 0; i < LP_SCRATCH_COUNT; i++)
+    for (int i = 0; i < LP_SCRATCH_COUNT; i++) /* the scheduler did so only for the first call */
         work->scratch[i].size = 0;
     lp_work replayed = *work;
     replayed.layer = layer;

@@ -318,8 +318,7 @@ static double find_mouth(ray_bundle *rays, double diameter, double step, int *bl
     return may_overrun ? mouth - overrun : mouth;
 }
 
-/* The bundle's way from the mouth through the wall. Point i of a ray lies `mouth + i * step` along.
- */
+/* The bundle's way from the mouth through the wall. Point i of a ray is at `mouth + i * step`. */
 typedef struct {
     ray_bundle *rays;
     double mouth, step;

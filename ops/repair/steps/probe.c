@@ -47,15 +47,16 @@ static void measure_voxels(lp_probe *probe) {
 /* The words of a block count only once it has a tag. */
 static lp_status clear_blocks(lp_probe *probe, lp_error *err) {
     const lp_bounds *box = &probe->window;
-    const uint32_t down = (box->bottom - 1U) / LP_BLOCK_ROWS - box->top / LP_BLOCK_ROWS + 1;
+    const uint32_t down =
+        (box->bottom - 1U) / LP_PROBE_BLOCK_ROWS - box->top / LP_PROBE_BLOCK_ROWS + 1;
     uint64_t all =
         (uint64_t)((box->right - box->left) / 64 + 1) * down * (box->last - box->first + 1);
     uint64_t room = lp_pool_limit(probe->words.buffer.pool) / MEMORY_SHARES /
-                    (sizeof(uint32_t) * LP_BLOCK_WORDS);
+                    (sizeof(uint32_t) * LP_PROBE_BLOCK_WORDS);
     uint32_t count = MOST_BLOCKS;
     while (count / 2 >= down && count > LP_MIN(all, room))
         count /= 2;
-    probe->word_mask = count * LP_BLOCK_WORDS - 1;
+    probe->word_mask = count * LP_PROBE_BLOCK_WORDS - 1;
     LP_TRY(LP_ARRAY_RESIZE(&probe->words, probe->word_mask + 1, err));
     LP_TRY(LP_ARRAY_RESIZE(&probe->tags, count, err));
     memset(probe->tags.items, 0, probe->tags.buffer.size);
@@ -95,8 +96,9 @@ uint32_t lp_probe_grey(const lp_probe *probe, const double point[3]) {
 void lp_probe_read(const lp_probe *probe, uint32_t x, uint32_t y, uint32_t level, uint32_t block) {
     const lp_layer *layer = lp_band_layer(probe->band, level);
     const uint32_t left = x - x % 64, right = LP_MIN(left + 64, layer->width);
-    const uint32_t top = y - y % LP_BLOCK_ROWS, bottom = LP_MIN(top + LP_BLOCK_ROWS, layer->height);
-    uint32_t *words = &probe->words.items[(size_t)block * LP_BLOCK_WORDS], guess = 0;
+    const uint32_t top = y - y % LP_PROBE_BLOCK_ROWS,
+                   bottom = LP_MIN(top + LP_PROBE_BLOCK_ROWS, layer->height);
+    uint32_t *words = &probe->words.items[(size_t)block * LP_PROBE_BLOCK_WORDS], guess = 0;
     for (y = top; y < bottom; y++) {
         const lp_run *row = lp_layer_row(layer, y);
         const lp_run *run = row + LP_MIN(guess, lp_layer_row_runs(layer, y) - 1);

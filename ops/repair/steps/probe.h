@@ -10,13 +10,13 @@
 
 /* A block is 64 pixels of 8 rows of one level, and fills a cache line. Each row is two words, whose
  * lowest bits are their leftmost pixels. */
-enum { LP_BLOCK_ROWS = 8, LP_BLOCK_WORDS = 2 * LP_BLOCK_ROWS };
+enum { LP_PROBE_BLOCK_ROWS = 8, LP_PROBE_BLOCK_WORDS = 2 * LP_PROBE_BLOCK_ROWS };
 
 /* The word of the cache for a voxel, before `word_mask` is applied, and the tag of its block. They
  * take numbers or vectors, and levels count from the window's first. About 5 mm each way have few
  * clashes. The cache is at least as tall as the window, so a tag need not tell rows apart. */
 #define LP_PROBE_WORD(x, y, level)                                                                 \
-    (2 * (y) + ((x) >> 5 & 1) + (((x) >> 6) + 5 * (level)) * (37 * LP_BLOCK_WORDS))
+    (2 * (y) + ((x) >> 5 & 1) + (((x) >> 6) + 5 * (level)) * (37 * LP_PROBE_BLOCK_WORDS))
 #define LP_PROBE_TAG(x, level) (1 + ((x) >> 6) + (level)*1024)
 
 typedef struct lp_probe {
@@ -83,9 +83,9 @@ static inline bool lp_probe_is_solid(const lp_probe *probe, const double point[3
         return false;
     const uint32_t above = level - probe->window.first, tag = LP_PROBE_TAG(at[0], above);
     const uint32_t word = LP_PROBE_WORD(at[0], at[1], above) & probe->word_mask;
-    if (probe->tags.items[word / LP_BLOCK_WORDS] != tag) {
-        probe->tags.items[word / LP_BLOCK_WORDS] = tag;
-        lp_probe_read(probe, at[0], at[1], level, word / LP_BLOCK_WORDS);
+    if (probe->tags.items[word / LP_PROBE_BLOCK_WORDS] != tag) {
+        probe->tags.items[word / LP_PROBE_BLOCK_WORDS] = tag;
+        lp_probe_read(probe, at[0], at[1], level, word / LP_PROBE_BLOCK_WORDS);
     }
     return probe->words.items[word] >> at[0] % 32 & 1;
 }

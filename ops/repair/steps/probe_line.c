@@ -100,7 +100,7 @@ static uint64_t probe_line(const lp_probe *probe, const lp_sampled_line *line, i
     for (int i = 0; i < vectors * LP_WORD_LANES; i++) {
         /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it was written as vectors */
         const uint32_t word = (uint32_t)wanted.words.of[i];
-        tags.of[i] = (int32_t)probe->tags.items[word / LP_BLOCK_WORDS];
+        tags.of[i] = (int32_t)probe->tags.items[word / LP_PROBE_BLOCK_WORDS];
         words.of[i] = (int32_t)probe->words.items[word];
     }
     const lp_words none = {0};
