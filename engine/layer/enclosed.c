@@ -82,22 +82,22 @@ LP_INLINE uint32_t connect_row(labeller at, uint32_t y, uint32_t *labels) {
 static void label_bands(labeller *at) {
     const lp_gaps *gaps = at->gaps;
     uint32_t *labels = at->labels, *end = at->band_ends;
-    at->parents[LP_OUTSIDE] = LP_OUTSIDE;
+    at->parents[LP_OUTER_VOID] = LP_OUTER_VOID;
     at->label_count = 1;
     for (uint32_t i = 0; i < lp_layer_row_runs(gaps, 0); i++)
-        labels[i] = LP_OUTSIDE;
+        labels[i] = LP_OUTER_VOID;
     for (uint32_t y = 0;; y = *end++) {
         *end = band_end(gaps, y);
-        for (uint32_t row = y; *labels != LP_OUTSIDE && row < *end; row++)
+        for (uint32_t row = y; *labels != LP_OUTER_VOID && row < *end; row++)
             if (lp_gap_start(*lp_layer_row(gaps, row)) == 0)
-                *labels = lp_join_roots(at->parents, LP_OUTSIDE, *labels);
+                *labels = lp_join_roots(at->parents, LP_OUTER_VOID, *labels);
         if (*end == gaps->height)
             break;
         at->label_count = connect_row(*at, *end, labels);
         labels += lp_layer_row_runs(gaps, y);
     }
     for (uint32_t i = 0; i < lp_layer_row_runs(gaps, gaps->height - 1); i++)
-        lp_join_roots(at->parents, LP_OUTSIDE, labels[i]);
+        lp_join_roots(at->parents, LP_OUTER_VOID, labels[i]);
 }
 
 /* Turns `parents`, and then the bands' labels, into regions. Counts those and the enclosed gaps. */
@@ -110,7 +110,7 @@ static void number_regions(const labeller *at, lp_labels *counts) {
     for (uint32_t y = 0; y < at->gaps->height; y = *end++) {
         uint32_t enclosed = 0;
         for (const uint32_t *stop = label + lp_layer_row_runs(at->gaps, y); label < stop; label++)
-            enclosed += (*label = parents[*label]) != LP_OUTSIDE;
+            enclosed += (*label = parents[*label]) != LP_OUTER_VOID;
         gaps += enclosed * (*end - y);
     }
     *counts = (lp_labels){gaps, regions};
@@ -141,13 +141,13 @@ static void list_gaps(const labeller *at, lp_labels *out) {
     const uint32_t *labels = at->labels, *end = at->band_ends;
     lp_region *regions = (lp_region *)lp_labels_regions(out);
     memset(regions, 0, sizeof *regions * out->region_count);
-    regions[LP_OUTSIDE] = lp_outside_region(at->gaps);
+    regions[LP_OUTER_VOID] = lp_outside_region(at->gaps);
     for (uint32_t y = 0, place = 0; place < out->run_count; y = *end++) {
         const uint32_t count = lp_layer_row_runs(at->gaps, y);
         uint32_t *columns = at->parents, enclosed = 0; /* the parents are no longer needed */
         for (uint32_t i = 0; i < count; i++) {
             columns[enclosed] = i;
-            enclosed += labels[i] != LP_OUTSIDE;
+            enclosed += labels[i] != LP_OUTER_VOID;
         }
         for (uint32_t i = 0; i < enclosed; i++)
             list_column(at->gaps, y, *end, columns[i], labels[columns[i]], place + i, enclosed,

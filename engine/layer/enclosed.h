@@ -12,7 +12,7 @@
 
 LP_BEGIN_C
 
-enum { LP_OUTSIDE = 0 };
+enum { LP_OUTER_VOID = 0 };
 
 typedef struct {
     uint16_t y, start, end;

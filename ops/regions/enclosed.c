@@ -58,10 +58,10 @@ static void pass_one(merge *at) {
                     is_ours ? lp_enclosed_shared(*a, lower, at->j)
                             : lp_enclosed_shared(*b, upper, at->i));
     if (is_ours)
-        add_overlap(at, upper->of_run[at->i++], LP_OUTSIDE,
+        add_overlap(at, upper->of_run[at->i++], LP_OUTER_VOID,
                     lp_pixels_outside(*a, at->lower, count_before(lower, at->j, *a)));
     else
-        add_overlap(at, LP_OUTSIDE, lower->of_run[at->j++],
+        add_overlap(at, LP_OUTER_VOID, lower->of_run[at->j++],
                     lp_pixels_outside(*b, at->upper, count_before(upper, at->i, *b)));
 }
 

@@ -43,7 +43,8 @@ static __global__ void list_enclosed(lp_forest job) {
     if (lp_thread_index() == 0) {
         labels->run_count = gaps;
         labels->region_count = regions;
-        *(lp_region *)lp_sums_of(job, gaps, LP_OUTSIDE) = lp_outside_region(lp_forest_layer(job));
+        *(lp_region *)lp_sums_of(job, gaps, LP_OUTER_VOID) =
+            lp_outside_region(lp_forest_layer(job));
     }
     visit_enclosed(job, [&](uint32_t place, uint32_t label, lp_enclosed_gap gap, bool) {
         labels->of_run[place] = label;

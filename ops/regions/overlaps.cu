@@ -74,7 +74,7 @@ static __global__ void list_enclosed_contacts(overlapping job) {
             const lp_enclosed_gap gap = lp_enclosed_gaps(upper.labels)[i];
             uint32_t next = lp_enclosed_find(lower.labels, gap.start, gap.y);
             if (uint32_t pixels = lp_pixels_outside(gap, lower, next))
-                add(upper.labels->of_run[i], LP_OUTSIDE, pixels);
+                add(upper.labels->of_run[i], LP_OUTER_VOID, pixels);
             for (uint32_t pixels; (pixels = lp_enclosed_shared(gap, lower.labels, next)) != 0;
                  next++)
                 add(upper.labels->of_run[i], lower.labels->of_run[next], pixels);
@@ -83,7 +83,7 @@ static __global__ void list_enclosed_contacts(overlapping job) {
             const lp_enclosed_gap gap = lp_enclosed_gaps(lower.labels)[i];
             const uint32_t before = lp_enclosed_find(upper.labels, gap.start, gap.y);
             if (uint32_t pixels = lp_pixels_outside(gap, upper, before))
-                add(LP_OUTSIDE, lower.labels->of_run[i], pixels);
+                add(LP_OUTER_VOID, lower.labels->of_run[i], pixels);
         }
     });
 }

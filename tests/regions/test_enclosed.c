@@ -80,7 +80,7 @@ static bool has_regions(const lp_labels *got, const test_stack *stack, flooded w
     for (uint32_t i = 0, end; same && i < stack->width * stack->height; i = end) {
         const uint32_t label = wanted.of_pixel[i], x = i % stack->width;
         end = i + 1;
-        if (label == LP_OUTSIDE || label == LP_NO_REGION)
+        if (label == LP_OUTER_VOID || label == LP_NO_REGION)
             continue;
         while (wanted.of_pixel[end] == label)
             end++;
@@ -121,7 +121,7 @@ static size_t compare(test_stack stack, const uint32_t radius[2], uint32_t seed)
     const flooded wanted[] = {flood_enclosed(&grown, 0), flood_enclosed(&grown, 1)};
     lp_overlap *all = malloc(sizeof *all * stack.width * stack.height), *overlaps = all;
     size_t count = count_overlaps(&grown, wanted, all);
-    if (count && all->upper == LP_OUTSIDE && all->lower == LP_OUTSIDE)
+    if (count && all->upper == LP_OUTER_VOID && all->lower == LP_OUTER_VOID)
         overlaps++, count--;
     for (lp_simd_level level = LP_PLAIN; level <= lp_simd_best(); level++) {
         lp_enclosed got[2];
