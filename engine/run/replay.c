@@ -27,28 +27,18 @@
 #include <stdatomic.h>
 
 #include "engine/run/run.h"
-#include "engine/run/values.h"
+#include "engine/run/track.h"
 
 /* A record takes at most this fraction of the memory limit, and on average this many bytes for a
  * layer. Where the lists are longer, the ordered tasks take much of the time, and a record saves
  * little. */
 enum { MEMORY_SHARES = 16, LAYER_BYTES = 256 << 10 };
 
-/* About what a value takes beside its bytes. */
-enum { VALUE_OVERHEAD = 160 };
-
-typedef struct {
-    lp_value *value;
-} held_value;
-
-/* One task's values for the lowest layers. */
-typedef LP_ARRAY(held_value) track;
-
 typedef struct {
     lp_kernel wrapper;
     bool *stale, *wanted;    /* for each layer; NULL if nothing is replayed */
     const lp_edge *recorder; /* the input that records its values, or NULL */
-    track values;
+    lp_track values;
     lp_bytes *inputs; /* of an ordered task: room for those of one call */
 } task_replay;
 
@@ -66,42 +56,23 @@ struct lp_replay {
 
 static bool can_serve(const lp_replay *replay, uint32_t id, uint32_t layer) {
     return replay->earlier && !replay->tasks[id].stale[layer] &&
-           layer < LP_ARRAY_COUNT(&replay->earlier->tasks[id].values);
+           layer < lp_track_count(&replay->earlier->tasks[id].values);
 }
 
-/* NULL: out of memory. */
-static lp_value *copy_value(const track *values, lp_bytes bytes) {
-    lp_error ignored;
-    lp_value *value = lp_value_create(lp_buffer_like(&values->buffer));
-    if (!value || !bytes.size ||
-        lp_buffer_append(&value->buffer, bytes.data, bytes.size, &ignored) == LP_OK)
-        return value;
-    lp_value_drop(value);
-    return NULL;
-}
-
-/* `known` is the earlier record's value with these bytes, or NULL. */
-static void record(lp_replay *replay, track *values, size_t layer, lp_bytes bytes,
-                   lp_value *known) {
-    const int64_t needed = (int64_t)(bytes.size + VALUE_OVERHEAD);
-    if (layer != LP_ARRAY_COUNT(values) || atomic_fetch_sub(&replay->room, needed) < needed)
+/* `known` is the earlier record's track, if that has these bytes for the layer, or NULL. */
+static void record(lp_replay *replay, lp_track *values, size_t layer, lp_bytes bytes,
+                   const lp_track *known) {
+    const int64_t needed = (int64_t)(bytes.size + LP_TRACK_OVERHEAD);
+    if (layer != lp_track_count(values) || atomic_fetch_sub(&replay->room, needed) < needed)
         return;
-    if (known)
-        known->holders++;
     lp_error ignored;
-    lp_value *value = known ? known : copy_value(values, bytes);
-    if (value && LP_ARRAY_PUSH(values, &(held_value){value}, &ignored) != LP_OK)
-        lp_value_drop(value);
+    (void)(known ? lp_track_share(values, known, &ignored) : lp_track_add(values, bytes, &ignored));
 }
 
 static void release(void *object) {
     lp_replay *replay = object;
-    for (uint32_t id = 1; id < replay->task_count; id++) {
-        track *values = &replay->tasks[id].values;
-        for (size_t layer = 0; layer < LP_ARRAY_COUNT(values); layer++)
-            lp_value_drop(values->items[layer].value);
-        lp_buffer_release(&values->buffer);
-    }
+    for (uint32_t id = 1; id < replay->task_count; id++)
+        lp_track_release(&replay->tasks[id].values);
 }
 
 /* ---- The wrappers ---- */
@@ -136,11 +107,11 @@ static lp_status take_layer(const lp_work *work, uint32_t layer) {
         const lp_edge *edge = &task->edges[i];
         task_replay *source = &replay->tasks[edge->task];
         int32_t read = read_by(replay, edge, layer);
-        lp_value *known = read >= 0 && can_serve(replay, edge->task, read)
-                              ? replay->earlier->tasks[edge->task].values.items[read].value
-                              : NULL;
+        const lp_track *known = read >= 0 && can_serve(replay, edge->task, read)
+                                    ? &replay->earlier->tasks[edge->task].values
+                                    : NULL;
         assert(known || layer == layer_at(replay, work->layer));
-        inputs[i] = known ? lp_buffer_bytes(&known->buffer) : work->in[i];
+        inputs[i] = known ? lp_track_at(known, read) : work->in[i];
         if (source->recorder == edge)
             record(replay, &source->values, layer, inputs[i], known);
     }
@@ -292,8 +263,7 @@ lp_status lp_replay_attach(const lp_build *build, const lp_replay *earlier, cons
     LP_TRY(lp_build_own(build, replay, release));
     for (uint32_t id = 1; id < replay->task_count; id++) {
         lp_task *task = plan->tasks[id];
-        replay->tasks[id].values.buffer =
-            (lp_buffer){.pool = build->ctx->pool, .headroom = LP_HEADROOM_HALF};
+        lp_track_init(&replay->tasks[id].values, build->ctx->pool);
         if (task->kernel->ordered && task->kernel->cpu)
             LP_TRY(record_inputs(replay, build, task));
     }
