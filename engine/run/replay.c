@@ -29,9 +29,9 @@
 #include "engine/run/run.h"
 #include "engine/run/track.h"
 
-/* A record takes at most this fraction of the memory limit, and on average this many bytes for a
- * layer. Where the lists are longer, the ordered tasks take much of the time, and a record saves
- * little. */
+/* A record's values take at most this fraction of the memory limit, and on average this many bytes
+ * for a layer. The chunks that it shares may hold replaced values too. Where the lists are longer,
+ * the ordered tasks take much of the time, and a record saves little. */
 enum { MEMORY_SHARES = 16, LAYER_BYTES = 256 << 10 };
 
 typedef struct {

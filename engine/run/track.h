@@ -19,7 +19,7 @@ typedef struct {
     lp_value *open;                  /* the latest that it has made itself, or NULL */
 } lp_track;
 
-/* The most that a value takes beside its bytes. */
+/* About what a value takes beside its bytes. */
 enum { LP_TRACK_ALIGNMENT = 8, LP_TRACK_OVERHEAD = sizeof(lp_track_entry) + LP_TRACK_ALIGNMENT };
 
 /* It leaves half of the pool's limit free. */
