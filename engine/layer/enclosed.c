@@ -8,6 +8,7 @@
  * Invariant: new labels are made in raster order, so a region's root is that of its first pixel. */
 #include "engine/layer/enclosed.h"
 #include "engine/layer/pairing.h"
+#include "engine/layer/patterns.h"
 
 #define NO_LABEL UINT32_MAX
 
@@ -18,16 +19,10 @@ typedef struct {
     uint32_t *parents, label_count;
 } labeller;
 
-/* From how many of the gaps from `gap` on a vector may be read, with the gap after it. */
-LP_INLINE size_t gaps_with_slack(const lp_gaps *gaps, const lp_gap *gap) {
-    const size_t left = (size_t)(lp_layer_row(gaps, gaps->height) - gap);
-    return left - LP_MIN(left, LP_WORD_LANES);
-}
-
 /* The row after the band that starts with row y. */
 LP_INLINE uint32_t band_end(const lp_gaps *gaps, uint32_t y) {
     const lp_gap *above = lp_layer_row(gaps, y), *below = lp_layer_row(gaps, y + 1);
-    const size_t most = gaps_with_slack(gaps, below);
+    const size_t most = lp_runs_with_slack(gaps, below);
     size_t kept = 0;
     for (; kept < most; kept += LP_WORD_LANES) {
         const uint32_t lanes = lp_count_partners(above + kept, below + kept, &(lp_words){0});
@@ -49,7 +44,7 @@ LP_INLINE bool meets_next(lp_gap gap, const lp_gap *partner) {
 LP_INLINE uint32_t connect_row(labeller at, uint32_t y, uint32_t *labels) {
     const lp_gap *above = lp_layer_row(at.gaps, y - 1), *row = lp_layer_row(at.gaps, y);
     const size_t count = lp_layer_row_runs(at.gaps, y);
-    const bool has_slack = gaps_with_slack(at.gaps, row) >= count;
+    const bool has_slack = lp_runs_with_slack(at.gaps, row) >= count;
     uint32_t *own = labels + (row - above), label = NO_LABEL;
     for (size_t i = 0, j = 0; j < count;) {
         if (has_slack && label == NO_LABEL) {

@@ -5,7 +5,7 @@
 
 enum { READ_AHEAD = 256 }; /* gaps: another core has often made a list */
 
-/* Goes on until the lists end, or the result has reached `full`. Steps stay clear of those places,
+/* Goes on until the lists or the result have reached their `end`. Steps stay clear of those places,
  * and the last gaps are taken one at a time. */
 static lp_pairing intersect(lp_pairing at, lp_pairing end) {
     for (ptrdiff_t steps;
