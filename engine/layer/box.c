@@ -107,6 +107,25 @@ static const lp_gap *skip_rows(const lp_gap *from, uint32_t count) {
     return from;
 }
 
+/* Takes the steps that are sure to be left in all the bands, with no test between them. It is kept
+ * apart so that its loop has registers. */
+__attribute__((noinline)) static void step_together(const band bands[BANDS], lp_pairing at[BANDS]) {
+    _Static_assert(BANDS == 4, "the loop names each band");
+    for (;;) {
+        ptrdiff_t left = PTRDIFF_MAX;
+        for (size_t i = 0; i < BANDS; i++)
+            left = LP_MIN(left, bands[i].stop - at[i].lower);
+        if (left < LANES)
+            return;
+        lp_pairing a = at[0], b = at[1], c = at[2], d = at[3];
+        for (; left >= LANES; left -= LANES) {
+            a = lp_pairing_step(a), b = lp_pairing_step(b);
+            c = lp_pairing_step(c), d = lp_pairing_step(d);
+        }
+        at[0] = a, at[1] = b, at[2] = c, at[3] = d;
+    }
+}
+
 /* Moves the bands' lists to `buffer`, with `shift` rows fewer. */
 static lp_status intersect(band *bands, size_t count, uint32_t shift, lp_buffer *buffer,
                            lp_error *err) {
@@ -126,6 +145,8 @@ static lp_status intersect(band *bands, size_t count, uint32_t shift, lp_buffer 
         room += 2 * (own->stop - own->gaps) + LP_STEP_SLACK;
         own->gaps = at[i].to;
     }
+    if (count == BANDS)
+        step_together(bands, at);
     for (bool busy = true; busy;) {
         busy = false;
         for (size_t i = 0; i < count; i++)

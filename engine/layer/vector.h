@@ -182,4 +182,9 @@ LP_INLINE lp_halves lp_greater_halves(lp_halves a, lp_halves b) {
         a[lane] = LP_MAX(a[lane], b[lane]);
     return a;
 }
+
+/* Words with the lower halves of one vector, and the upper halves of another. */
+LP_INLINE lp_words lp_join_halves(lp_halves lower, lp_halves upper) {
+    return ((lp_words)lower & 0xFFFF) | ((lp_words)upper & ~0xFFFF);
+}
 #endif

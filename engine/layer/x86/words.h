@@ -39,6 +39,10 @@ LP_INLINE lp_halves lp_lesser_halves(lp_halves a, lp_halves b) {
 LP_INLINE lp_halves lp_greater_halves(lp_halves a, lp_halves b) {
     return (lp_halves)_mm512_max_epi16((__m512i)a, (__m512i)b);
 }
+
+LP_INLINE lp_words lp_join_halves(lp_halves lower, lp_halves upper) {
+    return (lp_words)_mm512_mask_mov_epi16((__m512i)lower, 0xAAAAAAAA, (__m512i)upper);
+}
 #else
 LP_INLINE uint32_t lp_words_above(lp_words a, lp_words b) {
     return (uint32_t)_mm256_movemask_ps((__m256)(a > b));
@@ -73,5 +77,9 @@ LP_INLINE lp_halves lp_lesser_halves(lp_halves a, lp_halves b) {
 
 LP_INLINE lp_halves lp_greater_halves(lp_halves a, lp_halves b) {
     return (lp_halves)_mm256_max_epi16((__m256i)a, (__m256i)b);
+}
+
+LP_INLINE lp_words lp_join_halves(lp_halves lower, lp_halves upper) {
+    return (lp_words)_mm256_blend_epi16((__m256i)lower, (__m256i)upper, 0xAA);
 }
 #endif
