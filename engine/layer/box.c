@@ -3,15 +3,10 @@
  * A row is taken as its gaps (gaps.h). The box's width shortens each gap at both ends, and its
  * height leaves only what is void in so many rows one below another. So the gaps of each row are
  * intersected with those of the next, the result with itself two rows farther down, and so on,
- * twice as far each time. pairing.h does that for many rows at once. Each of its steps must wait
- * for the one before, and so several bands of rows take their steps in turn. */
-#include "engine/layer/pairing.h"
+ * twice as far each time. gap_bands.h does that for many rows at once. */
+#include "engine/layer/gap_bands.h"
 
-enum {
-    LANES = LP_WORD_LANES,
-    BANDS = 4,
-    BAND_RUNS = 1 << 14, /* so that the lists of all the bands stay in the cache */
-};
+enum { LANES = LP_WORD_LANES, BANDS = LP_GAP_BANDS };
 
 typedef struct {
     const lp_layer *mask;
@@ -20,12 +15,14 @@ typedef struct {
     lp_mask_work work;
 } box_rule;
 
-/* Rows `first` up to `end` of the result. Its list starts with all the rows that those depend on,
- * and each intersection uses some of them up. */
+/* The bands that are worked on together. Band i gives rows `starts[i]` up to `starts[i + 1]` of the
+ * result. Its list begins with all the rows that those depend on, and each intersection uses some
+ * of them up. */
 typedef struct {
-    uint32_t first, end;
-    lp_gap *gaps, *stop;
-} band;
+    size_t count;
+    uint32_t starts[BANDS + 1];
+    lp_gap_list lists[BANDS];
+} band_set;
 
 LP_INLINE lp_words in_all_lanes(uint32_t word) {
     return (lp_words){0} + (int32_t)word;
@@ -77,24 +74,25 @@ static lp_gap *add_void_rows(uint32_t count, lp_gap *to) {
 }
 
 /* Rows that are off the screen are void. */
-static lp_status list_gaps(const box_rule *box, band *bands, size_t count, lp_buffer *buffer) {
+static lp_status list_gaps(const box_rule *box, band_set *bands, lp_buffer *buffer) {
     const lp_layer *mask = box->mask;
+    const uint32_t *starts = bands->starts;
     uint32_t tops[BANDS], bottoms[BANDS];
     uint64_t most = 0;
-    for (size_t i = 0; i < count; i++) {
-        tops[i] = bands[i].first - LP_MIN(bands[i].first, box->up);
-        bottoms[i] = LP_MIN(bands[i].end + box->down, mask->height);
-        const uint32_t rows = bands[i].end - bands[i].first + box->up + box->down;
+    for (size_t i = 0; i < bands->count; i++) {
+        tops[i] = starts[i] - LP_MIN(starts[i], box->up);
+        bottoms[i] = LP_MIN(starts[i + 1] + box->down, mask->height);
+        const uint32_t rows = starts[i + 1] - starts[i] + box->up + box->down;
         most += (mask->words[bottoms[i]] - mask->words[tops[i]]) / 2 + rows + LP_STEP_SLACK;
     }
     lp_gap *to;
     buffer->size = 0; /* so that growing copies nothing */
     LP_TRY(LP_ARRAY_IN(buffer, most, &to, box->work.err));
-    for (size_t i = 0; i < count; i++, to += LP_STEP_SLACK) {
-        bands[i].gaps = to;
-        to = add_void_rows(tops[i] + box->up - bands[i].first, to);
+    for (size_t i = 0; i < bands->count; i++, to += LP_STEP_SLACK) {
+        bands->lists[i].gaps = to;
+        to = add_void_rows(tops[i] + box->up - starts[i], to);
         to = add_rows(*box, tops[i], bottoms[i], to);
-        bands[i].stop = to = add_void_rows(bands[i].end + box->down - bottoms[i], to);
+        bands->lists[i].stop = to = add_void_rows(starts[i + 1] + box->down - bottoms[i], to);
     }
     return LP_OK;
 }
@@ -107,64 +105,21 @@ static const lp_gap *skip_rows(const lp_gap *from, uint32_t count) {
     return from;
 }
 
-/* Takes the steps that are sure to be left in all the bands, with no test between them. It is kept
- * apart so that its loop has registers. */
-__attribute__((noinline)) static void step_together(const band bands[BANDS], lp_pairing at[BANDS]) {
-    _Static_assert(BANDS == 4, "the loop names each band");
-    for (;;) {
-        ptrdiff_t left = PTRDIFF_MAX;
-        for (size_t i = 0; i < BANDS; i++)
-            left = LP_MIN(left, bands[i].stop - at[i].lower);
-        if (left < LANES)
-            return;
-        lp_pairing a = at[0], b = at[1], c = at[2], d = at[3];
-        for (; left >= LANES; left -= LANES) {
-            a = lp_pairing_step(a), b = lp_pairing_step(b);
-            c = lp_pairing_step(c), d = lp_pairing_step(d);
-        }
-        at[0] = a, at[1] = b, at[2] = c, at[3] = d;
-    }
-}
-
 /* Moves the bands' lists to `buffer`, with `shift` rows fewer. */
-static lp_status intersect(band *bands, size_t count, uint32_t shift, lp_buffer *buffer,
-                           lp_error *err) {
-    uint64_t most = 0;
-    for (size_t i = 0; i < count; i++)
-        most += 2 * (uint64_t)(bands[i].stop - bands[i].gaps) + LP_STEP_SLACK;
-    lp_gap *room;
-    buffer->size = 0;
-    LP_TRY(LP_ARRAY_IN(buffer, most, &room, err));
-    lp_pairing at[BANDS];
-    for (size_t i = 0; i < count; i++) {
-        band *own = &bands[i];
-        /* Any gap stays when it is paired with these, and so a step ends with the list. */
-        for (size_t lane = 0; lane < LP_STEP_SLACK; lane++)
-            own->stop[lane] = lp_gap_make(0, 0);
-        at[i] = (lp_pairing){own->gaps, skip_rows(own->gaps, shift), room};
-        room += 2 * (own->stop - own->gaps) + LP_STEP_SLACK;
-        own->gaps = at[i].to;
+static lp_status intersect(band_set *bands, uint32_t shift, lp_buffer *buffer, lp_error *err) {
+    lp_gap_pair pairs[BANDS];
+    for (size_t i = 0; i < bands->count; i++) {
+        const lp_gap_list own = bands->lists[i];
+        pairs[i] = (lp_gap_pair){own.gaps, own.stop, skip_rows(own.gaps, shift), own.stop};
     }
-    if (count == BANDS)
-        step_together(bands, at);
-    for (bool busy = true; busy;) {
-        busy = false;
-        for (size_t i = 0; i < count; i++)
-            if (at[i].lower < bands[i].stop) {
-                at[i] = lp_pairing_step(at[i]);
-                busy = true;
-            }
-    }
-    for (size_t i = 0; i < count; i++)
-        bands[i].stop = at[i].to;
-    return LP_OK;
+    return lp_intersect_bands(pairs, bands->count, buffer, bands->lists, err);
 }
 
 /* ---- From the lists to the result ---- */
 
 /* A solid run ends where each gap starts, and a void one where it ends. Those that would be empty
  * are at the ends of rows, and are left out. */
-static lp_run *add_runs(const band *from, uint32_t width, uint32_t spreads, lp_run *to) {
+static lp_run *add_runs(const lp_gap_list *from, uint32_t width, uint32_t spreads, lp_run *to) {
     typedef uint64_t word_pairs __attribute__((vector_size(LP_VECTOR_BYTES)));
     const lp_words greys = (lp_words)((word_pairs){0} + (UINT64_C(255) << 32)) ^ (int32_t)spreads;
     for (const lp_gap *at = from->gaps, *stop = from->stop; at < stop; at += LANES / 2) {
@@ -180,63 +135,27 @@ static lp_run *add_runs(const band *from, uint32_t width, uint32_t spreads, lp_r
 }
 
 /* Adds the bands' rows to the layer that is being built in `out`. */
-typedef lp_status band_writer(const box_rule *box, const band *bands, size_t count, lp_buffer *out);
+typedef lp_status band_writer(const box_rule *box, const band_set *bands, lp_buffer *out);
 
-static size_t count_gaps(const band *bands, size_t count) {
-    size_t gaps = 0;
-    for (size_t i = 0; i < count; i++)
-        gaps += (size_t)(bands[i].stop - bands[i].gaps);
-    return gaps;
-}
-
-static lp_status write_runs(const box_rule *box, const band *bands, size_t count, lp_buffer *out) {
+static lp_status write_runs(const box_rule *box, const band_set *bands, lp_buffer *out) {
     const lp_mask_work work = box->work;
-    LP_TRY(lp_layer_keep_pace(out, box->mask, bands->first, 2 * count_gaps(bands, count) + LANES,
-                              work.err));
+    const uint32_t y = bands->starts[0];
+    LP_TRY(lp_layer_keep_pace(out, box->mask, y,
+                              2 * lp_count_gaps(bands->lists, bands->count) + LANES, work.err));
     lp_layer *layer = (lp_layer *)out->data;
-    lp_run *to = layer->words + layer->words[bands->first];
-    for (size_t i = 0; i < count; i++)
-        to = add_runs(&bands[i], layer->width, work.spreads, to);
-    work.simd->index_rows(layer, bands->first, (uint32_t)(to - layer->words),
-                          lp_run_make(layer->width, 0));
+    lp_run *to = layer->words + layer->words[y];
+    for (size_t i = 0; i < bands->count; i++)
+        to = add_runs(&bands->lists[i], layer->width, work.spreads, to);
+    work.simd->index_rows(layer, y, (uint32_t)(to - layer->words), lp_run_make(layer->width, 0));
     out->size = (size_t)((uint8_t *)to - out->data);
     return LP_OK;
 }
 
-static lp_status write_gaps(const box_rule *box, const band *bands, size_t count, lp_buffer *out) {
-    LP_TRY(lp_layer_keep_pace(out, box->mask, bands->first, count_gaps(bands, count) + LANES,
-                              box->work.err));
-    for (const band *own = bands; own < bands + count; own++) {
-        const size_t gaps = count_gaps(own, 1);
-        const lp_gap *from = own->gaps;
-        lp_gap *to = (lp_gap *)(out->data + out->size);
-        for (size_t i = 0; i < gaps; i += LANES) { /* memcpy() takes several times as long here */
-            lp_prefetch_output(to + i);
-            *(lp_words *)(to + i) = *(const lp_words *)(from + i);
-        }
-        out->size += sizeof *to * gaps;
-    }
-    lp_gaps_index(box->work.simd, bands->first, out);
-    return LP_OK;
+static lp_status write_gaps(const box_rule *box, const band_set *bands, lp_buffer *out) {
+    return lp_append_gaps(bands->lists, bands->count, box->mask, bands->starts[0], box->work, out);
 }
 
 /* ---- The whole mask ---- */
-
-/* The end of the band from row `first` on, so that the layer makes whole rounds of bands with about
- * as many runs each. It has at least `least_rows`, unless the layer ends. */
-static uint32_t band_end(const lp_layer *layer, uint32_t first, uint32_t least_rows) {
-    const uint32_t all = lp_layer_runs(layer);
-    const uint32_t runs = all / (BANDS * (all / (BANDS * BAND_RUNS) + 1)) + 1;
-    uint32_t high = layer->height, low = LP_MIN(first + least_rows, high);
-    while (low < high) {
-        const uint32_t middle = (low + high) / 2;
-        if (layer->words[middle] - layer->words[first] < runs)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
 
 /* A band is at least twice as tall as the box, since the rows beside it are worked on twice. */
 static lp_status apply_box(const lp_layer *mask, const uint32_t before[2], const uint32_t after[2],
@@ -253,15 +172,13 @@ static lp_status apply_box(const lp_layer *mask, const uint32_t before[2], const
         write == write_gaps ? (lp_layer_runs(mask) + height) / 2 : lp_layer_runs(mask);
     LP_TRY(lp_layer_start(out, width, height, LP_MIN(words, LP_MODEST_RUNS), work.err));
     for (uint32_t y = 0; y < height;) {
-        band bands[BANDS];
-        size_t count = 0;
-        for (; count < BANDS && y < height; y = bands[count++].end)
-            bands[count] = (band){.first = y, .end = band_end(mask, y, 2 * rows - 1)};
-        LP_TRY(list_gaps(&box, bands, count, &work.scratch[0]));
+        band_set bands = {.starts = {y}};
+        while (bands.count < BANDS && y < height)
+            y = bands.starts[++bands.count] = lp_gap_band_end(mask, mask, y, 2 * rows - 1);
+        LP_TRY(list_gaps(&box, &bands, &work.scratch[0]));
         for (uint32_t taken = 1, side = 1; taken < rows; taken *= 2, side ^= 1)
-            LP_TRY(intersect(bands, count, LP_MIN(taken, rows - taken), &work.scratch[side],
-                             work.err));
-        LP_TRY(write(&box, bands, count, out));
+            LP_TRY(intersect(&bands, LP_MIN(taken, rows - taken), &work.scratch[side], work.err));
+        LP_TRY(write(&box, &bands, out));
     }
     return LP_OK;
 }

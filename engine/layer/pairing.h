@@ -68,9 +68,3 @@ LP_INLINE lp_pairing lp_pairing_step(lp_pairing at) {
                         at.lower + lp_count_lanes(paired & ~lower_stays),
                         at.to + lp_count_lanes(paired & kept)};
 }
-
-/* Enters the rows from y on in the index of the gaps that are being built in `out`. */
-static inline void lp_gaps_index(const lp_simd *simd, uint32_t y, lp_buffer *out) {
-    const uint32_t stop = (uint32_t)((out->size - sizeof(lp_gaps)) / sizeof(lp_gap));
-    simd->index_rows((lp_gaps *)out->data, y, stop, (LP_PAST_ROW ^ LP_GAP_BIAS) << 16);
-}
