@@ -203,57 +203,8 @@ static uint32_t mask_skip_near(const lp_layer *a, const lp_layer *b, uint32_t y,
     return y;
 }
 
-/* A bit for each of a vector of runs that is lit and meets a black run of `row`, which has `count`
- * runs. It reads the run before them too. */
-LP_INLINE uint32_t lanes_outside(const lp_run *runs, lp_run row_end, const lp_run *row,
-                                 uint32_t count) {
-    const lp_words before = *(const lp_words *)(runs - 1), run = *(const lp_words *)runs;
-    const lp_words none = {0}, last_pixel = run - 256;
-    const lp_words start = lp_choose_above(before, none + (int32_t)(row_end - 1), none, before);
-    lp_words meets = start - (int32_t)(lp_run_grey(*row) ? 0 : *row); /* negative if it does */
-    for (uint32_t i = lp_run_grey(*row) ? 1 : 2; i < count; i += 2)
-        meets |= ~(last_pixel - (int32_t)row[i - 1]) & (start - (int32_t)row[i]);
-    return lp_words_above(none, meets & -(run & 1));
-}
-
-/* The first run from `run` up to `stop` that may be lit where row `y` of `bounds` is not, or
- * `stop`. Every run is compared with every black one there, so that must be a short row. */
-static inline const lp_run *first_outside(const lp_layer *mask, const lp_run *run,
-                                          const lp_run *stop, const lp_layer *bounds, uint32_t y) {
-    const lp_run row_end = lp_run_make(mask->width, 0), *row = lp_layer_row(bounds, y);
-    const uint32_t count = lp_layer_row_runs(bounds, y);
-    if (count > 4 * LP_WORD_LANES || run == lp_layer_row(mask, 0))
-        return run;
-    for (; run < stop; run += LP_WORD_LANES) {
-        if (lp_layer_row(mask, mask->height) - run < LP_WORD_LANES)
-            return run;
-        const uint32_t outside = lanes_outside(run, row_end, row, count);
-        const int inside = __builtin_ctz(outside | 1U << LP_WORD_LANES);
-        if (inside < LP_WORD_LANES)
-            return LP_MIN(run + inside, stop);
-    }
-    return stop;
-}
-
-static uint32_t mask_skip_within(const lp_layer *mask, const lp_layer *bounds, uint32_t rows,
-                                 uint32_t y) {
-    for (uint32_t band = y / rows; y < mask->height; band++) {
-        const uint32_t end = LP_MIN((band + 1) * rows, mask->height);
-        const lp_run *stop = lp_layer_row(mask, end);
-        const lp_run *outside = first_outside(mask, lp_layer_row(mask, y), stop, bounds, band);
-        if (outside < stop) {
-            while (lp_layer_row(mask, y + 1) <= outside)
-                y++;
-            break;
-        }
-        y = end;
-    }
-    return y;
-}
-
 void LP_SIMD_FILL(lp_simd *simd) {
     simd->mask_skip_near = mask_skip_near;
-    simd->mask_skip_within = mask_skip_within;
     simd->mask_unite = mask_unite;
     simd->mask_subtract = mask_subtract;
 }

@@ -54,10 +54,6 @@ struct lp_simd {
     /* Passes over the rows, from y on, in which `b` has the runs of `a` with no end moved by more
      * than `reach`. Returns the next row, which may be such a row too. */
     uint32_t (*mask_skip_near)(const lp_layer *a, const lp_layer *b, uint32_t y, uint32_t reach);
-    /* The same, for the rows whose lit pixels are all lit in `bounds`, in which each row stands for
-     * so many `rows` of the mask. */
-    uint32_t (*mask_skip_within)(const lp_layer *mask, const lp_layer *bounds, uint32_t rows,
-                                 uint32_t y);
 
     /* Puts the lp_labels of `mask` in `out`, working in one scratch buffer. */
     lp_status (*label)(const lp_layer *mask, lp_label_rule rule, lp_buffer *out, lp_buffer *scratch,

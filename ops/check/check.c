@@ -19,6 +19,7 @@ typedef struct {
     lp_check_ref *out;
     lp_ref inputs[3 * LP_SET_COUNT];
     uint32_t input_count;
+    lp_grown_masks grown; /* of the solid, if choked cavities are sought */
 } planning;
 
 /* Where to put the ref of the checker's next input. */
@@ -75,12 +76,15 @@ static lp_status plan_choked(planning *at) {
     for (int axis = 0; axis < 2; axis++)
         plan->half_box[axis] =
             (int32_t)LP_MIN(plan->half_box_mm / plan->pixel_mm[axis], LP_MAX_RADIUS);
-    const uint32_t radius[2] = {(uint32_t)plan->half_box[0], (uint32_t)plan->half_box[1]};
+    at->grown.radius[0] = (uint32_t)plan->half_box[0];
+    at->grown.radius[1] = (uint32_t)plan->half_box[1];
+    const uint32_t *radius = at->grown.radius;
     lp_labelled_ref *sets = at->out->sets;
     lp_ref gaps;
     /* X and Y first: that closes fine detail, so the layers held for Z are small. */
-    LP_TRY(lp_build_box_gaps(at->build, sets[LP_SET_PLAIN].mask, radius, &gaps));
-    LP_TRY(lp_build_around(by_level(at), gaps, plan->half_box_mm, lp_build_common_gaps, &gaps));
+    LP_TRY(lp_build_box_gaps(at->build, sets[LP_SET_PLAIN].mask, radius, &at->grown.mask));
+    LP_TRY(lp_build_around(by_level(at), at->grown.mask, plan->half_box_mm, lp_build_common_gaps,
+                           &gaps));
     LP_TRY(lp_build_enclosed(at->build, gaps, &sets[LP_SET_WIDE]));
     plan->set_input[LP_SET_WIDE] = at->input_count;
     LP_TRY(
@@ -95,7 +99,10 @@ static lp_status plan_overhang(planning *at) {
     uint32_t *reach = at->plan->reach;
     LP_TRY(lp_build_radius(at->build, "reach", rules->reach, reach));
     LP_TRY(lp_build_lower(by_level(at), solid, rules->overhang_drop, &lower));
-    LP_TRY(lp_build_uncovered(at->build, solid, lower, reach, &far));
+    lp_grown_masks *grown = lp_check_seeks(at->plan, LP_KIND_CHOKED) ? &at->grown : NULL;
+    if (grown)
+        LP_TRY(lp_build_lower(by_level(at), grown->mask, rules->overhang_drop, &grown->cover));
+    LP_TRY(lp_build_uncovered(at->build, solid, lower, reach, grown, &far));
     LP_TRY(plan_set(at, LP_SET_OVERHANG, far, false));
     return plan_outer(at, LP_SET_OVERHANG);
 }

@@ -4,7 +4,7 @@
 
 #include "ops/neighbourhood/kernels.h"
 #include "ops/neighbourhood/round.h"
-#include "ops/neighbourhood/sweep.h"
+#include "ops/neighbourhood/uncovered.h"
 #include "ops/pixel/pixel.h"
 
 enum {
@@ -190,10 +190,18 @@ lp_status lp_build_dilate(const lp_build *build, lp_ref from, lp_element element
 }
 
 lp_status lp_build_uncovered(const lp_build *build, lp_ref mask, lp_ref cover,
-                             const uint32_t radius[2], lp_ref *out) {
+                             const uint32_t radius[2], const lp_grown_masks *grown, lp_ref *out) {
     const lp_element element = lp_element_round(LP_SHAPE_DISC, radius[0], radius[1]);
-    const lp_ref inputs[] = {cover, mask};
+    lp_ref inputs[] = {[LP_COVER] = cover, [LP_COVERED] = mask, [LP_GROWN_MASK] = {0}};
     lp_task_def task = {
         .kernel = &lp_uncovered_kernel, .type = LP_MASK, .inputs = inputs, .input_count = 2};
-    return build_sweep(build, &element, &(lp_sweep){.flip_in = 255}, task, out);
+    lp_sweep sweep = {.flip_in = 255};
+    if (grown) {
+        inputs[LP_GROWN_COVER] = grown->cover;
+        inputs[LP_GROWN_MASK] = grown->mask;
+        task.input_count = LP_COUNT(inputs);
+        for (int axis = 0; axis < 2; axis++)
+            sweep.grown_by[axis] = (uint16_t)grown->radius[axis];
+    }
+    return build_sweep(build, &element, &sweep, task, out);
 }

@@ -23,10 +23,16 @@ lp_element lp_element_box(uint32_t width, uint32_t height);
 lp_status lp_build_erode(const lp_build *build, lp_ref from, lp_element element, lp_ref *out);
 lp_status lp_build_dilate(const lp_build *build, lp_ref from, lp_element element, lp_ref *out);
 
+/* The lp_gaps of two masks, each dilated by a box of this radius. */
+typedef struct {
+    lp_ref mask, cover;
+    uint32_t radius[2];
+} lp_grown_masks;
+
 /* The pixels of `mask` that have no pixel of the mask `cover` within a disc. It is quick where most
- * are covered, however large the disc. */
+ * are covered, however large the disc, and quicker still with `grown`, which may be NULL. */
 lp_status lp_build_uncovered(const lp_build *build, lp_ref mask, lp_ref cover,
-                             const uint32_t radius[2], lp_ref *out);
+                             const uint32_t radius[2], const lp_grown_masks *grown, lp_ref *out);
 
 /* As lp_build_pixels(), without the sign, and refusing more than LP_MAX_RADIUS. */
 lp_status lp_build_radius(const lp_build *build, const char *param, lp_length length,

@@ -15,6 +15,7 @@
 typedef struct {
     uint32_t half_height;
     uint16_t flip_in, flip_out; /* 255 inverts */
+    uint16_t grown_by[2];       /* see uncovered.h */
     uint16_t half_widths[];     /* for each row from the centre outward */
 } lp_sweep;
 

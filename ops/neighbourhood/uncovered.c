@@ -2,75 +2,118 @@
  * by the layers below it, and needs no sweep. Any of three tests shows that, though all may miss
  * it:
  *
- * 1. The row lies within the bounds: a few of the cover's rows, grown by a box that fits into the
- *    element. One row of the bounds serves a band of rows, however their parts lean.
+ * 1. If both masks are also given as they are when grown by a small box, one row of those stands
+ *    for a band of rows as tall as the box. The band is covered if all the grown mask's solid in
+ *    that row lies near the grown cover's.
  * 2. The cover's row has the same runs, with their ends a little moved.
  * 3. Each of the row's pieces lies near one run of the cover. */
 #include "ops/neighbourhood/uncovered.h"
 #include "engine/layer/simd.h"
 #include "ops/neighbourhood/kernels.h"
 
+/* ---- Bands ---- */
+
 typedef struct {
-    uint32_t tested;        /* the runs in the rows that have needed the third test */
-    const lp_layer *bounds; /* or NULL */
+    const lp_gaps *cover, *mask; /* grown; NULL if there are none that help */
+    uint32_t half;               /* the rows of a band on each side of its middle one */
+    uint32_t aside;              /* how far above and below that the cover is tried too */
+    int32_t reach, reach_aside;  /* how far the grown cover reaches in those rows */
+} bands;
+
+/* A pixel of the grown cover may be half a box from one of the cover, and the mask's pixel half a
+ * box from the band's middle row. */
+static bands bands_of(const lp_work *work) {
+    const lp_sweep *sweep = work->args;
+    const uint32_t half = sweep->grown_by[1], aside = sweep->half_height / 3;
+    if (work->in_count <= LP_GROWN_MASK || !half || 2 * half + aside > sweep->half_height ||
+        sweep->half_widths[2 * half + aside] < sweep->grown_by[0])
+        return (bands){0};
+    return (bands){lp_work_layer(work, LP_GROWN_COVER),
+                   lp_work_layer(work, LP_GROWN_MASK),
+                   half,
+                   aside,
+                   sweep->half_widths[2 * half] - sweep->grown_by[0],
+                   sweep->half_widths[2 * half + aside] - sweep->grown_by[0]};
+}
+
+typedef struct {
+    int32_t start, end;
+} columns;
+
+/* The part of a gap that is farther than `reach` from the solid beside it. It may be empty. */
+static columns beyond_reach(lp_gap gap, int32_t reach) {
+    const int32_t start = (int32_t)lp_gap_start(gap), end = (int32_t)lp_gap_end(gap);
+    return (columns){start ? start + reach : 0, end < LP_PAST_ROW ? end - reach : end};
+}
+
+static bool row_reaches(const lp_gaps *cover, uint32_t y, int32_t reach, columns piece) {
+    for (const lp_gap *gap = lp_gaps_find(cover, (uint32_t)piece.start, y);; gap++) {
+        const columns far = beyond_reach(*gap, reach);
+        if (LP_MAX(far.start, piece.start) < LP_MIN(far.end, piece.end))
+            return false;
+        if ((int32_t)lp_gap_end(*gap) >= piece.end)
+            return true;
+    }
+}
+
+static bool is_reached_from_aside(const bands *all, uint32_t y, columns piece) {
+    const lp_gaps *cover = all->cover;
+    return (y >= all->aside && row_reaches(cover, y - all->aside, all->reach_aside, piece)) ||
+           (y + all->aside < cover->height &&
+            row_reaches(cover, y + all->aside, all->reach_aside, piece));
+}
+
+/* `y` is the band's middle row. */
+static bool band_is_covered(const bands *all, uint32_t y) {
+    const lp_gap *own = lp_layer_row(all->mask, y), *stop = lp_layer_row(all->cover, y + 1);
+    for (const lp_gap *gap = lp_layer_row(all->cover, y); gap < stop; gap++)
+        for (columns far = beyond_reach(*gap, all->reach); far.start < far.end;) {
+            while ((int32_t)lp_gap_end(*own) <= far.start)
+                own++;
+            const columns solid = {far.start, LP_MIN((int32_t)lp_gap_start(*own), far.end)};
+            if (solid.start < solid.end && !is_reached_from_aside(all, y, solid))
+                return false;
+            far.start = (int32_t)lp_gap_end(*own);
+        }
+    return true;
+}
+
+static void prefetch_row(const lp_gaps *gaps, uint32_t y) {
+    __builtin_prefetch(lp_layer_row(gaps, y));
+    __builtin_prefetch(lp_layer_row(gaps, y + 1) - 1);
+}
+
+/* Passes over the bands from row `y` on that are plainly covered. */
+static uint32_t skip_bands(const bands *all, uint32_t y) {
+    const uint32_t rows = 2 * all->half + 1, last = all->mask->height - 1;
+    for (; y <= last; y += rows) {
+        prefetch_row(all->cover, LP_MIN(y + all->half + 8 * rows, last));
+        prefetch_row(all->mask, LP_MIN(y + all->half + 8 * rows, last));
+        if (!band_is_covered(all, LP_MIN(y + all->half, last)))
+            return y;
+    }
+    return last + 1;
+}
+
+/* ---- Rows ---- */
+
+typedef struct {
+    bands bands;
+    uint32_t band_end; /* the row after the latest band that was not plainly covered */
 } search;
 
-static uint32_t band_rows(const lp_sweep *sweep) {
-    return sweep->half_height / 3;
-}
-
-/* Whether the bounds will save time, to judge by the rows up to y. They do where parts lean, and
- * the second test often fails. */
-static bool bounds_pay(const lp_sweep *sweep, const lp_layer *mask, uint32_t y, uint32_t tested) {
-    enum { LEAST_ROWS = 4, LEAST_RUNS = 256, ONE_IN = 5 }; /* measured */
-    return band_rows(sweep) >= LEAST_ROWS && tested >= LEAST_RUNS &&
-           tested >= (mask->words[y + 1] - mask->words[0]) / ONE_IN;
-}
-
-/* A band's bounds come from the cover's first row in that band, in the one above, and in the two
- * below. None of those is more than two bands' height from any of its rows. It uses the first four
- * scratch buffers, and leaves the bounds in the fourth. */
-static lp_status find_bounds(const lp_work *work, const lp_layer **bounds) {
+/* The first row from `y` on that needs a sweep. */
+static uint32_t skip_covered(const lp_work *work, search *state, uint32_t y) {
     const lp_sweep *sweep = work->args;
-    const lp_layer *cover = lp_work_layer(work, 0);
-    const uint32_t rows = band_rows(sweep), bands = (cover->height + rows - 1) / rows;
-    lp_buffer *samples = &work->scratch[2], *grown = &work->scratch[3];
-    size_t runs = 0;
-    for (uint32_t band = 0; band < bands; band++) {
-        __builtin_prefetch(lp_layer_row(cover, band * rows));
-        runs += lp_layer_row_runs(cover, band * rows);
-    }
-    LP_TRY(lp_layer_start(samples, cover->width, bands, runs, work->err));
-    for (uint32_t band = 0; band < bands; band++) {
-        const lp_row row = {.count = lp_layer_row_runs(cover, band * rows)};
-        memcpy(samples->data + samples->size, lp_layer_row(cover, band * rows),
-               sizeof(lp_run) * row.count);
-        lp_layer_close_row(samples, band, &row);
-    }
-    const uint32_t farthest = 2 * rows, reach = sweep->half_widths[farthest];
-    const uint32_t before[2] = {reach, 1}, after[2] = {reach, 2};
-    const lp_mask_work how = {255, work->ctx->simd, work->scratch, work->err};
-    LP_TRY(how.simd->mask_box(lp_layer_in(samples), before, after, how, grown));
-    *bounds = lp_layer_in(grown);
-    return LP_OK;
-}
-
-/* Moves `y` on to the first row that needs a sweep. */
-static lp_status skip_covered(const lp_work *work, search *state, uint32_t *y) {
-    const lp_simd *simd = work->ctx->simd;
-    const lp_sweep *sweep = work->args;
-    const lp_layer *cover = lp_work_layer(work, 0), *mask = lp_work_layer(work, 1);
-    for (;; ++*y) {
-        if (state->bounds)
-            *y = simd->mask_skip_within(mask, state->bounds, band_rows(sweep), *y);
-        *y = simd->mask_skip_near(mask, cover, *y, sweep->half_widths[0]);
-        if (*y == mask->height)
-            return LP_OK;
-        state->tested += lp_layer_row_runs(mask, *y);
-        if (!state->bounds && bounds_pay(sweep, mask, *y, state->tested))
-            LP_TRY(find_bounds(work, &state->bounds));
-        if (!lp_is_plainly_covered(sweep, cover, mask, *y))
-            return LP_OK;
+    const lp_layer *cover = lp_work_layer(work, LP_COVER), *mask = lp_work_layer(work, LP_COVERED);
+    for (;; y++) {
+        if (state->bands.mask && y >= state->band_end) {
+            y = skip_bands(&state->bands, y);
+            state->band_end = y + 2 * state->bands.half + 1;
+        }
+        y = work->ctx->simd->mask_skip_near(mask, cover, y, sweep->half_widths[0]);
+        if (y == mask->height || !lp_is_plainly_covered(sweep, cover, mask, y))
+            return y;
     }
 }
 
@@ -78,12 +121,12 @@ static lp_status skip_covered(const lp_work *work, search *state, uint32_t *y) {
  * result before the mask is applied. Those are about an element's width apart at the least. */
 static bool is_finer_than_element(const lp_rows *rows, uint32_t y) {
     const lp_sweep *sweep = rows->args;
-    return lp_layer_row_runs(lp_rows_layer(rows, 1), y) * (uint64_t)sweep->half_widths[0] >
+    return lp_layer_row_runs(lp_rows_layer(rows, LP_COVERED), y) * (uint64_t)sweep->half_widths[0] >
            2 * (uint64_t)rows->width;
 }
 
 static void sweep_then_mask(lp_rows rows, uint32_t y, lp_row *out) {
-    const lp_run *own = lp_layer_row(lp_rows_layer(&rows, 1), y), *far = rows.scratch;
+    const lp_run *own = lp_layer_row(lp_rows_layer(&rows, LP_COVERED), y), *far = rows.scratch;
     lp_row unmasked = lp_row_start(rows.scratch);
     rows.in_count = 1;
     lp_sweep_result_row(&rows, y, &unmasked);
@@ -99,10 +142,10 @@ static lp_status uncovered_cpu(const lp_work *work) {
     lp_rows rows;
     LP_TRY(lp_rows_start(work, 2 * sizeof(lp_run) * work->stack->width, &rows));
     lp_run *runs = (lp_run *)rows.scratch + rows.width; /* the first half is sweep_then_mask()'s */
-    search state = {0};
+    search state = {.bands = bands_of(work)};
     uint32_t written = 0; /* black rows are put off, since mostly all are black */
     for (uint32_t y = 0, swept = 1;; y++, swept++) {
-        LP_TRY(skip_covered(work, &state, &y));
+        y = skip_covered(work, &state, y);
         if (y == rows.height)
             break;
         if (swept % 64 == 0)

@@ -5,6 +5,10 @@
 
 LP_BEGIN_C
 
+/* The task's inputs. The last two may be left out: they are the lp_gaps of the first two, when
+ * those are grown by the sweep's `grown_by`. */
+enum { LP_COVER, LP_COVERED, LP_GROWN_COVER, LP_GROWN_MASK };
+
 /* Whether one solid run of row y, made `reach` wider each way, holds `start` up to `end`. */
 LP_SHARED bool lp_row_covers(const lp_layer *cover, uint32_t y, uint32_t reach, uint32_t start,
                              uint32_t end) {

@@ -1,15 +1,13 @@
 /* The rows that the CPU passes over as covered, against a sweep of every row. */
 #include <stdlib.h>
 
-#include "engine/context.h"
+#include "engine/layer/simd.h"
 #include "ops/neighbourhood/kernels.h"
-#include "ops/neighbourhood/sweep.h"
+#include "ops/neighbourhood/uncovered.h"
 #include "tests/support/support.h"
 
-enum { COVER, MASK };
-
 /* An ellipse, which lasts until the test ends. */
-static const lp_sweep *make_element(uint32_t rx, uint32_t ry) {
+static lp_sweep *make_element(uint32_t rx, uint32_t ry) {
     lp_sweep *sweep = test_alloc(sizeof *sweep + sizeof(uint16_t) * (ry + 1));
     *sweep = (lp_sweep){.half_height = ry, .flip_in = 255};
     for (uint32_t dy = 0, dx = rx; dy <= ry; dy++) {
@@ -26,60 +24,77 @@ static void draw_box(test_stack *stack, uint32_t layer, int32_t x, int32_t y, in
             *test_pixel(stack, u, v, layer) = 255;
 }
 
-/* Each box of the cover has specks of the mask around it, on both sides of the element's edge. */
+/* Each box of the cover has specks of the mask around it, on both sides of the element's edge.
+ * The cover is sparse in some stacks, so that many bands hold just one speck. */
 static test_stack make_masks(test_dice *dice, int32_t rx, int32_t ry) {
     const int32_t width = test_roll(dice, 1, 400), height = test_roll(dice, ry + 1, 400);
     test_stack stack = test_stack_new(width, height, 2);
-    for (int32_t boxes = test_roll(dice, 1, 2 + height / 8); boxes > 0; boxes--) {
+    for (int32_t boxes = test_roll(dice, 1, 2 + height / test_roll(dice, 8, 80)); boxes > 0;
+         boxes--) {
         const int32_t x = test_roll(dice, -4, width), y = test_roll(dice, -4, height);
         const int32_t side = test_roll(dice, 1, 12);
-        draw_box(&stack, COVER, x, y, side);
-        for (int specks = 0; specks < 12; specks++) {
+        draw_box(&stack, LP_COVER, x, y, side);
+        for (int32_t specks = test_roll(dice, 1, 12); specks > 0; specks--) {
             const int32_t dx = test_roll(dice, -rx - 1, side + rx);
             const int32_t dy = test_roll(dice, -ry - 1, side + ry);
-            draw_box(&stack, MASK, x + dx, y + dy, test_roll(dice, 1, 2));
+            draw_box(&stack, LP_COVERED, x + dx, y + dy, test_roll(dice, 1, 2));
         }
     }
     return stack;
 }
 
+static void expect_same_at_all_levels(lp_work work, const lp_layer *wanted, uint64_t seed) {
+    lp_buffer got = {0};
+    work.out = &got;
+    for (lp_simd_level level = LP_PLAIN; level <= lp_simd_best(); level++) {
+        work.ctx->simd = (lp_simd *)test_simd(level);
+        int32_t forward = -1;
+        work.forward = &forward;
+        cr_assert_eq(lp_uncovered_kernel.cpu(&work), LP_OK);
+        if (forward == LP_FORWARD_BLACK)
+            ASSERT_OK(lp_layer_flat(&got, wanted->width, wanted->height, 0, &err));
+        cr_assert(lp_layer_equal(lp_layer_in(&got), wanted),
+                  "seed %d at SIMD level %d, with %u inputs", (int)seed, level, work.in_count);
+    }
+    lp_buffer_release(&got);
+}
+
 Test(uncovered, passes_over_no_row_that_a_sweep_would_light) {
-    for (uint64_t seed = 1; seed <= test_seeds(300); seed++) {
+    for (uint64_t seed = 1; seed <= test_seeds(1500); seed++) {
         test_dice dice = {seed};
         const int32_t rx = test_roll(&dice, 1, 40), ry = test_roll(&dice, 8, 40);
         const test_stack masks = make_masks(&dice, rx, ry);
-        lp_buffer layers[2] = {0}, scratch[LP_SCRATCH_COUNT] = {0}, wanted = {0}, got = {0};
-        lp_bytes in[2];
-        for (uint32_t i = COVER; i <= MASK; i++) {
+        const uint32_t box[2] = {test_roll(&dice, 0, 1 + rx / 3), test_roll(&dice, 0, ry / 3 + 1)};
+        lp_sweep *sweep = make_element(rx, ry);
+        sweep->grown_by[0] = (uint16_t)box[0];
+        sweep->grown_by[1] = (uint16_t)box[1];
+        lp_buffer layers[4] = {0}, scratch[LP_SCRATCH_COUNT] = {0}, wanted = {0};
+        lp_bytes in[4];
+        for (uint32_t i = LP_COVER; i <= LP_COVERED; i++) {
+            const lp_mask_work how = {255, test_simd(LP_PLAIN), scratch, NULL};
+            lp_buffer *grown = &layers[LP_GROWN_COVER + i];
             ASSERT_OK(test_layer_from_pixels(&layers[i], test_pixel(&masks, 0, 0, i), masks.width,
                                              masks.height, masks.width, &err));
+            cr_assert_eq(how.simd->box_gaps(lp_layer_in(&layers[i]), box, box, how, grown), LP_OK);
             in[i] = lp_buffer_bytes(&layers[i]);
+            in[LP_GROWN_COVER + i] = lp_buffer_bytes(grown);
         }
         lp_context ctx = {0};
         const lp_stack stack = {.width = masks.width, .height = masks.height};
         lp_work work = {.ctx = &ctx,
                         .stack = &stack,
-                        .args = make_element(rx, ry),
+                        .args = sweep,
                         .in = in,
                         .in_count = 2,
                         .out = &wanted,
                         .scratch = scratch};
         cr_assert_eq(lp_sweep_kernel.cpu(&work), LP_OK);
-        work.out = &got;
-        for (lp_simd_level level = LP_PLAIN; level <= lp_simd_best(); level++) {
-            ctx.simd = (lp_simd *)test_simd(level);
-            int32_t forward = -1;
-            work.forward = &forward;
-            cr_assert_eq(lp_uncovered_kernel.cpu(&work), LP_OK);
-            if (forward == LP_FORWARD_BLACK)
-                ASSERT_OK(lp_layer_flat(&got, masks.width, masks.height, 0, &err));
-            cr_assert(lp_layer_equal(lp_layer_in(&got), lp_layer_in(&wanted)),
-                      "seed %d at SIMD level %d", (int)seed, level);
-        }
+        expect_same_at_all_levels(work, lp_layer_in(&wanted), seed);
+        work.in_count = LP_COUNT(in);
+        expect_same_at_all_levels(work, lp_layer_in(&wanted), seed);
         lp_buffers_release(layers, LP_COUNT(layers));
         lp_buffers_release(scratch, LP_COUNT(scratch));
         lp_buffer_release(&wanted);
-        lp_buffer_release(&got);
         free(masks.pixels);
     }
 }
