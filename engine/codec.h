@@ -15,7 +15,8 @@ struct lp_reader {
     const lp_codec *codec;
     void *state; /* the codec's `reader_size` bytes, zeroed before `open` */
     lp_stack stack;
-    uint32_t warned; /* the lp_flaw bits that have been warned of */
+    uint32_t warned;     /* the lp_flaw bits that have been warned of */
+    bool *warned_layers; /* with `ignore_checksums`, for each layer: of its checksum (atomic) */
 
     /* `open` sets this if a checksum covers the whole file. It may run beside a job, so it takes no
      * memory from the pool, and it may give up once the reader `is_closing` (atomic). */

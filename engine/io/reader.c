@@ -95,6 +95,8 @@ static lp_status require_whole_top(lp_reader *reader, lp_error *err) {
     reader->ctx = &quiet;
     lp_status status = reader->codec->decode(reader, top, buffers, &buffers[LP_SCRATCH_COUNT], err);
     reader->ctx = ctx;
+    if (reader->warned_layers)
+        reader->warned_layers[top] = false; /* nobody heard that warning */
     if (status == LP_OK && reader->warned & LP_FLAW_SHORT)
         status = lp_fail(err, LP_ERR_CORRUPT, "its runs do not cover the image");
     if (status != LP_OK)
@@ -137,6 +139,10 @@ static lp_status open_file(lp_reader *reader, source from, lp_error *err) {
     if (!reader->state)
         return lp_fail_memory(err);
     lp_status status = reader->codec->open(reader, err);
+    if (status == LP_OK && reader->params.ignore_checksums) {
+        reader->warned_layers = calloc(reader->stack.layer_count, sizeof(bool));
+        status = reader->warned_layers ? LP_OK : lp_fail_memory(err);
+    }
     if (status == LP_OK) {
         settle(reader);
         supply_heights(reader);
@@ -224,6 +230,7 @@ void lp_reader_close(lp_reader *reader) {
     if (reader->state && reader->codec->close)
         reader->codec->close(reader->state);
     free(reader->state);
+    free(reader->warned_layers);
     lp_stack_release(&reader->stack);
     lp_file_close(&reader->file);
     free(reader);
@@ -271,7 +278,8 @@ lp_status lp_reader_bad_checksum(const lp_reader *reader, uint32_t index, lp_err
                        "(`ignore-checksums` reads on)");
     if (index == LP_WHOLE_FILE)
         lp_warn(reader->ctx, "%s: the checksum is wrong", reader->file.path);
-    else
+    else if (!reader->warned_layers ||
+             !__atomic_exchange_n(&reader->warned_layers[index], true, __ATOMIC_RELAXED))
         lp_warn(reader->ctx, "%s: layer %u: the checksum is wrong", reader->file.path, index);
     return LP_OK;
 }

@@ -41,10 +41,7 @@ static const lp_kernel lit_kernel = {.name = "any-lit", .cpu = lit_cpu, .classif
 
 lp_status lp_build_any_lit(const lp_build *build, lp_ref from, lp_ref *out) {
     const bool is_input = from.task == lp_build_input(build).task && !from.offset && !from.fixed;
-    /* Each reading of a layer would warn of its wrong checksum. */
-    const bool may_ask =
-        build->input->codec->decode_merging && !build->input->params.ignore_checksums;
-    const lp_reader *reader = is_input && may_ask ? build->input : NULL;
+    const lp_reader *reader = is_input && build->input->codec->decode_merging ? build->input : NULL;
     lp_task_def def = {
         &lit_kernel, LP_DATA, {&reader, sizeof(lp_reader *)}, &from, .input_count = 1};
     return lp_build_task(build, &def, out);

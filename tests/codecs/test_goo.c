@@ -202,14 +202,19 @@ Test(goo, a_wrong_checksum_names_its_layer_and_can_be_read_past) {
     every_byte_same(test_path("out.goo"), test_path("good.goo"));
 }
 
-Test(goo, a_check_warns_once_of_a_black_layers_checksum) {
+Test(goo, a_layer_that_is_read_again_is_warned_of_once) {
     const lp_bytes black = {(const uint8_t[]){0x10, 0x02}, 2};
     draft file = make_v3(8, 4, 3, black);
     file.bytes[HEADER + 2 * (RECORD + 8 + black.size) - 3]++;
     save("bad.goo", file);
-    const char *said = run(1, "check bad.goo --ignore-checksums").err;
-    const char *warning = strstr(said, "layer 1: the checksum is wrong");
-    cr_assert(warning && !strstr(warning + 1, "layer 1: the checksum is wrong"), "%s", said);
+    const char *commands[] = {"check bad.goo", "check bad.goo --html a.html",
+                              "repair bad.goo -o out.goo"};
+    for (size_t i = 0; i < LP_COUNT(commands); i++) {
+        const char *said = test_shell("layerpipe %s --ignore-checksums", commands[i]).err;
+        const char *warning = strstr(said, "layer 1: the checksum is wrong");
+        cr_assert(warning && !strstr(warning + 1, "layer 1: the checksum is wrong"), "%s: %s",
+                  commands[i], said);
+    }
 }
 
 Test(goo, prz_gets_no_steps_and_goo_keeps_them) {
