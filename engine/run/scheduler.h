@@ -91,8 +91,10 @@ static inline bool lp_scheduler_is_over(const lp_scheduler *self) {
 
 static inline bool lp_scheduler_has_room(const lp_scheduler *self) {
     const int32_t steps = self->next - self->oldest;
-    if (self->starved_steps || steps < self->window)
-        return !self->starved_steps;
+    if (self->starved_steps)
+        return false;
+    if (steps < self->window)
+        return true;
     lp_pool *pool = self->run->ctx->pool;
     return steps < self->wide_window && self->offload.first_step == INT32_MAX &&
            lp_pool_used(pool) < LP_LITTLE_MEMORY && lp_pool_has_plenty(pool, 0);

@@ -41,24 +41,29 @@ static __global__ void copy_regions(lp_device_view view, void *const *results) {
         list->regions[i] = lp_labels_regions(labels)[i];
 }
 
-/* Makes results of `size` bytes for each region of an input, after a `head`. */
-static lp_status one_for_each(lp_device_work *work, uint32_t input, size_t size, uint32_t *most,
-                              void *const **results, size_t head = 0) {
+typedef void region_kernel(lp_device_view view, void *const *results);
+
+/* Makes results of `size` bytes for each region of an input, after a `head`, and runs `kernel` with
+ * a thread for each region. `made` is optional. */
+static lp_status one_for_each(lp_device_work *work, region_kernel *kernel, uint32_t input,
+                              size_t size, size_t head = 0, void *const **made = NULL) {
     const uint32_t *counts;
+    uint32_t most;
     size_t *sizes;
-    LP_TRY(count_regions(work, input, &counts, most));
+    void *const *results;
+    LP_TRY(count_regions(work, input, &counts, &most));
     LP_TRY(lp_device_host_array(work, work->view.count, &sizes));
     for (uint32_t i = 0; i < work->view.count; i++)
         sizes[i] = head + size * counts[i];
-    return lp_device_results(work, sizes, results);
+    LP_TRY(lp_device_results(work, sizes, &results));
+    LP_LAUNCH_LAYERS(work, kernel, most, work->view, results);
+    if (made)
+        *made = results;
+    return LP_OK;
 }
 
 lp_status lp_list_cuda(lp_device_work *work) {
-    uint32_t most;
-    void *const *results;
-    LP_TRY(one_for_each(work, 0, sizeof(lp_region), &most, &results, sizeof(lp_regions)));
-    LP_LAUNCH_LAYERS(work, copy_regions, most, work->view, results);
-    return LP_OK;
+    return one_for_each(work, copy_regions, 0, sizeof(lp_region), sizeof(lp_regions));
 }
 
 /* ---- Locating ---- */
@@ -74,11 +79,7 @@ static __global__ void locate_regions(lp_device_view view, void *const *results)
 }
 
 lp_status lp_locate_cuda(lp_device_work *work) {
-    uint32_t most;
-    void *const *results;
-    LP_TRY(one_for_each(work, 0, sizeof(uint32_t), &most, &results));
-    LP_LAUNCH_LAYERS(work, locate_regions, most, work->view, results);
-    return LP_OK;
+    return one_for_each(work, locate_regions, 0, sizeof(uint32_t));
 }
 
 static __global__ void find_middles(lp_device_view view, void *const *results) {
@@ -90,11 +91,7 @@ static __global__ void find_middles(lp_device_view view, void *const *results) {
 }
 
 lp_status lp_middles_cuda(lp_device_work *work) {
-    uint32_t most;
-    void *const *results;
-    LP_TRY(one_for_each(work, 1, sizeof(uint16_t), &most, &results));
-    LP_LAUNCH_LAYERS(work, find_middles, most, work->view, results);
-    return LP_OK;
+    return one_for_each(work, find_middles, 1, sizeof(uint16_t));
 }
 
 static __global__ void find_enclosed_middles(lp_device_view view, void *const *results) {
@@ -105,11 +102,7 @@ static __global__ void find_enclosed_middles(lp_device_view view, void *const *r
 }
 
 lp_status lp_enclosed_middles_cuda(lp_device_work *work) {
-    uint32_t most;
-    void *const *results;
-    LP_TRY(one_for_each(work, 0, sizeof(uint16_t), &most, &results));
-    LP_LAUNCH_LAYERS(work, find_enclosed_middles, most, work->view, results);
-    return LP_OK;
+    return one_for_each(work, find_enclosed_middles, 0, sizeof(uint16_t));
 }
 
 /* ---- Moments ---- */
@@ -134,10 +127,8 @@ static __global__ void add_moments(lp_device_view view, void *const *results) {
 }
 
 lp_status lp_moments_cuda(lp_device_work *work) {
-    uint32_t most;
     void *const *results;
-    LP_TRY(one_for_each(work, 1, sizeof(lp_moments), &most, &results));
-    LP_LAUNCH_LAYERS(work, clear_moments, most, work->view, results);
+    LP_TRY(one_for_each(work, clear_moments, 1, sizeof(lp_moments), 0, &results));
     LP_LAUNCH_LAYERS(work, add_moments, lp_piece_threads(lp_device_most_runs(work, 0)), work->view,
                      results);
     return LP_OK;
