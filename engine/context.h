@@ -6,6 +6,15 @@ LP_BEGIN_C
 
 typedef struct lp_device lp_device;
 
+/* What the runs of a context share of its GPU. See engine/run/claims.h and forecast.h. */
+typedef struct {
+    lp_mutex lock; /* guards the rest */
+    lp_cond released;
+    uint64_t claims, releases;               /* of streams, so far */
+    uint32_t taken_streams, taken_timelines; /* a bit for each */
+    double missed;                           /* seconds that an open GPU would have spared */
+} lp_device_sharing;
+
 struct lp_context {
     lp_context_params params; /* with the defaults filled in */
     lp_pool *pool;
@@ -13,9 +22,8 @@ struct lp_context {
     lp_mutex warning_lock;
     lp_open_files open_files;
     lp_mutex opening_lock;
-    lp_device *device;    /* the GPU: opened on first need, then kept warm */
-    bool device_claimed;  /* atomic: one run at a time has the GPU, and the next member */
-    double device_missed; /* seconds that it would have spared, had it been open */
+    lp_device *device; /* the GPU: opened on first need, then kept warm */
+    lp_device_sharing sharing;
 };
 
 /* One that shares the memory and tables of `ctx`, has no GPU, and drops its warnings. */

@@ -63,6 +63,7 @@ typedef struct {
     const lp_stack *stack;
     const lp_batch_stage *stages;
     uint32_t stage_count;
+    uint32_t timeline; /* that counts its times. The device has as many as it has streams */
 } lp_batch;
 
 /* Seconds on the device's own clock, summed over streams. */
@@ -81,8 +82,8 @@ lp_status lp_device_collect(lp_device *device, uint32_t stream, lp_error *err); 
 size_t lp_device_batch_memory(const lp_device *device);
 /* Whether so little comes down for its oldest batch that waiting for it costs little. */
 bool lp_device_is_nearly_done(const lp_device *device, uint32_t stream);
-/* Adds the times since the last call to `sum`. No batch is under way. */
-void lp_device_add_times(lp_device *device, lp_device_times *sum);
+/* Moves a timeline's times to `sum`. None of its batches is under way. */
+void lp_device_add_times(lp_device *device, uint32_t timeline, lp_device_times *sum);
 void lp_device_close(lp_device *device);
 
 LP_END_C

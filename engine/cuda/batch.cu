@@ -187,7 +187,7 @@ static lp_status await_results(lp_lane *lane, lp_error *err) {
 
 static lp_status submit(lp_device *device, lp_lane *lane, const lp_batch *batch, lp_error *err) {
     LP_TRY(lp_cuda_check(cudaSetDevice(device->ordinal), "starting", err));
-    LP_TRY(lp_lane_start(lane, device, err));
+    LP_TRY(lp_lane_start(lane, device, batch->timeline, err));
     LP_TRY(queue_batch(lane, batch, err));
     /* The reserve goes back at once: this thread's own next batch may be the one to wait for it. */
     return lane->holds_reserve ? await_results(lane, err) : LP_OK;

@@ -87,8 +87,6 @@ static lp_status start_card(lp_device *device, lp_error *err) {
     result = result ? result : cudaMemGetInfo(&unused, &total);
     if (result == cudaSuccess && unused < LEAST_MEMORY)
         return lp_fail(err, LP_ERR_DEVICE, "the GPU has only %zu MB of memory free", unused >> 20);
-    result =
-        result ? result : cudaEventCreateWithFlags(&device->timeline.origin, cudaEventBlockingSync);
     if (result != cudaSuccess)
         return explain_start(result, err);
     /* An eighth is left to the desktop and to the driver. */
@@ -97,12 +95,20 @@ static lp_status start_card(lp_device *device, lp_error *err) {
     if (attribute(device->ordinal, cudaDevAttrKernelExecTimeout))
         device->watched_threads = (size_t)WATCHED_THREADS_PER_MULTIPROCESSOR *
                                   attribute(device->ordinal, cudaDevAttrMultiProcessorCount);
-    return LP_OK;
+    for (uint32_t i = 0; i < device->stream_count && result == cudaSuccess; i++)
+        result = cudaEventCreateWithFlags(&device->timelines[i].origin, cudaEventBlockingSync);
+    return result == cudaSuccess ? LP_OK : explain_start(result, err);
+}
+
+static void destroy_origins(lp_device *device) {
+    for (uint32_t i = 0; i < device->stream_count && device->timelines[i].origin; i++)
+        cudaEventDestroy(device->timelines[i].origin);
 }
 
 static void *open_card(void *argument) {
     lp_device *device = (lp_device *)argument;
-    start_card(device, &device->failure);
+    if (start_card(device, &device->failure) != LP_OK)
+        destroy_origins(device);
     return NULL;
 }
 
@@ -113,7 +119,7 @@ static void *close_card(void *argument) {
         for (lp_lane &lane : device->streams[i].lanes)
             lp_lane_destroy(&lane);
     lp_bus_unpin(&device->bus);
-    cudaEventDestroy(device->timeline.origin);
+    destroy_origins(device);
     return NULL;
 }
 
@@ -126,11 +132,14 @@ static bool on_own_thread(void *(*function)(void *), void *argument) {
 }
 
 lp_status lp_device_open(const lp_context_params *params, lp_device **out, lp_error *err) {
-    lp_device *device = *out = (lp_device *)calloc(1, sizeof *device);
+    lp_device *device = *out =
+        (lp_device *)calloc(1, sizeof *device + params->streams * sizeof(lp_timeline));
     if (!device)
         return lp_fail_memory(err);
     device->stream_count = params->streams;
-    device->timeline.may_spin = lp_streams_get_cores(params);
+    device->timelines = (lp_timeline *)(device + 1);
+    for (uint32_t i = 0; i < device->stream_count; i++)
+        device->timelines[i].may_spin = lp_streams_get_cores(params);
     if (!on_own_thread(open_card, device))
         lp_error_set(&device->failure, LP_ERR_DEVICE, "a thread for the GPU could not be started");
     if (device->failure.status == LP_OK)
@@ -146,8 +155,8 @@ size_t lp_device_batch_memory(const lp_device *device) {
     return device->share;
 }
 
-void lp_device_add_times(lp_device *device, lp_device_times *sum) {
-    lp_timeline_stop(&device->timeline, sum);
+void lp_device_add_times(lp_device *device, uint32_t timeline, lp_device_times *sum) {
+    lp_timeline_stop(&device->timelines[timeline], sum);
 }
 
 void lp_device_close(lp_device *device) {

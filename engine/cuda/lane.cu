@@ -11,19 +11,20 @@ static lp_status create(lp_lane *lane, lp_device *device, lp_error *err) {
     return LP_OK;
 }
 
-lp_status lp_lane_start(lp_lane *lane, lp_device *device, lp_error *err) {
+lp_status lp_lane_start(lp_lane *lane, lp_device *device, uint32_t timeline, lp_error *err) {
     lp_status status = lane->stream ? LP_OK : create(lane, device, err);
     if (status != LP_OK) {
         lp_lane_destroy(lane);
         return status;
     }
-    return lp_timeline_start(&device->timeline, lane->stream, err);
+    lane->timeline = &device->timelines[timeline];
+    return lp_timeline_start(lane->timeline, lane->stream, err);
 }
 
 lp_status lp_lane_wait(lp_lane *lane, lp_error *err) {
     for (lp_interval &interval : lane->intervals) {
         LP_TRY(lp_interval_close(&interval, lane->stream, err));
-        LP_TRY(lp_interval_await(&interval, &lane->device->timeline, err));
+        LP_TRY(lp_interval_await(&interval, lane->timeline, err));
     }
     return LP_OK;
 }

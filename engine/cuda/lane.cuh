@@ -9,6 +9,7 @@
 /* All that one batch needs: a CUDA stream and memory. Made on first use. */
 struct lp_lane {
     lp_device *device;
+    lp_timeline *timeline; /* of its batch */
     cudaStream_t stream;
     lp_arena memory, tables;
     lp_interval intervals[LP_ACTIVITY_COUNT];
@@ -30,14 +31,14 @@ struct lp_device {
     lp_mutex reserve_lock;
     size_t watched_threads; /* the most in a slow launch, if a display's watchdog times it; or 0 */
     lp_bus bus;
-    lp_timeline timeline;
     uint32_t stream_count;
+    lp_timeline *timelines; /* as many, so that runs side by side each have their own times */
     lp_stream_lanes streams[LP_MAX_STREAMS];
     lp_error failure; /* to open it */
 };
 
 /* Readies the lane for a batch. */
-lp_status lp_lane_start(lp_lane *lane, lp_device *device, lp_error *err);
+lp_status lp_lane_start(lp_lane *lane, lp_device *device, uint32_t timeline, lp_error *err);
 
 /* Waits for all that is queued so far. */
 lp_status lp_lane_wait(lp_lane *lane, lp_error *err);

@@ -35,8 +35,8 @@ bool lp_device_is_nearly_done(const lp_device *device, uint32_t stream) {
     return true;
 }
 
-void lp_device_add_times(lp_device *device, lp_device_times *sum) {
-    (void)device, (void)sum;
+void lp_device_add_times(lp_device *device, uint32_t timeline, lp_device_times *sum) {
+    (void)device, (void)timeline, (void)sum;
 }
 
 void lp_device_close(lp_device *device) {

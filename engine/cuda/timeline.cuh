@@ -1,4 +1,4 @@
-/* When copies and kernels ran, by the device's own clock, over all streams. */
+/* When one run's copies and kernels ran, by the device's own clock, over all streams. */
 #pragma once
 
 #include "engine/cuda/work.cuh"

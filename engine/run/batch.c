@@ -43,7 +43,7 @@ static size_t describe_stages(const lp_step_batch *batch, const lp_pass *pass,
 lp_status lp_batch_form(lp_step_batch *batch, const lp_plan *plan, const lp_pass *pass,
                         const lp_value_table *values, lp_error *err) {
     lp_batch_stage *stages = calloc(pass->device_end, sizeof *stages);
-    batch->work = (lp_batch){&plan->input->stack, stages, 0};
+    batch->work = (lp_batch){.stack = &plan->input->stack, .stages = stages};
     lp_buffer *next = batch->buffers =
         stages ? calloc(describe_stages(batch, pass, stages) + 1, sizeof *next) : NULL;
     if (!next)

@@ -57,18 +57,29 @@ static double seconds_spared(const lp_scheduler *scheduler, bool to_come) {
     return LP_MAX(LP_MAX(host + device, in_order) - overhead * LP_MAX(host, in_order), 0);
 }
 
-bool lp_forecast_favours_device(const lp_forecast *self) {
+static bool is_worth_it(const lp_forecast *self, double missed) {
     const lp_scheduler *scheduler = self->scheduler;
-    const lp_context *ctx = scheduler->run->ctx;
     double spared = seconds_spared(scheduler, true) * growth(self);
-    if (ctx->device || ctx->device_missed > worth_in_all)
+    if (lp_context_expects_device(scheduler->run->ctx) || missed > worth_in_all)
         return spared > worth_warm;
     bool all_timed = scheduler->oldest - scheduler->pass->steps.first >= 2; /* the writer too */
-    double worth = worth_cold - LP_MIN(ctx->device_missed, worth_cold / 2);
+    double worth = worth_cold - LP_MIN(missed, worth_cold / 2);
     return all_timed && spared > worth * (1 + warm_up_seconds / (lp_now() - self->started));
 }
 
+bool lp_forecast_favours_device(const lp_forecast *self) {
+    lp_device_sharing *shared = &self->scheduler->run->ctx->sharing;
+    lp_mutex_lock(&shared->lock);
+    bool favours = is_worth_it(self, shared->missed);
+    if (favours)
+        shared->missed = 0; /* if it cannot be opened, later jobs add up anew */
+    lp_mutex_unlock(&shared->lock);
+    return favours;
+}
+
 void lp_forecast_look_back(const lp_forecast *self) {
-    const lp_scheduler *scheduler = self->scheduler;
-    scheduler->run->ctx->device_missed += LP_MAX(seconds_spared(scheduler, false) - worth_warm, 0);
+    lp_device_sharing *shared = &self->scheduler->run->ctx->sharing;
+    lp_mutex_lock(&shared->lock);
+    shared->missed += LP_MAX(seconds_spared(self->scheduler, false) - worth_warm, 0);
+    lp_mutex_unlock(&shared->lock);
 }

@@ -9,7 +9,8 @@ typedef struct {
     uint64_t loaded_before; /* bytes of the input, when the pass began */
 } lp_forecast;
 
-/* Both need the claim on the context's GPU. The first needs the scheduler's lock. The second
- * follows a pass on the CPU alone, and notes in the context what the GPU would have spared. */
+/* With the scheduler's lock. If it is true, the caller must start the GPU. */
 bool lp_forecast_favours_device(const lp_forecast *self);
+
+/* Follows a pass on the CPU alone, and notes in the context what the GPU would have spared. */
 void lp_forecast_look_back(const lp_forecast *self);

@@ -17,15 +17,15 @@
  *    `device_reach` steps before the hand-over until no batch is left that could read them.
  * 3. With `auto`, a batch also brings back what the next steps would read if the CPU took them. So
  *    the CPU can take over after any batch.
- * 4. Only the run that has claimed the context's GPU submits to it. With `auto` the claim lasts for
- *    the pass, since other runs can do without. With `cuda` they cannot, so it lasts only while
- *    batches are under way: a run that waits for pushed layers must not hold up another, which the
- *    same thread may be feeding. A run whose claim is refused tries again at its next tick. */
+ * 4. The context's runs share its streams (claims.h). A thread holds one only while it has batches
+ *    under way, and adds no batch to those while another thread waits. So a claim waits only for
+ *    the GPU, and never for a run's host work or for its pushed layers. */
 #include "engine/run/offload.h"
 
 #include <assert.h>
 
 #include "engine/run/batch.h"
+#include "engine/run/claims.h"
 #include "engine/run/forecast.h"
 
 /* Busy layers go in small batches, and few at a time, so that little memory need be pinned. Under a
@@ -51,9 +51,10 @@ typedef enum { UNUSED, OPENING, READY, HANDED_BACK } offload_state;
 typedef struct {
     lp_scheduler *scheduler;
     lp_context *ctx;
-    bool is_auto, has_claim;
+    bool is_auto;
     offload_state state;
     lp_device *device;
+    lp_claims claims;
     lp_forecast forecast;
 
     lp_thread_id threads[LP_MAX_STREAMS];
@@ -73,20 +74,6 @@ typedef struct {
     int32_t timed_from, timed_until; /* steps */
     int windows_to_time;
 } offload;
-
-static bool claim(offload *self) {
-    if (!self->has_claim)
-        self->has_claim = !__atomic_test_and_set(&self->ctx->device_claimed, __ATOMIC_ACQUIRE);
-    return self->has_claim;
-}
-
-static void end_claim(offload *self) {
-    assert(self->has_claim && !self->batches);
-    if (self->device)
-        lp_device_add_times(self->device, &self->scheduler->run->usage.device);
-    self->has_claim = false;
-    __atomic_clear(&self->ctx->device_claimed, __ATOMIC_RELEASE);
-}
 
 /* ---- Which steps go next ---- */
 
@@ -255,13 +242,14 @@ static void reconsider(offload *self) {
 
 /* ---- The streams' threads ---- */
 
+static const uint32_t no_stream = UINT32_MAX;
+
 /* A batch that was too large is tried again in halves, and a single step once it is older. */
 static void end_batch(offload *self, lp_step_batch *batch, lp_status status, lp_error *err) {
     lp_scheduler *scheduler = self->scheduler;
     lp_range steps = batch->steps;
     int32_t count = steps.end - steps.first;
-    if (--self->batches == 0 && !self->is_auto)
-        end_claim(self);
+    self->batches--;
     size_t bytes = 0;
     bool is_done = status == LP_OK;
     if (is_done && lp_batch_store(batch, scheduler->values, &bytes, err) != LP_OK)
@@ -293,9 +281,9 @@ static void end_batch(offload *self, lp_step_batch *batch, lp_status status, lp_
     lp_cond_broadcast(&self->changed);
 }
 
-static void submit(offload *self, uint32_t stream, lp_range steps, lp_step_batch *batch) {
+/* Claims a stream, unless the thread holds one. */
+static void submit(offload *self, uint32_t *stream, lp_range steps, lp_step_batch *batch) {
     lp_scheduler *scheduler = self->scheduler;
-    assert(self->has_claim); /* invariant 4 */
     self->batches++;
     for (int32_t number = steps.first; number < steps.end; number++) {
         lp_step *step = lp_step_at(scheduler, number);
@@ -314,8 +302,11 @@ static void submit(offload *self, uint32_t stream, lp_range steps, lp_step_batch
     lp_status status =
         lp_batch_form(batch, &scheduler->run->plan, scheduler->pass, scheduler->values, &err);
     lp_mutex_unlock(&scheduler->lock);
+    if (*stream == no_stream)
+        *stream = lp_claim_stream(&self->claims);
+    batch->work.timeline = self->claims.timeline;
     if (status == LP_OK)
-        status = lp_device_submit(self->device, stream, &batch->work, &err);
+        status = lp_device_submit(self->device, *stream, &batch->work, &err);
     lp_mutex_lock(&scheduler->lock);
     if (status != LP_OK)
         end_batch(self, batch, status, &err);
@@ -359,14 +350,14 @@ static void *stream_main(void *argument) {
     offload *self = argument;
     lp_step_batch older = {0}, newer = {0};
     lp_mutex_lock(&self->scheduler->lock);
-    uint32_t stream = self->started_threads++;
-    if (stream == 0)
+    uint32_t stream = no_stream;
+    if (self->started_threads++ == 0)
         open_device(self);
     for (;; older = newer, newer = (lp_step_batch){0}) {
         bool has_older = !lp_range_is_empty(older.steps);
         lp_range due = steps_due(self);
-        if (!lp_range_is_empty(due) && claim(self))
-            submit(self, stream, due, &newer);
+        if (!lp_range_is_empty(due) && !(has_older && lp_stream_is_awaited(&self->claims)))
+            submit(self, &stream, due, &newer);
         else if (!has_older &&
                  (lp_scheduler_is_over(self->scheduler) || self->state == HANDED_BACK))
             break;
@@ -376,6 +367,10 @@ static void *stream_main(void *argument) {
             collect(self, stream, &older);
         if (!lp_range_is_empty(newer.steps) && lp_device_is_nearly_done(self->device, stream))
             collect(self, stream, &newer);
+        if (stream != no_stream && lp_range_is_empty(newer.steps)) { /* invariant 4 */
+            lp_release_stream(&self->claims, stream);
+            stream = no_stream;
+        }
     }
     lp_mutex_unlock(&self->scheduler->lock);
     return NULL;
@@ -399,14 +394,8 @@ static void on_tick(void *user) {
     offload *self = user;
     wake_if_due(self);
     bool has_failed = self->scheduler->run->usage.gpu_failure.status != LP_OK;
-    if (self->state != UNUSED || has_failed || !claim(self))
-        return;
-    if (lp_forecast_favours_device(&self->forecast)) {
-        self->ctx->device_missed = 0; /* if it cannot be opened, later jobs add up anew */
+    if (self->state == UNUSED && !has_failed && lp_forecast_favours_device(&self->forecast))
         start_streams(self);
-    } else {
-        end_claim(self);
-    }
 }
 
 static void on_put_down(void *user, const lp_step *step) {
@@ -429,6 +418,7 @@ static void run_with_offload(lp_scheduler *scheduler) {
     offload self = {.scheduler = scheduler,
                     .ctx = ctx,
                     .is_auto = ctx->params.backend == LP_BACKEND_AUTO,
+                    .claims = {.ctx = ctx, .times = &scheduler->run->usage.device},
                     .forecast = {scheduler, lp_now(), lp_file_loaded(input)},
                     .unsent = INT32_MIN,
                     .most_steps = (int32_t)ctx->params.batch,
@@ -445,10 +435,8 @@ static void run_with_offload(lp_scheduler *scheduler) {
     lp_cond_broadcast(&self.changed);
     for (uint32_t i = 0; i < self.thread_count; i++)
         lp_thread_join(self.threads[i]);
-    if (self.state == UNUSED && claim(&self))
+    if (self.state == UNUSED)
         lp_forecast_look_back(&self.forecast);
-    if (self.has_claim)
-        end_claim(&self);
 }
 
 lp_status lp_run_steps(lp_runner *run, const lp_pass *pass, lp_error *err) {

@@ -105,7 +105,7 @@ static void on_the_gpu(lp_device *device, const lp_stack *stack, const lp_buffer
         stages[i].layers = stages[i].wanted = all;
         stages[i].results = v->of[i];
     }
-    lp_batch batch = {stack, stages, STAGE_COUNT};
+    lp_batch batch = {.stack = stack, .stages = stages, .stage_count = STAGE_COUNT};
     ASSERT_OK(lp_device_submit(device, 0, &batch, &err));
     ASSERT_OK(lp_device_collect(device, 0, &err));
 }
