@@ -3,6 +3,7 @@
 
 #include "check_options.h"
 #include "findings.h"
+#include "overlap.h"
 
 typedef struct {
     const cli_call *call;
@@ -11,6 +12,13 @@ typedef struct {
     bool brief; /* one line a file */
     int status;
 } batch;
+
+typedef struct {
+    lp_status status;
+    lp_error err;
+    lp_check_totals totals;
+    char *line, *html;
+} outcome;
 
 static void note_status(batch *all, int status) {
     all->status = cli_worse(all->status, status);
@@ -63,40 +71,54 @@ static void show_results(batch *all, const char *path, const char *line,
     note_status(all, cli_totals_status(totals, all->fail_on));
 }
 
-static void check_file(batch *all, const char *path) {
+static lp_status check_file(const void *user, const char *path, lp_progress_callback *on_progress,
+                            void *progress_user, void *result) {
+    const batch *all = user;
     const cli_call *call = all->call;
-    cli_progress progress = {.label = path};
+    outcome *out = result;
+    *out = (outcome){0};
     lp_check_params params = all->params;
-    lp_check_totals totals = {0};
-    char *page, *line = NULL, *html = NULL;
-    note_status(all, cli_page_path(call, path, &page));
-    params.user = &progress;
-    params.totals = &totals;
-    params.html = page ? &html : NULL;
+    params.on_progress = on_progress;
+    params.user = progress_user;
+    params.totals = &out->totals;
+    params.html = cli_value(call, "html") ? &out->html : NULL;
     lp_reader *reader;
-    lp_error err;
-    lp_status status = lp_reader_open(call->ctx, path, &call->reader_params, &reader, &err);
-    if (status == LP_OK)
-        status = lp_check(call->ctx, reader, &params, &line, &err);
+    out->status = lp_reader_open(call->ctx, path, &call->reader_params, &reader, &out->err);
+    if (out->status == LP_OK)
+        out->status = lp_check(call->ctx, reader, &params, &out->line, &out->err);
     lp_reader_close(reader);
-    cli_progress_end();
-    if (status == LP_OK) {
-        show_results(all, path, line, &totals);
+    return out->status;
+}
+
+static void show_file(void *user, const char *path, void *result) {
+    batch *all = user;
+    outcome *out = result;
+    char *page;
+    note_status(all, cli_page_path(all->call, path, &page));
+    if (out->status == LP_OK) {
+        show_results(all, path, out->line, &out->totals);
     } else {
-        print_failure(all, path, &err);
-        note_status(all, cli_error(&err));
+        print_failure(all, path, &out->err);
+        note_status(all, cli_error(&out->err));
     }
     fflush(stdout);
-    note_status(all, cli_write_page(page, html));
+    if (page) {
+        note_status(all, cli_write_page(page, out->html));
+        out->html = NULL; /* that has freed it */
+    }
     lp_free(page);
-    lp_free(line);
+}
+
+static void release_file(void *result) {
+    outcome *out = result;
+    lp_free(out->line);
+    lp_free(out->html);
 }
 
 static int check_files(batch *all, cli_settings settings) {
     const cli_call *call = all->call;
-    all->params =
-        (lp_check_params){LP_INIT(lp_check_params), .settings = settings.list,
-                          .setting_count = settings.count, .on_progress = cli_on_progress};
+    all->params = (lp_check_params){LP_INIT(lp_check_params), .settings = settings.list,
+                                    .setting_count = settings.count};
     lp_error err;
     if (lp_check_validate(&all->params, &err) != LP_OK)
         return cli_error(&err);
@@ -111,8 +133,10 @@ static int check_files(batch *all, cli_settings settings) {
         status = cli_guard_files(call, inputs, NULL);
     size_t count = json_array_size(inputs);
     all->brief = count > 1 && !cli_value(call, "details") && !cli_value(call, "all");
-    for (size_t i = 0; status == EXIT_DONE && i < count && !cli_interrupted(); i++)
-        check_file(all, json_string_value(json_array_get(inputs, i)));
+    outcome even, odd;
+    cli_file_work work = {check_file, show_file, release_file, all, {&even, &odd}};
+    if (status == EXIT_DONE)
+        cli_overlap_files(inputs, &work, cli_overlap_pays(call));
     json_decref(inputs);
     return cli_worse(status, all->status);
 }

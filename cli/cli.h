@@ -108,6 +108,20 @@ void cli_name_options(const cli_option *own, const cli_option *common);
  * options, as cli_print_text() prints it. */
 void cli_say(const char *label, const char *message);
 
+/* Any thread. Wipes the progress bar, and says a warning. */
+void cli_warn(const char *message);
+
+/* For lp_context_params: says the warning, unless a sink takes it. */
+void cli_on_warning(void *user, const char *message);
+
+typedef struct {
+    void (*take)(void *user, const char *message); /* NULL: there is no sink */
+    void *user;
+} cli_warning_sink;
+
+/* No call may be using the context. */
+void cli_divert_warnings(cli_warning_sink sink);
+
 /* For lp_run_params: draws a progress bar on a terminal, and cancels after Ctrl-C. `user` is a
  * cli_progress that starts as {.label = ...}; cli_progress_end() wipes the bar. */
 typedef struct {

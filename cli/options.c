@@ -75,17 +75,11 @@ bool cli_is_reader_option(const char *name) {
            strcmp(name, "ignore-checksums") == 0;
 }
 
-static void print_warning(void *user, const char *message) {
-    (void)user;
-    cli_progress_end();
-    cli_say("warning: ", message);
-}
-
 static int apply_common_options(cli_call *call) {
     static const char *const backends[] = {
         [LP_BACKEND_AUTO] = "auto", [LP_BACKEND_CPU] = "cpu", [LP_BACKEND_CUDA] = "cuda"};
     lp_context_params *params = &call->context_params;
-    *params = (lp_context_params){LP_INIT(lp_context_params), .on_warning = print_warning};
+    *params = (lp_context_params){LP_INIT(lp_context_params), .on_warning = cli_on_warning};
     call->reader_params = (lp_reader_params){LP_INIT(lp_reader_params), .defer_checksum = true};
     const char *backend = cli_value(call, "backend"), *memory = cli_value(call, "memory");
     while (backend && strcmp(backend, backends[params->backend]) != 0)

@@ -27,6 +27,20 @@ bool cli_reader_has_gone(void);
 /* Seconds on a steady clock. */
 double cli_now(void);
 
+/* A thread that calls `body`. The struct must stay where it is until the thread is joined. */
+typedef struct {
+    void (*body)(void *argument);
+    void *argument;
+    void *handle;
+} cli_thread;
+
+/* As much as the main thread has on Linux. musl would give 128 kB. */
+enum { CLI_STACK_BYTES = 8 << 20 };
+
+/* False: the system has no thread to give. */
+bool cli_thread_start(cli_thread *thread);
+void cli_thread_join(cli_thread *thread);
+
 /* 0 unless `stream` is a terminal. */
 int cli_terminal_columns(FILE *stream);
 

@@ -1,14 +1,15 @@
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 #ifdef __APPLE__
 #include <limits.h>
 #include <mach-o/dyld.h>
-#include <string.h>
 #endif
 
 #include "os.h"
@@ -59,6 +60,32 @@ double cli_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+_Static_assert(sizeof(pthread_t) == sizeof(void *), "cli_thread's handle must hold a pthread_t");
+
+static void *run_thread(void *given) {
+    const cli_thread *thread = given;
+    thread->body(thread->argument);
+    return NULL;
+}
+
+bool cli_thread_start(cli_thread *thread) {
+    pthread_attr_t kind;
+    pthread_t id;
+    pthread_attr_init(&kind);
+    pthread_attr_setstacksize(&kind, CLI_STACK_BYTES);
+    bool started = pthread_create(&id, &kind, run_thread, thread) == 0;
+    pthread_attr_destroy(&kind);
+    if (started)
+        memcpy((void *)&thread->handle, (void *)&id, sizeof thread->handle);
+    return started;
+}
+
+void cli_thread_join(cli_thread *thread) {
+    pthread_t id;
+    memcpy((void *)&id, (void *)&thread->handle, sizeof thread->handle);
+    pthread_join(id, NULL);
 }
 
 int cli_terminal_columns(FILE *stream) {

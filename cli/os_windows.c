@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <io.h>
+#include <process.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,6 +160,24 @@ bool cli_reader_has_gone(void) {
 
 double cli_now(void) {
     return 1e-3 * (double)GetTickCount64();
+}
+
+static unsigned __stdcall run_thread(void *given) {
+    const cli_thread *thread = given;
+    thread->body(thread->argument);
+    return 0;
+}
+
+bool cli_thread_start(cli_thread *thread) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the call gives a handle as a number
+    thread->handle = (HANDLE)_beginthreadex(NULL, CLI_STACK_BYTES, run_thread, thread,
+                                            STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
+    return thread->handle != NULL;
+}
+
+void cli_thread_join(cli_thread *thread) {
+    WaitForSingleObject(thread->handle, INFINITE);
+    CloseHandle(thread->handle);
 }
 
 int cli_terminal_columns(FILE *stream) {

@@ -55,6 +55,25 @@ void cli_say(const char *label, const char *message) {
     cli_unlock_stderr();
 }
 
+void cli_warn(const char *message) {
+    cli_progress_end();
+    cli_say("warning: ", message);
+}
+
+static cli_warning_sink warning_sink;
+
+void cli_divert_warnings(cli_warning_sink sink) {
+    warning_sink = sink;
+}
+
+void cli_on_warning(void *user, const char *message) {
+    (void)user;
+    if (warning_sink.take)
+        warning_sink.take(warning_sink.user, message);
+    else
+        cli_warn(message);
+}
+
 static void print_error(const char *message) {
     cli_progress_end();
     fflush(stdout);

@@ -8,7 +8,7 @@ set_target_properties(layerpipe_tests PROPERTIES
   OUTPUT_NAME layerpipe-tests RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(layerpipe_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(layerpipe_tests PRIVATE
-  layerpipe_static PkgConfig::LP_CRITERION PkgConfig::LP_JSON PkgConfig::LP_LIBS m)
+  layerpipe_commands layerpipe_static PkgConfig::LP_CRITERION PkgConfig::LP_JSON PkgConfig::LP_LIBS m)
 # See support/wrapped.h.
 target_link_options(layerpipe_tests PRIVATE
   LINKER:--wrap=lp_thread_start LINKER:--wrap=lp_forecast_favours_device)
