@@ -1,9 +1,9 @@
 /* layerpipe check */
 #include <limits.h>
 
+#include "ahead.h"
 #include "check_options.h"
 #include "findings.h"
-#include "overlap.h"
 
 typedef struct {
     const cli_call *call;
@@ -136,7 +136,7 @@ static int check_files(batch *all, cli_settings settings) {
     outcome even, odd;
     cli_file_work work = {check_file, show_file, release_file, all, {&even, &odd}};
     if (status == EXIT_DONE)
-        cli_overlap_files(inputs, &work, cli_overlap_pays(call));
+        cli_work_through(inputs, &work, cli_working_ahead_pays(call));
     json_decref(inputs);
     return cli_worse(status, all->status);
 }

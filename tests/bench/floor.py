@@ -25,9 +25,9 @@ SAMPLES = HERE.parents[1] / "samples"
 VERDICTS = (0, 1)
 BATCH_FILES = 8
 WARM_FROM = 2  # a batch is timed from its third file, by which CUDA has started
-# With CUDA, a check overlaps the next, so the first timed file has had a start before its time begins. Untimed
+# With CUDA, the next check starts early, so the first timed file has had a start before its time begins. Untimed
 # files follow, so that the timed ones give as much of a start as they got. What still differs is spread over many.
-OVERLAPPED_FILES, FOLLOWING_FILES = 36, 2
+CUDA_CHECK_FILES, FOLLOWING_FILES = 36, 2
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -71,7 +71,7 @@ class Bench:
         self.plate: Path = args.plate.resolve()
         self.repeats: int = args.repeats
         self.folder, self.output = folder, folder / "out.goo"
-        self.links = [folder / f"{index}.goo" for index in range(OVERLAPPED_FILES)]
+        self.links = [folder / f"{index}.goo" for index in range(CUDA_CHECK_FILES)]
         for link in self.links:
             link.symlink_to(self.plate)
 
@@ -173,7 +173,7 @@ def main() -> None:
         f"{args.plate.stem} on {len(CORES)} cores. The goals are for the whole plate on 16, unless a row names fewer."
     )
     print(f"A time is the median for a whole process, or the mean from the third of a batch's {BATCH_FILES} files.")
-    print(f"With `cuda`, {OVERLAPPED_FILES} files are checked, and the last {FOLLOWING_FILES} are not timed.\n")
+    print(f"With `cuda`, {CUDA_CHECK_FILES} files are checked, and the last {FOLLOWING_FILES} are not timed.\n")
     with tempfile.TemporaryDirectory(dir=args.plate.resolve().parent) as folder:
         measured = map(cells, rows(Bench(args, Path(folder)), args.dimmed, args.checkerboards))
         print_table([["Work", "Measured", "Goal", "Met"], *measured])

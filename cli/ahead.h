@@ -15,9 +15,10 @@ typedef struct {
     void *results[2]; /* room for those under way */
 } cli_file_work;
 
-/* Goes through `inputs`, until the last or until Ctrl-C. Unless `overlaps`, it takes one at a time.
+/* Goes through `inputs`, until the last or until Ctrl-C. Unless `works_ahead`, it takes one at a
+ * time.
  */
-void cli_overlap_files(const json_t *inputs, const cli_file_work *work, bool overlaps);
+void cli_work_through(const json_t *inputs, const cli_file_work *work, bool works_ahead);
 
 /* Whether two checks at a time are quicker than one, and keep within the call's limits. */
-bool cli_overlap_pays(const cli_call *call);
+bool cli_working_ahead_pays(const cli_call *call);

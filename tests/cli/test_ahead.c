@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/overlap.h"
+#include "cli/ahead.h"
 #include "tests/support/support.h"
 
-TestSuite(overlap, .timeout = 300);
+TestSuite(ahead, .timeout = 300);
 
 enum { MOST_FILES = 12 };
 
@@ -78,7 +78,7 @@ static void release(void *result) {
 }
 
 /* Gives all that the batch printed. */
-static const char *perform(script *self, const char *roles, bool overlaps) {
+static const char *perform(script *self, const char *roles, bool works_ahead) {
     self->inputs = json_array();
     for (int i = 0; roles[i]; i++)
         json_array_append_new(self->inputs, json_sprintf("%c%d", roles[i], i));
@@ -87,14 +87,14 @@ static const char *perform(script *self, const char *roles, bool overlaps) {
     cr_assert(log && earlier >= 0);
     dup2(fileno(log), STDERR_FILENO);
     lp_status even, odd;
-    cli_overlap_files(self->inputs, &(cli_file_work){work, show, release, self, {&even, &odd}},
-                      overlaps);
+    cli_work_through(self->inputs, &(cli_file_work){work, show, release, self, {&even, &odd}},
+                     works_ahead);
     dup2(earlier, STDERR_FILENO);
     close(earlier);
     fclose(log);
     json_decref(self->inputs);
     cr_assert_eq(unreleased, 0, "%s", roles);
-    cr_assert_leq(self->most_under_way, overlaps ? 2 : 1, "%s", roles);
+    cr_assert_leq(self->most_under_way, works_ahead ? 2 : 1, "%s", roles);
     return test_read(test_path("log")).data;
 }
 
@@ -107,18 +107,18 @@ static const char *one_by_one(const char *roles) {
     return text;
 }
 
-Test(overlap, a_file_that_ends_early_waits_with_its_warnings) {
+Test(ahead, a_file_that_ends_early_waits_with_its_warnings) {
     script self = {0};
     cr_assert_str_eq(perform(&self, "ogogog", true), one_by_one("ogogog"));
     for (int i = 0; i < 6; i++)
         cr_assert_eq(self.calls[i], 1);
 }
 
-Test(overlap, files_overlap_again_after_a_damaged_one) {
+Test(ahead, work_goes_ahead_again_after_a_damaged_one) {
     cr_assert_str_eq(perform(&(script){0}, "gdggog", true), one_by_one("gdggog"));
 }
 
-Test(overlap, files_that_disturb_each_other_are_done_alone_from_then_on) {
+Test(ahead, files_that_disturb_each_other_are_done_alone_from_then_on) {
     for (const char *role = "mw"; *role; role++) {
         script self = {.waits_for_company = true};
         const char *roles = test_format("g%cggg", *role);
@@ -128,7 +128,7 @@ Test(overlap, files_that_disturb_each_other_are_done_alone_from_then_on) {
     }
 }
 
-Test(overlap, ctrl_c_stops_both_and_only_the_first_says_so) {
+Test(ahead, ctrl_c_stops_both_and_only_the_first_says_so) {
     signal(SIGINT, SIG_DFL); /* a shell ignores it for what runs in the background */
     cli_catch_signals();
     script self = {0};
@@ -136,7 +136,7 @@ Test(overlap, ctrl_c_stops_both_and_only_the_first_says_so) {
     cr_assert(self.calls[0] == 1 && self.calls[1] == 1 && self.calls[2] == 0);
 }
 
-Test(overlap, any_batch_prints_what_one_file_after_another_would) {
+Test(ahead, any_batch_prints_what_one_file_after_another_would) {
     for (uint32_t seed = 0; seed < test_seeds(200); seed++) {
         test_dice dice = {seed};
         script self = {0};
@@ -152,7 +152,7 @@ Test(overlap, any_batch_prints_what_one_file_after_another_would) {
 /* ---- Real checks ---- */
 
 /* Both streams and the worst status, of one batch and of a process for each file. So many threads
- * make checks overlap on any machine that has two cores. */
+ * make a batch work ahead on any machine that has two cores. */
 static void assert_batch_equals_single_checks(const char *options, const char *files) {
     lp_context_destroy(
         test_context(&(lp_context_params){LP_INIT(lp_context_params), .backend = LP_BACKEND_CUDA}));
@@ -174,7 +174,7 @@ static void save_random(uint32_t seed, uint32_t width, uint32_t height, const ch
     free(stack.pixels);
 }
 
-Test(overlap, checks_keep_their_warnings_errors_and_pages) {
+Test(ahead, checks_keep_their_warnings_errors_and_pages) {
     save_random(1, 40, 24, "a.goo");
     save_random(2, 24, 16, "b.goo");
     save_random(3, 32, 16, "c.goo");
@@ -186,7 +186,7 @@ Test(overlap, checks_keep_their_warnings_errors_and_pages) {
     assert_batch_equals_single_checks("--json --layer-height 0.1mm", "b.goo b.goo c.goo");
 }
 
-Test(overlap, checks_share_a_tight_memory_limit) {
+Test(ahead, checks_share_a_tight_memory_limit) {
     save_random(1, 160, 96, "a.goo");
     assert_batch_equals_single_checks("--json --only island --memory 1M", "a.goo a.goo a.goo");
 }

@@ -12,7 +12,7 @@
  * 4. The two files share the memory and the GPU, so one may cause the other to fail. If the current
  *    file fails in company, or a warning names neither file or both, then both results are dropped
  *    and the current file is done again alone. So are all the rest, unless it fails alone too. */
-#include "overlap.h"
+#include "ahead.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -37,7 +37,7 @@ struct batch {
     const cli_file_work *work;
     slot slots[2]; /* for the even files and the odd ones */
     atomic_size_t current;
-    atomic_bool overlaps, has_stray_warning;
+    atomic_bool works_ahead, has_stray_warning;
 };
 
 static const char *path_at(const batch *all, size_t index) {
@@ -57,10 +57,10 @@ static void keep_warning(void *user, const char *message) {
 }
 
 /* No file is under way. */
-static void set_overlapping(batch *all, bool overlaps) {
-    all->overlaps = overlaps;
+static void set_working_ahead(batch *all, bool works_ahead) {
+    all->works_ahead = works_ahead;
     all->has_stray_warning = false;
-    cli_divert_warnings((cli_warning_sink){overlaps ? keep_warning : NULL, all});
+    cli_divert_warnings((cli_warning_sink){works_ahead ? keep_warning : NULL, all});
 }
 
 static slot *fill_slot(batch *all, size_t index) {
@@ -83,7 +83,7 @@ static void work_on(void *argument);
 
 static void meet_condition(slot *self) {
     batch *all = self->all;
-    if (++self->conditions_met != 2 || !all->overlaps || !path_at(all, self->index + 1))
+    if (++self->conditions_met != 2 || !all->works_ahead || !path_at(all, self->index + 1))
         return;
     slot *next = fill_slot(all, self->index + 1);
     next->thread = (cli_thread){.body = work_on, .argument = next};
@@ -102,7 +102,7 @@ static bool on_progress(void *user, uint64_t done, uint64_t total) {
     }
     if (self->all->current == self->index)
         return cli_on_progress(&self->progress, done, total);
-    return self->all->overlaps && !cli_interrupted();
+    return self->all->works_ahead && !cli_interrupted();
 }
 
 static void work_on(void *argument) {
@@ -119,7 +119,7 @@ static void drop_result(slot *self) {
 /* Cancels the file at `index`, if it has started ahead of its turn. */
 static void cancel(batch *all, size_t index) {
     slot *self = &all->slots[index % 2];
-    all->overlaps = false;
+    all->works_ahead = false;
     if (!self->path)
         return;
     cli_thread_join(&self->thread);
@@ -138,9 +138,9 @@ static void redo_alone(slot *self) {
     bool had_stray_warning = all->has_stray_warning;
     cancel(all, self->index + 1);
     drop_result(self);
-    set_overlapping(all, false);
+    set_working_ahead(all, false);
     work_on(fill_slot(all, self->index));
-    set_overlapping(all, !had_stray_warning && self->status != LP_OK);
+    set_working_ahead(all, !had_stray_warning && self->status != LP_OK);
 }
 
 static void finish_file(batch *all, size_t index) {
@@ -160,16 +160,16 @@ static void finish_file(batch *all, size_t index) {
     drop_result(self);
 }
 
-void cli_overlap_files(const json_t *inputs, const cli_file_work *work, bool overlaps) {
+void cli_work_through(const json_t *inputs, const cli_file_work *work, bool works_ahead) {
     batch all = {.inputs = inputs, .work = work};
     for (int i = 0; i < 2; i++)
         all.slots[i] = (slot){.all = &all, .result = work->results[i]};
-    set_overlapping(&all, overlaps && json_array_size(inputs) > 1);
+    set_working_ahead(&all, works_ahead && json_array_size(inputs) > 1);
     size_t index = 0;
     for (; index < json_array_size(inputs) && !cli_interrupted(); index++)
         finish_file(&all, index);
     cancel(&all, index);
-    set_overlapping(&all, false);
+    set_working_ahead(&all, false);
 }
 
 static uint32_t count_cores(void) {
@@ -184,7 +184,7 @@ static uint32_t count_cores(void) {
 /* Without a GPU, one file keeps every core busy, and with a GPU it does if there are very few. Each
  * file has its own workers, so two keep within --threads only if there are no more cores than that.
  */
-bool cli_overlap_pays(const cli_call *call) {
+bool cli_working_ahead_pays(const cli_call *call) {
     enum { FEWEST_THREADS = 4 };
     uint32_t threads = lp_context_threads(call->ctx);
     if (call->context_params.backend != LP_BACKEND_CUDA || threads < FEWEST_THREADS)
