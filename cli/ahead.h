@@ -15,9 +15,7 @@ typedef struct {
     void *results[2]; /* room for those under way */
 } cli_file_work;
 
-/* Goes through `inputs`, until the last or until Ctrl-C. Unless `works_ahead`, it takes one at a
- * time.
- */
+/* Goes through `inputs` until the last, or until Ctrl-C: one at a time, unless it `works_ahead`. */
 void cli_work_through(const json_t *inputs, const cli_file_work *work, bool works_ahead);
 
 /* Whether two checks at a time are quicker than one, and keep within the call's limits. */
