@@ -210,7 +210,8 @@ Test(goo, a_layer_that_is_read_again_is_warned_of_once) {
     const char *commands[] = {"check bad.goo", "check bad.goo --html a.html",
                               "repair bad.goo -o out.goo"};
     for (size_t i = 0; i < LP_COUNT(commands); i++) {
-        const char *said = test_shell("layerpipe %s --ignore-checksums", commands[i]).err;
+        const char *said =
+            test_shell("cd '%s'; layerpipe %s --ignore-checksums", test_path(""), commands[i]).err;
         const char *warning = strstr(said, "layer 1: the checksum is wrong");
         cr_assert(warning && !strstr(warning + 1, "layer 1: the checksum is wrong"), "%s: %s",
                   commands[i], said);
