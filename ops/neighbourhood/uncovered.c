@@ -40,10 +40,11 @@ typedef struct {
     int32_t start, end;
 } columns;
 
-/* The part of a gap that is farther than `reach` from the solid beside it. It may be empty. */
+/* The part of a gap that is farther than `reach` from the solid beside it. It may be empty. A row's
+ * last gap ends so far past the row that no reach shortens it. */
 static columns beyond_reach(lp_gap gap, int32_t reach) {
     const int32_t start = (int32_t)lp_gap_start(gap), end = (int32_t)lp_gap_end(gap);
-    return (columns){start ? start + reach : 0, end < LP_PAST_ROW ? end - reach : end};
+    return (columns){start ? start + reach : 0, end - reach};
 }
 
 static bool row_reaches(const lp_gaps *cover, uint32_t y, int32_t reach, columns piece) {
