@@ -15,7 +15,7 @@ set(portable_512
   codecs/goo/codes5.c codecs/png/cut.c codecs/png/inflate.c codecs/png/speculative.c
   codecs/common/cut_rows.c engine/layer/box.c engine/layer/enclosed.c engine/layer/gaps.c
   engine/layer/masks.c engine/layer/overlaps.c engine/layer/regions.c engine/raster/bands.c
-  ops/repair/steps/probe_line.c)
+  ops/forces/sections_cpu.c ops/repair/steps/probe_line.c)
 set(portable_256 ${portable_512}
   ops/pixel/merge.c ops/neighbourhood/thin_steps.c codecs/png/sparse.c)
 
@@ -74,8 +74,8 @@ set_source_files_properties(ops/neighbourhood/stencil_cpu.c
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # Nor can a choice between two floats be made on one, if comparing them may trap.
 set_source_files_properties(engine/raster/bands.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-# This one does both.
-set_source_files_properties(ops/loads/branches.c
+# These do both.
+set_source_files_properties(ops/forces/sections_cpu.c ops/loads/branches.c
   PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 # Gathering words into vectors one by one is slower than copying them.
 set_source_files_properties(ops/repair/steps/probe_line.c

@@ -4,6 +4,7 @@
 #include "engine/kernel.h"
 #include "engine/layer/simd.h"
 
+struct lp_pitch;
 struct lp_probe;
 struct lp_sampled_line;
 
@@ -32,4 +33,8 @@ struct lp_op_simd {
      * solid there. It takes at most LP_LINE_POINTS (ops/repair/steps/probe.h). */
     uint64_t (*probe_line)(const struct lp_probe *probe, const struct lp_sampled_line *line,
                            int first, int count);
+
+    /* Puts the lp_sections of a layer in `out` (ops/forces/sections.h). */
+    lp_status (*sections)(lp_labelled layer, const struct lp_pitch *pitch, lp_buffer *out,
+                          lp_buffer *scratch, lp_error *err);
 };

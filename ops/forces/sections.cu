@@ -1,5 +1,5 @@
 /* Sections on the GPU: a scan numbers the solid regions, and a thread measures each. */
-#include "ops/forces/sections.h"
+#include "ops/forces/sampling.h"
 #include "ops/regions/pieces.cuh"
 
 struct measuring {

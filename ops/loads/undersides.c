@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#include "ops/forces/section_row.h"
 #include "ops/loads/spreading.h"
 
 /* An underside counts as thin if some of it is this far from every contact, in mm. */
