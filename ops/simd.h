@@ -4,7 +4,12 @@
 #include "engine/kernel.h"
 #include "engine/layer/simd.h"
 
+struct lp_beam;
+struct lp_frame;
+union lp_matrix;
+struct lp_network;
 struct lp_pitch;
+struct lp_point;
 struct lp_probe;
 struct lp_sampled_line;
 
@@ -37,4 +42,21 @@ struct lp_op_simd {
     /* Puts the lp_sections of a layer in `out` (ops/forces/sections.h). */
     lp_status (*sections)(lp_labelled layer, const struct lp_pitch *pitch, lp_buffer *out,
                           lp_buffer *scratch, lp_error *err);
+
+    /* Elasticity (ops/loads/compliance.h). The first adds a beam's compliance, and the second what
+     * lp_stiffness_about() gives. The third is lp_wide_invert(). */
+    void (*add_beam)(union lp_matrix *sum, const struct lp_beam *beam,
+                     const struct lp_point *about);
+    void (*add_stiffness)(union lp_matrix *sum, const union lp_matrix *compliance,
+                          const struct lp_point *from, const struct lp_point *to);
+    void (*invert)(union lp_matrix *matrix);
+
+    /* Takes `node`, which lies near the frame's `about`, and all that is joined to it. Beyond the
+     * `nearest` few, it stops at nodes so firm that through them 1 N at `about` moves that point by
+     * less than `negligible` mm. Until lp_frame_clear(), the mark of each node that was taken is
+     * the index of its unknown. */
+    lp_status (*build_frame)(struct lp_frame *frame, struct lp_network *network, uint32_t node,
+                             uint32_t nearest, double negligible, lp_error *err);
+    /* `*solved` is false if the budget ran out. */
+    lp_status (*solve_frame)(struct lp_frame *frame, bool *solved, lp_error *err);
 };

@@ -1,33 +1,11 @@
-#include "ops/loads/compliance.h"
+#include "ops/loads/wide_matrix.h"
+#include "ops/simd.h"
 
 static const double poisson = 0.35, shear_share = 0.85;
 
-static inline int in_triangle(int i, int j) {
-    return i < j ? j * (j + 1) / 2 + i : i * (i + 1) / 2 + j;
-}
-
-void lp_spring_pack(lp_point origin, const lp_matrix *compliance, lp_packed_spring *packed) {
-    memcpy(packed->origin, (float[]){(float)origin.x, (float)origin.y, (float)origin.z},
-           sizeof packed->origin);
-    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
-        LP_UNROLLED_FOR (int j = 0; j < 6; j++)
-            if (j <= i)
-                packed->triangle[in_triangle(i, j)] = (float)compliance->at[i][j];
-}
-
-lp_spring lp_spring_unpack(const lp_packed_spring *packed) {
-    lp_spring spring;
-    spring.origin = (lp_point){packed->origin[0], packed->origin[1], packed->origin[2]};
-    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
-        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
-            spring.compliance.pairs[i][j] =
-                (lp_double2){packed->triangle[in_triangle(i, 2 * j)],
-                             packed->triangle[in_triangle(i, 2 * j + 1)]};
-    return spring;
-}
-
-lp_matrix lp_beam_compliance(const lp_face *face, lp_point middle, double height, double dx,
-                             double dy, double modulus, lp_point about) {
+static void add_beam(lp_matrix *sum, const lp_beam *beam, const lp_point *about) {
+    const lp_face *face = &beam->face;
+    const double height = beam->height, dx = beam->dx, dy = beam->dy, modulus = beam->modulus;
     double c = 1 / sqrt(1 + dx * dx + dy * dy), axis[3] = {dx * c, dy * c, c};
     double length = height / c, area = face->area * c, shear = modulus / (2 + 2 * poisson);
     /* The beam's own section is the level one, projected along the axis. */
@@ -58,43 +36,25 @@ lp_matrix lp_beam_compliance(const lp_face *face, lp_point middle, double height
         compliance.pairs[3 + i][1] = (lp_double2){0, turns[i][0]};
         compliance.pairs[3 + i][2] = (lp_double2){turns[i][1], turns[i][2]};
     }
-    return lp_compliance_moved(&compliance, middle, about);
+    const lp_matrix moved = lp_compliance_moved(&compliance, beam->middle, *about);
+    lp_matrix_add(sum, &moved, 1);
 }
 
-LP_INLINE lp_double2 with_lane(lp_double2 pair, int lane, double value) {
-    return lane ? (lp_double2){pair[0], value} : (lp_double2){value, pair[1]};
+static void add_stiffness(lp_matrix *sum, const lp_matrix *compliance, const lp_point *from,
+                          const lp_point *to) {
+    const lp_wide_matrix wide = lp_stiffness_about(compliance, *from, *to);
+    const lp_matrix stiffness = lp_narrowed(&wide);
+    lp_matrix_add(sum, &stiffness, 1);
 }
 
-lp_matrix lp_stiffness_about(const lp_matrix *compliance, lp_point from, lp_point to) {
-    lp_matrix stiffness = lp_compliance_moved(compliance, from, to);
-    LP_UNROLLED_FOR (int i = 0; i < 6; i++) {
-        lp_double2 *pair = &stiffness.pairs[i][i / 2];
-        *pair = with_lane(*pair, i % 2, (*pair)[i % 2] + (i < 3 ? 1e-6 : 1e-8));
-    }
-    lp_matrix_invert(&stiffness);
-    return stiffness;
+static void invert(lp_matrix *matrix) {
+    lp_wide_matrix wide = lp_widened(matrix);
+    lp_wide_invert(&wide);
+    *matrix = lp_narrowed(&wide);
 }
 
-/* Gauss-Jordan elimination in place, which needs no pivoting on such a matrix. */
-void lp_matrix_invert(lp_matrix *matrix) {
-    lp_double2(*m)[3] = matrix->pairs;
-    LP_UNROLLED_FOR (int k = 0; k < 6; k++) {
-        double pivot = m[k][k / 2][k % 2];
-        if (!(pivot > 0)) {
-            *matrix = (lp_matrix){0};
-            return;
-        }
-        double scale = 1 / pivot;
-        m[k][k / 2] = with_lane(m[k][k / 2], k % 2, 1);
-        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
-            m[k][j] *= scale;
-        LP_UNROLLED_FOR (int i = 0; i < 6; i++) {
-            if (i == k)
-                continue;
-            double factor = m[i][k / 2][k % 2];
-            m[i][k / 2] = with_lane(m[i][k / 2], k % 2, 0);
-            LP_UNROLLED_FOR (int j = 0; j < 3; j++)
-                m[i][j] -= factor * m[k][j];
-        }
-    }
+void LP_SIMD_FILL(lp_simd *simd) {
+    simd->ops->add_beam = add_beam;
+    simd->ops->add_stiffness = add_stiffness;
+    simd->ops->invert = invert;
 }

@@ -6,7 +6,7 @@
 
 #include "ops/loads/face.h"
 
-typedef struct {
+typedef struct lp_point {
     double x, y, z;
 } lp_point;
 
@@ -14,7 +14,7 @@ typedef struct {
  * pair what it has just written singly. */
 typedef double lp_double2 __attribute__((vector_size(16), aligned(8)));
 
-typedef union {
+typedef union lp_matrix {
     double at[6][6];
     lp_double2 pairs[6][3];
 } lp_matrix;
@@ -33,14 +33,43 @@ typedef struct {
     float origin[3], triangle[21];
 } lp_packed_spring;
 
-void lp_spring_pack(lp_point origin, const lp_matrix *compliance, lp_packed_spring *packed);
-lp_spring lp_spring_unpack(const lp_packed_spring *packed);
+static inline int lp_in_triangle(int i, int j) {
+    return i < j ? j * (j + 1) / 2 + i : i * (i + 1) / 2 + j;
+}
 
-/* The compliance, about `about`, of a straight Timoshenko beam `height` mm tall, whose level
- * section has the area and moments of `face`, and is centred on `middle` halfway up. It leans by
- * (dx, dy) for each mm of height. */
-lp_matrix lp_beam_compliance(const lp_face *face, lp_point middle, double height, double dx,
-                             double dy, double modulus, lp_point about);
+LP_INLINE void lp_spring_pack(lp_point origin, const lp_matrix *compliance,
+                              lp_packed_spring *packed) {
+    memcpy(packed->origin, (float[]){(float)origin.x, (float)origin.y, (float)origin.z},
+           sizeof packed->origin);
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
+        LP_UNROLLED_FOR (int j = 0; j < 6; j++)
+            if (j <= i)
+                packed->triangle[lp_in_triangle(i, j)] = (float)compliance->at[i][j];
+}
+
+LP_INLINE lp_spring lp_spring_unpack(const lp_packed_spring *packed) {
+    lp_spring spring;
+    spring.origin = (lp_point){packed->origin[0], packed->origin[1], packed->origin[2]};
+    LP_UNROLLED_FOR (int i = 0; i < 6; i++)
+        LP_UNROLLED_FOR (int j = 0; j < 3; j++)
+            spring.compliance.pairs[i][j] =
+                (lp_double2){packed->triangle[lp_in_triangle(i, 2 * j)],
+                             packed->triangle[lp_in_triangle(i, 2 * j + 1)]};
+    return spring;
+}
+
+/* A matrix whose rows are padded with zeros to whole vectors. wide_matrix.h works on it. */
+typedef struct {
+    _Alignas(64) double at[6][8];
+} lp_wide_matrix;
+
+/* A straight Timoshenko beam `height` mm tall, whose level section has the area and moments of
+ * `face`, and is centred on `middle` halfway up. It leans by (dx, dy) for each mm of height. */
+typedef struct lp_beam {
+    lp_face face;
+    lp_point middle;
+    double height, dx, dy, modulus;
+} lp_beam;
 
 /* Restates a compliance about `from` as one about `to`. A turn t moves the new point by t x d, on
  * both sides of the matrix. Callers that read only some of the result pay only for that. */
@@ -62,14 +91,6 @@ LP_INLINE lp_matrix lp_compliance_moved(const lp_matrix *compliance, lp_point fr
     }
     return moved;
 }
-
-/* The inverse of a compliance, after it is moved. Nothing is taken for stiffer than a few layers of
- * a large part, so that the sums of very stiff and very soft links stay within a double's
- * precision. */
-lp_matrix lp_stiffness_about(const lp_matrix *compliance, lp_point from, lp_point to);
-
-/* Inverts a symmetric, positive definite matrix. If rounding has made it none, the result is 0. */
-void lp_matrix_invert(lp_matrix *matrix);
 
 LP_INLINE void lp_matrix_add(lp_matrix *sum, const lp_matrix *term, double scale) {
     LP_UNROLLED_FOR (int i = 0; i < 6; i++)

@@ -128,11 +128,12 @@ static void release(void *object) {
     free(state);
 }
 
-static load_task *add_task(loads *state, const lp_load_model *model, lp_pool *pool) {
+static load_task *add_task(loads *state, const lp_load_model *model, const lp_context *ctx) {
+    lp_pool *pool = ctx->pool;
     load_task *task = &state->tasks[state->task_count++];
     *task = (load_task){.model = *model, .waiting.buffer.pool = pool, .batch.pool = pool};
     lp_pulls_init(&task->pulls, &task->model, pool);
-    lp_structure_init(&task->structure, &task->model, state->too_many_cuts, pool);
+    lp_structure_init(&task->structure, &task->model, state->too_many_cuts, ctx);
     return task;
 }
 
@@ -157,14 +158,14 @@ static lp_status build(const lp_build *build, const lp_detector_input *input, vo
     loads *state = *out = calloc(1, sizeof *state + sizeof(bool) * input->levels->count);
     if (!state)
         return lp_fail_memory(build->err);
-    lp_pool *pool = state->contacts.buffer.pool = build->ctx->pool;
+    state->contacts.buffer.pool = build->ctx->pool;
     state->rules = input->rules;
     const lp_load_model model = model_for(build, input);
-    load_task *first = add_task(state, &model, pool);
+    load_task *first = add_task(state, &model, build->ctx);
     if (lp_model_seeks_overloads(&model) && lp_model_seeks_sway(&model) &&
         two_tasks_pay(build->ctx)) {
         first->model.least_sway = INFINITY;
-        add_task(state, &model, pool)->model.least_ratio = INFINITY;
+        add_task(state, &model, build->ctx)->model.least_ratio = INFINITY;
     }
     LP_TRY(lp_build_own(build, state, release));
 

@@ -34,7 +34,7 @@ typedef struct {
     double room, drawn; /* how much could come from it, and how much is to */
 } lp_search_step;
 
-typedef struct {
+typedef struct lp_network {
     LP_ARRAY(lp_network_node) nodes;
     LP_ARRAY(lp_link) links;
     LP_ARRAY(lp_packed_spring) springs; /* one for each link, if sway is sought */

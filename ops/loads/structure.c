@@ -49,8 +49,10 @@ static void start_network(lp_structure *structure, lp_pool *pool) {
 }
 
 void lp_structure_init(lp_structure *structure, const lp_load_model *model, bool *too_many_cuts,
-                       lp_pool *pool) {
+                       const lp_context *ctx) {
+    lp_pool *pool = ctx->pool;
     *structure = (lp_structure){.model = model,
+                                .simd = ctx->simd->ops,
                                 .too_many_cuts = too_many_cuts,
                                 .strands.buffer.pool = pool,
                                 .spare_strands.buffer.pool = pool,
@@ -173,10 +175,8 @@ static lp_status close_segment(lp_structure *structure, lp_strand *strand, uint3
                     .yy = (face.yy + segment->first.yy) / 2};
     lp_point middle = {(face.x + segment->first.x) / 2, (face.y + segment->first.y) / 2,
                        (top + bottom) / 2};
-
-    lp_matrix beam = lp_beam_compliance(&mean, middle, top - bottom, dx, dy, model->modulus,
-                                        strand->below.origin);
-    lp_matrix_add(&strand->own, &beam, 1);
+    const lp_beam beam = {mean, middle, top - bottom, dx, dy, model->modulus};
+    structure->simd->add_beam(&strand->own, &beam, &strand->below.origin);
     lp_spring_pack(strand->below.origin, &strand->own,
                    &structure->network.springs.items[strand->link]);
     return lp_estimate_sway(structure, structure->lower.sections->of_region[region]);

@@ -6,6 +6,7 @@
 #include "ops/loads/frame.h"
 #include "ops/loads/spots.h"
 #include "ops/loads/undersides.h"
+#include "ops/simd.h"
 
 /* Consecutive regions of a chain that are much alike, and so are taken for one straight beam. */
 typedef struct {
@@ -50,6 +51,7 @@ typedef struct {
 
 typedef struct {
     const lp_load_model *model;
+    const struct lp_op_simd *simd;
     lp_error *err;
     lp_slice lower, upper;
 
@@ -79,7 +81,7 @@ typedef struct {
  * at which its cuts make it forget. One that seeks only sway may share them, so that it forgets at
  * the same levels; each level must then be added to it second. */
 void lp_structure_init(lp_structure *structure, const lp_load_model *model, bool *too_many_cuts,
-                       lp_pool *pool);
+                       const lp_context *ctx);
 /* All but its spots. */
 void lp_structure_release(lp_structure *structure);
 

@@ -104,9 +104,8 @@ void lp_hold_meeting(lp_structure *structure, lp_meeting *meeting, const lp_stra
     meeting->is_intricate |= arriving->is_intricate;
     meeting->solved_sway = LP_MAX(meeting->solved_sway, arriving->solved_sway);
     meeting->sway_spot = lp_spots_merge(&structure->spots, meeting->sway_spot, arriving->sway_spot);
-    lp_matrix stiffness = lp_stiffness_about(
-        &whole, arriving->below.origin, pulled_at(structure, &structure->upper, meeting->section));
-    lp_matrix_add(&meeting->stiffness, &stiffness, 1);
+    const lp_point at = pulled_at(structure, &structure->upper, meeting->section);
+    structure->simd->add_stiffness(&meeting->stiffness, &whole, &arriving->below.origin, &at);
 }
 
 void lp_end_meeting(lp_structure *structure, const lp_meeting *meeting, lp_strand *joined) {
@@ -115,7 +114,7 @@ void lp_end_meeting(lp_structure *structure, const lp_meeting *meeting, lp_stran
         return;
     joined->below =
         (lp_spring){pulled_at(structure, &structure->upper, meeting->section), meeting->stiffness};
-    lp_matrix_invert(&joined->below.compliance);
+    structure->simd->invert(&joined->below.compliance);
     joined->relief = meeting->relief;
     joined->is_intricate = meeting->is_intricate;
     joined->solved_sway = meeting->solved_sway;
@@ -246,9 +245,10 @@ static lp_status solve_around(lp_structure *structure, uint32_t suspect, uint32_
     int64_t allowed = structure->frame_budget - (isinf(negligible) ? 0 : RESERVED_PRODUCTS);
     frame->budget = allowed = LP_MIN(allowed, MOST_PRODUCTS);
     lp_frame_clear(frame, &structure->network);
-    LP_TRY(lp_frame_build(frame, &structure->network, lp_strand_of(structure, slice, suspect)->node,
-                          pulled_at(structure, slice, suspect), nearest, negligible,
-                          structure->err));
+    frame->about = pulled_at(structure, slice, suspect);
+    LP_TRY(structure->simd->build_frame(frame, &structure->network,
+                                        lp_strand_of(structure, slice, suspect)->node, nearest,
+                                        negligible, structure->err));
     for (uint32_t i = 0; i < LP_ARRAY_COUNT(&frame->unknowns); i++) {
         uint32_t section = section_of(structure, i);
         if (section != LP_NONE)
@@ -256,7 +256,7 @@ static lp_status solve_around(lp_structure *structure, uint32_t suspect, uint32_
                           force_on(structure, section));
     }
     bool solved;
-    LP_TRY(lp_frame_solve(frame, &solved, structure->err));
+    LP_TRY(structure->simd->solve_frame(frame, &solved, structure->err));
     structure->frame_budget -= allowed - frame->budget;
     *sway = solved ? solved_sway(structure, 0) : NAN;
     return LP_OK;
