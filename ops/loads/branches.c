@@ -35,6 +35,7 @@ void lp_branches_init(lp_branches *tree, lp_pool *pool) {
     *tree = (lp_branches){.all.buffer.pool = pool,
                           .sets.buffer.pool = pool,
                           .loaded.buffer.pool = pool,
+                          .stressed.buffer.pool = pool,
                           .pending.buffer.pool = pool,
                           .free = LP_NONE};
 }
@@ -43,6 +44,7 @@ void lp_branches_release(lp_branches *tree) {
     lp_buffer_release(&tree->all.buffer);
     lp_buffer_release(&tree->sets.buffer);
     lp_buffer_release(&tree->loaded.buffer);
+    lp_buffer_release(&tree->stressed.buffer);
     lp_buffer_release(&tree->pending.buffer);
 }
 
@@ -247,38 +249,41 @@ lp_status lp_branch_settle(lp_branches *tree, uint32_t *branch, lp_error *err) {
 
 /* ---- Loading ---- */
 
-/* Passes over the parents that have no cuts or no other child. */
+/* A parent that has no cuts or no other child can be passed over, unless it is a root. */
+LP_INLINE bool may_shorten(const lp_branch *all, const lp_branch *branch) {
+    if (branch->parent == LP_NONE)
+        return false;
+    const lp_branch *parent = &all[branch->parent];
+    return (parent->parent != LP_NONE) & ((parent->cut_count == 0) | (parent->users <= 1));
+}
+
 static void shorten(lp_branches *tree, uint32_t index, const lp_pull *pull) {
-    for (lp_branch *branch = &tree->all.items[index]; branch->parent != LP_NONE;) {
+    for (lp_branch *branch = &tree->all.items[index]; may_shorten(tree->all.items, branch);) {
         const lp_branch *parent = &tree->all.items[branch->parent];
-        if (parent->parent == LP_NONE || (parent->cut_count && parent->users > 1))
-            return;
         if (parent->cut_count)
             keep_worst(branch, parent->cuts, parent->cut_count, pull->x, pull->y);
         set_parent(tree, index, parent->parent);
     }
 }
 
-/* Lists from `first` on the leaf and those of its ancestors that are not yet listed, lowest first,
- * and returns the list's end. */
+/* Lists from `end` on the leaf and those of its ancestors that are not yet listed, lowest first,
+ * and returns the list's new end. It holds them meanwhile below `top`. */
 LP_INLINE lp_loaded_branch *list_path(lp_branches *tree, uint32_t leaf, const lp_pull *pull,
-                                      lp_loaded_branch *first) {
+                                      lp_loaded_branch *end, lp_loaded_branch *top) {
     lp_branch *all = tree->all.items;
     const uint32_t stamp = tree->stamp;
-    lp_loaded_branch *end = first;
+    lp_loaded_branch *lowest = top;
     uint32_t index = leaf;
     do {
-        shorten(tree, index, pull);
-        *end++ = (lp_loaded_branch){index, all[index].parent};
+        if (may_shorten(all, &all[index]))
+            shorten(tree, index, pull);
+        *--lowest = (lp_loaded_branch){index, all[index].parent};
         index = all[index].parent;
     } while (index != PLATE && index != LP_NONE && all[index].stamp != stamp);
-    for (lp_loaded_branch *low = first, *high = end - 1; low < high; low++, high--) {
-        lp_loaded_branch other = *low;
-        *low = *high;
-        *high = other;
-    }
-    for (uint32_t depth = index == LP_NONE ? LP_NONE : all[index].depth; first < end; first++) {
-        lp_branch *branch = &all[first->branch];
+    uint32_t depth = index == LP_NONE ? LP_NONE : all[index].depth;
+    do {
+        lp_branch *branch = &all[lowest->branch];
+        *end++ = *lowest;
         if (depth == MOST_DEPTH && branch->users > 1)
             branch->cut_count = 0;
         else if (depth != LP_NONE)
@@ -286,14 +291,25 @@ LP_INLINE lp_loaded_branch *list_path(lp_branches *tree, uint32_t leaf, const lp
         branch->depth = depth;
         branch->stamp = stamp;
         branch->force = branch->x = branch->y = 0;
-    }
+    } while (++lowest < top);
     return end;
 }
 
+/* Whether a cut of a loaded branch could have a stress of `least`. Most are far from it. */
+LP_INLINE bool may_reach(const lp_branch *branch, float least) {
+    /* The sums are the force times the place, so this needs no division. */
+    float moment = fabsf(branch->x - branch->force * branch->known[0]) +
+                   fabsf(branch->y - branch->force * branch->known[1]);
+    return (branch->cut_count > 0) &
+           !(branch->force * branch->stress + moment * branch->slope < least);
+}
+
 lp_status lp_branches_load(lp_branches *tree, const uint32_t *leaves, const lp_pull *pulls,
-                           uint32_t count, lp_error *err) {
+                           uint32_t count, float least, lp_error *err) {
+    const size_t most = LP_ARRAY_COUNT(&tree->all);
     tree->stamp++;
-    LP_TRY(LP_ARRAY_RESIZE(&tree->loaded, LP_ARRAY_COUNT(&tree->all), err));
+    LP_TRY(LP_ARRAY_RESIZE(&tree->loaded, most, err));
+    LP_TRY(LP_ARRAY_RESIZE(&tree->stressed, most, err));
     lp_branch *all = tree->all.items;
     lp_loaded_branch *first = tree->loaded.items, *end = first;
     for (uint32_t i = 0; i < count; i++) {
@@ -301,20 +317,23 @@ lp_status lp_branches_load(lp_branches *tree, const uint32_t *leaves, const lp_p
         lp_branch *leaf = &all[leaves[i]];
         if (i + LP_LOADS_AHEAD < count && all[leaves[i + LP_LOADS_AHEAD]].parent != LP_NONE)
             __builtin_prefetch(&all[all[leaves[i + LP_LOADS_AHEAD]].parent]);
-        end = list_path(tree, leaves[i], pull, end);
+        end = list_path(tree, leaves[i], pull, end, first + most);
         leaf->force = pull->force;
         leaf->x = pull->force * pull->x;
         leaf->y = pull->force * pull->y;
     }
-    tree->loaded.buffer.size = sizeof *first * (size_t)(end - first);
+    uint32_t *stressed = tree->stressed.items;
     while (end > first) {
-        end--;
+        const lp_branch *branch = &all[(--end)->branch];
+        if (may_reach(branch, least))
+            *stressed++ = end->branch;
         if (end->parent == PLATE || end->parent == LP_NONE)
             continue;
-        all[end->parent].force += all[end->branch].force;
-        all[end->parent].x += all[end->branch].x;
-        all[end->parent].y += all[end->branch].y;
+        all[end->parent].force += branch->force;
+        all[end->parent].x += branch->x;
+        all[end->parent].y += branch->y;
     }
+    tree->stressed.buffer.size = sizeof *stressed * (size_t)(stressed - tree->stressed.items);
     return LP_OK;
 }
 

@@ -38,7 +38,7 @@ typedef struct {
     LP_ARRAY(lp_branch) all;
     LP_ARRAY(lp_joint_set) sets;
     LP_ARRAY(lp_loaded_branch) loaded; /* each after its parent */
-    LP_ARRAY(uint32_t) pending;
+    LP_ARRAY(uint32_t) stressed, pending;
     uint32_t free, stamp;
 } lp_branches;
 
@@ -62,18 +62,10 @@ lp_status lp_branch_offer(lp_branches *tree, uint32_t leaf, const lp_face *face,
 lp_status lp_branch_merge(lp_branches *tree, uint32_t *branch, uint32_t leaf, lp_error *err);
 lp_status lp_branch_settle(lp_branches *tree, uint32_t *branch, lp_error *err);
 
-/* Puts each of a level's pulls on its leaf, and on all that holds that. It fills `tree->loaded`. */
+/* Puts each of a level's pulls on its leaf, and on all that holds that. It lists in `stressed` the
+ * branches of which a cut could have a stress of `least`, each before its parent. */
 lp_status lp_branches_load(lp_branches *tree, const uint32_t *leaves, const lp_pull *pulls,
-                           uint32_t count, lp_error *err);
-
-/* Whether a cut of a loaded branch could have a stress of `least`. Most are far from it. */
-static inline bool lp_branch_may_reach(const lp_branch *branch, float least) {
-    /* The sums are the force times the place, so this needs no division. */
-    float moment = fabsf(branch->x - branch->force * branch->known[0]) +
-                   fabsf(branch->y - branch->force * branch->known[1]);
-    return (branch->cut_count > 0) &
-           !(branch->force * branch->stress + moment * branch->slope < least);
-}
+                           uint32_t count, float least, lp_error *err);
 
 /* Gives such a branch's most stressed cut, if that stress is `least` or more; else NULL. */
 lp_branch_cut *lp_branch_worst(lp_branch *branch, float least, float *stress);

@@ -13,7 +13,7 @@ typedef struct {
     float x, y;     /* where that pull acts */
     uint32_t links; /* the first of a list */
     uint32_t mark;  /* for one search at a time: an index, or else LP_NONE */
-    uint32_t section; /* of its region, in the last level that it had one */
+    uint32_t section; /* of its region, when frames were last solved */
     /* Where it is, and about how far it gives: in mm for 1 N, and in radians for 1 N mm. */
     float at[3], shift, turn;
 } lp_network_node;

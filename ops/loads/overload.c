@@ -42,7 +42,21 @@ static lp_status note_flow_cut(lp_structure *structure, const lp_cut_load *pulle
     return note_joints(structure, &load);
 }
 
+static double pixels_per_newton(const lp_load_model *model) {
+    return 1 / (model->strength * model->pixel_mm2);
+}
+
 static lp_status judge_flow(lp_structure *structure) {
+    const double per_newton = pixels_per_newton(structure->model);
+    for (uint32_t i = 0; i < structure->upper.sections->count; i++) {
+        const lp_pull *pull = &structure->upper.pulls[i];
+        const lp_strand *strand = lp_strand_of(structure, &structure->upper, i);
+        lp_network_node *node = &structure->network.nodes.items[strand->node];
+        bool is_bonded = structure->branches.all.items[strand->branch].depth != LP_NONE;
+        node->demand = is_bonded ? pull->force * per_newton : 0;
+        node->x = pull->x;
+        node->y = pull->y;
+    }
     for (uint32_t i = 0; i < structure->upper.sections->count; i++) {
         uint32_t node = lp_strand_of(structure, &structure->upper, i)->node;
         while (lp_node_lacks(&structure->network.nodes.items[node])) {
@@ -55,14 +69,13 @@ static lp_status judge_flow(lp_structure *structure) {
     return LP_OK;
 }
 
-static lp_status judge_bending(lp_structure *structure) {
+static lp_status judge_bending(lp_structure *structure, float least) {
     const lp_load_model *model = structure->model;
     lp_branches *tree = &structure->branches;
-    float least = (float)(model->least_ratio * model->strength), stress;
-    for (size_t i = LP_ARRAY_COUNT(&tree->loaded); i-- > 0;) {
-        lp_branch *branch = &tree->all.items[tree->loaded.items[i].branch];
-        lp_branch_cut *cut =
-            lp_branch_may_reach(branch, least) ? lp_branch_worst(branch, least, &stress) : NULL;
+    for (size_t i = 0; i < LP_ARRAY_COUNT(&tree->stressed); i++) {
+        lp_branch *branch = &tree->all.items[tree->stressed.items[i]];
+        float stress;
+        lp_branch_cut *cut = lp_branch_worst(branch, least, &stress);
         if (!cut)
             continue;
         lp_spot_load load = {.ratio = stress / model->strength, .force = branch->force};
@@ -81,31 +94,23 @@ static lp_status judge_bending(lp_structure *structure) {
 lp_status lp_judge_cuts(lp_structure *structure) {
     const lp_load_model *model = structure->model;
     const lp_slice *slice = &structure->upper;
-    double pixels_per_newton = 1 / (model->strength * model->pixel_mm2);
-    bool lacks = false;
+    const double per_newton = pixels_per_newton(model);
     const uint32_t count = slice->sections->count;
-    LP_TRY(LP_ARRAY_RESIZE(&structure->places, 2 * (size_t)count, structure->err));
-    uint32_t *nodes = structure->places.items, *leaves = nodes + count;
+    LP_TRY(LP_ARRAY_RESIZE(&structure->leaves, count, structure->err));
+    bool may_lack = false; /* it need not, if it floats */
     for (uint32_t i = 0; i < count; i++) {
         const lp_strand *strand = lp_strand_of(structure, slice, i);
-        nodes[i] = strand->node;
-        leaves[i] = strand->branch;
+        structure->leaves.items[i] = strand->branch;
         __builtin_prefetch(&structure->branches.all.items[strand->branch]);
-        __builtin_prefetch(&structure->network.nodes.items[strand->node]);
+        may_lack |= structure->network.nodes.items[strand->node].supply <
+                    slice->pulls[i].force * per_newton;
     }
-    LP_TRY(lp_branches_load(&structure->branches, leaves, slice->pulls, count, structure->err));
-    for (uint32_t i = 0; i < count; i++) {
-        const lp_pull *pull = &slice->pulls[i];
-        lp_network_node *node = &structure->network.nodes.items[nodes[i]];
-        bool is_bonded = structure->branches.all.items[leaves[i]].depth != LP_NONE;
-        node->demand = is_bonded ? pull->force * pixels_per_newton : 0;
-        node->x = pull->x;
-        node->y = pull->y;
-        lacks |= lp_node_lacks(node);
-    }
-    if (lacks)
+    const float least = (float)(model->least_ratio * model->strength);
+    LP_TRY(lp_branches_load(&structure->branches, structure->leaves.items, slice->pulls, count,
+                            least, structure->err));
+    if (may_lack)
         LP_TRY(judge_flow(structure));
-    return judge_bending(structure);
+    return judge_bending(structure, least);
 }
 
 /* An underside is one spot, with all its weak tips, and with the load of the worst. */

@@ -26,6 +26,8 @@
 
 #include <assert.h>
 
+#include "engine/layer/vector.h"
+
 enum {
     MOST_LINKS = 250000,
     MOST_JOINT_SETS = 8 * MOST_LINKS,
@@ -59,8 +61,10 @@ void lp_structure_init(lp_structure *structure, const lp_load_model *model, bool
                                 .strand_of = {{.buffer.pool = pool}, {.buffer.pool = pool}},
                                 .burdens.buffer.pool = pool,
                                 .link_of.buffer.pool = pool,
-                                .steps.buffer.pool = pool,
-                                .places.buffer.pool = pool,
+                                .footings.buffer.pool = pool,
+                                .closing.buffer.pool = pool,
+                                .beginning.buffer.pool = pool,
+                                .leaves.buffer.pool = pool,
                                 .joints.buffer.pool = pool,
                                 .suspects.buffer.pool = pool,
 
@@ -80,7 +84,8 @@ void lp_structure_release(lp_structure *structure) {
     lp_buffer *buffers[] = {&structure->strands.buffer,      &structure->spare_strands.buffer,
                             &structure->strand_of[0].buffer, &structure->strand_of[1].buffer,
                             &structure->burdens.buffer,      &structure->link_of.buffer,
-                            &structure->steps.buffer,        &structure->places.buffer,
+                            &structure->footings.buffer,     &structure->closing.buffer,
+                            &structure->beginning.buffer,    &structure->leaves.buffer,
                             &structure->joints.buffer,       &structure->suspects.buffer};
     for (size_t i = 0; i < LP_COUNT(buffers); i++)
         lp_buffer_release(buffers[i]);
@@ -121,38 +126,16 @@ LP_INLINE void take_narrowest(const lp_structure *structure, lp_strand *strand, 
     segment->joint = lp_joint_at(&structure->upper, region, strand->link, contact);
 }
 
-static bool is_near(double value, double first) {
-    return value <= 1.25 * first && first <= 1.25 * value;
+LP_INLINE bool is_near(double value, double first) {
+    return (value <= 1.25 * first) & (first <= 1.25 * value);
 }
 
-/* Step 1 for one region. False if its segment must close. */
-LP_INLINE bool go_on(lp_structure *structure, const lp_chain_step *step, uint32_t lowest_start) {
-    const lp_slice *upper = &structure->upper;
-    const lp_overlap *overlap = &lp_regions_overlaps(upper->regions)[step->overlap];
-    lp_strand *strand = &structure->strands.items[step->strand];
-    lp_chain_segment *segment = &strand->segment;
-    uint32_t pixels = upper->regions->regions[overlap->upper].pixels;
-    float force = upper->pulls[step->upper].force;
-    if (strand->link == LP_NONE || segment->first_level < lowest_start ||
-        !is_near(pixels, segment->pixels) || !is_near(force, segment->first_force) ||
-        overlap->pixels < 0.7 * pixels)
-        return false;
-    segment->peak_force = LP_MAX(segment->peak_force, force);
-    if (!lp_model_seeks_overloads(structure->model))
-        return true;
-    if (pixels < 0.96 * segment->least_pixels)
-        take_narrowest(structure, strand, overlap->upper, overlap->pixels);
-    if (overlap->pixels < strand->contact)
-        narrow(structure, strand, overlap);
-    return true;
-}
-
-/* The segment's last region is `region` of the lower slice. */
-static lp_status close_segment(lp_structure *structure, lp_strand *strand, uint32_t region) {
+/* The segment's last region is `section` of the lower slice. */
+static lp_status close_segment(lp_structure *structure, lp_strand *strand, uint32_t section) {
     const lp_load_model *model = structure->model;
     lp_chain_segment *segment = &strand->segment;
     uint32_t first = segment->first_level, last = structure->lower.level;
-    lp_face face = lp_face_of(model, &structure->lower, region);
+    lp_face face = lp_face_of(model, &structure->lower, structure->lower.pulls[section].region);
     double bottom = level_bottom(model, first), top = lp_level_top(model, last), dx = 0, dy = 0;
     if (last - first >= 2) {
         double rise = (top + level_bottom(model, last) - lp_level_top(model, first) - bottom) / 2;
@@ -179,7 +162,7 @@ static lp_status close_segment(lp_structure *structure, lp_strand *strand, uint3
     structure->simd->add_beam(&strand->own, &beam, &strand->below.origin);
     lp_spring_pack(strand->below.origin, &strand->own,
                    &structure->network.springs.items[strand->link]);
-    return lp_estimate_sway(structure, structure->lower.sections->of_region[region]);
+    return lp_estimate_sway(structure, section);
 }
 
 /* ---- Forks and meetings ---- */
@@ -288,11 +271,14 @@ static lp_status meet(lp_structure *structure, const lp_overlap *first, const lp
                         : LP_OK;
 }
 
-/* Step 3 for one region, whose overlaps are `first` up to `end`. */
-static lp_status place_region(lp_structure *structure, uint32_t region, const lp_overlap *first,
-                              const lp_overlap *end) {
+/* Step 3 for one region. */
+static lp_status place_region(lp_structure *structure, uint32_t section) {
     const lp_slice *upper = &structure->upper;
-    uint32_t section = upper->sections->of_region[region];
+    const uint32_t region = upper->pulls[section].region;
+    const lp_footing footing =
+        structure->has_lower ? structure->footings.items[section] : (lp_footing){0};
+    const lp_overlap *first = lp_regions_overlaps(upper->regions) + footing.first,
+                     *end = first + footing.count;
     uint32_t *index = &strands_of(structure, upper)[section];
     uint32_t pixels = upper->regions->regions[region].pixels, node;
     if (!structure->has_lower) {
@@ -318,40 +304,50 @@ static lp_status place_region(lp_structure *structure, uint32_t region, const lp
 
 /* ---- Each level ---- */
 
-static lp_status weigh_burdens(lp_structure *structure, const lp_regions *upper,
-                               uint32_t *contacts) {
-    const lp_sections *lower = structure->lower.sections;
-    LP_TRY(LP_ARRAY_RESIZE(&structure->burdens, lower->count, structure->err));
-    memset(structure->burdens.items, 0, structure->burdens.buffer.size);
-    const lp_overlap *overlap = lp_regions_overlaps(upper);
-    for (const lp_overlap *end = overlap + upper->overlap_count; overlap < end; overlap++) {
-        if (!upper->regions[overlap->upper].solid)
-            continue;
-        lp_burden *burden = &structure->burdens.items[lower->of_region[overlap->lower]];
-        burden->count++;
-        burden->largest = LP_MAX(burden->largest, overlap->pixels);
-        burden->pixels_left = burden->pixels += overlap->pixels;
-        ++*contacts;
-    }
+/* Sets the first `count` bits, and no others. */
+static lp_status set_all(lp_buffer *bits, uint32_t count, lp_error *err) {
+    uint64_t *words;
+    LP_TRY(LP_ARRAY_IN(bits, (count + 63) / 64, &words, err));
+    for (uint32_t first = 0; first < count; first += 64)
+        words[first / 64] = lp_first_bits(count - first);
     return LP_OK;
 }
 
-/* Returns how many it has put in `steps`. */
-static size_t list_steps(const lp_structure *structure, lp_chain_step *restrict steps) {
-    const lp_slice *lower = &structure->lower, *upper = &structure->upper;
-    const lp_overlap *overlaps = lp_regions_overlaps(upper->regions);
-    size_t count = 0;
-    for (uint32_t i = 0, end = upper->regions->overlap_count; i < end; i++) {
-        uint32_t region = overlaps[i].upper;
-        if (!upper->regions->regions[region].solid || (i > 0 && overlaps[i - 1].upper == region) ||
-            (i + 1 < end && overlaps[i + 1].upper == region))
-            continue;
-        uint32_t below = lower->sections->of_region[overlaps[i].lower];
-        if (structure->burdens.items[below].count == 1)
-            steps[count++] = (lp_chain_step){i, strands_of(structure, lower)[below], below,
-                                             upper->sections->of_region[region]};
+/* Takes the lowest bit out of `*bits`, which stand for the sections from `first` on. */
+LP_INLINE uint32_t take_section(uint64_t *bits, uint32_t first) {
+    const uint32_t section = first + (uint32_t)__builtin_ctzll(*bits);
+    *bits &= *bits - 1;
+    return section;
+}
+
+/* Fills in the burdens and the footings. */
+static lp_status weigh_contacts(lp_structure *structure, uint32_t *contacts) {
+    const lp_sections *lower = structure->lower.sections;
+    const lp_slice upper = structure->upper;
+    const uint32_t count = upper.sections->count, end = upper.regions->overlap_count;
+    LP_TRY(LP_ARRAY_RESIZE(&structure->burdens, lower->count, structure->err));
+    LP_TRY(LP_ARRAY_RESIZE(&structure->footings, count, structure->err));
+    lp_burden *burdens = memset(structure->burdens.items, 0, structure->burdens.buffer.size);
+    lp_footing *footings = structure->footings.items;
+    const lp_overlap *overlaps = lp_regions_overlaps(upper.regions);
+    uint32_t total = 0;
+    for (uint32_t section = 0, i = 0; section < count; section++) {
+        const uint32_t region = upper.pulls[section].region;
+        while (i < end && overlaps[i].upper < region)
+            i++;
+        lp_footing footing = {.first = i};
+        for (; i < end && overlaps[i].upper == region; i++) {
+            const uint32_t pixels = overlaps[i].pixels;
+            lp_burden *burden = &burdens[footing.lower = lower->of_region[overlaps[i].lower]];
+            burden->count++;
+            burden->largest = LP_MAX(burden->largest, pixels);
+            burden->pixels_left = burden->pixels += pixels;
+        }
+        total += footing.count = i - footing.first;
+        footings[section] = footing;
     }
-    return count;
+    *contacts = total;
+    return LP_OK;
 }
 
 LP_INLINE void prefetch_closing(const lp_structure *structure, const lp_strand *strand) {
@@ -363,71 +359,119 @@ LP_INLINE void prefetch_closing(const lp_structure *structure, const lp_strand *
         lp_prefetch_bytes(&strand->below, sizeof strand->below + sizeof strand->own);
 }
 
-static lp_status continue_chains(lp_structure *structure) {
-    const lp_slice *upper = &structure->upper;
-    uint32_t lowest_start =
-        lp_levels_lower(structure->model->levels, upper->level, tallest_segment);
-    LP_TRY(LP_ARRAY_RESIZE(&structure->steps, upper->sections->count, structure->err));
-    const lp_chain_step *step = structure->steps.items;
-    for (const lp_chain_step *end = step + list_steps(structure, structure->steps.items);
-         step < end; step++) {
-        if (end - step > LP_LOADS_AHEAD)
-            lp_prefetch_bytes(&structure->strands.items[step[LP_LOADS_AHEAD].strand], 128);
-        if (!go_on(structure, step, lowest_start)) {
-            prefetch_closing(structure, &structure->strands.items[step->strand]);
+/* A bit for each of up to 64 sections of the upper slice. */
+typedef struct {
+    uint64_t go_on;
+    uint64_t have_less_area, have_less_contact; /* than their segments, and their links, so far */
+} chain_bits;
+
+/* Hands their strands to the sections from `first` on that go on. Whether one does, or narrows,
+ * cannot be foreseen, so this takes no branch for either. */
+static chain_bits pass_strands_up(lp_structure *structure, uint32_t first, uint32_t lowest_start) {
+    const lp_slice upper = structure->upper;
+    const lp_overlap *overlaps = lp_regions_overlaps(upper.regions);
+    const lp_footing *footings = structure->footings.items;
+    const lp_burden *burdens = structure->burdens.items;
+    const uint32_t *below = strands_of(structure, &structure->lower);
+    uint32_t *above = strands_of(structure, &upper);
+    lp_strand *strands = structure->strands.items;
+    uint64_t *closing = structure->closing.items;
+    chain_bits bits = {0};
+    for (uint32_t i = first + LP_MIN(upper.sections->count - first, 64U); i-- > first;) {
+        const lp_footing footing = footings[i];
+        bits = (chain_bits){2 * bits.go_on, 2 * bits.have_less_area, 2 * bits.have_less_contact};
+        if (footing.count != 1 || burdens[footing.lower].count != 1)
             continue;
-        }
-        structure->burdens.items[step->lower].goes_on = true;
-        strands_of(structure, upper)[step->upper] = step->strand;
+        lp_strand *strand = &strands[above[i] = below[footing.lower]];
+        lp_chain_segment *segment = &strand->segment;
+        const uint32_t contact = overlaps[footing.first].pixels;
+        const double pixels = upper.regions->regions[upper.pulls[i].region].pixels;
+        const float force = upper.pulls[i].force;
+        const bool goes_on = (strand->link != LP_NONE) & (segment->first_level >= lowest_start) &
+                             is_near(pixels, segment->pixels) &
+                             is_near(force, segment->first_force) & (contact >= 0.7 * pixels);
+        const float forces[] = {segment->peak_force, force};
+        bits.go_on += goes_on;
+        bits.have_less_area += pixels < 0.96 * segment->least_pixels;
+        bits.have_less_contact += contact < strand->contact;
+        segment->peak_force = LP_MAX(segment->peak_force, forces[goes_on]);
+        closing[footing.lower / 64] &= ~((uint64_t)goes_on << footing.lower % 64);
     }
-    return LP_OK;
+    return bits;
 }
 
+/* Step 1. */
+static void continue_chains(lp_structure *structure) {
+    const lp_slice *upper = &structure->upper;
+    const lp_overlap *overlaps = lp_regions_overlaps(upper->regions);
+    const lp_footing *footings = structure->footings.items;
+    uint32_t lowest_start =
+        lp_levels_lower(structure->model->levels, upper->level, tallest_segment);
+    for (uint32_t first = 0; first < upper->sections->count; first += 64) {
+        const chain_bits bits = pass_strands_up(structure, first, lowest_start);
+        structure->beginning.items[first / 64] &= ~bits.go_on;
+        if (!lp_model_seeks_overloads(structure->model))
+            continue;
+        for (uint64_t left = bits.go_on & bits.have_less_area; left;) {
+            const uint32_t section = take_section(&left, first);
+            const lp_overlap *overlap = &overlaps[footings[section].first];
+            take_narrowest(structure, lp_strand_of(structure, upper, section), overlap->upper,
+                           overlap->pixels);
+        }
+        for (uint64_t left = bits.go_on & bits.have_less_contact; left;) {
+            const uint32_t section = take_section(&left, first);
+            narrow(structure, lp_strand_of(structure, upper, section),
+                   &overlaps[footings[section].first]);
+        }
+    }
+}
+
+/* Step 2. */
 static lp_status close_segments(lp_structure *structure) {
     const lp_slice *lower = &structure->lower;
-    for (uint32_t i = 0; i < lower->regions->count; i++) {
-        uint32_t section = lower->sections->of_region[i];
-        if (!lower->regions->regions[i].solid || structure->burdens.items[section].goes_on)
-            continue;
-        lp_strand *strand = lp_strand_of(structure, lower, section);
-        structure->network.nodes.items[strand->node].demand = 0;
-        if (strand->link != LP_NONE)
-            LP_TRY(close_segment(structure, strand, i));
-    }
+    for (uint32_t first = 0; first < lower->sections->count; first += 64)
+        for (uint64_t left = structure->closing.items[first / 64]; left;)
+            prefetch_closing(structure, lp_strand_of(structure, lower, take_section(&left, first)));
+    for (uint32_t first = 0; first < lower->sections->count; first += 64)
+        for (uint64_t left = structure->closing.items[first / 64]; left;) {
+            const uint32_t section = take_section(&left, first);
+            lp_strand *strand = lp_strand_of(structure, lower, section);
+            structure->network.nodes.items[strand->node].demand = 0;
+            if (strand->link != LP_NONE)
+                LP_TRY(close_segment(structure, strand, section));
+        }
     return lp_judge_sway(structure);
 }
 
+/* Step 3. */
 static lp_status place_regions(lp_structure *structure) {
-    const lp_slice *upper = &structure->upper;
-    const lp_overlap *next = lp_regions_overlaps(upper->regions);
-    const lp_overlap *end = next + upper->regions->overlap_count;
-    for (uint32_t i = 0; i < upper->regions->count; i++) {
-        const lp_overlap *first = next;
-        while (next < end && next->upper == i)
-            next++;
-        if (upper->regions->regions[i].solid &&
-            strands_of(structure, upper)[upper->sections->of_region[i]] == LP_NONE)
-            LP_TRY(place_region(structure, i, first, next));
-    }
-    for (size_t i = 0; structure->has_lower && i < structure->lower.sections->count; i++) {
-        uint32_t index = strands_of(structure, &structure->lower)[i];
-        if (structure->burdens.items[i].count == 1)
-            continue;
-        if (lp_model_seeks_overloads(structure->model))
-            lp_branch_drop(&structure->branches, structure->strands.items[index].branch);
-        LP_TRY(spare_strand(structure, index));
-    }
+    for (uint32_t first = 0; first < structure->upper.sections->count; first += 64)
+        for (uint64_t left = structure->beginning.items[first / 64]; left;)
+            LP_TRY(place_region(structure, take_section(&left, first)));
+    return LP_OK;
+}
+
+/* Those of the lower slice that forked or ended. */
+static lp_status drop_strands(lp_structure *structure) {
+    for (uint32_t first = 0; first < structure->lower.sections->count; first += 64)
+        for (uint64_t left = structure->closing.items[first / 64]; left;) {
+            const uint32_t section = take_section(&left, first);
+            const uint32_t index = strands_of(structure, &structure->lower)[section];
+            if (structure->burdens.items[section].count == 1)
+                continue;
+            if (lp_model_seeks_overloads(structure->model))
+                lp_branch_drop(&structure->branches, structure->strands.items[index].branch);
+            LP_TRY(spare_strand(structure, index));
+        }
     return LP_OK;
 }
 
 lp_status lp_structure_finish(lp_structure *structure, const lp_slice *last, lp_error *err) {
-    static const lp_regions nothing;
-    uint32_t contacts = 0;
     structure->err = err;
     structure->lower = *last;
     if (!structure->has_lower)
         return LP_OK;
-    LP_TRY(weigh_burdens(structure, &nothing, &contacts));
+    LP_TRY(set_all(&structure->closing.buffer, last->sections->count, err));
     return close_segments(structure);
 }
 
@@ -448,8 +492,8 @@ lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const
     structure->lower = *lower;
     structure->upper = *upper;
     uint32_t count = upper->sections->count, contacts = 0, plate;
-    if (structure->has_lower)
-        LP_TRY(weigh_burdens(structure, upper->regions, &contacts));
+    if (structure->has_lower && count <= MOST_IN_A_LEVEL)
+        LP_TRY(weigh_contacts(structure, &contacts));
     if (count > MOST_IN_A_LEVEL || contacts > MOST_IN_A_LEVEL)
         return forget(structure);
     if (lp_model_seeks_overloads(structure->model))
@@ -462,10 +506,11 @@ lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const
     structure->network.budget += (int64_t)SEARCH_STEPS_PER_REGION * count;
     structure->frame_budget += (int64_t)PRODUCTS_PER_REGION * count;
     LP_TRY(LP_ARRAY_RESIZE(&structure->strand_of[upper->level % 2], count, err));
-    memset(strands_of(structure, upper), 0xFF, sizeof(uint32_t) * count);
+    LP_TRY(set_all(&structure->beginning.buffer, count, err));
     if (structure->has_lower) {
         LP_TRY(LP_ARRAY_RESIZE(&structure->link_of, upper->regions->overlap_count, err));
-        LP_TRY(continue_chains(structure));
+        LP_TRY(set_all(&structure->closing.buffer, lower->sections->count, err));
+        continue_chains(structure);
         LP_TRY(close_segments(structure));
     } else {
         LP_TRY(lp_network_add_node(&structure->network, &plate, err));
@@ -473,9 +518,8 @@ lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const
         assert(plate == LP_PLATE);
     }
     LP_TRY(place_regions(structure));
-    if (lp_model_seeks_sway(structure->model))
-        for (uint32_t i = 0; i < count; i++)
-            structure->network.nodes.items[lp_strand_of(structure, upper, i)->node].section = i;
+    if (structure->has_lower)
+        LP_TRY(drop_strands(structure));
     if (lp_model_seeks_overloads(structure->model)) {
         LP_TRY(lp_judge_cuts(structure));
         if (structure->has_lower)

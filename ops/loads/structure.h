@@ -40,14 +40,13 @@ typedef struct {
     uint32_t count, pixels,
         largest;          /* overlaps: how many, and the sum and the most of their pixels */
     uint32_t pixels_left; /* of the overlaps that have not yet been given their share */
-    bool goes_on;         /* its segment does */
 } lp_burden;
 
-/* An overlap that is the only one of both its regions. */
+/* What a solid region of the newest level rests on. */
 typedef struct {
-    uint32_t overlap, strand;
-    uint32_t lower, upper; /* sections */
-} lp_chain_step;
+    uint32_t first, count; /* its overlaps */
+    uint32_t lower;        /* the section under the last of them */
+} lp_footing;
 
 typedef struct {
     const lp_load_model *model;
@@ -66,8 +65,11 @@ typedef struct {
     LP_ARRAY(uint32_t) strand_of[2]; /* for each section, by the parity of the level */
     LP_ARRAY(lp_burden) burdens;
     LP_ARRAY(uint32_t) link_of; /* for each overlap that is bonded and begins a segment */
-    LP_ARRAY(lp_chain_step) steps;
-    LP_ARRAY(uint32_t) places; /* the node of each section, and then its leaf */
+    LP_ARRAY(lp_footing) footings;
+    /* A bit for each section of `lower` whose segment does not go on, and for each of `upper` that
+     * continues none. */
+    LP_ARRAY(uint64_t) closing, beginning;
+    LP_ARRAY(uint32_t) leaves; /* of each section */
     LP_ARRAY(lp_joint) joints;
     LP_ARRAY(uint32_t) suspects; /* sections whose estimated sway calls for a frame */
 
@@ -95,6 +97,11 @@ lp_status lp_structure_finish(lp_structure *structure, const lp_slice *last, lp_
 static inline lp_strand *lp_strand_of(const lp_structure *structure, const lp_slice *slice,
                                       uint32_t section) {
     return &structure->strands.items[structure->strand_of[slice->level % 2].items[section]];
+}
+
+/* Of a section of the lower slice. */
+static inline bool lp_goes_on(const lp_structure *structure, uint32_t section) {
+    return !(structure->closing.items[section / 64] >> section % 64 & 1);
 }
 
 static inline double lp_level_top(const lp_load_model *model, uint32_t level) {

@@ -135,7 +135,7 @@ static double sway_of(double shift[2][3]) {
 /* The strongest pull of a segment that has closed stands for all its levels. */
 static double force_on(const lp_structure *structure, uint32_t section) {
     const lp_strand *strand = lp_strand_of(structure, &structure->lower, section);
-    bool is_closed = strand->link != LP_NONE && !structure->burdens.items[section].goes_on;
+    bool is_closed = strand->link != LP_NONE && !lp_goes_on(structure, section);
     return is_closed ? strand->segment.peak_force : structure->lower.pulls[section].force;
 }
 
@@ -307,6 +307,11 @@ static lp_status judge_suspect(lp_structure *structure, uint32_t suspect) {
 }
 
 lp_status lp_judge_sway(lp_structure *structure) {
+    if (!LP_ARRAY_COUNT(&structure->suspects))
+        return LP_OK;
+    for (uint32_t i = 0; i < structure->lower.sections->count; i++)
+        structure->network.nodes.items[lp_strand_of(structure, &structure->lower, i)->node]
+            .section = i;
     for (size_t i = 0; i < LP_ARRAY_COUNT(&structure->suspects); i++) {
         uint32_t suspect = structure->suspects.items[i];
         if (lp_strand_of(structure, &structure->lower, suspect)->solved_at !=
