@@ -46,16 +46,16 @@ enum { IN_REGIONS, IN_SECTIONS, IN_LOWER_REGIONS, IN_LOWER_SECTIONS, IN_UNDERSID
 enum { BATCH_BYTES = 1 << 18 };
 
 static lp_status add_level(load_task *task, const level_inputs *below, const level_inputs *inputs,
-                           lp_error *err) {
+                           const lp_work *work) {
     lp_slice lower = task->last, *upper = &task->last;
     lower.regions = below->regions.data;
     lower.sections = below->sections.data;
     *upper = (lp_slice){
         .level = inputs->level, .regions = inputs->regions.data, .sections = inputs->sections.data};
-    LP_TRY(lp_pulls_advance(&task->pulls, upper, err));
+    LP_TRY(lp_pulls_advance(&task->pulls, upper, work->err));
     if (upper->level < task->model.first_level)
         return LP_OK;
-    return lp_structure_add(&task->structure, &lower, upper, inputs->catchments, err);
+    return lp_structure_add(&task->structure, &lower, upper, inputs->catchments, work);
 }
 
 static lp_status add_to_batch(load_task *task, const level_inputs *inputs, lp_error *err) {
@@ -67,7 +67,7 @@ static lp_status add_to_batch(load_task *task, const level_inputs *inputs, lp_er
 }
 
 /* The batch begins with a level that has been added already, as the one below the next. */
-static lp_status add_batch(load_task *task, lp_error *err) {
+static lp_status add_batch(load_task *task, const lp_work *work) {
     const uint8_t *bytes = task->batch.data;
     for (size_t i = 0; i < LP_ARRAY_COUNT(&task->waiting); i++) {
         level_inputs *inputs = &task->waiting.items[i];
@@ -75,7 +75,7 @@ static lp_status add_batch(load_task *task, lp_error *err) {
         for (size_t k = 0; k < LP_COUNT(parts); bytes += parts[k++]->size)
             parts[k]->data = bytes;
         if (i)
-            LP_TRY(add_level(task, inputs - 1, inputs, err));
+            LP_TRY(add_level(task, inputs - 1, inputs, work));
     }
     task->waiting.buffer.size = task->batch.size = 0;
     return LP_OK;
@@ -89,8 +89,8 @@ static lp_status take_level(load_task *task, uint32_t level, const lp_work *work
                                                           : (lp_bytes){0}};
     if (task->batch.size + below.regions.size + inputs.regions.size + inputs.sections.size >
         BATCH_BYTES) {
-        LP_TRY(add_batch(task, work->err));
-        return add_level(task, &below, &inputs, work->err);
+        LP_TRY(add_batch(task, work));
+        return add_level(task, &below, &inputs, work);
     }
     if (!task->batch.size)
         LP_TRY(add_to_batch(task, &below, work->err));
@@ -105,7 +105,7 @@ static lp_status add_layer(const lp_work *work) {
         LP_TRY(take_level(task, level, work));
     if (work->layer + 1 < work->stack->layer_count)
         return LP_OK;
-    LP_TRY(add_batch(task, work->err));
+    LP_TRY(add_batch(task, work));
     task->last.regions = work->in[IN_REGIONS].data;
     task->last.sections = work->in[IN_SECTIONS].data;
     LP_TRY(lp_structure_finish(&task->structure, &task->last, work->err));

@@ -41,6 +41,7 @@ typedef struct lp_network {
     LP_ARRAY(lp_search_step) visits;
     LP_ARRAY(uint32_t) cut; /* the links of the last cut that was found */
     int64_t budget;         /* steps that searches may take before they allow for growth */
+    int64_t wide_below;     /* the budget under which searches are wide */
 } lp_network;
 
 void lp_network_init(lp_network *network, lp_pool *pool);
@@ -72,7 +73,11 @@ static inline bool lp_node_lacks(const lp_network_node *node) {
     return node->supply < node->demand * (1 - 1e-9);
 }
 
+/* Before the searches of each level. */
+void lp_network_begin_level(lp_network *network);
+
 /* Routes flow to a node that lacks it. If a cut stands in the way, that is left in `network->cut`,
  * with its load in `*load`, and is allowed that load from now on: call again while the node lacks.
- * Otherwise `load->pixels` is 0. */
-lp_status lp_network_supply(lp_network *network, uint32_t node, lp_cut_load *load, lp_error *err);
+ * Otherwise `load->pixels` is 0. It fails if the run is cancelled meanwhile. */
+lp_status lp_network_supply(lp_network *network, uint32_t node, lp_cut_load *load,
+                            const lp_work *work);

@@ -57,11 +57,12 @@ static lp_status judge_flow(lp_structure *structure) {
         node->x = pull->x;
         node->y = pull->y;
     }
+    lp_network_begin_level(&structure->network);
     for (uint32_t i = 0; i < structure->upper.sections->count; i++) {
         uint32_t node = lp_strand_of(structure, &structure->upper, i)->node;
         while (lp_node_lacks(&structure->network.nodes.items[node])) {
             lp_cut_load pulled;
-            LP_TRY(lp_network_supply(&structure->network, node, &pulled, structure->err));
+            LP_TRY(lp_network_supply(&structure->network, node, &pulled, structure->work));
             if (pulled.pixels > 0)
                 LP_TRY(note_flow_cut(structure, &pulled));
         }

@@ -487,8 +487,9 @@ static lp_status forget(lp_structure *structure) {
 }
 
 lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const lp_slice *upper,
-                           lp_bytes catchments, lp_error *err) {
-    structure->err = err;
+                           lp_bytes catchments, const lp_work *work) {
+    lp_error *err = structure->err = work->err;
+    structure->work = work;
     structure->lower = *lower;
     structure->upper = *upper;
     uint32_t count = upper->sections->count, contacts = 0, plate;

@@ -51,6 +51,7 @@ typedef struct {
 typedef struct {
     const lp_load_model *model;
     const struct lp_op_simd *simd;
+    const lp_work *work; /* of the call that adds a level */
     lp_error *err;
     lp_slice lower, upper;
 
@@ -89,7 +90,7 @@ void lp_structure_release(lp_structure *structure);
 
 /* Adds the next level and judges it. `lower` is the slice that was added last. */
 lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const lp_slice *upper,
-                           lp_bytes catchments, lp_error *err);
+                           lp_bytes catchments, const lp_work *work);
 
 /* Judges what ends with `last`, the slice that was added last. */
 lp_status lp_structure_finish(lp_structure *structure, const lp_slice *last, lp_error *err);
