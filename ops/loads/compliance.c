@@ -1,3 +1,5 @@
+/* The compliance of a beam, and the inverses that meetings need. It is compiled for each SIMD
+ * level. */
 #include "ops/loads/wide_matrix.h"
 #include "ops/simd.h"
 

@@ -58,7 +58,8 @@ LP_INLINE lp_spring lp_spring_unpack(const lp_packed_spring *packed) {
     return spring;
 }
 
-/* A matrix whose rows are padded with zeros to whole vectors. wide_matrix.h works on it. */
+/* A matrix whose rows are padded to whole vectors. The padding that a SIMD level works on is 0, and
+ * the rest is unset. wide_matrix.h has its arithmetic. */
 typedef struct {
     _Alignas(64) double at[6][8];
 } lp_wide_matrix;

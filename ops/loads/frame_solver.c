@@ -128,8 +128,7 @@ static lp_status build_frame(lp_frame *frame, lp_network *network, uint32_t node
 
 /* ---- Elimination ---- */
 
-/* How a product is used. Its left factor is read an entry at a time, so it is transposed for
- * nothing. */
+/* How a product is used. Its left factor is read an entry at a time, so transposing it is free. */
 enum { ADDED = 0, SUBTRACTED = 1, OF_TRANSPOSE = 2 };
 
 LP_INLINE double entry_of(const lp_wide_matrix *left, int use, int i, int k) {

@@ -9,7 +9,7 @@ enum { LP_PLATE }; /* node 0 */
 /* Flows are in pixels of contact at a ratio of 1. */
 typedef struct {
     double supply;  /* what the links bring from the plate, less what they take on */
-    double demand;  /* the pull on its region of the newest level, if that is bonded to the plate */
+    double demand;  /* at a search, the pull on its region of the newest level, if that is bonded */
     float x, y;     /* where that pull acts */
     uint32_t links; /* the first of a list */
     uint32_t mark;  /* for one search at a time: an index, or else LP_NONE */

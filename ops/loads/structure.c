@@ -7,7 +7,7 @@
  * has its sway estimated.
  *
  * A level is added in four steps:
- *   1. the regions that simply go on take their strands;
+ *   1. the regions that simply go on take their strands, and steps 2 and 3 never visit them;
  *   2. the other segments are closed, and sway is judged on the structure as it stood;
  *   3. each other region gets a strand for each overlap, and these are merged into one;
  *   4. the level's pulls are put on the cuts.
@@ -387,9 +387,10 @@ static chain_bits pass_strands_up(lp_structure *structure, uint32_t first, uint3
         const uint32_t contact = overlaps[footing.first].pixels;
         const double pixels = upper.regions->regions[upper.pulls[i].region].pixels;
         const float force = upper.pulls[i].force;
+        const bool area_is_near = is_near(pixels, segment->pixels);
+        const bool force_is_near = is_near(force, segment->first_force);
         const bool goes_on = (strand->link != LP_NONE) & (segment->first_level >= lowest_start) &
-                             is_near(pixels, segment->pixels) &
-                             is_near(force, segment->first_force) & (contact >= 0.7 * pixels);
+                             area_is_near & force_is_near & (contact >= 0.7 * pixels);
         const float forces[] = {segment->peak_force, force};
         bits.go_on += goes_on;
         bits.have_less_area += pixels < 0.96 * segment->least_pixels;
