@@ -108,6 +108,10 @@ typedef struct {
     bool (*classify)(const void *args, uint8_t classes[256]);
     bool gives_classes; /* its result is then its one input, with the classes as greys */
 
+    /* `cpu` needs no `layer`, so one result serves all the layers whose inputs are constant: the
+     * pass's black layer, or such a result. */
+    bool ignores_layer;
+
     /* Layers come one at a time, from the plate up. It may change `state`, and gives nothing. */
     bool ordered;
 

@@ -135,6 +135,7 @@ static lp_status take_in_order(const lp_work *work) {
 
 static void wrap(lp_task *task, lp_kernel *wrapper, lp_status (*cpu)(const lp_work *work)) {
     *wrapper = *task->kernel;
+    wrapper->ignores_layer = false;
     wrapper->cpu = cpu;
     wrapper->cuda = NULL; /* a batch would compute the layers that are left out too */
     task->def.kernel = wrapper;

@@ -182,7 +182,9 @@ static void tick_if_due(void *user) {
     lp_mutex_unlock(&self->scheduler->lock);
 }
 
-static lp_status gather_inputs(worker *self, const lp_stage *stage, lp_work *work) {
+/* Clears `*are_constant` unless all of them are. */
+static lp_status gather_inputs(worker *self, const lp_stage *stage, lp_work *work,
+                               bool *are_constant) {
     const lp_value_table *values = self->scheduler->values;
     int32_t layer = (int32_t)work->layer;
     work->in_count = stage->task->def.input_count;
@@ -194,6 +196,7 @@ static lp_status gather_inputs(worker *self, const lp_stage *stage, lp_work *wor
         const lp_value *value = lp_value_table_input(
             values, &stage->edges[i], layer, is_layer ? lp_value_table_black(values) : NULL);
         in[i] = value ? lp_buffer_bytes(&value->buffer) : (lp_bytes){0};
+        *are_constant &= value && value->is_constant;
     }
     work->in = in;
     return LP_OK;
@@ -206,7 +209,13 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
     int32_t layer = step->number + stage->lead, forward = stage->passes_through ? 0 : -1;
     lp_work work = lp_task_work(scheduler->run, stage->task, err);
     work.layer = (uint32_t)layer;
-    LP_TRY(gather_inputs(self, stage, &work));
+    bool is_constant = stage->task->def.kernel->ignores_layer;
+    LP_TRY(gather_inputs(self, stage, &work, &is_constant));
+    lp_value **place = lp_value_table_at(scheduler->values, step->stage, layer);
+    if (is_constant && (*place = lp_value_table_constant(scheduler->values, step->stage))) {
+        (*place)->holders++;
+        return LP_OK;
+    }
     for (int i = 0; i < LP_SCRATCH_COUNT; i++) {
         self->scratch[i].size = 0;
         self->scratch[i].headroom = headroom;
@@ -241,9 +250,11 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
         if (forward != LP_FORWARD_BLACK)
             value = lp_value_table_input(scheduler->values, &stage->edges[forward], layer, value);
         value->holders++;
+    } else if (is_constant) {
+        lp_value_table_keep_constant(scheduler->values, step->stage, value);
     }
     step->source_bytes += step->stage < scheduler->pass->device_first ? value->buffer.size : 0;
-    *lp_value_table_at(scheduler->values, step->stage, layer) = value;
+    *place = value;
     return LP_OK;
 }
 

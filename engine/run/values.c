@@ -1,6 +1,7 @@
 #include "engine/run/values.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     slot *slots, first; /* layer 0 stands in for those below it, so it may outlast its turn */
     uint32_t size;
     reader_link *readers;
+    lp_value *_Atomic constant;
 } ring;
 
 struct lp_value_table {
@@ -32,7 +34,7 @@ struct lp_value_table {
 lp_value *lp_value_create(lp_buffer buffer) {
     lp_value *value = malloc(sizeof *value);
     if (value)
-        *value = (lp_value){buffer, 1};
+        *value = (lp_value){.buffer = buffer, .holders = 1};
     return value;
 }
 
@@ -80,6 +82,7 @@ lp_status lp_value_table_create(lp_plan *plan, const lp_pass *pass, int32_t step
     values->black = lp_value_create((lp_buffer){.pool = plan->ctx->pool});
     if (!values->black)
         return lp_fail_memory(err);
+    values->black->is_constant = true;
     return lp_layer_flat(&values->black->buffer, stack->width, stack->height, 0, err);
 }
 
@@ -87,6 +90,7 @@ void lp_value_table_release(lp_value_table *values) {
     if (!values)
         return;
     for (ring *own = values->rings; own < values->rings + values->pass->stage_count; own++) {
+        lp_value_drop(own->constant);
         lp_value_drop(own->first.value);
         for (uint32_t i = 0; own->slots && i < own->size; i++)
             lp_value_drop(own->slots[i].value);
@@ -120,6 +124,16 @@ lp_value *lp_value_table_input(const lp_value_table *values, const lp_edge *edge
 
 lp_value *lp_value_table_black(const lp_value_table *values) {
     return values->black;
+}
+
+lp_value *lp_value_table_constant(const lp_value_table *values, uint32_t stage) {
+    return values->rings[stage].constant;
+}
+
+void lp_value_table_keep_constant(lp_value_table *values, uint32_t stage, lp_value *value) {
+    value->is_constant = true;
+    if (atomic_compare_exchange_strong(&values->rings[stage].constant, &(lp_value *){NULL}, value))
+        value->holders++;
 }
 
 lp_value **lp_value_table_at(const lp_value_table *values, uint32_t stage, int32_t layer) {

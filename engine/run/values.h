@@ -13,6 +13,7 @@
 typedef struct {
     lp_buffer buffer;
     _Atomic uint32_t holders;
+    bool is_constant; /* see lp_kernel's `ignores_layer` */
 } lp_value;
 
 lp_value *lp_value_create(lp_buffer buffer); /* with one holder. NULL: out of memory */
@@ -34,6 +35,12 @@ lp_value *lp_value_table_input(const lp_value_table *values, const lp_edge *edge
                                lp_value *otherwise);
 
 lp_value *lp_value_table_black(const lp_value_table *values);
+
+/* The stage's result for constant inputs, borrowed, or NULL if none is kept yet. */
+lp_value *lp_value_table_constant(const lp_value_table *values, uint32_t stage);
+
+/* Keeps `value`, which is not yet published, as that result. Of several, the first is kept. */
+void lp_value_table_keep_constant(lp_value_table *values, uint32_t stage, lp_value *value);
 
 /* Where the stage's value for `layer` goes. It stays NULL for a value that never left the GPU. */
 lp_value **lp_value_table_at(const lp_value_table *values, uint32_t stage, int32_t layer);

@@ -57,15 +57,21 @@ static lp_status locate_cpu(const lp_work *work) {
 }
 
 static const lp_kernel label_kernel = {
-    .name = "label", .cpu = label_cpu, .cuda = LP_IF_CUDA(lp_label_cuda)};
-static const lp_kernel list_kernel = {
-    .name = "list-regions", .cpu = list_cpu, .cuda = LP_IF_CUDA(lp_list_cuda)};
-static const lp_kernel overlap_kernel = {
-    .name = "overlap", .cpu = overlap_cpu, .cuda = LP_IF_CUDA(lp_overlap_cuda)};
+    .name = "label", .cpu = label_cpu, .cuda = LP_IF_CUDA(lp_label_cuda), .ignores_layer = true};
+static const lp_kernel list_kernel = {.name = "list-regions",
+                                      .cpu = list_cpu,
+                                      .cuda = LP_IF_CUDA(lp_list_cuda),
+                                      .ignores_layer = true};
+static const lp_kernel overlap_kernel = {.name = "overlap",
+                                         .cpu = overlap_cpu,
+                                         .cuda = LP_IF_CUDA(lp_overlap_cuda),
+                                         .ignores_layer = true};
 static const lp_kernel moments_kernel = {
     .name = "moments", .cpu = moments_cpu, .cuda = LP_IF_CUDA(lp_moments_cuda)};
-static const lp_kernel middles_kernel = {
-    .name = "middles", .cpu = middles_cpu, .cuda = LP_IF_CUDA(lp_middles_cuda)};
+static const lp_kernel middles_kernel = {.name = "middles",
+                                         .cpu = middles_cpu,
+                                         .cuda = LP_IF_CUDA(lp_middles_cuda),
+                                         .ignores_layer = true};
 static const lp_kernel locate_kernel = {
     .name = "locate", .cpu = locate_cpu, .cuda = LP_IF_CUDA(lp_locate_cuda)};
 
