@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "engine/context.h"
 #include "ops/check/black.h"
 #include "ops/check/checker.h"
 #include "ops/check/hairs.h"
@@ -93,13 +94,24 @@ static lp_status plan_choked(planning *at) {
     return plan_outer(at, LP_SET_WIDE);
 }
 
+/* Only the CPU searches for overhangs in grown masks, and only if their box is well within the
+ * reach. They are kept for all of the drop, which may at most double the layers that choked keeps.
+ */
+static bool grown_masks_help(const planning *at) {
+    const lp_check_plan *plan = at->plan;
+    return lp_check_seeks(plan, LP_KIND_CHOKED) &&
+           at->build->ctx->params.backend != LP_BACKEND_CUDA &&
+           4 * at->grown.radius[0] <= plan->reach[0] && 4 * at->grown.radius[1] <= plan->reach[1] &&
+           plan->rules.overhang_drop <= 4 * plan->half_box_mm;
+}
+
 static lp_status plan_overhang(planning *at) {
     const lp_check_rules *rules = &at->plan->rules;
     lp_ref solid = at->out->sets[LP_SET_PLAIN].mask, lower, far;
     uint32_t *reach = at->plan->reach;
     LP_TRY(lp_build_radius(at->build, "reach", rules->reach, reach));
     LP_TRY(lp_build_lower(by_level(at), solid, rules->overhang_drop, &lower));
-    lp_grown_masks *grown = lp_check_seeks(at->plan, LP_KIND_CHOKED) ? &at->grown : NULL;
+    lp_grown_masks *grown = grown_masks_help(at) ? &at->grown : NULL;
     if (grown)
         LP_TRY(lp_build_lower(by_level(at), grown->mask, rules->overhang_drop, &grown->cover));
     LP_TRY(lp_build_uncovered(at->build, solid, lower, reach, grown, &far));

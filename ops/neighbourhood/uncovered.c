@@ -21,10 +21,12 @@ typedef struct {
 } bands;
 
 /* A pixel of the grown cover may be half a box from one of the cover, and the mask's pixel half a
- * box from the band's middle row. */
+ * box from the band's middle row. So the two are at most `2 * half` rows apart, or `aside` more,
+ * and the reach is the element's half width at that distance, less the half box already grown in X.
+ */
 static bands bands_of(const lp_work *work) {
     const lp_sweep *sweep = work->args;
-    const uint32_t half = sweep->grown_by[1], aside = sweep->half_height / 3;
+    const uint32_t half = sweep->grown_by[1], aside = lp_rows_aside(sweep);
     if (work->in_count <= LP_GROWN_MASK || !half || 2 * half + aside > sweep->half_height ||
         sweep->half_widths[2 * half + aside] < sweep->grown_by[0])
         return (bands){0};

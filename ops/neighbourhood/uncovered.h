@@ -6,7 +6,7 @@
 LP_BEGIN_C
 
 /* The task's inputs. The last two may be left out: they are the lp_gaps of the first two, when
- * those are grown by the sweep's `grown_by`. */
+ * those are grown by the sweep's `grown_by`. The GPU does not read them. */
 enum { LP_COVER, LP_COVERED, LP_GROWN_COVER, LP_GROWN_MASK };
 
 /* Whether one solid run of row y, made `reach` wider each way, holds `start` up to `end`. */
@@ -18,10 +18,15 @@ LP_SHARED bool lp_row_covers(const lp_layer *cover, uint32_t y, uint32_t reach, 
     return lp_run_end(*run) <= start + reach && lp_run_end(*run) < cover->width;
 }
 
-/* The tip of a part that leans or grows lies beside its cover, and not in the same row. */
+/* The tip of a part that leans or grows lies beside its cover, and not in the same row. So the
+ * cover is also tried this many rows above and below. */
+LP_SHARED uint32_t lp_rows_aside(const lp_sweep *sweep) {
+    return sweep->half_height / 3;
+}
+
 LP_SHARED bool lp_is_covered_aside(const lp_sweep *sweep, const lp_layer *cover, uint32_t y,
                                    uint32_t start, uint32_t end) {
-    uint32_t aside = sweep->half_height / 3, reach = sweep->half_widths[aside];
+    uint32_t aside = lp_rows_aside(sweep), reach = sweep->half_widths[aside];
     return (y >= aside && lp_row_covers(cover, y - aside, reach, start, end)) ||
            (y + aside < cover->height && lp_row_covers(cover, y + aside, reach, start, end));
 }

@@ -43,6 +43,21 @@ static test_stack make_masks(test_dice *dice, int32_t rx, int32_t ry) {
     return stack;
 }
 
+/* Pairs of pixels, of which the mask's is just out of the cover's reach, and as many rows from it
+ * as one row of the grown masks can stand for. */
+static test_stack make_near_misses(test_dice *dice, const lp_sweep *sweep) {
+    test_stack stack = test_stack_new(120, 400, 2);
+    const int32_t dy = LP_MIN(2 * sweep->grown_by[1] + test_roll(dice, 0, 1) * lp_rows_aside(sweep),
+                              sweep->half_height);
+    for (int32_t y = test_roll(dice, 40, 60); y < 360; y += test_roll(dice, 85, 100)) {
+        const int32_t dx = sweep->half_widths[dy] + 1;
+        draw_box(&stack, LP_COVER, 60, y, 1);
+        draw_box(&stack, LP_COVERED, test_roll(dice, 0, 1) ? 60 + dx : 60 - dx,
+                 test_roll(dice, 0, 1) ? y + dy : y - dy, 1);
+    }
+    return stack;
+}
+
 static void expect_same_at_all_levels(lp_work work, const lp_layer *wanted, uint64_t seed) {
     lp_buffer got = {0};
     work.out = &got;
@@ -63,11 +78,12 @@ Test(uncovered, passes_over_no_row_that_a_sweep_would_light) {
     for (uint64_t seed = 1; seed <= test_seeds(1500); seed++) {
         test_dice dice = {seed};
         const int32_t rx = test_roll(&dice, 1, 40), ry = test_roll(&dice, 8, 40);
-        const test_stack masks = make_masks(&dice, rx, ry);
         const uint32_t box[2] = {test_roll(&dice, 0, 1 + rx / 3), test_roll(&dice, 0, ry / 3 + 1)};
         lp_sweep *sweep = make_element(rx, ry);
         sweep->grown_by[0] = (uint16_t)box[0];
         sweep->grown_by[1] = (uint16_t)box[1];
+        const test_stack masks =
+            seed % 4 ? make_masks(&dice, rx, ry) : make_near_misses(&dice, sweep);
         lp_buffer layers[4] = {0}, scratch[LP_SCRATCH_COUNT] = {0}, wanted = {0};
         lp_bytes in[4];
         for (uint32_t i = LP_COVER; i <= LP_COVERED; i++) {
