@@ -11,7 +11,8 @@
  *
  * These hold throughout:
  *
- * 1. The scheduler's lock guards all of the offload. It is let go only around calls to the device.
+ * 1. The scheduler's lock guards all of the offload. It is let go only around calls to the device,
+ *    and while a thread waits for a stream. The lock of the claims is taken after it, never before.
  * 2. A batch needs nothing but sources: it recomputes what it reads of the layers below it. So
  *    batches are independent, and can be tried again in halves. Their sources are kept from
  *    `device_reach` steps before the hand-over until no batch is left that could read them.
@@ -302,11 +303,12 @@ static void submit(offload *self, uint32_t *stream, lp_range steps, lp_step_batc
     lp_status status =
         lp_batch_form(batch, &scheduler->run->plan, scheduler->pass, scheduler->values, &err);
     lp_mutex_unlock(&scheduler->lock);
-    if (*stream == no_stream)
-        *stream = lp_claim_stream(&self->claims);
-    batch->work.timeline = self->claims.timeline;
-    if (status == LP_OK)
+    if (status == LP_OK) {
+        if (*stream == no_stream)
+            *stream = lp_claim_stream(&self->claims);
+        batch->work.timeline = self->claims.timeline;
         status = lp_device_submit(self->device, *stream, &batch->work, &err);
+    }
     lp_mutex_lock(&scheduler->lock);
     if (status != LP_OK)
         end_batch(self, batch, status, &err);
