@@ -181,9 +181,9 @@ static uint32_t count_cores(void) {
     return cores;
 }
 
-/* Without a GPU, one file keeps every core busy, and with a GPU it does if there are very few. Each
- * file has its own workers, so two keep within --threads only if there are no more cores than that.
- */
+/* A second file needs idle cores. There are none on the CPU back end, or with very few threads.
+ * Each file has workers of its own, so two would break a --threads that is below the number of
+ * cores. */
 bool cli_working_ahead_pays(const cli_call *call) {
     enum { FEWEST_THREADS = 4 };
     uint32_t threads = lp_context_threads(call->ctx);

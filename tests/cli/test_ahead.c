@@ -151,11 +151,23 @@ Test(ahead, any_batch_prints_what_one_file_after_another_would) {
 
 /* ---- Real checks ---- */
 
-/* Both streams and the worst status, of one batch and of a process for each file. So many threads
- * make a batch work ahead on any machine that has two cores. */
+/* So many threads make a batch work ahead on any machine that has two cores. */
+static void need_working_ahead(void) {
+    cli_call call = {.context_params = {LP_INIT(lp_context_params), .backend = LP_BACKEND_CUDA,
+                                        .threads = 1024}};
+    call.ctx = test_context(&call.context_params);
+    lp_context *plain = test_context(&(lp_context_params){LP_INIT(lp_context_params)});
+    const bool has_cores = lp_context_threads(plain) > 1, pays = cli_working_ahead_pays(&call);
+    lp_context_destroy(plain);
+    lp_context_destroy(call.ctx);
+    cr_assert_eq(pays, has_cores);
+    if (!has_cores)
+        cr_skip_test("a batch does not work ahead on one core");
+}
+
+/* Both streams and the worst status, of one batch and of a process for each file. */
 static void assert_batch_equals_single_checks(const char *options, const char *files) {
-    lp_context_destroy(
-        test_context(&(lp_context_params){LP_INIT(lp_context_params), .backend = LP_BACKEND_CUDA}));
+    need_working_ahead();
     const char *check = test_format("layerpipe check --backend cuda --threads 1024 %s", options);
     test_result batch =
         test_shell("cd '%s'; %s %s 2>&1; echo $?; cat *.html 2>&- | cksum; rm -f *.html",
