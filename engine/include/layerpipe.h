@@ -105,7 +105,7 @@ typedef struct lp_reader lp_reader;
 typedef struct {
     size_t size;
     double pixel_mm[2];     /* replaces the file's pixel size */
-    bool ignore_checksums;  /* warn of a wrong layer checksum and read on */
+    bool ignore_checksums;  /* warn once of each wrong layer checksum, and read on */
     double layer_height_mm; /* for a file that gives no heights, such as a folder of PNGs */
     /* A checksum over the whole file, as in goo V5, is summed beside the first call that uses the
      * reader. If it is wrong, every such call fails, instead of lp_reader_open(). */

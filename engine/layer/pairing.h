@@ -11,7 +11,8 @@
 
 _Static_assert(LP_MAX_SIDE < (int)LP_PAST_ROW, "a row's last gap is never empty");
 
-enum { LP_STEP_SLACK = LP_WORD_LANES + 1 }; /* what a step may read or write after a list */
+/* A step may read or write this many gaps past the end of a list, so lists need room for them. */
+enum { LP_STEP_SLACK = LP_WORD_LANES + 1 };
 
 typedef uint32_t lp_unsigned_words __attribute__((vector_size(LP_VECTOR_BYTES)));
 
