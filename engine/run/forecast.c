@@ -28,7 +28,7 @@ static double growth(const lp_forecast *self) {
 
 /* A stage's mean so far. Until it has finished a layer, the longest that one has been under way. */
 static double seconds_each(const lp_scheduler *scheduler, uint32_t stage) {
-    int32_t made = scheduler->progress[stage].calls;
+    int32_t made = scheduler->progress[stage].layers_done;
     if (made)
         return 1e-9 * (double)scheduler->progress[stage].nanoseconds / made;
     double now = lp_now(), since = now;
@@ -47,7 +47,7 @@ static double seconds_spared(const lp_scheduler *scheduler, bool to_come) {
     double host = 0, device = 0, in_order = 0;
     for (uint32_t i = 0; i < scheduler->pass->stage_count; i++) {
         const lp_stage *stage = &scheduler->pass->stages[i];
-        double made = scheduler->progress[i].calls;
+        double made = scheduler->progress[i].layers_done;
         double seconds =
             seconds_each(scheduler, i) * (to_come ? lp_range_size(stage->layers) - made : made);
         *(stage->on_device ? &device : &host) += seconds / scheduler->worker_count;

@@ -238,7 +238,6 @@ static lp_status call_kernel(worker *self, lp_step *step, lp_headroom headroom, 
     atomic_store_explicit(&step->since, started, memory_order_relaxed);
     lp_status status = stage->passes_through ? LP_OK : stage->task->def.kernel->cpu(&work);
     scheduler->progress[step->stage].nanoseconds += (uint64_t)(1e9 * (lp_now() - started));
-    scheduler->progress[step->stage].calls++;
 
     if (status != LP_OK || forward >= 0)
         lp_value_drop(value);
@@ -266,7 +265,7 @@ static void call_for_help(lp_scheduler *self, const lp_step *step) {
         return;
     const lp_stage_progress *progress = &self->progress[step->stage];
     bool may_block = lp_scheduler_may_await_pushes(self) && step->stage < self->pass->device_first;
-    bool is_brief = 1e-9 * (double)progress->nanoseconds < brief_seconds * progress->calls;
+    bool is_brief = 1e-9 * (double)progress->nanoseconds < brief_seconds * progress->layers_done;
     double now = lp_now();
     if (is_brief && !may_block && now - self->called_for_help < pause_seconds)
         return;
@@ -306,6 +305,7 @@ static stop_reason carry(worker *self, lp_step *step, lp_error *err) {
                 lp_task_place(scheduler->run, stage->task, layer, err);
                 return FAILED;
             }
+            scheduler->progress[step->stage].layers_done++;
         }
         lp_value_table_publish(scheduler->values, step->stage, layer);
         if (!is_ordered)

@@ -35,8 +35,8 @@ typedef struct {
 } lp_step;
 
 typedef struct {
-    _Atomic int32_t next_layer; /* of an ordered stage */
-    _Atomic int32_t calls;      /* of its kernel, which took `nanoseconds` in all */
+    _Atomic int32_t next_layer;  /* of an ordered stage */
+    _Atomic int32_t layers_done; /* on the CPU, in `nanoseconds`; a constant result counts too */
     _Atomic uint64_t nanoseconds;
 } lp_stage_progress;
 

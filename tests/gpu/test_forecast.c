@@ -31,7 +31,7 @@ static bool starts(scene given) {
     for (int i = 0; i <= given.earlier; i++) {
         scheduler.oldest = scheduler.next = i < given.earlier ? LAYERS : DONE;
         for (size_t k = 0; k < LP_COUNT(progress); k++) {
-            progress[k].calls = scheduler.next;
+            progress[k].layers_done = scheduler.next;
             progress[k].nanoseconds = (uint64_t)(1e9 * seconds[k] * scheduler.next / LAYERS);
         }
         if (i < given.earlier)
