@@ -109,7 +109,8 @@ typedef struct {
     bool gives_classes; /* its result is then its one input, with the classes as greys */
 
     /* `cpu` needs no `layer`, so one result serves all the layers whose inputs are constant: the
-     * pass's black layer, or such a result. */
+     * pass's black layer, or such a result. It must give LP_DATA, since an input that is a layer
+     * could otherwise be two different constants. */
     bool ignores_layer;
 
     /* Layers come one at a time, from the plate up. It may change `state`, and gives nothing. */

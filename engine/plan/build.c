@@ -1,4 +1,5 @@
 /* The calls with which operations add their tasks to the plan. */
+#include <assert.h>
 #include <libdeflate.h>
 #include <math.h>
 #include <stdarg.h>
@@ -156,6 +157,7 @@ static lp_status add_task(const lp_build *build, const lp_task_def *def, const l
 
 lp_status lp_plan_task(const lp_build *build, const lp_task_def *def, const lp_range *when,
                        lp_ref *out) {
+    assert(!def->kernel->ignores_layer || def->type == LP_DATA);
     uint64_t hash = hash_of(build, def);
     lp_task **bucket = &build->planner->buckets[hash % LP_TASK_BUCKETS], *task = *bucket;
     while (task && !(task->hash == hash && is_same(build, task, def, when)))
