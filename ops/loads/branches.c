@@ -267,7 +267,8 @@ static void shorten(lp_branches *tree, uint32_t index, const lp_pull *pull) {
 }
 
 /* Lists from `end` on the leaf and those of its ancestors that are not yet listed, lowest first,
- * and returns the list's new end. It holds them meanwhile below `top`. */
+ * and returns the list's new end. They are gathered downward from `top` first. That cannot reach
+ * the list, since there is room for every branch and none is listed twice. */
 LP_INLINE lp_loaded_branch *list_path(lp_branches *tree, uint32_t leaf, const lp_pull *pull,
                                       lp_loaded_branch *end, lp_loaded_branch *top) {
     lp_branch *all = tree->all.items;

@@ -37,8 +37,9 @@ typedef struct {
 typedef struct {
     LP_ARRAY(lp_branch) all;
     LP_ARRAY(lp_joint_set) sets;
-    LP_ARRAY(lp_loaded_branch) loaded; /* each after its parent */
-    LP_ARRAY(uint32_t) stressed, pending;
+    LP_ARRAY(lp_loaded_branch) loaded; /* room to list the loaded branches, each after its parent */
+    LP_ARRAY(uint32_t) stressed;       /* those of them that may be stressed enough to report */
+    LP_ARRAY(uint32_t) pending;        /* joint sets that are yet to be listed */
     uint32_t free, stamp;
 } lp_branches;
 

@@ -108,7 +108,7 @@ static lp_status add_layer(const lp_work *work) {
     LP_TRY(add_batch(task, work));
     task->last.regions = work->in[IN_REGIONS].data;
     task->last.sections = work->in[IN_SECTIONS].data;
-    LP_TRY(lp_structure_finish(&task->structure, &task->last, work->err));
+    LP_TRY(lp_structure_finish(&task->structure, &task->last, work));
     lp_structure_release(&task->structure);
     return LP_OK;
 }

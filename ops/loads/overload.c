@@ -21,7 +21,7 @@ static lp_status note_joints(lp_structure *structure, lp_spot_load *load) {
     load->ratio = LP_MAX(load->ratio, load->straight_ratio);
     load->severity = graded(load->ratio, load->straight_ratio, load->force);
     return lp_spots_note_cut(&structure->spots, &structure->network, load, joints, count,
-                             structure->err);
+                             structure->work->err);
 }
 
 static lp_status note_flow_cut(lp_structure *structure, const lp_cut_load *pulled) {
@@ -32,7 +32,7 @@ static lp_status note_flow_cut(lp_structure *structure, const lp_cut_load *pulle
     structure->joints.buffer.size = 0;
     for (size_t i = 0; i < LP_ARRAY_COUNT(&network->cut); i++) {
         const lp_link *link = &network->links.items[network->cut.items[i]];
-        LP_TRY(LP_ARRAY_PUSH(&structure->joints, &link->joint, structure->err));
+        LP_TRY(LP_ARRAY_PUSH(&structure->joints, &link->joint, structure->work->err));
         face = i ? lp_face_union(&face, &link->face) : face;
     }
     lp_face_inverse inverse = lp_face_invert(&face);
@@ -86,7 +86,7 @@ static lp_status judge_bending(lp_structure *structure, float least) {
             continue;
         cut->told = (float)severity;
         structure->joints.buffer.size = 0;
-        LP_TRY(lp_cut_joints(tree, cut, &structure->joints.buffer, structure->err));
+        LP_TRY(lp_cut_joints(tree, cut, &structure->joints.buffer, structure->work->err));
         LP_TRY(note_joints(structure, &load));
     }
     return LP_OK;
@@ -97,8 +97,9 @@ lp_status lp_judge_cuts(lp_structure *structure) {
     const lp_slice *slice = &structure->upper;
     const double per_newton = pixels_per_newton(model);
     const uint32_t count = slice->sections->count;
-    LP_TRY(LP_ARRAY_RESIZE(&structure->leaves, count, structure->err));
-    bool may_lack = false; /* it need not, if it floats */
+    LP_TRY(LP_ARRAY_RESIZE(&structure->leaves, count, structure->work->err));
+    /* A floating region has no demand, so this can be true when no node lacks supply. */
+    bool may_lack = false;
     for (uint32_t i = 0; i < count; i++) {
         const lp_strand *strand = lp_strand_of(structure, slice, i);
         structure->leaves.items[i] = strand->branch;
@@ -108,7 +109,7 @@ lp_status lp_judge_cuts(lp_structure *structure) {
     }
     const float least = (float)(model->least_ratio * model->strength);
     LP_TRY(lp_branches_load(&structure->branches, structure->leaves.items, slice->pulls, count,
-                            least, structure->err));
+                            least, structure->work->err));
     if (may_lack)
         LP_TRY(judge_flow(structure));
     return judge_bending(structure, least);
@@ -134,7 +135,7 @@ lp_status lp_judge_undersides(lp_structure *structure, const lp_catchment *catch
             double ratio = force / (tip->pixels * model->pixel_mm2 * model->strength);
             if (ratio < model->least_ratio)
                 continue;
-            LP_TRY(LP_ARRAY_PUSH(&structure->joints, tip, structure->err));
+            LP_TRY(LP_ARRAY_PUSH(&structure->joints, tip, structure->work->err));
             if (ratio > worst.ratio)
                 worst = (lp_spot_load){
                     .ratio = ratio, .force = force, .pixels = tip->pixels, .is_underside = true};

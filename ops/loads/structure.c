@@ -148,7 +148,7 @@ static lp_status close_segment(lp_structure *structure, lp_strand *strand, uint3
     if (bends(model)) {
         lp_face_lean(&segment->narrowest, dx, dy);
         LP_TRY(lp_branch_offer(&structure->branches, strand->branch, &segment->narrowest,
-                               &segment->joint, structure->err));
+                               &segment->joint, structure->work->err));
     }
     if (!lp_model_seeks_sway(model))
         return LP_OK;
@@ -175,7 +175,7 @@ static lp_status add_strand(lp_structure *structure, uint32_t node, uint32_t par
         *index = structure->spare_strands.items[LP_ARRAY_COUNT(&structure->spare_strands)];
     } else {
         *index = (uint32_t)LP_ARRAY_COUNT(&structure->strands);
-        LP_TRY(LP_ARRAY_RESIZE(&structure->strands, *index + (size_t)1, structure->err));
+        LP_TRY(LP_ARRAY_RESIZE(&structure->strands, *index + (size_t)1, structure->work->err));
     }
     lp_strand *strand = &structure->strands.items[*index];
     *strand = (lp_strand){.node = node,
@@ -185,7 +185,8 @@ static lp_status add_strand(lp_structure *structure, uint32_t node, uint32_t par
                           .is_held = node == LP_PLATE && lp_model_seeks_sway(structure->model)};
     if (!lp_model_seeks_overloads(structure->model))
         return LP_OK;
-    return lp_branch_add(&structure->branches, parent_branch, &strand->branch, structure->err);
+    return lp_branch_add(&structure->branches, parent_branch, &strand->branch,
+                         structure->work->err);
 }
 
 /* Takes a strand across an overlap. If it has no link, one begins, with `share` of its supply. */
@@ -196,7 +197,7 @@ static lp_status cross(lp_structure *structure, lp_strand *strand, const lp_over
     describe(structure, overlap, LP_NONE, &contact.face, &contact.joint);
     if (strand->link == LP_NONE) {
         LP_TRY(lp_network_add_link(&structure->network, strand->node, &contact, share,
-                                   &strand->link, structure->err));
+                                   &strand->link, structure->work->err));
         if (lp_model_seeks_sway(model))
             LP_TRY(lp_hold_link(structure, strand,
                                 (lp_point){contact.face.x, contact.face.y,
@@ -207,9 +208,10 @@ static lp_status cross(lp_structure *structure, lp_strand *strand, const lp_over
         narrow(structure, strand, overlap);
     }
     contact.joint.link = strand->link;
-    return offers && bends(model) ? lp_branch_offer(&structure->branches, strand->branch,
-                                                    &contact.face, &contact.joint, structure->err)
-                                  : LP_OK;
+    return offers && bends(model)
+               ? lp_branch_offer(&structure->branches, strand->branch, &contact.face,
+                                 &contact.joint, structure->work->err)
+               : LP_OK;
 }
 
 /* Gives the strand that crosses an overlap: that of the region below, or a fork of it. */
@@ -240,7 +242,7 @@ static lp_status reach_across(lp_structure *structure, const lp_overlap *overlap
 }
 
 static lp_status spare_strand(lp_structure *structure, uint32_t index) {
-    return LP_ARRAY_PUSH(&structure->spare_strands, &index, structure->err);
+    return LP_ARRAY_PUSH(&structure->spare_strands, &index, structure->work->err);
 }
 
 /* Several chains end in one region, which is a rigid node. The first one's strand goes on. */
@@ -260,15 +262,16 @@ static lp_status meet(lp_structure *structure, const lp_overlap *first, const lp
         lp_network_end_link(&structure->network, strand->link, joined->node);
         if (has_branches)
             LP_TRY(lp_branch_merge(&structure->branches, &joined->branch, strand->branch,
-                                   structure->err));
+                                   structure->work->err));
         LP_TRY(spare_strand(structure, arriving));
     }
     lp_strand *joined = &structure->strands.items[*index];
     joined->link = LP_NONE;
     joined->own = (lp_matrix){0};
     lp_end_meeting(structure, &meeting, joined);
-    return has_branches ? lp_branch_settle(&structure->branches, &joined->branch, structure->err)
-                        : LP_OK;
+    return has_branches
+               ? lp_branch_settle(&structure->branches, &joined->branch, structure->work->err)
+               : LP_OK;
 }
 
 /* Step 3 for one region. */
@@ -286,7 +289,7 @@ static lp_status place_region(lp_structure *structure, uint32_t section) {
         LP_TRY(cross(structure, &structure->strands.items[*index], &(lp_overlap){region, 0, pixels},
                      1, false));
     } else if (first == end) {
-        LP_TRY(lp_network_add_node(&structure->network, &node, structure->err));
+        LP_TRY(lp_network_add_node(&structure->network, &node, structure->work->err));
         return add_strand(structure, node, LP_NONE, index);
     } else if (end - first > 1) {
         return meet(structure, first, end, index);
@@ -304,8 +307,8 @@ static lp_status place_region(lp_structure *structure, uint32_t section) {
 
 /* ---- Each level ---- */
 
-/* Sets the first `count` bits, and no others. */
-static lp_status set_all(lp_buffer *bits, uint32_t count, lp_error *err) {
+/* It clears all the others. */
+static lp_status set_first_bits(lp_buffer *bits, uint32_t count, lp_error *err) {
     uint64_t *words;
     LP_TRY(LP_ARRAY_IN(bits, (count + 63) / 64, &words, err));
     for (uint32_t first = 0; first < count; first += 64)
@@ -325,8 +328,8 @@ static lp_status weigh_contacts(lp_structure *structure, uint32_t *contacts) {
     const lp_sections *lower = structure->lower.sections;
     const lp_slice upper = structure->upper;
     const uint32_t count = upper.sections->count, end = upper.regions->overlap_count;
-    LP_TRY(LP_ARRAY_RESIZE(&structure->burdens, lower->count, structure->err));
-    LP_TRY(LP_ARRAY_RESIZE(&structure->footings, count, structure->err));
+    LP_TRY(LP_ARRAY_RESIZE(&structure->burdens, lower->count, structure->work->err));
+    LP_TRY(LP_ARRAY_RESIZE(&structure->footings, count, structure->work->err));
     lp_burden *burdens = memset(structure->burdens.items, 0, structure->burdens.buffer.size);
     lp_footing *footings = structure->footings.items;
     const lp_overlap *overlaps = lp_regions_overlaps(upper.regions);
@@ -391,7 +394,7 @@ static chain_bits pass_strands_up(lp_structure *structure, uint32_t first, uint3
         const bool force_is_near = is_near(force, segment->first_force);
         const bool goes_on = (strand->link != LP_NONE) & (segment->first_level >= lowest_start) &
                              area_is_near & force_is_near & (contact >= 0.7 * pixels);
-        const float forces[] = {segment->peak_force, force};
+        const float forces[] = {segment->peak_force, force}; /* chosen without a branch */
         bits.go_on += goes_on;
         bits.have_less_area += pixels < 0.96 * segment->least_pixels;
         bits.have_less_contact += contact < strand->contact;
@@ -467,17 +470,17 @@ static lp_status drop_strands(lp_structure *structure) {
     return LP_OK;
 }
 
-lp_status lp_structure_finish(lp_structure *structure, const lp_slice *last, lp_error *err) {
-    structure->err = err;
+lp_status lp_structure_finish(lp_structure *structure, const lp_slice *last, const lp_work *work) {
+    structure->work = work;
     structure->lower = *last;
     if (!structure->has_lower)
         return LP_OK;
-    LP_TRY(set_all(&structure->closing.buffer, last->sections->count, err));
+    LP_TRY(set_first_bits(&structure->closing.buffer, last->sections->count, work->err));
     return close_segments(structure);
 }
 
 static lp_status forget(lp_structure *structure) {
-    LP_TRY(lp_structure_finish(structure, &structure->lower, structure->err));
+    LP_TRY(lp_structure_finish(structure, &structure->lower, structure->work));
     int64_t budget = structure->network.budget;
     lp_network_release(&structure->network);
     lp_branches_release(&structure->branches);
@@ -489,7 +492,7 @@ static lp_status forget(lp_structure *structure) {
 
 lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const lp_slice *upper,
                            lp_bytes catchments, const lp_work *work) {
-    lp_error *err = structure->err = work->err;
+    lp_error *err = work->err;
     structure->work = work;
     structure->lower = *lower;
     structure->upper = *upper;
@@ -508,10 +511,10 @@ lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const
     structure->network.budget += (int64_t)SEARCH_STEPS_PER_REGION * count;
     structure->frame_budget += (int64_t)PRODUCTS_PER_REGION * count;
     LP_TRY(LP_ARRAY_RESIZE(&structure->strand_of[upper->level % 2], count, err));
-    LP_TRY(set_all(&structure->beginning.buffer, count, err));
+    LP_TRY(set_first_bits(&structure->beginning.buffer, count, err));
     if (structure->has_lower) {
         LP_TRY(LP_ARRAY_RESIZE(&structure->link_of, upper->regions->overlap_count, err));
-        LP_TRY(set_all(&structure->closing.buffer, lower->sections->count, err));
+        LP_TRY(set_first_bits(&structure->closing.buffer, lower->sections->count, err));
         continue_chains(structure);
         LP_TRY(close_segments(structure));
     } else {

@@ -51,8 +51,7 @@ typedef struct {
 typedef struct {
     const lp_load_model *model;
     const struct lp_op_simd *simd;
-    const lp_work *work; /* of the call that adds a level */
-    lp_error *err;
+    const lp_work *work; /* of the call under way */
     lp_slice lower, upper;
 
     lp_network network;
@@ -93,7 +92,7 @@ lp_status lp_structure_add(lp_structure *structure, const lp_slice *lower, const
                            lp_bytes catchments, const lp_work *work);
 
 /* Judges what ends with `last`, the slice that was added last. */
-lp_status lp_structure_finish(lp_structure *structure, const lp_slice *last, lp_error *err);
+lp_status lp_structure_finish(lp_structure *structure, const lp_slice *last, const lp_work *work);
 
 static inline lp_strand *lp_strand_of(const lp_structure *structure, const lp_slice *slice,
                                       uint32_t section) {

@@ -71,7 +71,7 @@ lp_status lp_hold_link(lp_structure *structure, lp_strand *strand, lp_point star
     strand->below = (lp_spring){
         start, lp_compliance_moved(&strand->below.compliance, strand->below.origin, start)};
     lp_packed_spring rigid = {.origin = {(float)start.x, (float)start.y, (float)start.z}};
-    return LP_ARRAY_PUSH(&structure->network.springs, &rigid, structure->err);
+    return LP_ARRAY_PUSH(&structure->network.springs, &rigid, structure->work->err);
 }
 
 void lp_hold_fork(lp_structure *structure, uint32_t section, lp_strand *fork, uint32_t pixels) {
@@ -159,7 +159,7 @@ static lp_status note_sway(lp_structure *structure, uint32_t section, double swa
                          .severity = sway,
                          .force = force_on(structure, section)};
     return lp_spots_note(&structure->spots, &lp_strand_of(structure, slice, section)->sway_spot,
-                         &load, &joint, 1, structure->err);
+                         &load, &joint, 1, structure->work->err);
 }
 
 lp_status lp_estimate_sway(lp_structure *structure, uint32_t section) {
@@ -173,7 +173,7 @@ lp_status lp_estimate_sway(lp_structure *structure, uint32_t section) {
     if (fabs(estimate(structure, section, false) - sway) < 0.05 * sway ||
         (spot != LP_NONE && sway <= trusted_growth * strand->solved_sway))
         return note_sway(structure, section, sway);
-    return LP_ARRAY_PUSH(&structure->suspects, &section, structure->err);
+    return LP_ARRAY_PUSH(&structure->suspects, &section, structure->work->err);
 }
 
 /* ---- Frames ---- */
@@ -248,7 +248,7 @@ static lp_status solve_around(lp_structure *structure, uint32_t suspect, uint32_
     frame->about = pulled_at(structure, slice, suspect);
     LP_TRY(structure->simd->build_frame(frame, &structure->network,
                                         lp_strand_of(structure, slice, suspect)->node, nearest,
-                                        negligible, structure->err));
+                                        negligible, structure->work->err));
     for (uint32_t i = 0; i < LP_ARRAY_COUNT(&frame->unknowns); i++) {
         uint32_t section = section_of(structure, i);
         if (section != LP_NONE)
@@ -256,7 +256,7 @@ static lp_status solve_around(lp_structure *structure, uint32_t suspect, uint32_
                           force_on(structure, section));
     }
     bool solved;
-    LP_TRY(structure->simd->solve_frame(frame, &solved, structure->err));
+    LP_TRY(structure->simd->solve_frame(frame, &solved, structure->work->err));
     structure->frame_budget -= allowed - frame->budget;
     *sway = solved ? solved_sway(structure, 0) : NAN;
     return LP_OK;

@@ -4,8 +4,8 @@
 #include "tests/support/support.h"
 
 static lp_point random_point(test_dice *dice) {
-    return (lp_point){test_roll(dice, -99, 99) * 0.1, test_roll(dice, -99, 99) * 0.1,
-                      test_roll(dice, 0, 99) * 0.1};
+    const double x = test_roll(dice, -99, 99) * 0.1, y = test_roll(dice, -99, 99) * 0.1;
+    return (lp_point){x, y, test_roll(dice, 0, 99) * 0.1};
 }
 
 static lp_matrix random_compliance(test_dice *dice, const struct lp_op_simd *simd, lp_point about) {

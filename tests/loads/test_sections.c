@@ -18,7 +18,8 @@ static void draw_ellipse(const test_stack *stack, test_dice *dice, int most) {
 
 /* A few large shapes, then many small ones and specks, which crowd the boxes and pierce them. */
 static test_stack random_picture(test_dice *dice) {
-    test_stack stack = test_stack_new(test_roll(dice, 1, 500), test_roll(dice, 1, 200), 1);
+    const int32_t width = test_roll(dice, 1, 500), height = test_roll(dice, 1, 200);
+    test_stack stack = test_stack_new(width, height, 1);
     const int area = (int)(stack.width * stack.height);
     for (int left = test_roll(dice, 0, 6); left > 0; left--)
         draw_ellipse(&stack, dice, 80);

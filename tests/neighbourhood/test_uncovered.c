@@ -50,10 +50,9 @@ static test_stack make_near_misses(test_dice *dice, const lp_sweep *sweep) {
     const int32_t dy = LP_MIN(2 * sweep->grown_by[1] + test_roll(dice, 0, 1) * lp_rows_aside(sweep),
                               sweep->half_height);
     for (int32_t y = test_roll(dice, 40, 60); y < 360; y += test_roll(dice, 85, 100)) {
-        const int32_t dx = sweep->half_widths[dy] + 1;
+        const int32_t dx = (sweep->half_widths[dy] + 1) * (test_roll(dice, 0, 1) ? 1 : -1);
         draw_box(&stack, LP_COVER, 60, y, 1);
-        draw_box(&stack, LP_COVERED, test_roll(dice, 0, 1) ? 60 + dx : 60 - dx,
-                 test_roll(dice, 0, 1) ? y + dy : y - dy, 1);
+        draw_box(&stack, LP_COVERED, 60 + dx, test_roll(dice, 0, 1) ? y + dy : y - dy, 1);
     }
     return stack;
 }
