@@ -6,6 +6,7 @@ its own memory would count in each peak.
 """
 
 import argparse
+import json
 import os
 import pty
 import statistics
@@ -97,14 +98,17 @@ class Bench:
         return self.whole("check", sl1).seconds
 
     @cached_property
-    def checks(self) -> tuple[float, float]:
-        """The default check and that of three kinds take turns, so that a slow spell falls on both."""
+    def checks(self) -> list[float]:
+        """The default check, that of three kinds, and that of all but `choked`.
+
+        They take turns, so that a slow spell falls on all.
+        """
         check: Command = [self.program, "check", self.plate]
-        turns = [
-            (run_once(check, VERDICTS).seconds, run_once([*check, "--only", "island,trap,cup"], VERDICTS).seconds)
-            for _ in range(3 * self.repeats)
-        ]
-        return statistics.median(turn[0] for turn in turns), statistics.median(turn[1] for turn in turns)
+        kinds = json.loads(subprocess.run([*check, "--json"], capture_output=True).stdout)["settings"]["only"]
+        kinds.remove("choked")
+        choices = [[], ["--only", "island,trap,cup"], ["--only", ",".join(kinds)]]
+        turns = [[run_once([*check, *only], VERDICTS).seconds for only in choices] for _ in range(3 * self.repeats)]
+        return [statistics.median(times) for times in zip(*turns, strict=True)]
 
     def batch(self, words: Command, backend: str, cores: int | None) -> float:
         """The mean seconds for a file, once the batch is warm."""
@@ -129,6 +133,7 @@ def rows(bench: Bench, dimmed: Path, checkerboards: Path) -> list[Row]:
         Row("The default check", lambda: bench.checks[0], "s", 0.10),
         Row("`check --only island,trap,cup`", lambda: bench.checks[1], "s"),
         Row("The first over the second, on any machine", lambda: bench.checks[0] / bench.checks[1], "times", 1.6),
+        Row("The same if the first leaves out `choked`", lambda: bench.checks[2] / bench.checks[1], "times"),
         Row("Check, each file of a batch, with `cpu`", lambda: bench.batch(["check"], "cpu", None), "s"),
         Row("Check, each file of a batch, with `cuda`", lambda: bench.batch(["check"], "cuda", None), "s", 0.06),
         Row("The same on four cores", lambda: bench.batch(["check"], "cuda", 4), "s", 0.12),
