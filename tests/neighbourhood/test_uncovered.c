@@ -47,8 +47,8 @@ static test_stack make_masks(test_dice *dice, int32_t rx, int32_t ry) {
  * as one row of the grown masks can stand for. */
 static test_stack make_near_misses(test_dice *dice, const lp_sweep *sweep) {
     test_stack stack = test_stack_new(120, 400, 2);
-    const int32_t dy = LP_MIN(2 * sweep->grown_by[1] + test_roll(dice, 0, 1) * lp_rows_aside(sweep),
-                              sweep->half_height);
+    const uint32_t aside = test_roll(dice, 0, 1) ? lp_rows_aside(sweep) : 0;
+    const int32_t dy = (int32_t)LP_MIN(2 * sweep->grown_by[1] + aside, sweep->half_height);
     for (int32_t y = test_roll(dice, 40, 60); y < 360; y += test_roll(dice, 85, 100)) {
         const int32_t dx = (sweep->half_widths[dy] + 1) * (test_roll(dice, 0, 1) ? 1 : -1);
         draw_box(&stack, LP_COVER, 60, y, 1);
