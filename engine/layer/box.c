@@ -4,6 +4,8 @@
  * height leaves only what is void in so many rows one below another. So the gaps of each row are
  * intersected with those of the next, the result with itself two rows farther down, and so on,
  * twice as far each time. gap_bands.h does that for many rows at once. */
+#include <assert.h>
+
 #include "engine/layer/gap_bands.h"
 
 enum { LANES = LP_WORD_LANES, BANDS = LP_GAP_BANDS };
@@ -110,6 +112,7 @@ static lp_status intersect(band_set *bands, uint32_t shift, lp_buffer *buffer, l
     lp_gap_pair pairs[BANDS];
     for (size_t i = 0; i < bands->count; i++) {
         const lp_gap_list own = bands->lists[i];
+        assert(own.gaps && own.gaps < own.stop); /* every row has a gap */
         pairs[i] = (lp_gap_pair){own.gaps, own.stop, skip_rows(own.gaps, shift), own.stop};
     }
     return lp_intersect_bands(pairs, bands->count, buffer, bands->lists, err);

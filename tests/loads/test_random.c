@@ -11,8 +11,8 @@ enum { SIDE = 48, AREA = SIDE * SIDE, LAYERS = 14, MOST_NODES = 400 };
 static test_stack random_stack(test_dice *dice) {
     test_stack stack = test_stack_new(SIDE, SIDE, LAYERS);
     for (int boxes = test_roll(dice, 10, 50); boxes > 0; boxes--) {
-        int most = test_roll(dice, 0, 3) ? 4 : 24,
-            first = LP_MAX(test_roll(dice, -4, LAYERS - 1), 0);
+        const int most = test_roll(dice, 0, 3) ? 4 : 24, lowest = test_roll(dice, -4, LAYERS - 1);
+        const int first = LP_MAX(lowest, 0);
         shape_box box = {test_roll(dice, 0, SIDE - 1),
                          test_roll(dice, 0, SIDE - 1),
                          test_roll(dice, 1, most),
