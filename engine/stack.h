@@ -48,12 +48,13 @@ typedef struct {
 
 typedef enum { LP_UNKNOWN, LP_NO, LP_YES } lp_known;
 
+/* A repair compares stacks as bytes, so the members up to `layers` have no padding between them. */
 typedef struct {
     char format[24]; /* family and version, such as "goo30" */
     char machine[64], software[64];
-    uint32_t width, height, layer_count;
     double pixel_mm[2], layer_height_mm, machine_z_mm; /* 0 where the file does not say */
     double resin_ml;                                   /* as the file states it, or 0 */
+    uint32_t width, height, layer_count;
     uint32_t bottom_layers, transition_layers;
     lp_known mirror[2];      /* what the slicer has already done, in X and in Y */
     lp_known per_layer_flag; /* LP_NO: the printer ignores `layers` until the flag is set */

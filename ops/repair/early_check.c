@@ -134,13 +134,14 @@ static bool has_same_bytes(const void *a, const void *b, size_t start, size_t en
     return memcmp((const char *)a + start, (const char *)b + start, end - start) == 0;
 }
 
-/* Bytes are compared, so that no member can be forgotten. Padding that differs can only void the
- * check. The resin is left out, since a check measures that itself. */
+/* Bytes are compared, so that no member can be forgotten. The resin is left out, since a check
+ * measures that itself, and so is the padding before `layers`, which may hold anything. */
 static bool states_the_same(const lp_stack *a, const lp_stack *b) {
-    const size_t resin = offsetof(lp_stack, resin_ml), layers = offsetof(lp_stack, layers);
+    enum { END = offsetof(lp_stack, normal) + sizeof(lp_settings) };
+    _Static_assert(sizeof(lp_stack) - END < 2 * sizeof(double), "only `layers` follows `normal`");
+    const size_t resin = offsetof(lp_stack, resin_ml);
     return has_same_bytes(a, b, 0, resin) &&
-           has_same_bytes(a, b, resin + sizeof a->resin_ml, layers) &&
-           has_same_bytes(a, b, layers + sizeof(lp_settings *), sizeof *a) &&
+           has_same_bytes(a, b, resin + sizeof a->resin_ml, END) &&
            has_same_bytes(a->layers, b->layers, 0, sizeof *a->layers * a->layer_count);
 }
 
