@@ -20,8 +20,10 @@ BACKENDS = ("cpu", "cuda", "auto")
 def command(job: str, plate: Path, output: Path) -> Command:
     if job in JOBS:
         return command_for(job, plate, output)
-    written: Command = ["--output", output] if "[output]" in GRAPHS[job].read_text() else []
-    return ["run", GRAPHS[job], plate, "--report", "-", *written]
+    text = GRAPHS[job].read_text()
+    written: Command = ["--output", output] if "[output]" in text else []
+    consent: Command = ["--set", "per_layer_flag=true"] if "${per_layer_flag}" in text else []
+    return ["run", GRAPHS[job], plate, "--report", "-", *written, *consent]
 
 
 def measure(program: Path, job: str, plate: Path, folder: Path, repeats: int) -> bool:
