@@ -12,7 +12,7 @@
  * These hold throughout:
  *
  * 1. The scheduler's lock guards all of the offload. It is let go only around calls to the device,
- *    and while a thread waits for a stream. The lock of the claims is taken after it, never before.
+ *    and while a thread waits for a stream. Nobody takes it while holding the claims' lock.
  * 2. A batch needs nothing but sources: it recomputes what it reads of the layers below it. So
  *    batches are independent, and can be tried again in halves. Their sources are kept from
  *    `device_reach` steps before the hand-over until no batch is left that could read them.

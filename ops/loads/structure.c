@@ -307,7 +307,7 @@ static lp_status place_region(lp_structure *structure, uint32_t section) {
 
 /* ---- Each level ---- */
 
-/* It clears all the others. */
+/* Sets the first `count` bits, and no others. */
 static lp_status set_first_bits(lp_buffer *bits, uint32_t count, lp_error *err) {
     uint64_t *words;
     LP_TRY(LP_ARRAY_IN(bits, (count + 63) / 64, &words, err));
