@@ -16,7 +16,7 @@ set(portable_512
   codecs/common/cut_rows.c engine/layer/box.c engine/layer/enclosed.c engine/layer/gaps.c
   engine/layer/masks.c engine/layer/overlaps.c engine/layer/regions.c engine/raster/bands.c
   ops/forces/sections_cpu.c ops/loads/compliance.c ops/loads/frame_solver.c
-  ops/repair/steps/probe_line.c)
+  ops/neighbourhood/reach.c ops/repair/steps/probe_line.c)
 set(portable_256 ${portable_512}
   ops/pixel/merge.c ops/neighbourhood/thin_steps.c codecs/png/sparse.c)
 

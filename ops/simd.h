@@ -3,6 +3,7 @@
 
 #include "engine/kernel.h"
 #include "engine/layer/simd.h"
+#include "ops/neighbourhood/sweep.h"
 
 struct lp_beam;
 struct lp_frame;
@@ -11,6 +12,7 @@ struct lp_network;
 struct lp_pitch;
 struct lp_point;
 struct lp_probe;
+struct lp_reach;
 struct lp_sampled_line;
 
 struct lp_op_simd {
@@ -33,6 +35,14 @@ struct lp_op_simd {
     /* Gives what `stencil` would for an LP_STENCIL_BLEND, unless that would be quicker. Either
      * way, it leaves the mask of all the neighbours in the first scratch buffer. */
     lp_status (*blend_thin_steps)(const lp_work *work, bool *done);
+
+    /* The first sets up `reach`, whose arrays are in `scratch`. The second writes the part of a
+     * mask's row that no solid of the cover reaches, and gives the number of its runs, or 0 if it
+     * is all black. It is quickest on rows that come in order. */
+    lp_status (*start_reach)(struct lp_reach *reach, const lp_layer *cover, const lp_sweep *element,
+                             lp_buffer *scratch, lp_error *err);
+    uint32_t (*unreached_row)(struct lp_reach *reach, const lp_layer *mask, uint32_t y,
+                              lp_run *runs);
 
     /* A bit for each of `count` points of the line from `first` on, which is set if the probe has
      * solid there. It takes at most LP_LINE_POINTS (ops/repair/steps/probe.h). */

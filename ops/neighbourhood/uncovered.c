@@ -1,6 +1,6 @@
 /* What lies beyond the reach of a cover, on the CPU. Nearly every row of a print is plainly covered
- * by the layers below it, and needs no sweep. Any of three tests shows that, though all may miss
- * it:
+ * by the layers below it, and needs no search (reach.c). Any of three tests shows that, though all
+ * may miss it:
  *
  * 1. If both masks are also given as they are when grown by a small box, one row of those stands
  *    for a band of rows as tall as the box. The band is covered if all the grown mask's solid in
@@ -10,6 +10,8 @@
 #include "ops/neighbourhood/uncovered.h"
 #include "engine/layer/simd.h"
 #include "ops/neighbourhood/kernels.h"
+#include "ops/neighbourhood/reach.h"
+#include "ops/simd.h"
 
 /* ---- Bands ---- */
 
@@ -105,7 +107,7 @@ typedef struct {
     uint32_t band_end; /* the row after the latest band that was not plainly covered */
 } search;
 
-/* The first row from `y` on that needs a sweep. */
+/* The first row from `y` on that needs a search. */
 static uint32_t skip_covered(const lp_work *work, search *state, uint32_t y) {
     const lp_sweep *sweep = work->args;
     const lp_layer *cover = lp_work_layer(work, LP_COVER), *mask = lp_work_layer(work, LP_COVERED);
@@ -120,49 +122,28 @@ static uint32_t skip_covered(const lp_work *work, search *state, uint32_t y) {
     }
 }
 
-/* A sweep looks at the whole element for each piece of the mask, or else for each piece of the
- * result before the mask is applied. Those are about an element's width apart at the least. */
-static bool is_finer_than_element(const lp_rows *rows, uint32_t y) {
-    const lp_sweep *sweep = rows->args;
-    return lp_layer_row_runs(lp_rows_layer(rows, LP_COVERED), y) * (uint64_t)sweep->half_widths[0] >
-           2 * (uint64_t)rows->width;
-}
-
-static void sweep_then_mask(lp_rows rows, uint32_t y, lp_row *out) {
-    const lp_run *own = lp_layer_row(lp_rows_layer(&rows, LP_COVERED), y), *far = rows.scratch;
-    lp_row unmasked = lp_row_start(rows.scratch);
-    rows.in_count = 1;
-    lp_sweep_result_row(&rows, y, &unmasked);
-    for (uint32_t end = 0; end < rows.width;) {
-        end = LP_MIN(lp_run_end(*own), lp_run_end(*far));
-        lp_row_put(out, end, lp_run_grey(*own & *far));
-        own += lp_run_end(*own) == end;
-        far += lp_run_end(*far) == end;
-    }
-}
-
 static lp_status uncovered_cpu(const lp_work *work) {
+    const struct lp_op_simd *simd = work->ctx->simd->ops;
+    const lp_layer *mask = lp_work_layer(work, LP_COVERED);
     lp_rows rows;
-    LP_TRY(lp_rows_start(work, 2 * sizeof(lp_run) * work->stack->width, &rows));
-    lp_run *runs = (lp_run *)rows.scratch + rows.width; /* the first half is sweep_then_mask()'s */
+    LP_TRY(lp_rows_start(work, sizeof(lp_run) * mask->width, &rows));
+    lp_reach reach;
+    LP_TRY(simd->start_reach(&reach, lp_work_layer(work, LP_COVER), work->args, work->scratch,
+                             work->err));
     search state = {.bands = bands_of(work)};
     uint32_t written = 0; /* black rows are put off, since mostly all are black */
-    for (uint32_t y = 0, swept = 1;; y++, swept++) {
+    for (uint32_t y = 0, searched = 1;; y++, searched++) {
         y = skip_covered(work, &state, y);
         if (y == rows.height)
             break;
-        if (swept % 64 == 0)
+        if (searched % 64 == 0)
             LP_TRY(lp_work_go_on(work));
-        lp_row row = lp_row_start(runs);
-        if (is_finer_than_element(&rows, y))
-            sweep_then_mask(rows, y, &row);
-        else
-            lp_sweep_result_row(&rows, y, &row);
-        if (row.count == 1 && !row.grey)
+        const lp_row row = {.count = simd->unreached_row(&reach, mask, y, rows.scratch)};
+        if (!row.count)
             continue;
         LP_TRY(lp_layer_add_flat_rows(work->out, written, y, 0, work->err));
-        LP_TRY(lp_buffer_reserve(work->out, sizeof *runs * row.count, work->err));
-        memcpy(work->out->data + work->out->size, runs, sizeof *runs * row.count);
+        LP_TRY(lp_buffer_reserve(work->out, sizeof(lp_run) * row.count, work->err));
+        memcpy(work->out->data + work->out->size, rows.scratch, sizeof(lp_run) * row.count);
         lp_layer_close_row(work->out, y, &row);
         written = y + 1;
     }

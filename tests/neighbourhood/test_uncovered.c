@@ -1,4 +1,4 @@
-/* The rows that the CPU passes over as covered, against a sweep of every row. */
+/* What the CPU finds uncovered, against a sweep of every row. */
 #include <stdlib.h>
 
 #include "engine/layer/simd.h"
@@ -73,43 +73,74 @@ static void expect_same_at_all_levels(lp_work work, const lp_layer *wanted, uint
     lp_buffer_release(&got);
 }
 
+/* It frees the masks. */
+static void expect_as_swept(test_stack masks, const lp_sweep *sweep, uint64_t seed) {
+    const uint32_t box[2] = {sweep->grown_by[0], sweep->grown_by[1]};
+    lp_buffer layers[4] = {0}, scratch[LP_SCRATCH_COUNT] = {0}, wanted = {0};
+    lp_bytes in[4];
+    for (uint32_t i = LP_COVER; i <= LP_COVERED; i++) {
+        const lp_mask_work how = {255, test_simd(LP_PLAIN), scratch, NULL};
+        lp_buffer *grown = &layers[LP_GROWN_COVER + i];
+        ASSERT_OK(test_layer_from_pixels(&layers[i], test_pixel(&masks, 0, 0, i), masks.width,
+                                         masks.height, masks.width, &err));
+        cr_assert_eq(how.simd->box_gaps(lp_layer_in(&layers[i]), box, box, how, grown), LP_OK);
+        in[i] = lp_buffer_bytes(&layers[i]);
+        in[LP_GROWN_COVER + i] = lp_buffer_bytes(grown);
+    }
+    lp_context ctx = {0};
+    const lp_stack stack = {.width = masks.width, .height = masks.height};
+    lp_work work = {.ctx = &ctx,
+                    .stack = &stack,
+                    .args = sweep,
+                    .in = in,
+                    .in_count = 2,
+                    .out = &wanted,
+                    .scratch = scratch};
+    cr_assert_eq(lp_sweep_kernel.cpu(&work), LP_OK);
+    expect_same_at_all_levels(work, lp_layer_in(&wanted), seed);
+    work.in_count = LP_COUNT(in);
+    expect_same_at_all_levels(work, lp_layer_in(&wanted), seed);
+    lp_buffers_release(layers, LP_COUNT(layers));
+    lp_buffers_release(scratch, LP_COUNT(scratch));
+    lp_buffer_release(&wanted);
+    free(masks.pixels);
+}
+
 Test(uncovered, passes_over_no_row_that_a_sweep_would_light) {
     for (uint64_t seed = 1; seed <= test_seeds(1500); seed++) {
         test_dice dice = {seed};
         const int32_t rx = test_roll(&dice, 1, 40), ry = test_roll(&dice, 8, 40);
-        const uint32_t box[2] = {test_roll(&dice, 0, 1 + rx / 3), test_roll(&dice, 0, ry / 3 + 1)};
         lp_sweep *sweep = make_element(rx, ry);
-        sweep->grown_by[0] = (uint16_t)box[0];
-        sweep->grown_by[1] = (uint16_t)box[1];
+        sweep->grown_by[0] = (uint16_t)test_roll(&dice, 0, 1 + rx / 3);
+        sweep->grown_by[1] = (uint16_t)test_roll(&dice, 0, 1 + ry / 3);
         const test_stack masks =
             seed % 4 ? make_masks(&dice, rx, ry) : make_near_misses(&dice, sweep);
-        lp_buffer layers[4] = {0}, scratch[LP_SCRATCH_COUNT] = {0}, wanted = {0};
-        lp_bytes in[4];
-        for (uint32_t i = LP_COVER; i <= LP_COVERED; i++) {
-            const lp_mask_work how = {255, test_simd(LP_PLAIN), scratch, NULL};
-            lp_buffer *grown = &layers[LP_GROWN_COVER + i];
-            ASSERT_OK(test_layer_from_pixels(&layers[i], test_pixel(&masks, 0, 0, i), masks.width,
-                                             masks.height, masks.width, &err));
-            cr_assert_eq(how.simd->box_gaps(lp_layer_in(&layers[i]), box, box, how, grown), LP_OK);
-            in[i] = lp_buffer_bytes(&layers[i]);
-            in[LP_GROWN_COVER + i] = lp_buffer_bytes(grown);
-        }
-        lp_context ctx = {0};
-        const lp_stack stack = {.width = masks.width, .height = masks.height};
-        lp_work work = {.ctx = &ctx,
-                        .stack = &stack,
-                        .args = sweep,
-                        .in = in,
-                        .in_count = 2,
-                        .out = &wanted,
-                        .scratch = scratch};
-        cr_assert_eq(lp_sweep_kernel.cpu(&work), LP_OK);
-        expect_same_at_all_levels(work, lp_layer_in(&wanted), seed);
-        work.in_count = LP_COUNT(in);
-        expect_same_at_all_levels(work, lp_layer_in(&wanted), seed);
-        lp_buffers_release(layers, LP_COUNT(layers));
-        lp_buffers_release(scratch, LP_COUNT(scratch));
-        lp_buffer_release(&wanted);
-        free(masks.pixels);
+        expect_as_swept(masks, sweep, seed);
+    }
+}
+
+/* Noise and slabs, from nearly empty to nearly full. */
+static void scatter(test_dice *dice, test_stack *stack, uint32_t layer) {
+    const int32_t width = (int32_t)stack->width, height = (int32_t)stack->height;
+    const int32_t largest = 1 << test_roll(dice, 0, 6);
+    for (int32_t left = width * height / (largest * largest) >> test_roll(dice, 0, 10); left >= 0;
+         left--) {
+        const int32_t x = test_roll(dice, -largest, width), y = test_roll(dice, -largest, height);
+        draw_box(stack, layer, x, y, test_roll(dice, 1, largest));
+    }
+}
+
+/* The widest screens have more strips than there are arrays for. */
+Test(uncovered, equals_a_sweep_on_dense_masks_and_with_any_element) {
+    for (uint64_t seed = 1; seed <= test_seeds(600); seed++) {
+        test_dice dice = {seed};
+        const int32_t width = test_roll(&dice, 1, seed % 3 ? 200 : 2500);
+        const int32_t height = test_roll(&dice, 1, seed % 3 ? 300 : 50);
+        const int32_t most = 1 << test_roll(&dice, 0, 7);
+        const int32_t rx = test_roll(&dice, 0, most), ry = test_roll(&dice, 0, most);
+        test_stack masks = test_stack_new(width, height, 2);
+        scatter(&dice, &masks, LP_COVER);
+        scatter(&dice, &masks, LP_COVERED);
+        expect_as_swept(masks, make_element(rx, ry), seed);
     }
 }
