@@ -1,7 +1,7 @@
 #include "ops/neighbourhood/kernels.h"
 
+#include "ops/neighbourhood/reach.h"
 #include "ops/neighbourhood/round.h"
-#include "ops/neighbourhood/sweep.h"
 #include "ops/simd.h"
 
 /* Wide steps go to tiles, where one mask stands for all the neighbours. Dithered layers go
@@ -78,7 +78,8 @@ static uint64_t sweep_cost(const lp_rows *rows, uint32_t y, lp_run *runs) {
 }
 
 /* That depends on how much survives, so a few rows are swept to see. */
-static lp_status tiles_are_quicker(const lp_work *work, uint32_t passes, bool *quicker) {
+static lp_status tiles_are_quicker(const lp_work *work, uint32_t passes, uint32_t half_height,
+                                   bool *quicker) {
     enum { SPACING = 127 };
     const lp_sweep *sweep = work->args;
     const lp_layer *layer = lp_work_layer(work, 0);
@@ -92,22 +93,55 @@ static lp_status tiles_are_quicker(const lp_work *work, uint32_t passes, bool *q
     for (uint32_t y = first; y < layer->height; y += SPACING)
         tiled += (uint64_t)passes * columns_near_edges(layer, y, sweep->half_widths[0]);
     for (uint32_t y = first; y < layer->height && swept <= tiled; y += SPACING)
-        swept += sweep->half_height * sweep_cost(&rows, y, runs);
+        swept += half_height * sweep_cost(&rows, y, runs);
     *quicker = swept > tiled;
     return LP_OK;
 }
 
+/* Layers without soft edges are masks too, though the plan cannot know that. */
+static bool is_mask(const lp_layer *layer) {
+    for (const lp_run *run = lp_layer_row(layer, 0); run < lp_layer_row(layer, layer->height);
+         run++)
+        if (lp_run_grey(*run) != 0 && lp_run_grey(*run) != 255)
+            return false;
+    return true;
+}
+
+static lp_status spread_in_mask(const lp_work *work) {
+    const struct lp_op_simd *simd = work->ctx->simd->ops;
+    const lp_layer *mask = lp_work_layer(work, 0);
+    lp_reach reach;
+    LP_TRY(simd->start_reach(&reach, mask, work->args, work->scratch, work->err));
+    LP_TRY(lp_layer_start(work->out, mask->width, mask->height,
+                          LP_MIN(lp_layer_runs(mask), LP_MODEST_RUNS), work->err));
+    for (uint32_t y = 0; y < mask->height; y++) {
+        if (y % 64 == 63)
+            LP_TRY(lp_work_go_on(work));
+        lp_row row;
+        LP_TRY(lp_layer_open_row(work->out, &row, work->err));
+        row.count = simd->unreached_row(&reach, mask, y, row.runs);
+        lp_layer_close_row(work->out, y, &row);
+    }
+    return LP_OK;
+}
+
+/* A mask needs no sweep. Whatever the element, its search (reach.c) takes about as long as a sweep
+ * with a half height of MASK_HALF_HEIGHT. */
 static lp_status large_round_cpu(const lp_work *work) {
+    enum { MASK_HALF_HEIGHT = 8, MOST_TILED_IN_MASK = 64 }; /* measured */
     const lp_sweep *sweep = work->args;
+    const bool of_mask = is_mask(lp_work_layer(work, 0));
     lp_stencil stencil = {.halo = {sweep->half_widths[0], sweep->half_height},
                           .flip = sweep->flip_in};
     bool in_tiles = false;
-    if (LP_MAX(stencil.halo[0], stencil.halo[1]) <= LP_TILED_RADIUS)
+    if (LP_MAX(stencil.halo[0], stencil.halo[1]) <=
+        (of_mask ? MOST_TILED_IN_MASK : LP_TILED_RADIUS))
         LP_TRY(tiles_are_quicker(work, lp_stencil_make_round(&stencil, sweep->half_widths),
-                                 &in_tiles));
+                                 of_mask ? MASK_HALF_HEIGHT : sweep->half_height, &in_tiles));
     if (!in_tiles)
-        return lp_rows_cpu(work, lp_sweep_tall_row,
-                           (lp_rows_options){.scratch = lp_sweep_scratch(sweep)});
+        return of_mask ? spread_in_mask(work)
+                       : lp_rows_cpu(work, lp_sweep_tall_row,
+                                     (lp_rows_options){.scratch = lp_sweep_scratch(sweep)});
     lp_work tiled = *work;
     tiled.args = &stencil;
     return stencil_cpu(&tiled);

@@ -4,14 +4,12 @@
 
 #include "ops/neighbourhood/sweep.h"
 
-enum { LP_MOST_STRIPS = 64 };
-
 typedef struct lp_reach {
     const lp_layer *cover;
     const lp_sweep *element;
     const int32_t *half_widths; /* for each row of the window, from the top */
+    uint32_t *first_y;          /* the row whose window begins each strip's arrays */
     int32_t *runs;              /* three arrays of `room` items for each strip */
     uint32_t window, room;      /* rows: those of the element, in whole vectors; and of a strip */
-    uint32_t strip_shift, strip_mask;
-    uint32_t first_y[LP_MOST_STRIPS]; /* the row whose window begins each strip's arrays */
+    uint32_t strip_shift;
 } lp_reach;

@@ -127,6 +127,7 @@ static lp_status uncovered_cpu(const lp_work *work) {
     const lp_layer *mask = lp_work_layer(work, LP_COVERED);
     lp_rows rows;
     LP_TRY(lp_rows_start(work, sizeof(lp_run) * mask->width, &rows));
+    lp_run *runs = rows.scratch;
     lp_reach reach;
     LP_TRY(simd->start_reach(&reach, lp_work_layer(work, LP_COVER), work->args, work->scratch,
                              work->err));
@@ -138,12 +139,12 @@ static lp_status uncovered_cpu(const lp_work *work) {
             break;
         if (searched % 64 == 0)
             LP_TRY(lp_work_go_on(work));
-        const lp_row row = {.count = simd->unreached_row(&reach, mask, y, rows.scratch)};
-        if (!row.count)
+        const lp_row row = {.count = simd->unreached_row(&reach, mask, y, runs)};
+        if (row.count == 1 && !lp_run_grey(*runs))
             continue;
         LP_TRY(lp_layer_add_flat_rows(work->out, written, y, 0, work->err));
         LP_TRY(lp_buffer_reserve(work->out, sizeof(lp_run) * row.count, work->err));
-        memcpy(work->out->data + work->out->size, rows.scratch, sizeof(lp_run) * row.count);
+        memcpy(work->out->data + work->out->size, runs, sizeof(lp_run) * row.count);
         lp_layer_close_row(work->out, y, &row);
         written = y + 1;
     }

@@ -1,9 +1,11 @@
-/* What the CPU finds uncovered, against a sweep of every row. */
+/* What the CPU finds out of an element's reach, against a sweep of every row. */
 #include <stdlib.h>
 
 #include "engine/layer/simd.h"
 #include "ops/neighbourhood/kernels.h"
+#include "ops/neighbourhood/reach.h"
 #include "ops/neighbourhood/uncovered.h"
+#include "ops/simd.h"
 #include "tests/support/support.h"
 
 /* An ellipse, which lasts until the test ends. */
@@ -130,17 +132,63 @@ static void scatter(test_dice *dice, test_stack *stack, uint32_t layer) {
     }
 }
 
-/* The widest screens have more strips than there are arrays for. */
+static test_stack make_dense_masks(test_dice *dice) {
+    const bool is_wide = !test_roll(dice, 0, 2);
+    const int32_t width = test_roll(dice, 1, is_wide ? 2500 : 200);
+    test_stack masks = test_stack_new(width, test_roll(dice, 1, is_wide ? 50 : 300), 2);
+    scatter(dice, &masks, LP_COVER);
+    scatter(dice, &masks, LP_COVERED);
+    return masks;
+}
+
+/* It may be a single row or column, and larger than the screen. */
+static lp_sweep *make_any_element(test_dice *dice) {
+    const int32_t most = 1 << test_roll(dice, 0, 7), rx = test_roll(dice, 0, most);
+    return make_element(rx, test_roll(dice, 0, most));
+}
+
 Test(uncovered, equals_a_sweep_on_dense_masks_and_with_any_element) {
     for (uint64_t seed = 1; seed <= test_seeds(600); seed++) {
         test_dice dice = {seed};
-        const int32_t width = test_roll(&dice, 1, seed % 3 ? 200 : 2500);
-        const int32_t height = test_roll(&dice, 1, seed % 3 ? 300 : 50);
-        const int32_t most = 1 << test_roll(&dice, 0, 7);
-        const int32_t rx = test_roll(&dice, 0, most), ry = test_roll(&dice, 0, most);
-        test_stack masks = test_stack_new(width, height, 2);
-        scatter(&dice, &masks, LP_COVER);
-        scatter(&dice, &masks, LP_COVERED);
-        expect_as_swept(masks, make_element(rx, ry), seed);
+        const test_stack masks = make_dense_masks(&dice);
+        expect_as_swept(masks, make_any_element(&dice), seed);
+    }
+}
+
+static bool spreads_as_swept(const lp_rows *rows, lp_simd_level level) {
+    const struct lp_op_simd *simd = test_simd(level)->ops;
+    const lp_layer *mask = lp_rows_layer(rows, 0);
+    lp_buffer scratch = {0};
+    lp_reach reach;
+    ASSERT_OK(simd->start_reach(&reach, mask, rows->args, &scratch, &err));
+    lp_run *got = test_alloc(sizeof *got * 2 * mask->width), *wanted = got + mask->width;
+    bool same = true;
+    for (uint32_t y = 0; y < mask->height; y++) {
+        lp_row swept = lp_row_start(wanted);
+        lp_sweep_result_row(rows, y, &swept);
+        same &= simd->unreached_row(&reach, mask, y, got) == swept.count &&
+                !memcmp(got, wanted, sizeof *got * swept.count);
+    }
+    lp_buffer_release(&scratch);
+    return same;
+}
+
+Test(uncovered, a_mask_that_is_its_own_cover_is_eroded_or_dilated) {
+    for (uint64_t seed = 1; seed <= test_seeds(400); seed++) {
+        test_dice dice = {seed};
+        const test_stack masks = make_dense_masks(&dice);
+        lp_sweep *sweep = make_any_element(&dice);
+        sweep->flip_in = sweep->flip_out = seed % 2 ? 255 : 0;
+        for (size_t i = 0; seed % 4 < 2 && i < (size_t)masks.width * masks.height; i++)
+            masks.pixels[i] ^= 255;
+        lp_buffer layer = {0};
+        ASSERT_OK(test_layer_from_pixels(&layer, masks.pixels, masks.width, masks.height,
+                                         masks.width, &err));
+        const lp_bytes in = lp_buffer_bytes(&layer);
+        const lp_rows rows = {sweep, &in, 1, .width = masks.width, .height = masks.height};
+        for (lp_simd_level level = LP_PLAIN; level <= lp_simd_best(); level++)
+            cr_assert(spreads_as_swept(&rows, level), "seed %d at SIMD level %d", (int)seed, level);
+        lp_buffer_release(&layer);
+        free(masks.pixels);
     }
 }
