@@ -9,81 +9,22 @@ lp_status lp_phase_print_plan(const lp_phase *phase, lp_print_plan *print, lp_er
     return lp_stack_copy(&print->stack, &phase->print.stack, err);
 }
 
-/* ---- Keeping a source ---- */
-
-static lp_phase_source *source_of(const lp_work *work) {
-    return *(lp_phase_source *const *)work->args;
-}
-
-static lp_status start_keeping(const lp_work *work) {
-    lp_phase_source *source = source_of(work);
-    return lp_inbox_open_store(&source->kept, &source->inbox, source->input, work->err);
-}
-
-/* Its inputs are the layer, and the same layer as it was read. Pushed layers are read only once. */
-static lp_status keep_layer(const lp_work *work) {
-    lp_phase_source *source = source_of(work);
-    if (!source->input->codec->interrupt &&
-        lp_layer_equal(lp_work_layer(work, 0), lp_work_layer(work, 1)))
-        return LP_OK;
-    source->is_kept[work->layer] = true;
-    return lp_inbox_store(&source->kept, work->layer, work->in[0], work->err);
-}
-
-static lp_status ask_for_layer(const lp_work *work) {
-    (void)work;
-    return LP_OK;
-}
-
-/* Only an ordered task makes a pass run, but the packing should use every thread. */
-static const lp_kernel keep_kernel = {.name = "keep", .cpu = keep_layer, .start = start_keeping};
-static const lp_kernel kept_kernel = {.name = "kept", .cpu = ask_for_layer, .ordered = true};
-
-static void release_source(void *object) {
-    lp_phase_source *source = object;
-    if (source->kept.state)
-        lp_inbox_close(&source->kept);
-}
-
-lp_status lp_phase_keep(const lp_build *build, lp_ref from, lp_phase_source **out) {
-    lp_plan *plan = build->planner;
-    lp_phase_source *source = *out = lp_plan_alloc(plan, 1, sizeof *source);
-    bool *is_kept = lp_plan_alloc(plan, build->stack->layer_count, sizeof *is_kept);
-    if (!source || !is_kept)
-        return lp_fail_memory(build->err);
-    *source = (lp_phase_source){.input = build->input, .is_kept = is_kept};
-    LP_TRY(lp_build_own(build, source, release_source));
-    if (from.task == plan->input_ref.task && !from.offset && !build->input->codec->interrupt)
-        return LP_OK;
-    lp_ref layers[] = {from, plan->input_ref}, packed, kept;
-    lp_task_def def = {
-        &keep_kernel, LP_DATA, {out, sizeof(lp_phase_source *)}, layers, .input_count = 2};
-    LP_TRY(lp_build_task(build, &def, &packed));
-    def = (lp_task_def){.kernel = &kept_kernel, .inputs = &packed, .input_count = 1};
-    LP_TRY(lp_build_task(build, &def, &kept));
-    plan->tasks[kept.task]->needed = true;
-    return LP_OK;
-}
-
-/* ---- Beginning ---- */
-
 static void close_virtual(void *object) {
     lp_virtual_close(object);
 }
 
 /* The source as the edits leave it. `numbers` has each layer's number in the earlier phase. */
-static lp_status open_edited(const lp_build *build, const lp_phase_source *source,
+static lp_status open_edited(const lp_build *build, const lp_reader *input, const lp_reader *source,
                              const lp_stack *edited, const uint32_t *numbers,
                              const lp_reader **out) {
     lp_virtual *layers = lp_plan_alloc(build->planner, 1, sizeof *layers);
     if (!layers)
         return lp_fail_memory(build->err);
     LP_TRY(lp_build_own(build, layers, close_virtual));
-    LP_TRY(lp_virtual_open(layers, source->input, edited->layer_count, NULL, build->err));
-    for (uint32_t i = 0; i < edited->layer_count; i++) {
-        const lp_reader *holder = source->is_kept[numbers[i]] ? &source->kept : source->input;
-        lp_virtual_add(layers, (lp_origin){holder, numbers[i]}, edited->layers[i]);
-    }
+    LP_TRY(lp_virtual_open(layers, input, edited->layer_count, NULL, build->err));
+    for (uint32_t i = 0; i < edited->layer_count; i++)
+        lp_virtual_add(layers, lp_virtual_trace((lp_origin){source, numbers[i]}, input),
+                       edited->layers[i]);
     lp_settings *own = layers->reader.stack.layers;
     layers->reader.stack = *edited;
     layers->reader.stack.layers = own;
@@ -120,7 +61,8 @@ lp_status lp_phase_begin(const lp_build *build, lp_phase *phase, lp_edit edited)
         return lp_fail(build->err, LP_ERR_REFUSED, "its source has no layer left");
     lp_layer_list list = {.plan = edited.plan};
     for (uint32_t i = 0; i < node->from_count; i++)
-        LP_TRY(open_edited(build, phase->sources[i], stack, numbers, &list.from[i]));
+        LP_TRY(open_edited(build, phase->earlier->input, phase->sources[i].reader, stack, numbers,
+                           &list.from[i]));
 
     lp_range own = lp_range_meet(lp_stated_layers(stack, &node->layers),
                                  (lp_range){0, (int32_t)stack->layer_count});

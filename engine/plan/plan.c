@@ -142,7 +142,7 @@ static lp_status keep_sources(const lp_build *build, const lp_node *node,
     phase->edits = edits;
     await_edits(edits, 0);
     for (uint32_t i = 0; i < node->from_count; i++)
-        LP_TRY(lp_phase_keep(build, build->from[i], &phase->sources[i]));
+        LP_TRY(lp_build_keep(build, build->from[i], &phase->sources[i]));
     return lp_plan_check_passthrough(plan, node->from, build->err);
 }
 

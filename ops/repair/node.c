@@ -1,6 +1,6 @@
 /* `repair`: one task works out the patch, and a second pass paints it on the layers. */
 #include "engine/context.h"
-#include "engine/io/inbox.h"
+#include "engine/plan/keep.h"
 #include "engine/plan/lifts.h"
 #include "engine/print/plan.h"
 #include "engine/run/run.h"
@@ -19,16 +19,14 @@ static const double least_raise = 1.5;
 typedef struct {
     const lp_repair_settings *settings;
     const lp_reader *input;
-    lp_early_check *early; /* or NULL */
+    const lp_reader *source; /* the node's, which the rounds read many times */
+    lp_early_check *early;   /* or NULL */
 } arguments;
 
 typedef struct {
     lp_repair_settings settings;
     lp_repair_loop loop;
     json_t *remains; /* the results of checking the first output, or else the draft */
-    /* The rounds read the source many times. Unless it is a file, it is kept here, as LZ4. */
-    lp_reader kept;
-    lp_inbox inbox;
 } repairing;
 
 static lp_status start(const lp_work *work) {
@@ -37,22 +35,9 @@ static lp_status start(const lp_work *work) {
     self->settings = *args->settings;
     self->settings.support |= self->settings.raise > 0;
     self->settings.raised = lp_repair_raised(args->settings, args->input);
-    self->loop = (lp_repair_loop){.settings = &self->settings, .source = args->input};
+    self->loop = (lp_repair_loop){.settings = &self->settings, .source = args->source};
     lp_nested_expect(work, USUAL_PASSES);
     return LP_OK;
-}
-
-static lp_status start_keeping(const lp_work *work) {
-    repairing *self = work->state;
-    LP_TRY(start(work));
-    const lp_reader *input = self->loop.source;
-    self->loop.source = &self->kept;
-    return lp_inbox_open_store(&self->kept, &self->inbox, input, work->err);
-}
-
-static lp_status keep_layer(const lp_work *work) {
-    const repairing *self = work->state;
-    return lp_inbox_store(&self->kept, work->layer, work->in[0], work->err);
 }
 
 static lp_status finish(const lp_work *work) {
@@ -95,16 +80,17 @@ static void destroy(void *state) {
     repairing *self = state;
     lp_repair_loop_release(&self->loop);
     json_decref(self->remains);
-    if (self->kept.state)
-        lp_inbox_close(&self->kept);
 }
 
-#define ROUNDS_KERNEL                                                                              \
-    .name = "plan-repair", .ordered = true, .state_size = sizeof(repairing), .finish = finish,     \
-    .edit = edit, .verify = verify, .report = report, .destroy = destroy
-
-static const lp_kernel file_kernel = {ROUNDS_KERNEL, .start = start};
-static const lp_kernel keeping_kernel = {ROUNDS_KERNEL, .start = start_keeping, .cpu = keep_layer};
+static const lp_kernel rounds_kernel = {.name = "plan-repair",
+                                        .ordered = true,
+                                        .state_size = sizeof(repairing),
+                                        .start = start,
+                                        .finish = finish,
+                                        .edit = edit,
+                                        .verify = verify,
+                                        .report = report,
+                                        .destroy = destroy};
 
 static lp_status paint(const lp_work *work) {
     const repairing *self = work->prior;
@@ -149,16 +135,13 @@ static lp_status build_repair(const lp_build *build, lp_ref *result) {
     LP_TRY(lp_places_validate("support_at", settings->support_at, build->err));
     LP_TRY(lp_places_validate("delete_at", settings->delete_at, build->err));
     LP_TRY(lp_places_validate("finding_at", settings->finding_at, build->err));
-    lp_ref from = build->from[0], rounds;
-    bool is_file = from.task == lp_build_input(build).task && !from.offset &&
-                   build->input->codec != &lp_codec_inbox;
-    arguments args = {settings, build->input, NULL};
+    lp_kept kept;
+    lp_ref from, rounds;
+    LP_TRY(lp_build_keep(build, build->from[0], &kept));
+    LP_TRY(lp_build_read_kept(build, build->from[0], kept, &from));
+    arguments args = {settings, build->input, kept.reader, NULL};
     LP_TRY(lp_early_check_create(build, &args.early));
-    lp_task_def def = {is_file ? &file_kernel : &keeping_kernel,
-                       LP_NOTHING,
-                       {&args, sizeof args},
-                       &from,
-                       .input_count = !is_file};
+    lp_task_def def = {&rounds_kernel, LP_NOTHING, {&args, sizeof args}, .after = kept.done};
     LP_TRY(lp_build_task(build, &def, &rounds));
     LP_TRY(lp_build_edit(build, rounds));
     def = (lp_task_def){&paint_kernel,    lp_build_peek(build, from)->type,

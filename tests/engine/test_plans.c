@@ -12,8 +12,8 @@ static char *black_stack(uint32_t side, uint32_t layers) {
     return path;
 }
 
-/* The first pass's tasks as "node:first..last/window", leaving out reading and writing. */
-static const char *plan_of(const char *nodes) {
+/* A pass's tasks as "node:first..last/window", leaving out the job's own reading and writing. */
+static const char *pass_of(const char *nodes, size_t pass) {
     const char *toml =
         test_format("%s\noutput = {from = 'z', path = '%s'}", nodes, test_path("o.lpz"));
     lp_context *ctx = test_context(NULL);
@@ -28,7 +28,7 @@ static const char *plan_of(const char *nodes) {
     int first, last, window;
     size_t index;
     json_t *passes = json_object_get(json_object_get(report, "plan"), "passes");
-    json_array_foreach(json_array_get(passes, 0), index, task) {
+    json_array_foreach(json_array_get(passes, pass), index, task) {
         if (json_unpack(task, "{ss s[ii] si}", "node", &node, "layers", &first, &last, "window",
                         &window) == 0)
             text =
@@ -39,6 +39,10 @@ static const char *plan_of(const char *nodes) {
     lp_job_destroy(job);
     lp_context_destroy(ctx);
     return text;
+}
+
+static const char *plan_of(const char *nodes) {
+    return pass_of(nodes, 0);
 }
 
 Test(plans, dead_nodes_are_dropped) {
@@ -64,6 +68,17 @@ Test(plans, a_chain_of_pixel_nodes_is_one_task) {
 Test(plans, a_node_runs_only_on_its_layers) {
     cr_assert_str_eq(plan_of("node.z = {op = 'invert', from = 'input', layers = '3..5'}"),
                      "z:3..5/1 z:0..19/1");
+}
+
+/* A repair keeps its source, and then reads and paints that. */
+Test(plans, what_a_repair_reads_is_made_only_once) {
+    const char *nodes = "node.a = {op = 'invert', from = 'input'}\n"
+                        "node.b = {op = 'repair', from = 'a'}\n"
+                        "node.z = {op = 'repair', from = 'b'}";
+    cr_assert_str_eq(pass_of(nodes, 0), "a:0..19/1 b:0..19/1 b:0..19/1");
+    cr_assert_str_eq(pass_of(nodes, 1), "b:0..19/1 b:0..19/1 z:0..19/1 z:0..19/1");
+    cr_assert_str_eq(pass_of(nodes, 2), "z:0..19/1 z:0..19/1");
+    cr_assert_str_eq(pass_of(nodes, 3), "");
 }
 
 Test(plans, a_window_that_cannot_fit_is_refused) {

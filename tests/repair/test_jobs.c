@@ -42,6 +42,29 @@ Test(repair_jobs, a_node_mends_what_other_nodes_give) {
     lp_context_destroy(ctx);
 }
 
+/* The speck is in a layer of the input, and the upper half of the trap in one that was changed. */
+Test(repair_jobs, a_source_may_change_only_some_layers) {
+    lp_context *ctx = test_context(NULL);
+    const char *dim = "node.dim = {op = 'min', from = ['input', 230], layers = '6..8'}\n";
+    json_t *report = test_run(ctx,
+                              test_format("%snode.fixed = {op = 'repair', from = 'dim'}\n"
+                                          "output = {from = 'fixed', path = '%s'}",
+                                          dim, test_path("job.goo")),
+                              flawed_file("in.goo"));
+    cr_assert_str_eq(mend_summary(node_of(report, "fixed"), "changes"), mended);
+    json_decref(report);
+    json_decref(test_run(
+        ctx, test_format("%soutput = {from = 'dim', path = '%s'}", dim, test_path("dim.goo")),
+        test_path("in.goo")));
+    json_decref(mend(test_path("dim.goo"), test_path("direct.goo"), ""));
+    test_stack got = test_stack_load(test_path("job.goo"));
+    test_stack wanted = test_stack_load(test_path("direct.goo"));
+    test_assert_same(&got, &wanted, "one job and two");
+    free(got.pixels);
+    free(wanted.pixels);
+    lp_context_destroy(ctx);
+}
+
 Test(repair_jobs, pushed_layers_can_be_repaired) {
     lp_context *ctx = test_context(NULL);
     test_stack stack = flawed_stack();

@@ -1,0 +1,89 @@
+#include "engine/plan/keep.h"
+
+#include "engine/io/inbox.h"
+#include "engine/io/virtual.h"
+#include "engine/plan/plan.h"
+
+/* Each of `layers` has its origin in the input, until it is put in `store`. */
+typedef struct {
+    lp_virtual layers;
+    lp_reader store;
+    lp_inbox inbox;
+} keeper;
+
+static keeper *keeper_of(const lp_work *work) {
+    return *(keeper *const *)work->args;
+}
+
+/* Pushed layers are read only once. */
+static bool can_be_read_again(const lp_reader *input) {
+    return !input->codec->interrupt;
+}
+
+static lp_status open_store(const lp_work *work) {
+    keeper *self = keeper_of(work);
+    return lp_inbox_open_store(&self->store, &self->inbox, self->layers.source, work->err);
+}
+
+/* Its inputs are the layer, and the same layer as it was read. */
+static lp_status keep_layer(const lp_work *work) {
+    keeper *self = keeper_of(work);
+    if (can_be_read_again(self->layers.source) &&
+        lp_layer_equal(lp_work_layer(work, 0), lp_work_layer(work, 1)))
+        return LP_OK;
+    self->layers.origins[work->layer].reader = &self->store;
+    return lp_inbox_store(&self->store, work->layer, work->in[0], work->err);
+}
+
+static lp_status ask_for_layer(const lp_work *work) {
+    (void)work;
+    return LP_OK;
+}
+
+/* Only an ordered task makes a pass run, but the packing should use every thread. */
+static const lp_kernel keep_kernel = {.name = "keep", .cpu = keep_layer, .start = open_store};
+static const lp_kernel kept_kernel = {.name = "kept", .cpu = ask_for_layer, .ordered = true};
+
+static void release(void *object) {
+    keeper *self = object;
+    if (self->store.state)
+        lp_inbox_close(&self->store);
+    lp_virtual_close(&self->layers);
+}
+
+static lp_status open_keeper(const lp_build *build, keeper **out) {
+    const lp_stack *stack = build->stack;
+    keeper *self = *out = lp_build_alloc(build, 1, sizeof *self);
+    if (!self)
+        return lp_fail_memory(build->err);
+    LP_TRY(lp_build_own(build, self, release));
+    LP_TRY(lp_virtual_open(&self->layers, build->input, stack->layer_count, NULL, build->err));
+    for (uint32_t i = 0; i < stack->layer_count; i++)
+        lp_virtual_add(&self->layers, (lp_origin){build->input, i}, stack->layers[i]);
+    return LP_OK;
+}
+
+lp_status lp_build_keep(const lp_build *build, lp_ref from, lp_kept *out) {
+    lp_ref layers[] = {from, lp_build_input(build)}, packed;
+    *out = (lp_kept){.reader = build->input};
+    if (from.task == layers[1].task && !from.offset && can_be_read_again(build->input))
+        return LP_OK;
+    keeper *self;
+    LP_TRY(open_keeper(build, &self));
+    out->reader = &self->layers.reader;
+    lp_task_def def = {&keep_kernel, LP_DATA, {&self, sizeof(keeper *)}, layers, .input_count = 2};
+    LP_TRY(lp_build_task(build, &def, &packed));
+    def = (lp_task_def){.kernel = &kept_kernel, .inputs = &packed, .input_count = 1};
+    LP_TRY(lp_build_task(build, &def, &out->done));
+    build->planner->tasks[out->done.task]->needed = true;
+    return LP_OK;
+}
+
+lp_status lp_build_read_kept(const lp_build *build, lp_ref from, lp_kept kept, lp_ref *out) {
+    lp_task_def def = {&lp_kernel_read,
+                       lp_build_peek(build, from)->type,
+                       {&kept.reader, sizeof(lp_reader *)},
+                       .after = kept.done};
+    *out = from;
+    return kept.done.task ? lp_build_task(build, &def, out) : LP_OK;
+}
