@@ -61,27 +61,37 @@ static double gap_mm(const bridging *at, uint32_t foot, uint32_t above) {
 
 /* ---- Where the columns land ---- */
 
-/* Starts a column under each run of an island, in the run's own grey. */
+/* Starts a column under each stretch of one grey in a run of the mask, in that grey. */
+static lp_status start_columns(bridging *at, const lp_cursor *solid, uint32_t island) {
+    const uint32_t change = at->top->marks.items[island] - 1;
+    const lp_run *run = lp_layer_find(lp_layer_in(&at->top->grey), solid->start, solid->y);
+    for (uint32_t x = solid->start; x < solid->end; x = lp_run_end(*run++)) {
+        column under = {{solid->y, x, lp_run_end(*run), change, lp_run_grey(*run)},
+                        .island = island};
+        LP_TRY(LP_ARRAY_PUSH(&at->falling, &under, at->top->err));
+    }
+    return LP_OK;
+}
+
+/* An island is a region of a body to be bridged that rests on nothing. */
 static lp_status find_islands(bridging *at) {
     lp_labelled solid = lp_section_labelled(at->top);
-    const uint32_t *marks = at->top->marks.items;
-    uint32_t *held;
+    uint32_t *held, left = 0;
     LP_TRY(clear_per_region(at, solid.labels, &held));
+    for (uint32_t i = 0; i < solid.labels->region_count; i++) {
+        held[i] = !lp_labels_regions(solid.labels)[i].solid ||
+                  !lp_mark_is(at->proposal, at->top->marks.items[i], &bridge);
+        left += !held[i];
+    }
     LP_TRY(lp_section_solid(&at->lower, at->top->level - 1));
-    for (lp_cursor run = lp_cursor_on(solid.mask); lp_cursor_next(&run);) {
+    for (lp_cursor run = lp_cursor_on(solid.mask); left && lp_cursor_next(&run);) {
         uint32_t label = solid.labels->of_run[run.index];
-        if (run.grey && !held[label])
-            held[label] = !lp_mark_is(at->proposal, marks[label], &bridge) ||
-                          lp_mask_meets(lp_layer_in(&at->lower.mask), &run);
+        if (!held[label] && lp_mask_meets(lp_layer_in(&at->lower.mask), &run))
+            held[label] = true, left--;
     }
-    for (lp_cursor run = lp_cursor_on(lp_layer_in(&at->top->grey)); lp_cursor_next(&run);) {
-        if ((int32_t)run.grey < at->proposal->settings->check.solid)
-            continue;
-        uint32_t label = lp_labels_at(solid.labels, solid.mask, run.start, run.y);
-        column under = {{run.y, run.start, run.end, marks[label] - 1, run.grey}, .island = label};
-        if (!held[label])
-            LP_TRY(LP_ARRAY_PUSH(&at->falling, &under, at->top->err));
-    }
+    for (lp_cursor run = lp_cursor_on(solid.mask); left && lp_cursor_next(&run);)
+        if (!held[solid.labels->of_run[run.index]])
+            LP_TRY(start_columns(at, &run, solid.labels->of_run[run.index]));
     return LP_OK;
 }
 
