@@ -81,13 +81,19 @@ lp_patch lp_patch_of_layer(lp_patch patch, uint32_t layer) {
 }
 
 /* Copies the columns from `x` up to `end`, whose first lies in `*run` or a later one. */
-static void copy_columns(const lp_run **run, uint32_t x, uint32_t end, lp_row *row) {
-    while (x < end) {
-        while (lp_run_end(**run) <= x)
-            ++*run;
-        x = LP_MIN(lp_run_end(**run), end);
-        lp_row_put(row, x, lp_run_grey(**run));
-    }
+LP_INLINE void copy_columns(const lp_run **run, uint32_t x, uint32_t end, lp_row *row) {
+    if (x == end)
+        return;
+    const lp_run *from = *run;
+    while (lp_run_end(*from) <= x)
+        from++;
+    lp_row_put(row, end, lp_run_grey(*from)); /* only the first can join the run before it */
+    lp_run *to = row->runs + row->count - 1;
+    while (lp_run_end(*from) < end)
+        *to++ = *from++;
+    *to = lp_run_make(end, lp_run_grey(*from));
+    *row = (lp_row){row->runs, (uint32_t)(to + 1 - row->runs), lp_run_grey(*from)};
+    *run = from;
 }
 
 /* Copies the rows from `first` up to `end`, in one piece. */
@@ -129,11 +135,15 @@ lp_status lp_patch_paint(const lp_layer *layer, lp_patch patch, lp_buffer *out, 
 
 lp_status lp_strokes_paint(const lp_layer *layer, const lp_strokes *strokes, uint8_t grey,
                            lp_buffer *spans, lp_buffer *out, lp_error *err) {
+    lp_patch_span *span;
     spans->size = 0;
-    for (size_t i = 0; i < LP_ARRAY_COUNT(strokes); i++) {
-        lp_stroke stroke = strokes->items[i];
-        stroke.grey = grey;
-        LP_TRY(lp_patch_add(spans, layer, 0, stroke, err));
+    LP_TRY(LP_ARRAY_IN(spans, LP_ARRAY_COUNT(strokes), &span, err));
+    for (size_t i = 0; i < LP_ARRAY_COUNT(strokes); i++) { /* painting does not read `was` */
+        const lp_stroke *stroke = &strokes->items[i];
+        assert(stroke->start < stroke->end);
+        span[i] = (lp_patch_span){.start = lp_voxel_key(0, stroke->y, stroke->start),
+                                  .length = stroke->end - stroke->start,
+                                  .now = grey};
     }
     return lp_patch_paint(layer, lp_patch_in(spans), out, err);
 }
