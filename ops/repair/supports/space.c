@@ -54,44 +54,74 @@ static int32_t first_core(uint32_t pixel, double pitch) {
     return cell;
 }
 
-static void add_level(const lp_space *space, const lp_layer *grey, int32_t z, bool is_middle) {
+/* The first column of a row's run i. */
+static uint32_t start_of(const lp_run *runs, uint32_t i) {
+    return i ? lp_run_end(runs[i - 1]) : 0;
+}
+
+static void add_any(const lp_space *space, const lp_layer *mask, int32_t z) {
     const double *pitch = space->draft->stack->pixel_mm;
     const double across = pitch[0] / LP_CELL_MM, down = pitch[1] / LP_CELL_MM;
-    const uint32_t solid = (uint32_t)space->draft->settings->check.solid;
-    for (lp_cursor run = lp_cursor_on(grey); lp_cursor_next(&run);) {
-        if (run.grey < solid)
-            continue;
-        int32_t last = LP_MIN((int32_t)((run.y + 0.999) * down), space->end.y - 1);
-        for (int32_t y = LP_MAX((int32_t)((run.y + 0.001) * down), space->first.y); y <= last;
-             y++) {
-            size_t row = lp_space_row(space, y, z);
-            set_cells(space, space->any.items + row, (int32_t)((run.start + 0.001) * across),
-                      (int32_t)((run.end - 0.001) * across));
-            if (is_middle && (uint32_t)((y + 0.5) * LP_CELL_MM / pitch[1]) == run.y)
-                set_cells(space, space->core.items + row, first_core(run.start, pitch[0]),
-                          first_core(run.end, pitch[0]) - 1);
+    for (uint32_t y = 0; y < mask->height; y++) {
+        const lp_run *runs = lp_layer_row(mask, y);
+        const int32_t last = LP_MIN((int32_t)((y + 0.999) * down), space->end.y - 1);
+        for (int32_t row = LP_MAX((int32_t)((y + 0.001) * down), space->first.y); row <= last;
+             row++) {
+            uint64_t *cells = space->any.items + lp_space_row(space, row, z);
+            for (uint32_t i = !lp_run_grey(*runs); i < lp_layer_row_runs(mask, y); i += 2)
+                set_cells(space, cells, (int32_t)((start_of(runs, i) + 0.001) * across),
+                          (int32_t)((lp_run_end(runs[i]) - 0.001) * across));
         }
     }
 }
 
+static void add_cores(const lp_space *space, const lp_layer *mask, int32_t z) {
+    const double *pitch = space->draft->stack->pixel_mm;
+    for (int32_t row = space->first.y; row < space->end.y; row++) {
+        const uint32_t y = (uint32_t)((row + 0.5) * LP_CELL_MM / pitch[1]);
+        if (y >= mask->height)
+            break;
+        const lp_run *runs = lp_layer_row(mask, y);
+        uint64_t *cells = space->core.items + lp_space_row(space, row, z);
+        for (uint32_t i = !lp_run_grey(*runs); i < lp_layer_row_runs(mask, y); i += 2)
+            set_cells(space, cells, first_core(start_of(runs, i), pitch[0]),
+                      first_core(lp_run_end(runs[i]), pitch[0]) - 1);
+    }
+}
+
+/* A slab's levels are much alike, so uniting them takes far less time than adding each. `united`
+ * is two buffers, which hold the union by turns. */
+static lp_status add_levels(const lp_space *space, int32_t z, lp_section *section,
+                            lp_buffer *united) {
+    const lp_levels *levels = &space->draft->levels;
+    const uint32_t last = lp_levels_at(levels, (z + 0.999) * LP_CELL_MM);
+    const lp_mask_work how = {255, section->work->ctx->simd, section->scratch, section->err};
+    const lp_layer *all = NULL;
+    for (uint32_t level = lp_levels_at(levels, (z + 0.001) * LP_CELL_MM); level <= last; level++) {
+        LP_TRY(lp_section_solid(section, level));
+        const lp_layer *mask = lp_layer_in(&section->mask);
+        if (level == lp_space_level(space, z))
+            add_cores(space, mask, z);
+        LP_TRY(how.simd->mask_unite(all ? all : mask, mask, how, &united[level % 2]));
+        all = lp_layer_in(&united[level % 2]);
+    }
+    if (all)
+        add_any(space, all, z);
+    return LP_OK;
+}
+
 static lp_status read_slab(void *user, size_t index, const lp_work *work) {
     const lp_space *space = user;
-    const lp_draft *draft = space->draft;
     const int32_t z = (int32_t)index;
     const size_t first = lp_space_row(space, space->first.y, z);
     const size_t bytes = sizeof(uint64_t) * lp_space_row(space, space->first.y, 1);
     memset(space->any.items + first, 0, bytes);
     memset(space->core.items + first, 0, bytes);
-    const uint32_t last = lp_levels_at(&draft->levels, (z + 0.999) * LP_CELL_MM);
     lp_section section;
-    lp_section_init(&section, draft, work->out, work);
-    lp_status status = LP_OK;
-    for (uint32_t level = lp_levels_at(&draft->levels, (z + 0.001) * LP_CELL_MM);
-         status == LP_OK && level <= last; level++) {
-        status = lp_section_read(&section, level);
-        if (status == LP_OK)
-            add_level(space, lp_layer_in(&section.grey), z, level == lp_space_level(space, z));
-    }
+    lp_section_init(&section, space->draft, work->out, work);
+    lp_buffer united[2] = {lp_buffer_like(work->out), lp_buffer_like(work->out)};
+    lp_status status = add_levels(space, z, &section, united);
+    lp_buffers_release(united, LP_COUNT(united));
     lp_section_release(&section);
     return status;
 }
