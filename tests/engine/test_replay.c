@@ -43,6 +43,22 @@ static lp_status see(const lp_work *work) {
     return LP_OK;
 }
 
+static lp_status sum_inputs(const lp_work *work) {
+    const uint32_t crc = crc_of_inputs(work);
+    return lp_buffer_append(work->out, &crc, sizeof crc, work->err);
+}
+
+/* A result that serves all layers. The empty one of a layer that is not wanted must not. */
+static lp_status build_constant(const lp_build *build, lp_ref *out) {
+    static const lp_kernel blank = {.name = "blank", .cpu = lp_work_give_black};
+    static const lp_kernel sum = {.name = "sum", .cpu = sum_inputs, .ignores_layer = true};
+    lp_ref black;
+    LP_TRY(lp_build_task(
+        build, &(lp_task_def){&blank, LP_MASK, .inputs = build->from, .input_count = 1}, &black));
+    return lp_build_task(build, &(lp_task_def){&sum, LP_DATA, .inputs = &black, .input_count = 1},
+                         out);
+}
+
 static lp_status build_tasks(const lp_build *build, void *run) {
     static const lp_kernel pass_kernel = {.name = "pass", .cpu = pass_on};
     static const lp_kernel digest_kernel = {.name = "digest", .cpu = digest},
@@ -57,10 +73,11 @@ static lp_status build_tasks(const lp_build *build, void *run) {
         build,
         &(lp_task_def){&digest_kernel, LP_DATA, {&run, sizeof run}, window, .input_count = 3},
         &value));
-    lp_ref values[] = {{value.task, .offset = -1}, value, {value.task, .offset = 1}};
+    lp_ref values[] = {{value.task, .offset = -1}, value, {value.task, .offset = 1}, {0}};
+    LP_TRY(build_constant(build, &values[3]));
     LP_TRY(lp_build_task(
         build,
-        &(lp_task_def){&see_kernel, LP_NOTHING, {&run, sizeof run}, values, .input_count = 3},
+        &(lp_task_def){&see_kernel, LP_NOTHING, {&run, sizeof run}, values, .input_count = 4},
         &last));
     return lp_build_report(build, last);
 }
