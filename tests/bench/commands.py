@@ -13,8 +13,13 @@ COMMANDS = (
     "diff PLATE PLATE",
     "check PLATE",
     "check PLATE --html OUT.html",
+    "check PLATE --set overhang_drop=1",
+    "check PLATE --set overhang_drop=3",
     "repair PLATE -o OUT.goo",
     "repair PLATE -o OUT.goo --vent 2mm",
+    "repair PLATE -o OUT.goo --bridge 0.3",
+    "repair PLATE -o OUT.goo --support",
+    "edit PLATE -o OUT.goo hollow",
 )
 
 
