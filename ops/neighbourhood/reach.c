@@ -30,8 +30,7 @@ static lp_status start_reach(lp_reach *reach, const lp_layer *cover, const lp_sw
                              lp_buffer *scratch, lp_error *err) {
     const uint32_t half = element->half_height;
     const uint32_t window = (2 * half / LP_WORD_LANES + 1) * LP_WORD_LANES;
-    /* Strips about as wide as the element's longer radius are quickest, and keep the arrays small.
-     */
+    /* Strips just wider than the element's longer radius are quickest, and need little memory. */
     uint32_t shift = 5;
     while (1U << shift <= LP_MAX(half, element->half_widths[0]))
         shift++;
@@ -132,8 +131,7 @@ LP_INLINE int32_t missed_until(const lp_reach *reach, nearest_runs runs) {
     return until;
 }
 
-/* From some column up to `missed`, a row is out of reach, and from there up to `reached` within it.
- */
+/* A row is out of reach up to column `missed`, and from there up to `reached` it is within it. */
 typedef struct {
     int32_t missed, reached;
 } stretches;
