@@ -277,6 +277,7 @@ static lp_status build_phase(lp_plan *plan, lp_error *err) {
     const lp_node *basis = plan->phase->node;
     plan->input = plan->phase->input;
     plan->first_pass = plan->pass_count;
+    plan->nested_steps = 0;
     plan->node = NULL;
     memset(plan->buckets, 0, sizeof plan->buckets); /* no task serves two lists of layers */
     lp_build build = start_build(plan, err);

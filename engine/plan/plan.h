@@ -119,6 +119,7 @@ struct lp_planner {
     lp_node_file *node_files;
     lp_pass *passes;
     uint32_t pass_count, first_pass; /* that of the latest phase */
+    uint64_t nested_steps;           /* that the latest phase expects of nested runs */
 
     lp_product *products; /* one for each of the graph's nodes */
     const lp_node *node;  /* the one being built */

@@ -43,11 +43,8 @@ static void tell_finding(void *user, const lp_finding *finding) {
         params->on_finding(params->user, finding);
 }
 
-void lp_nested_expect(const lp_work *work, uint32_t passes) {
-    lp_runner *outer = (lp_runner *)work->run;
-    uint64_t steps = (uint64_t)passes * work->stack->layer_count;
-    outer->total += steps;
-    outer->expected += steps;
+void lp_nested_expect(const lp_build *build, uint32_t passes) {
+    build->planner->nested_steps += (uint64_t)passes * build->stack->layer_count;
 }
 
 void lp_nested_expect_no_more(const lp_work *work) {

@@ -176,6 +176,8 @@ lp_status lp_run_nothing(lp_context *ctx, const lp_reader *input, lp_error *err)
 
 static lp_status run_phase(lp_runner *run, lp_error *err) {
     const lp_plan *plan = &run->plan;
+    run->total += plan->nested_steps;
+    run->expected += plan->nested_steps;
     for (uint32_t number = plan->first_pass; number < plan->pass_count; number++)
         run->total += (uint64_t)(plan->passes[number].steps.end - plan->passes[number].steps.first);
     for (uint32_t number = plan->first_pass; number < plan->pass_count; number++)

@@ -36,7 +36,6 @@ static lp_status start(const lp_work *work) {
     self->settings.support |= self->settings.raise > 0;
     self->settings.raised = lp_repair_raised(args->settings, args->input);
     self->loop = (lp_repair_loop){.settings = &self->settings, .source = args->source};
-    lp_nested_expect(work, USUAL_PASSES);
     return LP_OK;
 }
 
@@ -143,6 +142,7 @@ static lp_status build_repair(const lp_build *build, lp_ref *result) {
     LP_TRY(lp_early_check_create(build, &args.early));
     lp_task_def def = {&rounds_kernel, LP_NOTHING, {&args, sizeof args}, .after = kept.done};
     LP_TRY(lp_build_task(build, &def, &rounds));
+    lp_nested_expect(build, USUAL_PASSES);
     LP_TRY(lp_build_edit(build, rounds));
     def = (lp_task_def){&paint_kernel,    lp_build_peek(build, from)->type,
                         def.args,         &from,

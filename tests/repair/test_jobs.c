@@ -137,6 +137,33 @@ Test(repair_jobs, it_can_be_cancelled_at_any_point) {
     lp_context_destroy(ctx);
 }
 
+static bool note_least_total(void *least, uint64_t done, uint64_t total) {
+    (void)done;
+    *(uint64_t *)least = LP_MIN(*(uint64_t *)least, total);
+    return true;
+}
+
+/* Each repair has a pass that keeps its source, and five for its rounds. Were those counted only
+ * as they come, the progress would go backwards. */
+Test(repair_jobs, progress_counts_every_repair_from_the_first_layer) {
+    const char *toml = "node.turned = {op = 'flip', from = 'input', axis = 'x'}\n"
+                       "node.once = {op = 'repair', from = 'turned'}\n"
+                       "node.twice = {op = 'repair', from = 'once'}";
+    lp_context *ctx = test_context(&(lp_context_params){LP_INIT(lp_context_params), .threads = 1});
+    lp_job *job;
+    lp_reader *reader;
+    ASSERT_OK(lp_job_parse(toml, strlen(toml), &job, &err));
+    ASSERT_OK(lp_reader_open(ctx, flawed_file("in.goo"), NULL, &reader, &err));
+    uint64_t least = UINT64_MAX;
+    lp_run_params params = {LP_INIT(lp_run_params), .on_progress = note_least_total,
+                            .user = &least};
+    ASSERT_OK(lp_run_job(ctx, job, reader, &params, NULL, &err));
+    cr_assert_eq(least, 2 * (1 + 5) * UINT64_C(12));
+    lp_reader_close(reader);
+    lp_job_destroy(job);
+    lp_context_destroy(ctx);
+}
+
 Test(repair_command, it_lists_the_changes_and_what_remains) {
     const char *input = flawed_file("in.goo"), *output = test_path("no extension");
     test_result run = test_shell("layerpipe repair '%s' -o '%s'", input, output);
