@@ -15,7 +15,7 @@ static keeper *keeper_of(const lp_work *work) {
     return *(keeper *const *)work->args;
 }
 
-/* Pushed layers are read only once. */
+/* Only a reader of pushed layers can be interrupted, and it gives each of them only once. */
 static bool can_be_read_again(const lp_reader *input) {
     return !input->codec->interrupt;
 }
@@ -42,7 +42,7 @@ static lp_status ask_for_layer(const lp_work *work) {
 
 /* Only an ordered task makes a pass run, but the packing should use every thread. */
 static const lp_kernel keep_kernel = {.name = "keep", .cpu = keep_layer, .start = open_store};
-static const lp_kernel kept_kernel = {.name = "kept", .cpu = ask_for_layer, .ordered = true};
+static const lp_kernel wait_kernel = {.name = "kept", .cpu = ask_for_layer, .ordered = true};
 
 static void release(void *object) {
     keeper *self = object;
@@ -73,17 +73,20 @@ lp_status lp_build_keep(const lp_build *build, lp_ref from, lp_kept *out) {
     out->reader = &self->layers.reader;
     lp_task_def def = {&keep_kernel, LP_DATA, {&self, sizeof(keeper *)}, layers, .input_count = 2};
     LP_TRY(lp_build_task(build, &def, &packed));
-    def = (lp_task_def){.kernel = &kept_kernel, .inputs = &packed, .input_count = 1};
+    def = (lp_task_def){.kernel = &wait_kernel, .inputs = &packed, .input_count = 1};
     LP_TRY(lp_build_task(build, &def, &out->done));
     build->planner->tasks[out->done.task]->needed = true;
     return LP_OK;
 }
 
 lp_status lp_build_read_kept(const lp_build *build, lp_ref from, lp_kept kept, lp_ref *out) {
+    if (!kept.done.task) {
+        *out = from;
+        return LP_OK;
+    }
     lp_task_def def = {&lp_kernel_read,
                        lp_build_peek(build, from)->type,
                        {&kept.reader, sizeof(lp_reader *)},
                        .after = kept.done};
-    *out = from;
-    return kept.done.task ? lp_build_task(build, &def, out) : LP_OK;
+    return lp_build_task(build, &def, out);
 }

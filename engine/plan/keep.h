@@ -4,9 +4,9 @@
 
 #include "engine/op.h"
 
+/* `reader` lasts as long as the plan, and may be read once `done` has finished. */
 typedef struct {
-    const lp_reader
-        *reader; /* lasts as long as the plan, and may be read once `done` has finished */
+    const lp_reader *reader;
     lp_ref done; /* an ordered task, or task 0 if `reader` is just the input */
 } lp_kept;
 

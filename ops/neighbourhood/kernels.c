@@ -107,7 +107,7 @@ static bool is_mask(const lp_layer *layer) {
     return true;
 }
 
-static lp_status spread_in_mask(const lp_work *work) {
+static lp_status erode_or_dilate_mask(const lp_work *work) {
     const struct lp_op_simd *simd = work->ctx->simd->ops;
     const lp_layer *mask = lp_work_layer(work, 0);
     lp_reach reach;
@@ -125,10 +125,10 @@ static lp_status spread_in_mask(const lp_work *work) {
     return LP_OK;
 }
 
-/* A mask needs no sweep. Whatever the element, its search (reach.c) takes about as long as a sweep
- * with a half height of MASK_HALF_HEIGHT. */
+/* A mask is searched (reach.c) where a grey layer would be swept. Whatever the element, that costs
+ * about as much as a sweep with a half height of SEARCH_COST. */
 static lp_status large_round_cpu(const lp_work *work) {
-    enum { MASK_HALF_HEIGHT = 8, MOST_TILED_IN_MASK = 64 }; /* measured */
+    enum { SEARCH_COST = 8, MOST_TILED_IN_MASK = 64 }; /* measured */
     const lp_sweep *sweep = work->args;
     const bool of_mask = is_mask(lp_work_layer(work, 0));
     lp_stencil stencil = {.halo = {sweep->half_widths[0], sweep->half_height},
@@ -137,9 +137,9 @@ static lp_status large_round_cpu(const lp_work *work) {
     if (LP_MAX(stencil.halo[0], stencil.halo[1]) <=
         (of_mask ? MOST_TILED_IN_MASK : LP_TILED_RADIUS))
         LP_TRY(tiles_are_quicker(work, lp_stencil_make_round(&stencil, sweep->half_widths),
-                                 of_mask ? MASK_HALF_HEIGHT : sweep->half_height, &in_tiles));
+                                 of_mask ? SEARCH_COST : sweep->half_height, &in_tiles));
     if (!in_tiles)
-        return of_mask ? spread_in_mask(work)
+        return of_mask ? erode_or_dilate_mask(work)
                        : lp_rows_cpu(work, lp_sweep_tall_row,
                                      (lp_rows_options){.scratch = lp_sweep_scratch(sweep)});
     lp_work tiled = *work;

@@ -136,14 +136,14 @@ typedef struct {
     int32_t missed, reached;
 } stretches;
 
-/* A pixel that is reached at all is mostly reached from many rows. So the first round searches no
- * row, and the second only a few. */
+/* A pixel that is reached at all is mostly reached from many rows. So the first attempt searches
+ * no row, and the second only a few. */
 static stretches stretches_from(lp_reach *reach, uint32_t x, uint32_t y) {
     enum { EVERY_EIGHTH = 0x0101 };
     const int32_t column = (int32_t)x;
     const nearest_runs runs = window_at(reach, x, y);
-    for (int round = 0; round < 3; round++) {
-        if (round && !search_rows(reach, runs, x, y, round == 1 ? EVERY_EIGHTH : UINT32_MAX))
+    for (int attempt = 0; attempt < 3; attempt++) {
+        if (attempt && !search_rows(reach, runs, x, y, attempt == 1 ? EVERY_EIGHTH : UINT32_MAX))
             continue;
         const int32_t until = reached_until(reach, runs, column);
         if (until > column)

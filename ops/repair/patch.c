@@ -138,7 +138,7 @@ lp_status lp_strokes_paint(const lp_layer *layer, const lp_strokes *strokes, uin
     lp_patch_span *span;
     spans->size = 0;
     LP_TRY(LP_ARRAY_IN(spans, LP_ARRAY_COUNT(strokes), &span, err));
-    for (size_t i = 0; i < LP_ARRAY_COUNT(strokes); i++) { /* painting does not read `was` */
+    for (size_t i = 0; i < LP_ARRAY_COUNT(strokes); i++) {
         const lp_stroke *stroke = &strokes->items[i];
         assert(stroke->start < stroke->end);
         span[i] = (lp_patch_span){.start = lp_voxel_key(0, stroke->y, stroke->start),

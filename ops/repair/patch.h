@@ -54,6 +54,7 @@ lp_patch lp_patch_of_layer(lp_patch patch, uint32_t layer);
 /* Puts in `out` the layer with one layer's spans painted on it. */
 lp_status lp_patch_paint(const lp_layer *layer, lp_patch patch, lp_buffer *out, lp_error *err);
 
-/* Likewise for strokes in raster order, all in one `grey`. It works in `spans`. */
+/* Likewise for strokes, all in one `grey`. They are in raster order, and none is empty or overlaps
+ * another. It works in `spans`, which are then no patch, since they lack the old greys. */
 lp_status lp_strokes_paint(const lp_layer *layer, const lp_strokes *strokes, uint8_t grey,
                            lp_buffer *spans, lp_buffer *out, lp_error *err);

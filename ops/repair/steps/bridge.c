@@ -76,21 +76,21 @@ static lp_status start_columns(bridging *at, const lp_cursor *solid, uint32_t is
 /* An island is a region of a body to be bridged that rests on nothing. */
 static lp_status find_islands(bridging *at) {
     lp_labelled solid = lp_section_labelled(at->top);
-    uint32_t *held, left = 0;
-    LP_TRY(clear_per_region(at, solid.labels, &held));
+    uint32_t *is_island, left = 0;
+    LP_TRY(clear_per_region(at, solid.labels, &is_island));
     for (uint32_t i = 0; i < solid.labels->region_count; i++) {
-        held[i] = !lp_labels_regions(solid.labels)[i].solid ||
-                  !lp_mark_is(at->proposal, at->top->marks.items[i], &bridge);
-        left += !held[i];
+        is_island[i] = lp_labels_regions(solid.labels)[i].solid &&
+                       lp_mark_is(at->proposal, at->top->marks.items[i], &bridge);
+        left += is_island[i];
     }
     LP_TRY(lp_section_solid(&at->lower, at->top->level - 1));
     for (lp_cursor run = lp_cursor_on(solid.mask); left && lp_cursor_next(&run);) {
         uint32_t label = solid.labels->of_run[run.index];
-        if (!held[label] && lp_mask_meets(lp_layer_in(&at->lower.mask), &run))
-            held[label] = true, left--;
+        if (is_island[label] && lp_mask_meets(lp_layer_in(&at->lower.mask), &run))
+            is_island[label] = false, left--;
     }
     for (lp_cursor run = lp_cursor_on(solid.mask); left && lp_cursor_next(&run);)
-        if (!held[solid.labels->of_run[run.index]])
+        if (is_island[solid.labels->of_run[run.index]])
             LP_TRY(start_columns(at, &run, solid.labels->of_run[run.index]));
     return LP_OK;
 }
