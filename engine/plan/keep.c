@@ -4,7 +4,8 @@
 #include "engine/io/virtual.h"
 #include "engine/plan/plan.h"
 
-/* Each of `layers` has its origin in the input, until it is put in `store`. */
+/* Each of `layers` has its origin in the reader that it was made from, until it is put in `store`.
+ */
 typedef struct {
     lp_virtual layers;
     lp_reader store;
@@ -51,25 +52,35 @@ static void release(void *object) {
     lp_virtual_close(&self->layers);
 }
 
-static lp_status open_keeper(const lp_build *build, keeper **out) {
+static lp_status open_keeper(const lp_build *build, const lp_reader *base, keeper **out) {
     const lp_stack *stack = build->stack;
     keeper *self = *out = lp_build_alloc(build, 1, sizeof *self);
     if (!self)
         return lp_fail_memory(build->err);
     LP_TRY(lp_build_own(build, self, release));
-    LP_TRY(lp_virtual_open(&self->layers, build->input, stack->layer_count, NULL, build->err));
+    LP_TRY(lp_virtual_open(&self->layers, base, stack->layer_count, NULL, build->err));
     for (uint32_t i = 0; i < stack->layer_count; i++)
-        lp_virtual_add(&self->layers, (lp_origin){build->input, i}, stack->layers[i]);
+        lp_virtual_add(&self->layers, (lp_origin){base, i}, stack->layers[i]);
     return LP_OK;
 }
 
+/* The read that most layers of `from` may still equal. After a repair, that is the read of what was
+ * kept for it. */
+static lp_ref find_read(const lp_build *build, lp_ref from) {
+    while (lp_build_peek(build, from)->input_count)
+        from = lp_build_peek(build, from)->inputs[0];
+    return lp_build_peek(build, from)->kernel == &lp_kernel_read ? (lp_ref){.task = from.task}
+                                                                 : lp_build_input(build);
+}
+
 lp_status lp_build_keep(const lp_build *build, lp_ref from, lp_kept *out) {
-    lp_ref layers[] = {from, lp_build_input(build)}, packed;
+    lp_ref layers[] = {from, find_read(build, from)}, packed;
     *out = (lp_kept){.reader = build->input};
-    if (from.task == layers[1].task && !from.offset && can_be_read_again(build->input))
+    if (from.task == lp_build_input(build).task && !from.offset && can_be_read_again(build->input))
         return LP_OK;
     keeper *self;
-    LP_TRY(open_keeper(build, &self));
+    LP_TRY(open_keeper(build, *(const lp_reader *const *)lp_build_peek(build, layers[1])->args.data,
+                       &self));
     out->reader = &self->layers.reader;
     lp_task_def def = {&keep_kernel, LP_DATA, {&self, sizeof(keeper *)}, layers, .input_count = 2};
     LP_TRY(lp_build_task(build, &def, &packed));

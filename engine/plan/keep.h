@@ -1,5 +1,5 @@
 /* Keeping the layers that a job has made, so that they can be read again in any order. Those that
- * differ from the input's wait in a temporary file, as LZ4. */
+ * it has changed wait in a temporary file, as LZ4. */
 #pragma once
 
 #include "engine/op.h"

@@ -42,6 +42,13 @@ Test(repair_jobs, a_node_mends_what_other_nodes_give) {
     lp_context_destroy(ctx);
 }
 
+static void assert_same_pixels(const char *path, const char *other) {
+    test_stack got = test_stack_load(path), wanted = test_stack_load(other);
+    test_assert_same(&got, &wanted, path);
+    free(got.pixels);
+    free(wanted.pixels);
+}
+
 /* The speck is in a layer of the input, and the upper half of the trap in one that was changed. */
 Test(repair_jobs, a_source_may_change_only_some_layers) {
     lp_context *ctx = test_context(NULL);
@@ -57,11 +64,29 @@ Test(repair_jobs, a_source_may_change_only_some_layers) {
         ctx, test_format("%soutput = {from = 'dim', path = '%s'}", dim, test_path("dim.goo")),
         test_path("in.goo")));
     json_decref(mend(test_path("dim.goo"), test_path("direct.goo"), ""));
-    test_stack got = test_stack_load(test_path("job.goo"));
-    test_stack wanted = test_stack_load(test_path("direct.goo"));
-    test_assert_same(&got, &wanted, "one job and two");
-    free(got.pixels);
-    free(wanted.pixels);
+    assert_same_pixels(test_path("job.goo"), test_path("direct.goo"));
+    lp_context_destroy(ctx);
+}
+
+/* The last pass finds layers in the input, in what was kept for the first repair, and in what was
+ * kept for the second. */
+Test(repair_jobs, repairs_in_a_chain_and_a_range_after_them_see_each_others_layers) {
+    lp_context *ctx = test_context(NULL);
+    const char *nodes = "node.dim = {op = 'min', from = ['input', 230], layers = '8..9'}\n"
+                        "node.last = {op = 'range', from = 'fixed', last = 10}\n";
+    json_decref(test_run(ctx,
+                         test_format("%snode.filled = {op = 'repair', from = 'dim', delete = 0}\n"
+                                     "node.fixed = {op = 'repair', from = 'filled'}\n"
+                                     "output = {from = 'last', path = '%s'}",
+                                     nodes, test_path("chain.goo")),
+                         flawed_file("in.goo")));
+    json_decref(mend(test_path("in.goo"), test_path("mended.goo"), ""));
+    json_decref(test_run(ctx,
+                         test_format("%snode.fixed = {op = 'range', from = 'dim'}\n"
+                                     "output = {from = 'last', path = '%s'}",
+                                     nodes, test_path("direct.goo")),
+                         test_path("mended.goo")));
+    assert_same_pixels(test_path("chain.goo"), test_path("direct.goo"));
     lp_context_destroy(ctx);
 }
 
