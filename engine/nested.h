@@ -10,7 +10,7 @@ typedef struct lp_nested lp_nested;
 /* Adds tasks as an operation's `build` does, with the nested run's input as its one source. */
 typedef lp_status lp_nested_build(const lp_build *build, void *user);
 
-/* Counts this many passes of nested runs in the outer run's progress, from its first pass on. */
+/* Counts this many passes of nested runs in the outer run's progress, once this phase begins. */
 void lp_nested_expect(const lp_build *build, uint32_t passes);
 /* Counts those that have not run as done. By `report`, the caller has been told that they are. */
 void lp_nested_expect_no_more(const lp_work *work);

@@ -50,7 +50,7 @@ lp_status lp_plan_merge_greys(lp_plan *plan, const lp_pass *pass, lp_error *err)
     for (uint32_t source = 0; source < pass->device_first; source++) {
         const lp_task *task = pass->stages[source].task;
         if (task->kernel != &lp_kernel_read ||
-            !(*(const lp_reader *const *)task->def.args.data)->codec->decode_merging)
+            !lp_reader_of(task->def.args.data)->codec->decode_merging)
             continue;
         uint8_t *alike = lp_plan_alloc(plan, 1, LP_JOIN_TABLE_BYTES);
         if (!alike)

@@ -1,5 +1,5 @@
 /* Keeping the layers that a job has made, so that they can be read again in any order. Those that
- * it has changed wait in a temporary file, as LZ4. */
+ * no reader already has wait in a temporary file, as LZ4. "The input" is that of the phase. */
 #pragma once
 
 #include "engine/op.h"
@@ -10,8 +10,10 @@ typedef struct {
     lp_ref done; /* an ordered task, or task 0 if `reader` is just the input */
 } lp_kept;
 
-/* Adds the tasks that keep `from`, unless the input serves. */
+/* For a later phase. A layer that equals the input's has its origin there, so a writer copies it.
+ */
 lp_status lp_build_keep(const lp_build *build, lp_ref from, lp_kept *out);
 
-/* The layers of `from` for a later pass, which then need not make them again. */
-lp_status lp_build_read_kept(const lp_build *build, lp_ref from, lp_kept kept, lp_ref *out);
+/* For a later pass, which takes the layers from `again` and so need not make them anew. Layers that
+ * an earlier such call has kept are not kept twice. */
+lp_status lp_build_keep_for_pass(const lp_build *build, lp_ref from, lp_kept *out, lp_ref *again);

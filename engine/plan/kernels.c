@@ -2,7 +2,7 @@
 #include "engine/plan/plan.h"
 
 static lp_status read_layer(const lp_work *work) {
-    const lp_reader *reader = *(const lp_reader *const *)work->args;
+    const lp_reader *reader = lp_reader_of(work->args);
     return lp_reader_decode_merging(reader, work->layer, work->alike, work->scratch, work->out,
                                     work->err);
 }

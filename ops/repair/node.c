@@ -136,8 +136,7 @@ static lp_status build_repair(const lp_build *build, lp_ref *result) {
     LP_TRY(lp_places_validate("finding_at", settings->finding_at, build->err));
     lp_kept kept;
     lp_ref from, rounds;
-    LP_TRY(lp_build_keep(build, build->from[0], &kept));
-    LP_TRY(lp_build_read_kept(build, build->from[0], kept, &from));
+    LP_TRY(lp_build_keep_for_pass(build, build->from[0], &kept, &from));
     arguments args = {settings, build->input, kept.reader, NULL};
     LP_TRY(lp_early_check_create(build, &args.early));
     lp_task_def def = {&rounds_kernel, LP_NOTHING, {&args, sizeof args}, .after = kept.done};

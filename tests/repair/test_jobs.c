@@ -68,8 +68,8 @@ Test(repair_jobs, a_source_may_change_only_some_layers) {
     lp_context_destroy(ctx);
 }
 
-/* The last pass finds layers in the input, in what was kept for the first repair, and in what was
- * kept for the second. */
+/* The second repair finds layers in the input, in what was kept for the first, and in what was kept
+ * for itself. */
 Test(repair_jobs, repairs_in_a_chain_and_a_range_after_them_see_each_others_layers) {
     lp_context *ctx = test_context(NULL);
     const char *nodes = "node.dim = {op = 'min', from = ['input', 230], layers = '8..9'}\n"
@@ -87,6 +87,23 @@ Test(repair_jobs, repairs_in_a_chain_and_a_range_after_them_see_each_others_laye
                                      nodes, test_path("direct.goo")),
                          test_path("mended.goo")));
     assert_same_pixels(test_path("chain.goo"), test_path("direct.goo"));
+    lp_context_destroy(ctx);
+}
+
+Test(repair_jobs, a_layer_that_is_changed_back_after_a_repair_is_copied) {
+    lp_context *ctx = test_context(NULL);
+    json_t *report =
+        test_run(ctx,
+                 test_format("node.turned = {op = 'flip', from = 'input', axis = 'x'}\n"
+                             "node.fixed = {op = 'repair', from = 'turned'}\n"
+                             "node.back = {op = 'flip', from = 'fixed', axis = 'x'}\n"
+                             "node.all = {op = 'range', from = 'back'}\n"
+                             "output = {from = 'all', path = '%s'}",
+                             test_path("job.goo")),
+                 flawed_file("in.goo"));
+    const json_t *edits = json_array_get(json_object_get(report, "edits"), 0);
+    cr_assert_eq(json_integer_value(json_object_get(edits, "new_pixels")), 3); /* layers 3, 5, 6 */
+    json_decref(report);
     lp_context_destroy(ctx);
 }
 
