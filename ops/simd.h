@@ -3,7 +3,6 @@
 
 #include "engine/kernel.h"
 #include "engine/layer/simd.h"
-#include "ops/neighbourhood/sweep.h"
 
 struct lp_beam;
 struct lp_frame;
@@ -36,11 +35,10 @@ struct lp_op_simd {
      * way, it leaves the mask of all the neighbours in the first scratch buffer. */
     lp_status (*blend_thin_steps)(const lp_work *work, bool *done);
 
-    /* The first sets up `reach`, whose arrays are in `scratch`. The second writes a row of a
+    /* The first gives `reach` its arrays, which are in `scratch`. The second writes a row of a
      * mask, with the grey `flip_out` wherever the element reaches from the cover's grey `flip_in`,
      * and gives the number of its runs. It is quickest on rows that come in order. */
-    lp_status (*start_reach)(struct lp_reach *reach, const lp_layer *cover, const lp_sweep *element,
-                             lp_buffer *scratch, lp_error *err);
+    lp_status (*start_reach)(struct lp_reach *reach, lp_buffer *scratch, lp_error *err);
     uint32_t (*unreached_row)(struct lp_reach *reach, const lp_layer *mask, uint32_t y,
                               lp_run *runs);
 

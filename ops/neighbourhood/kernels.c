@@ -110,8 +110,8 @@ static bool is_mask(const lp_layer *layer) {
 static lp_status erode_or_dilate_mask(const lp_work *work) {
     const struct lp_op_simd *simd = work->ctx->simd->ops;
     const lp_layer *mask = lp_work_layer(work, 0);
-    lp_reach reach;
-    LP_TRY(simd->start_reach(&reach, mask, work->args, work->scratch, work->err));
+    lp_reach reach = {.cover = mask, .element = work->args};
+    LP_TRY(simd->start_reach(&reach, work->scratch, work->err));
     LP_TRY(lp_layer_start(work->out, mask->width, mask->height,
                           LP_MIN(lp_layer_runs(mask), LP_MODEST_RUNS), work->err));
     for (uint32_t y = 0; y < mask->height; y++) {

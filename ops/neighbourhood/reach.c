@@ -26,8 +26,9 @@ typedef struct {
     int32_t *before, *start, *end;
 } nearest_runs;
 
-static lp_status start_reach(lp_reach *reach, const lp_layer *cover, const lp_sweep *element,
-                             lp_buffer *scratch, lp_error *err) {
+static lp_status start_reach(lp_reach *reach, lp_buffer *scratch, lp_error *err) {
+    const lp_layer *cover = reach->cover;
+    const lp_sweep *element = reach->element;
     const uint32_t half = element->half_height;
     const uint32_t window = (2 * half / LP_WORD_LANES + 1) * LP_WORD_LANES;
     /* Strips just wider than the element's longer radius are quickest, and need little memory. */

@@ -7,6 +7,8 @@
 typedef struct lp_reach {
     const lp_layer *cover;
     const lp_sweep *element;
+
+    /* The caller sets the two above, and `start_reach` the rest. */
     const int32_t *half_widths; /* for each row of the window, from the top */
     uint32_t *first_y;          /* the row whose window begins each strip's arrays */
     int32_t *runs;              /* three arrays of `room` items for each strip */

@@ -128,9 +128,8 @@ static lp_status uncovered_cpu(const lp_work *work) {
     lp_rows rows;
     LP_TRY(lp_rows_start(work, sizeof(lp_run) * mask->width, &rows));
     lp_run *runs = rows.scratch;
-    lp_reach reach;
-    LP_TRY(simd->start_reach(&reach, lp_work_layer(work, LP_COVER), work->args, work->scratch,
-                             work->err));
+    lp_reach reach = {.cover = lp_work_layer(work, LP_COVER), .element = work->args};
+    LP_TRY(simd->start_reach(&reach, work->scratch, work->err));
     search state = {.bands = bands_of(work)};
     uint32_t written = 0; /* black rows are put off, since mostly all are black */
     for (uint32_t y = 0, searched = 1;; y++, searched++) {

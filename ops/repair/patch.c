@@ -82,6 +82,7 @@ lp_patch lp_patch_of_layer(lp_patch patch, uint32_t layer) {
 
 /* Copies the columns from `x` up to `end`, whose first lies in `*run` or a later one. */
 LP_INLINE void copy_columns(const lp_run **run, uint32_t x, uint32_t end, lp_row *row) {
+    assert(row->runs);
     if (x == end)
         return;
     const lp_run *from = *run;

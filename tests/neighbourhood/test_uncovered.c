@@ -159,8 +159,8 @@ static bool spreads_as_swept(const lp_rows *rows, lp_simd_level level) {
     const struct lp_op_simd *simd = test_simd(level)->ops;
     const lp_layer *mask = lp_rows_layer(rows, 0);
     lp_buffer scratch = {0};
-    lp_reach reach;
-    ASSERT_OK(simd->start_reach(&reach, mask, rows->args, &scratch, &err));
+    lp_reach reach = {.cover = mask, .element = rows->args};
+    ASSERT_OK(simd->start_reach(&reach, &scratch, &err));
     lp_run *got = test_alloc(sizeof *got * 2 * mask->width), *wanted = got + mask->width;
     bool same = true;
     for (uint32_t y = 0; y < mask->height; y++) {
