@@ -12,8 +12,6 @@ typedef lp_status lp_nested_build(const lp_build *build, void *user);
 
 /* Counts this many passes of nested runs in the outer run's progress, once this phase begins. */
 void lp_nested_expect(const lp_build *build, uint32_t passes);
-/* Counts those that have not run as done. By `report`, the caller has been told that they are. */
-void lp_nested_expect_no_more(const lp_work *work);
 
 /* Plans and runs. The tasks' states last until lp_nested_release(), which takes NULL too, and is
  * due even if this fails. */

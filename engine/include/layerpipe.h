@@ -62,7 +62,8 @@ typedef struct {
 LP_API const char *lp_status_name(lp_status status);
 
 /* Called about 50 times a second, on the thread that made the call; returning false cancels it.
- * `total` counts each layer once for each pass. */
+ * `total` counts each layer once for each pass. It changes if a job finds that it needs more or
+ * fewer passes, but the share that is done never falls. */
 typedef bool lp_progress_callback(void *user, uint64_t done, uint64_t total);
 
 /* ---- Contexts: threads, memory and the GPU, reused across jobs ---- */

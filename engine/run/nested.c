@@ -16,7 +16,7 @@ struct lp_nested {
     lp_node node, *order;
     lp_graph graph;
     lp_runner run;
-    uint64_t steps, told; /* its share of the outer run's progress, and how much is reported */
+    uint64_t steps; /* its share of the outer run's progress */
 };
 
 static lp_status build_node(const lp_build *build, lp_ref *result) {
@@ -30,11 +30,10 @@ static lp_status build_node(const lp_build *build, lp_ref *result) {
 }
 
 static bool tell_progress(void *user, uint64_t done, uint64_t total) {
-    lp_nested *nested = user;
-    const lp_runner *outer = nested->run.outer;
-    /* `total` grows when a further run is nested in this one, and progress must not go back. */
-    nested->told = LP_MAX(nested->told, total ? nested->steps * done / total : 0);
-    return lp_runner_progress(outer, outer->done + nested->told, NULL) == LP_OK;
+    const lp_nested *nested = user;
+    lp_runner *outer = nested->run.outer;
+    uint64_t steps = total ? nested->steps * done / total : 0;
+    return lp_runner_progress(outer, outer->done + steps, NULL) == LP_OK;
 }
 
 static void tell_finding(void *user, const lp_finding *finding) {
@@ -45,12 +44,6 @@ static void tell_finding(void *user, const lp_finding *finding) {
 
 void lp_nested_expect(const lp_build *build, uint32_t passes) {
     build->planner->nested_steps += (uint64_t)passes * build->stack->layer_count;
-}
-
-void lp_nested_expect_no_more(const lp_work *work) {
-    lp_runner *outer = (lp_runner *)work->run;
-    outer->done += outer->expected;
-    outer->expected = 0;
 }
 
 /* The outer run will name its input again. */

@@ -6,10 +6,19 @@
 #include "engine/nested.h"
 #include "engine/run/offload.h"
 
-lp_status lp_runner_progress(const lp_runner *run, uint64_t done, lp_error *err) {
+/* The total is an estimate, which later phases and nested runs correct. What the caller is told
+ * then waits for the work to catch up, so that neither the count nor its share goes back. */
+static lp_progress advanced(lp_progress told, uint64_t done, uint64_t total) {
+    total = LP_MAX(total, told.done);
+    uint64_t same_share = told.total ? (told.done * total + told.total - 1) / told.total : 0;
+    return (lp_progress){LP_MAX(LP_MAX(done, told.done), same_share), total};
+}
+
+lp_status lp_runner_progress(lp_runner *run, uint64_t done, lp_error *err) {
     const lp_run_params *params = &run->params;
+    lp_progress told = run->told = advanced(run->told, done, run->total);
     if (__atomic_load_n(&run->cancelled, __ATOMIC_RELAXED) ||
-        (params->on_progress && !params->on_progress(params->user, done, run->total)))
+        (params->on_progress && !params->on_progress(params->user, told.done, told.total)))
         return lp_fail(err, LP_ERR_CANCELLED, "cancelled");
     return LP_OK;
 }
@@ -202,8 +211,9 @@ static lp_status run_phases(lp_runner *run, lp_error *err) {
 /* The nodes' reports count as work, since they may start nested runs. */
 static lp_status do_work(lp_runner *run, json_t *nodes, lp_error *err) {
     LP_TRY(confirm_checksums(run, run_phases(run, err), err));
-    LP_TRY(lp_runner_progress(run, run->total, err));
+    LP_TRY(lp_runner_progress(run, run->done, err));
     LP_TRY(report_nodes(run, nodes, err));
+    LP_TRY(lp_runner_progress(run, run->total, err));
     return lp_outlets_select(run, nodes, err);
 }
 

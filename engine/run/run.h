@@ -11,6 +11,10 @@ typedef struct {
     lp_error gpu_failure;             /* why `auto` gave up the GPU */
 } lp_usage;
 
+typedef struct {
+    uint64_t done, total;
+} lp_progress;
+
 struct lp_runner {
     lp_context *ctx;
     lp_runner *outer; /* the run that this one is nested in, or NULL */
@@ -23,6 +27,7 @@ struct lp_runner {
     struct lp_replay *replay; /* the plan's, or NULL */
     uint64_t done, total;     /* steps, over all passes */
     uint64_t expected;        /* of `total`: those of nested runs yet to start */
+    lp_progress told;         /* to the caller, the last time */
     lp_usage usage;           /* that of the runs nested in it included */
 };
 
@@ -51,7 +56,7 @@ lp_status lp_run_job_json(lp_context *ctx, const lp_job *job, lp_reader *input,
 void lp_runner_cancel(lp_runner *run);
 
 /* Tells the caller of the progress. Fails if the run is to stop. */
-lp_status lp_runner_progress(const lp_runner *run, uint64_t done, lp_error *err);
+lp_status lp_runner_progress(lp_runner *run, uint64_t done, lp_error *err);
 
 /* The part of a kernel's call that is the same for all its hooks. */
 lp_work lp_task_work(const lp_runner *run, const lp_task *task, lp_error *err);

@@ -66,7 +66,6 @@ static lp_status verify(const lp_work *work, const char *temporary, const char *
 static lp_status report(const lp_work *work, json_t *node) {
     repairing *self = work->state;
     const arguments *args = work->args;
-    lp_nested_expect_no_more(work);
     LP_TRY(lp_early_check_take_results(args->early, node, &self->remains, work->err));
     lp_draft_request request = {self->loop.settings->check.only, .report = &self->remains};
     if (!self->remains)

@@ -186,8 +186,8 @@ static bool note_least_total(void *least, uint64_t done, uint64_t total) {
 }
 
 /* Each repair has a pass that keeps its source, and five for its rounds. Were those counted only
- * as they come, the progress would go backwards. */
-Test(repair_jobs, progress_counts_every_repair_from_the_first_layer) {
+ * as they come, the progress would stand still for long. */
+Test(repair_jobs, progress_counts_a_phases_repairs_from_its_first_layer) {
     const char *toml = "node.turned = {op = 'flip', from = 'input', axis = 'x'}\n"
                        "node.once = {op = 'repair', from = 'turned'}\n"
                        "node.twice = {op = 'repair', from = 'once'}";
@@ -203,6 +203,52 @@ Test(repair_jobs, progress_counts_every_repair_from_the_first_layer) {
     cr_assert_eq(least, 2 * (1 + 5) * UINT64_C(12));
     lp_reader_close(reader);
     lp_job_destroy(job);
+    lp_context_destroy(ctx);
+}
+
+typedef struct {
+    const char *job;
+    uint64_t done, total;
+} progress_bar;
+
+static bool only_advances(void *user, uint64_t done, uint64_t total) {
+    progress_bar *bar = user;
+    cr_assert(done <= total && done >= bar->done && done * bar->total >= bar->done * total,
+              "%d of %d follows %d of %d in\n%s", (int)done, (int)total, (int)bar->done,
+              (int)bar->total, bar->job);
+    bar->done = done;
+    bar->total = total;
+    return true;
+}
+
+/* In these jobs, the number of passes is found out only on the way. */
+Test(repair_jobs, progress_never_goes_back_and_ends_at_the_whole) {
+    const char *nodes[] = {
+        "node.last = {op = 'repair', from = 'input'}",
+        "node.last = {op = 'repair', from = 'input', raise = 2}",
+        "node.once = {op = 'repair', from = 'input'}\n"
+        "node.last = {op = 'repair', from = 'once'}",
+        "node.turned = {op = 'flip', from = 'input', axis = 'x'}\n"
+        "node.part = {op = 'range', from = 'turned', last = 9}\n"
+        "node.last = {op = 'repair', from = 'part'}",
+        "node.once = {op = 'repair', from = 'input'}\n"
+        "node.last = {op = 'range', from = 'once', last = 1}",
+    };
+    lp_context *ctx = test_context(NULL);
+    lp_reader *reader;
+    ASSERT_OK(lp_reader_open(ctx, flawed_file("in.goo"), NULL, &reader, &err));
+    const char *endings[] = {
+        "", test_format("\noutput = {from = 'last', path = '%s'}", test_path("out.goo"))};
+    for (size_t i = 0; i < LP_COUNT(nodes) * LP_COUNT(endings); i++) {
+        progress_bar bar = {.job = test_format("%s%s", nodes[i / 2], endings[i % 2])};
+        lp_job *job;
+        ASSERT_OK(lp_job_parse(bar.job, strlen(bar.job), &job, &err));
+        lp_run_params params = {LP_INIT(lp_run_params), .on_progress = only_advances, .user = &bar};
+        ASSERT_OK(lp_run_job(ctx, job, reader, &params, NULL, &err));
+        cr_assert(bar.done && bar.done == bar.total, "%s", bar.job);
+        lp_job_destroy(job);
+    }
+    lp_reader_close(reader);
     lp_context_destroy(ctx);
 }
 
