@@ -1,5 +1,5 @@
 /* Keeping the layers that a job has made, so that they can be read again in any order. Those that
- * no reader already has wait in a temporary file, as LZ4. "The input" is that of the phase. */
+ * differ from the input's wait in a temporary file, as LZ4. "The input" is that of the phase. */
 #pragma once
 
 #include "engine/op.h"
@@ -14,6 +14,7 @@ typedef struct {
  */
 lp_status lp_build_keep(const lp_build *build, lp_ref from, lp_kept *out);
 
-/* For a later pass, which takes the layers from `again` and so need not make them anew. Layers that
- * an earlier such call has kept are not kept twice. */
+/* For a later pass, which takes the layers from `again` and so need not make them anew. If `from`
+ * descends through first inputs from an earlier call's `again`, only what differs from that is
+ * kept. */
 lp_status lp_build_keep_for_pass(const lp_build *build, lp_ref from, lp_kept *out, lp_ref *again);
