@@ -30,6 +30,10 @@ typedef struct {
 lp_status lp_nested_rerun(const lp_work *work, const lp_reader *input, lp_nested_build *build,
                           void *user, const lp_rerun *rerun, lp_nested **out);
 
+/* For a call of the library wherever lp_nested_run() may be. Its work does not count in the outer
+ * run's progress, but the caller is still told of that, and can cancel. */
+lp_run_params lp_nested_uncounted(const lp_work *work);
+
 const void *lp_nested_state(const lp_nested *nested, lp_ref task);
 
 /* What the tasks reported, borrowed. */

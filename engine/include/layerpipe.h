@@ -63,7 +63,7 @@ LP_API const char *lp_status_name(lp_status status);
 
 /* Called about 50 times a second, on the thread that made the call; returning false cancels it.
  * `total` counts each layer once for each pass. It changes if a job finds that it needs more or
- * fewer passes, but the share that is done never falls. */
+ * fewer passes, but within one job the share that is done never falls. */
 typedef bool lp_progress_callback(void *user, uint64_t done, uint64_t total);
 
 /* ---- Contexts: threads, memory and the GPU, reused across jobs ---- */
@@ -171,7 +171,8 @@ typedef struct {
     double price; /* of a litre of resin; it measures too, and adds the cost */
 } lp_info_params;
 
-/* The file's format, size and print settings as one line of JSON. */
+/* The file's format, size and print settings as one line of JSON. Progress starts again for
+ * `layers` if the resin is measured too. */
 LP_API lp_status lp_reader_info(lp_context *ctx, lp_reader *reader, const lp_info_params *params,
                                 char **json, lp_error *err);
 
@@ -319,7 +320,7 @@ typedef struct {
     lp_finding_callback *on_finding;
     void *user;
     lp_check_totals *totals; /* if given, it is filled in, for a caller that parses no JSON */
-    char **html; /* if given, it gets a web page of the findings; progress starts again for that */
+    char **html;             /* if given, it gets a web page of the findings, in further jobs */
     /* If not 0, and without `html`: only so many findings of each kind and severity are kept and
      * listed, and beyond those the worst with each further `command`. All are still counted. */
     uint32_t most_listed;

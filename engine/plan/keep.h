@@ -1,5 +1,6 @@
 /* Keeping the layers that a job has made, so that they can be read again in any order. Those that
- * differ from the input's wait in a temporary file, as LZ4. "The input" is that of the phase. */
+ * the input cannot give again wait in a temporary file, as LZ4. "The input" is that of the phase.
+ */
 #pragma once
 
 #include "engine/op.h"

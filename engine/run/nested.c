@@ -46,6 +46,15 @@ void lp_nested_expect(const lp_build *build, uint32_t passes) {
     build->planner->nested_steps += (uint64_t)passes * build->stack->layer_count;
 }
 
+static bool go_on(void *outer, uint64_t done, uint64_t total) {
+    (void)done, (void)total;
+    return lp_runner_progress(outer, ((const lp_runner *)outer)->done, NULL) == LP_OK;
+}
+
+lp_run_params lp_nested_uncounted(const lp_work *work) {
+    return (lp_run_params){LP_INIT(lp_run_params), .on_progress = go_on, .user = (void *)work->run};
+}
+
 /* The outer run will name its input again. */
 static void unplace(const lp_runner *outer, lp_error *err) {
     const char *path = outer->plan.input->file.path;
@@ -102,9 +111,10 @@ lp_status lp_nested_rerun(const lp_work *work, const lp_reader *input, lp_nested
     nested->rerun = rerun;
     lp_runner *outer = nested->run.outer = (lp_runner *)work->run;
     nested->steps = input->stack.layer_count;
-    uint64_t counted = LP_MIN(outer->expected, nested->steps);
-    outer->expected -= counted;
-    outer->total += nested->steps - counted;
+    /* One more is always expected, so that the progress is not whole before the last. */
+    uint64_t expected = LP_MAX(outer->expected, 2 * nested->steps);
+    outer->total += expected - outer->expected;
+    outer->expected = expected - nested->steps;
     lp_run_params params = {LP_INIT(lp_run_params), .on_progress = tell_progress,
                             .on_finding = tell_finding, .user = nested,
                             .most_listed = lp_work_most_listed(work)};

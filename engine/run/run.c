@@ -6,9 +6,7 @@
 #include "engine/nested.h"
 #include "engine/run/offload.h"
 
-/* The total is an estimate, which later phases and nested runs correct. What the caller is told
- * then waits for the work to catch up, so that neither the count nor its share goes back. */
-static lp_progress advanced(lp_progress told, uint64_t done, uint64_t total) {
+lp_progress lp_progress_after(lp_progress told, uint64_t done, uint64_t total) {
     total = LP_MAX(total, told.done);
     uint64_t same_share = told.total ? (told.done * total + told.total - 1) / told.total : 0;
     return (lp_progress){LP_MAX(LP_MAX(done, told.done), same_share), total};
@@ -16,7 +14,7 @@ static lp_progress advanced(lp_progress told, uint64_t done, uint64_t total) {
 
 lp_status lp_runner_progress(lp_runner *run, uint64_t done, lp_error *err) {
     const lp_run_params *params = &run->params;
-    lp_progress told = run->told = advanced(run->told, done, run->total);
+    lp_progress told = run->told = lp_progress_after(run->told, done, run->total);
     if (__atomic_load_n(&run->cancelled, __ATOMIC_RELAXED) ||
         (params->on_progress && !params->on_progress(params->user, told.done, told.total)))
         return lp_fail(err, LP_ERR_CANCELLED, "cancelled");

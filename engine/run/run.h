@@ -15,6 +15,10 @@ typedef struct {
     uint64_t done, total;
 } lp_progress;
 
+/* What to tell after `told`. A total is an estimate, which later phases and nested runs correct.
+ * The figures then wait for the work to catch up, so that neither the count nor its share falls. */
+lp_progress lp_progress_after(lp_progress told, uint64_t done, uint64_t total);
+
 struct lp_runner {
     lp_context *ctx;
     lp_runner *outer; /* the run that this one is nested in, or NULL */

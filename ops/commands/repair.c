@@ -65,17 +65,14 @@ typedef struct {
     lp_context *ctx;
     const lp_repair_params *params;
     lp_runner run;
-    uint64_t done, total; /* the furthest progress that was told */
-    bool is_second, wants_second;
+    lp_progress told;
+    bool wants_second;
 } attempts;
 
 static bool tell_progress(void *user, uint64_t done, uint64_t total) {
     attempts *self = user;
-    if (!self->is_second || done >= self->done) {
-        self->done = done;
-        self->total = total;
-    }
-    return self->params->on_progress(self->params->user, self->done, self->total);
+    self->told = lp_progress_after(self->told, done, total);
+    return self->params->on_progress(self->params->user, self->told.done, self->told.total);
 }
 
 static void warn_once_writing(void *user, const char *message) {
@@ -113,12 +110,11 @@ static lp_status attempt(attempts *self, lp_context *ctx, const lp_job *job, con
 
 static lp_status run_repair(lp_context *ctx, lp_job *job, const lp_reader *input,
                             const lp_repair_params *params, char **json, lp_error *err) {
-    attempts self = {ctx, params, .is_second = false};
+    attempts self = {.ctx = ctx, .params = params};
     lp_error first;
     lp_status status = attempt(&self, ctx, job, input, json, &first);
     if (!self.wants_second)
         return status == LP_OK ? LP_OK : lp_fail(err, status, "%s", first.message);
-    self.is_second = true;
     job->ops->op.variant = 0;
     lp_context second = lp_context_quiet(ctx);
     second.params.backend = LP_BACKEND_CPU;

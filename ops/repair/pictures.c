@@ -79,11 +79,6 @@ static lp_status decode_painted(const lp_virtual *self, uint32_t index, lp_buffe
     return status;
 }
 
-static bool go_on(void *work, uint64_t done, uint64_t total) {
-    (void)done, (void)total;
-    return lp_work_go_on(work) == LP_OK;
-}
-
 static lp_status open_like(lp_virtual *copy, const lp_reader *source, lp_virtual_decode *decode,
                            lp_error *err) {
     LP_TRY(lp_virtual_open(copy, source, source->stack.layer_count, decode, err));
@@ -95,9 +90,7 @@ static lp_status open_like(lp_virtual *copy, const lp_reader *source, lp_virtual
 lp_status lp_draw_model(const lp_work *work, const lp_draft *draft, json_t *node) {
     json_t *views = json_object();
     LP_TRY(lp_json_set(node, "views", views, work->err));
-    lp_work asking = *work;
-    asking.err = NULL;
-    lp_run_params run = {LP_INIT(lp_run_params), .on_progress = go_on, .user = &asking};
+    lp_run_params run = lp_nested_uncounted(work);
     /* A source that was kept reads like a stream, for which a run would start a thread. */
     lp_virtual before;
     painted_source after = {.draft = draft};

@@ -165,16 +165,19 @@ Test(repair_jobs, it_can_be_cancelled_at_any_point) {
     lp_reader *reader;
     ASSERT_OK(lp_reader_open(ctx, flawed_file("in.goo"), NULL, &reader, &err));
     const char *output = test_path("out.goo");
+    char *page = NULL;
     uint32_t stop_at = 1;
     for (;; stop_at++) {
         watcher seen = {.stop_at = stop_at};
-        lp_repair_params params = {LP_INIT(lp_repair_params), .on_progress = watch, .user = &seen};
+        lp_repair_params params = {LP_INIT(lp_repair_params), .on_progress = watch, .user = &seen,
+                                   .html = &page};
         lp_status status = lp_repair(ctx, reader, output, &params, NULL, NULL);
         if (status == LP_OK)
             break;
-        cr_assert(status == LP_ERR_CANCELLED && access(output, F_OK) != 0);
+        cr_assert(status == LP_ERR_CANCELLED && access(output, F_OK) != 0 && !page);
     }
     cr_assert_gt(stop_at, 4);
+    lp_free(page);
     lp_reader_close(reader);
     lp_context_destroy(ctx);
 }
@@ -209,6 +212,7 @@ Test(repair_jobs, progress_counts_a_phases_repairs_from_its_first_layer) {
 typedef struct {
     const char *job;
     uint64_t done, total;
+    uint32_t calls_at_the_whole;
 } progress_bar;
 
 static bool only_advances(void *user, uint64_t done, uint64_t total) {
@@ -218,11 +222,12 @@ static bool only_advances(void *user, uint64_t done, uint64_t total) {
               (int)bar->total, bar->job);
     bar->done = done;
     bar->total = total;
+    bar->calls_at_the_whole += done == total;
     return true;
 }
 
 /* In these jobs, the number of passes is found out only on the way. */
-Test(repair_jobs, progress_never_goes_back_and_ends_at_the_whole) {
+Test(repair_jobs, progress_never_goes_back_and_is_whole_only_at_the_end) {
     const char *nodes[] = {
         "node.last = {op = 'repair', from = 'input'}",
         "node.last = {op = 'repair', from = 'input', raise = 2}",
@@ -245,7 +250,7 @@ Test(repair_jobs, progress_never_goes_back_and_ends_at_the_whole) {
         ASSERT_OK(lp_job_parse(bar.job, strlen(bar.job), &job, &err));
         lp_run_params params = {LP_INIT(lp_run_params), .on_progress = only_advances, .user = &bar};
         ASSERT_OK(lp_run_job(ctx, job, reader, &params, NULL, &err));
-        cr_assert(bar.done && bar.done == bar.total, "%s", bar.job);
+        cr_assert(bar.done == bar.total && bar.calls_at_the_whole == 1, "%s", bar.job);
         lp_job_destroy(job);
     }
     lp_reader_close(reader);

@@ -30,8 +30,8 @@ static struct {
     fault fault;
     uint64_t memory; /* the limit, or 0 for the default */
     bool is_writing, is_finished;
-    uint32_t beginnings; /* of the writer */
-    uint64_t done;       /* the progress that was last told */
+    uint32_t beginnings;  /* of the writer */
+    uint64_t done, total; /* the progress that was last told */
     lp_codec codec;
     lp_simd simd;
     atomic_uint labellings; /* since the file was finished */
@@ -115,8 +115,9 @@ static void discard(void *state) {
 
 static bool note_progress(void *user, uint64_t done, uint64_t total) {
     (void)user;
-    cr_assert(done >= rig.done && done <= total);
+    cr_assert(done >= rig.done && done <= total && done * rig.total >= rig.done * total);
     rig.done = done;
+    rig.total = total;
     return true;
 }
 
