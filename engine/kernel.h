@@ -47,6 +47,11 @@ typedef struct {
     void *poll_user;
 } lp_work;
 
+/* For a task whose arguments are just the address of a reader. */
+static inline const lp_reader *lp_reader_of(const void *args) {
+    return *(const lp_reader *const *)args;
+}
+
 static inline const lp_layer *lp_work_layer(const lp_work *work, uint32_t input) {
     return (const lp_layer *)work->in[input].data;
 }

@@ -162,11 +162,6 @@ lp_status lp_plan_passes(lp_plan *plan, lp_error *err);
 extern const lp_kernel lp_kernel_read, lp_kernel_flat, lp_kernel_choose;
 extern const lp_kernel lp_kernel_encode, lp_kernel_write;
 
-/* From the arguments of a task with lp_kernel_read. */
-static inline const lp_reader *lp_reader_of(const void *args) {
-    return *(const lp_reader *const *)args;
-}
-
 static inline lp_range lp_range_meet(lp_range a, lp_range b) {
     lp_range both = {LP_MAX(a.first, b.first), LP_MIN(a.end, b.end)};
     return both.first < both.end ? both : (lp_range){0, 0};

@@ -14,16 +14,12 @@ static bool is_lit(const lp_layer *layer) {
 }
 
 /* The argument is the reader to ask again, or NULL if the layer has all its greys. */
-static const lp_reader *reader_in(const void *args) {
-    return *(const lp_reader *const *)args;
-}
-
 static lp_status lit_cpu(const lp_work *work) {
     bool lit = is_lit(lp_work_layer(work, 0));
-    if (!lit && reader_in(work->args)) {
+    if (!lit && lp_reader_of(work->args)) {
         uint8_t alike[LP_JOIN_TABLE_BYTES] = {0};
         memset(alike + 1, 255, 255);
-        LP_TRY(lp_reader_decode_merging(reader_in(work->args), work->layer, alike, work->scratch,
+        LP_TRY(lp_reader_decode_merging(lp_reader_of(work->args), work->layer, alike, work->scratch,
                                         work->out, work->err));
         lit = is_lit(lp_layer_in(work->out));
         lp_buffer_release(work->out);
@@ -33,7 +29,7 @@ static lp_status lit_cpu(const lp_work *work) {
 
 static bool classify(const void *args, uint8_t classes[256]) {
     for (int grey = 0; grey < 256; grey++)
-        classes[grey] = grey && !reader_in(args);
+        classes[grey] = grey && !lp_reader_of(args);
     return true;
 }
 

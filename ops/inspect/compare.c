@@ -15,10 +15,6 @@ typedef struct {
     uint32_t left, top, right, bottom;
 } difference;
 
-static const lp_reader *other_of(const lp_work *work) {
-    return *(const lp_reader *const *)work->args;
-}
-
 static bool same_screen(const lp_stack *a, const lp_stack *b) {
     return a->width == b->width && a->height == b->height;
 }
@@ -43,7 +39,7 @@ static void compare_row(const lp_run *a, const lp_run *b, uint32_t width, differ
 
 /* Gives a `difference`, or nothing. */
 static lp_status compare_layer(const lp_work *work) {
-    const lp_reader *other = other_of(work);
+    const lp_reader *other = lp_reader_of(work->args);
     if (!same_screen(work->stack, &other->stack) || work->layer >= other->stack.layer_count)
         return LP_OK;
     LP_TRY(lp_reader_decode(other, work->layer, work->scratch, work->out, work->err));
@@ -148,11 +144,11 @@ static lp_status list_layer_settings(const lp_stack *a, const lp_stack *b, json_
 }
 
 static lp_status report(const lp_work *work, json_t *node) {
-    const lp_stack *a = work->stack, *b = &other_of(work)->stack;
+    const lp_stack *a = work->stack, *b = &lp_reader_of(work->args)->stack;
     uint32_t compared = same_screen(a, b) ? LP_MIN(a->layer_count, b->layer_count) : 0;
-    json_t *results =
-        json_pack("{so sb si si s[] s[]}", "other", lp_json_text(other_of(work)->file.path), "same",
-                  false, "compared_layers", compared, "pixels", 0, "settings", "layers");
+    json_t *results = json_pack("{so sb si si s[] s[]}", "other",
+                                lp_json_text(lp_reader_of(work->args)->file.path), "same", false,
+                                "compared_layers", compared, "pixels", 0, "settings", "layers");
     if (json_object_update_new(node, results) != 0)
         return lp_fail_memory(work->err);
     json_t *settings = json_object_get(node, "settings");

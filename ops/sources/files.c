@@ -16,12 +16,12 @@ static lp_status open_picture(const lp_build *build, const char *path, lp_reader
 }
 
 static lp_status picture_cpu(const lp_work *work) {
-    const lp_reader *reader = *(const lp_reader *const *)work->args;
+    const lp_reader *reader = lp_reader_of(work->args);
     return lp_reader_decode(reader, 0, work->scratch, work->out, work->err);
 }
 
 static lp_status stack_cpu(const lp_work *work) {
-    const lp_reader *reader = *(const lp_reader *const *)work->args;
+    const lp_reader *reader = lp_reader_of(work->args);
     if (work->layer >= reader->stack.layer_count)
         return lp_layer_flat(work->out, work->stack->width, work->stack->height, 0, work->err);
     return lp_reader_decode(reader, work->layer, work->scratch, work->out, work->err);
