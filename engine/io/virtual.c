@@ -44,6 +44,14 @@ lp_status lp_virtual_open(lp_virtual *self, const lp_reader *source, uint64_t mo
     return self->origins ? LP_OK : lp_fail_memory(err);
 }
 
+lp_status lp_virtual_open_whole(lp_virtual *self, const lp_reader *source,
+                                lp_virtual_decode *decode, lp_error *err) {
+    LP_TRY(lp_virtual_open(self, source, source->stack.layer_count, decode, err));
+    for (uint32_t i = 0; i < source->stack.layer_count; i++)
+        lp_virtual_add(self, (lp_origin){source, i}, source->stack.layers[i]);
+    return LP_OK;
+}
+
 void lp_virtual_close(lp_virtual *self) {
     lp_stack_release(&self->reader.stack);
     free(self->origins);

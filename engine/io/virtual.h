@@ -27,6 +27,9 @@ struct lp_virtual {
  * their owners confirm their checksums. Close it even if this fails. */
 lp_status lp_virtual_open(lp_virtual *self, const lp_reader *source, uint64_t most_layers,
                           lp_virtual_decode *decode, lp_error *err);
+/* Likewise, with all the layers of `source` and their settings. */
+lp_status lp_virtual_open_whole(lp_virtual *self, const lp_reader *source,
+                                lp_virtual_decode *decode, lp_error *err);
 void lp_virtual_close(lp_virtual *self);
 
 /* Puts a layer on top, which is black if `origin` has no reader. Its settings hold its new Z. */

@@ -52,15 +52,11 @@ static void release(void *object) {
 }
 
 static lp_status open_keeper(const lp_build *build, const lp_reader *base, keeper **out) {
-    const lp_stack *stack = build->stack;
     keeper *self = *out = lp_build_alloc(build, 1, sizeof *self);
     if (!self)
         return lp_fail_memory(build->err);
     LP_TRY(lp_build_own(build, self, release));
-    LP_TRY(lp_virtual_open(&self->layers, base, stack->layer_count, NULL, build->err));
-    for (uint32_t i = 0; i < stack->layer_count; i++)
-        lp_virtual_add(&self->layers, (lp_origin){base, i}, stack->layers[i]);
-    return LP_OK;
+    return lp_virtual_open_whole(&self->layers, base, NULL, build->err);
 }
 
 /* Stores the layers of `from` that differ from those of `read`, which is a task that reads. */

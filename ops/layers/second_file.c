@@ -138,10 +138,8 @@ lp_status lp_second_file_open(const lp_build *build, const lp_heights *ours, lp_
     LP_TRY(plan_fit(build, stated, self));
     bool is_redrawn = self->fit.resamples || self->fit.flip.x || self->fit.flip.y ||
                       self->move[0] || self->move[1];
-    LP_TRY(lp_virtual_open(&self->layers, file, stated->layer_count,
-                           is_redrawn ? decode_fitted : NULL, build->err));
-    for (uint32_t i = 0; i < stated->layer_count; i++)
-        lp_virtual_add(&self->layers, (lp_origin){file, i}, stated->layers[i]);
+    LP_TRY(
+        lp_virtual_open_whole(&self->layers, file, is_redrawn ? decode_fitted : NULL, build->err));
     lp_stack *stack = &self->layers.reader.stack;
     stack->width = build->stack->width;
     stack->height = build->stack->height;

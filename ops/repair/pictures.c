@@ -79,28 +79,16 @@ static lp_status decode_painted(const lp_virtual *self, uint32_t index, lp_buffe
     return status;
 }
 
-static lp_status open_like(lp_virtual *copy, const lp_reader *source, lp_virtual_decode *decode,
-                           lp_error *err) {
-    LP_TRY(lp_virtual_open(copy, source, source->stack.layer_count, decode, err));
-    for (uint32_t i = 0; i < source->stack.layer_count; i++)
-        lp_virtual_add(copy, (lp_origin){source, i}, source->stack.layers[i]);
-    return LP_OK;
-}
-
 lp_status lp_draw_model(const lp_work *work, const lp_draft *draft, json_t *node) {
     json_t *views = json_object();
     LP_TRY(lp_json_set(node, "views", views, work->err));
     lp_run_params run = lp_nested_uncounted(work);
-    /* A source that was kept reads like a stream, for which a run would start a thread. */
-    lp_virtual before;
+    const lp_reader *before = draft->layers.source;
     painted_source after = {.draft = draft};
-    lp_status status = open_like(&before, draft->layers.source, NULL, work->err);
+    lp_status status = lp_virtual_open_whole(&after.layers, before, decode_painted, work->err);
     if (status == LP_OK)
-        status = open_like(&after.layers, draft->layers.source, decode_painted, work->err);
-    if (status == LP_OK)
-        status = lp_draw_sides(work->ctx, &after.layers.reader, &before.reader, SIDE_PIXELS, &run,
-                               views, work->err);
+        status = lp_draw_sides(work->ctx, &after.layers.reader, before, SIDE_PIXELS, &run, views,
+                               work->err);
     lp_virtual_close(&after.layers);
-    lp_virtual_close(&before);
     return status;
 }
