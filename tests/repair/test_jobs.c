@@ -25,16 +25,16 @@ static const json_t *node_of(const json_t *report, const char *name) {
     return json_object_get(json_object_get(report, "nodes"), name);
 }
 
+static const char mirrored_repair[] = "node.turned = {op = 'flip', from = 'input', axis = 'x'}\n"
+                                      "node.fixed = {op = 'repair', from = 'turned'}\n"
+                                      "node.back = {op = 'flip', from = 'fixed', axis = 'x'}\n";
+
 Test(repair_jobs, a_node_mends_what_other_nodes_give) {
     lp_context *ctx = test_context(NULL);
-    json_t *report =
-        test_run(ctx,
-                 test_format("node.turned = {op = 'flip', from = 'input', axis = 'x'}\n"
-                             "node.fixed = {op = 'repair', from = 'turned'}\n"
-                             "node.back = {op = 'flip', from = 'fixed', axis = 'x'}\n"
-                             "output = {from = 'back', path = '%s'}",
-                             test_path("job.goo")),
-                 flawed_file("in.goo"));
+    json_t *report = test_run(ctx,
+                              test_format("%soutput = {from = 'back', path = '%s'}",
+                                          mirrored_repair, test_path("job.goo")),
+                              flawed_file("in.goo"));
     cr_assert_str_eq(mend_summary(node_of(report, "fixed"), "changes"), mended);
     json_decref(mend(test_path("in.goo"), test_path("direct.goo"), ""));
     cr_assert(mend_same_bytes(test_path("job.goo"), test_path("direct.goo")));
@@ -92,15 +92,11 @@ Test(repair_jobs, repairs_in_a_chain_and_a_range_after_them_see_each_others_laye
 
 Test(repair_jobs, a_layer_that_is_changed_back_after_a_repair_is_copied) {
     lp_context *ctx = test_context(NULL);
-    json_t *report =
-        test_run(ctx,
-                 test_format("node.turned = {op = 'flip', from = 'input', axis = 'x'}\n"
-                             "node.fixed = {op = 'repair', from = 'turned'}\n"
-                             "node.back = {op = 'flip', from = 'fixed', axis = 'x'}\n"
-                             "node.all = {op = 'range', from = 'back'}\n"
-                             "output = {from = 'all', path = '%s'}",
-                             test_path("job.goo")),
-                 flawed_file("in.goo"));
+    json_t *report = test_run(ctx,
+                              test_format("%snode.all = {op = 'range', from = 'back'}\n"
+                                          "output = {from = 'all', path = '%s'}",
+                                          mirrored_repair, test_path("job.goo")),
+                              flawed_file("in.goo"));
     const json_t *edits = json_array_get(json_object_get(report, "edits"), 0);
     cr_assert_eq(json_integer_value(json_object_get(edits, "new_pixels")), 3); /* layers 3, 5, 6 */
     json_decref(report);
